@@ -1,0 +1,4 @@
+//! The command line.
+
+mod prove;
+mod rule_options;

@@ -1,0 +1,1 @@
+//! The flags that choose the rules in force.

@@ -1,0 +1,17 @@
+//! What every stage knows while it works on a function.
+
+use crate::cost::CostModel;
+use crate::ir::Module;
+use crate::options::Options;
+
+/// The options of a run, with their defaults settled for one module.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    /// The model that prices instructions.
+    pub cost: &'a CostModel,
+    /// The model that describes the address spaces: `cost` if it has any, else that of the triple.
+    pub target: &'a CostModel,
+    pub llvm_version: u32,
+}

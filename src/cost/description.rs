@@ -1,0 +1,234 @@
+//! The format of a cost-model file.
+
+use std::collections::BTreeMap;
+
+use serde::de::{self, Deserializer};
+use serde::{Deserialize, Serialize};
+
+use super::AddressSpaces;
+use crate::ir::{Arithmetic, CastOp, DataLayout, FloatOp, IntOp};
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Description {
+    pub format: Format,
+    /// The built-in model that gives every key that this file leaves out.
+    pub extends: Option<toml::Spanned<String>>,
+    pub target: Target,
+    /// The cost of each operation, by its opcode or the name of its intrinsic.
+    pub operations: BTreeMap<OperationName, OperationCost>,
+    pub context: ContextCosts,
+    pub placement: Placement,
+    pub threading: Threading,
+    pub address_spaces: AddressSpaces,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Target {
+    /// Patterns for the first part of the triples that have this built-in model as their default.
+    pub architectures: Vec<String>,
+    /// The triple that `llc` is given for a module without one.
+    pub triple: Option<String>,
+    pub data_layout: Option<LayoutText>,
+    /// The widths at which the target computes; by default the data layout's native ones.
+    pub legal_widths: Option<Vec<u32>>,
+    /// Pairs of widths between which a `zext` costs nothing.
+    pub free_zext: Vec<[u32; 2]>,
+    /// The same for `sext`.
+    pub free_sext: Vec<[u32; 2]>,
+    /// The signed width of the constants that fit into an instruction.
+    pub immediate_bits: Option<u32>,
+    /// The signed width of the constant offsets that fit into a load or store.
+    pub offset_bits: Option<u32>,
+    /// The factors by which a load or store can scale an index.
+    pub index_scales: Vec<u64>,
+}
+
+/// Costs that depend on what an operation is applied to. One that is absent changes nothing.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ContextCosts {
+    /// Added to an operation at a width that is not legal.
+    pub illegal_width: Option<Cost>,
+    /// Added for each operand that has to be extended to register width first.
+    pub narrow_operand: Option<Cost>,
+    /// Added for each constant that does not fit into the instruction.
+    pub large_immediate: Option<Cost>,
+    /// Added for each other constant.
+    pub small_immediate: Option<Cost>,
+    /// Replaces the cost of extending a load, or an argument or result that the ABI has extended.
+    pub free_extension: Option<Cost>,
+    /// Replaces the cost of a GEP that fits into a load or store.
+    pub folded_gep: Option<Cost>,
+    /// Replaces the cost of a division by a constant.
+    pub constant_division: Option<Cost>,
+    /// Added for each value that is used outside its block.
+    pub live_across_blocks: Option<Cost>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Placement {
+    /// How many times a loop is taken to run; 1 where absent.
+    pub loop_weight: Option<Cost>,
+    pub sharing: Sharing,
+}
+
+/// When a value that several branches compute is computed once above them.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sharing {
+    /// Whenever that costs less.
+    #[default]
+    Cheaper,
+    /// Only where it then runs no more often, and not above a `switch` or `indirectbr`.
+    NoMoreOften,
+    Never,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Threading {
+    /// How many instructions may be cloned for each path that then skips a `switch`.
+    pub growth_per_dispatch: u32,
+}
+
+/// The version of the file format.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub struct Format;
+
+impl From<Format> for u32 {
+    fn from(_: Format) -> Self {
+        1
+    }
+}
+
+impl TryFrom<u32> for Format {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        if version == u32::from(Self) {
+            Ok(Self)
+        } else {
+            Err(format!("this release reads format 1, not {version}"))
+        }
+    }
+}
+
+/// A cost in hundredths, so that sums are exact and ties are ties.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(try_from = "f64", into = "f64")]
+pub struct Cost(pub u32);
+
+impl Cost {
+    pub const ONE: Self = Self(100);
+    const LIMIT: f64 = 10_000.0;
+}
+
+impl From<Cost> for f64 {
+    fn from(cost: Cost) -> Self {
+        Self::from(cost.0) / Self::from(Cost::ONE.0)
+    }
+}
+
+impl TryFrom<f64> for Cost {
+    type Error = String;
+
+    fn try_from(cost: f64) -> Result<Self, String> {
+        match cost {
+            0.0..=Self::LIMIT => Ok(Self((cost * f64::from(Self::ONE.0)).round() as u32)),
+            ..0.0 => Err(format!("the cost {cost} is negative")),
+            _ => Err(format!("the cost {cost} is not between 0 and {}", Self::LIMIT)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(try_from = "String")]
+pub struct LayoutText(pub String);
+
+impl TryFrom<String> for LayoutText {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        DataLayout::parse(&text).map_err(|part| format!("`{part}` is no part of a data layout"))?;
+        Ok(Self(text))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+pub struct OperationName(pub String);
+
+impl TryFrom<String> for OperationName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        const OTHERS: &str = "default getelementptr fcmp extractelement insertelement shufflevector \
+            extractvalue insertvalue phi alloca load store call br switch ret unreachable";
+        let is_known = IntOp::from_name(&name)
+            .is_some_and(|op| !matches!(op, IntOp::AnyExt | IntOp::Overflows(_)))
+            || CastOp::from_name(&name).is_some()
+            || FloatOp::from_name(&name).is_some()
+            || Arithmetic::from_name(&name).is_some()
+            || OTHERS.split(' ').any(|other| other == name);
+        if is_known { Ok(Self(name)) } else { Err(format!("unknown operation `{name}`")) }
+    }
+}
+
+/// One number, or a table such as `{ i32 = 20, i64 = 40, vector = 80, default = 25 }`.
+#[derive(Clone, Debug, Serialize)]
+pub struct OperationCost(pub BTreeMap<Shape, Cost>);
+
+impl<'de> Deserialize<'de> for OperationCost {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        serde_untagged::UntaggedEnumVisitor::new()
+            .expecting("a cost, or a table of costs by width")
+            .i64(|cost| Self::uniform(cost as f64))
+            .f64(Self::uniform)
+            .map(|table| table.deserialize().map(Self))
+            .deserialize(deserializer)
+    }
+}
+
+impl OperationCost {
+    fn uniform<E: de::Error>(cost: f64) -> Result<Self, E> {
+        Ok(Self([(Shape::Default, Cost::try_from(cost).map_err(E::custom)?)].into()))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[serde(try_from = "String", into = "String")]
+pub enum Shape {
+    Int(u32),
+    Vector,
+    Default,
+}
+
+impl From<Shape> for String {
+    fn from(shape: Shape) -> Self {
+        match shape {
+            Shape::Int(width) => format!("i{width}"),
+            Shape::Vector => "vector".into(),
+            Shape::Default => "default".into(),
+        }
+    }
+}
+
+impl TryFrom<String> for Shape {
+    type Error = String;
+
+    fn try_from(key: String) -> Result<Self, String> {
+        match key.as_str() {
+            "vector" => Ok(Self::Vector),
+            "default" => Ok(Self::Default),
+            _ => {
+                (key.strip_prefix('i').and_then(|width| width.parse().ok()).map(Self::Int)).ok_or_else(|| {
+                    format!("unknown key `{key}`, expected a width such as `i32`, `vector` or `default`")
+                })
+            }
+        }
+    }
+}

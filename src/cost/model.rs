@@ -1,0 +1,111 @@
+//! Finding and reading cost models.
+
+use std::path::Path;
+
+use anyhow::bail;
+use include_dir::{Dir, include_dir};
+use rustc_hash::FxHashMap;
+use wildmatch::WildMatch;
+
+use super::description::{Description, OperationCost};
+use crate::source::{Diagnostic, Source};
+
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules/costs");
+
+/// What instructions cost on a target. It decides between the alternatives that rules offer.
+#[derive(Clone, Debug)]
+pub struct CostModel {
+    name: String,
+    pub(crate) description: Description,
+    pub(super) operations: FxHashMap<String, OperationCost>,
+}
+
+impl CostModel {
+    /// The names of the built-in models.
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.files().filter_map(|file| file.path().file_stem()?.to_str())
+    }
+
+    /// The built-in model of this name.
+    pub fn built_in(name: &str) -> Option<Self> {
+        Some(Self::parse(&built_in_source(name)?).expect("a built-in cost model is valid"))
+    }
+
+    /// The built-in model of this name, or else the file at this path.
+    pub fn load(name_or_path: &str) -> anyhow::Result<Self> {
+        match Self::built_in(name_or_path) {
+            Some(model) => Ok(model),
+            None if Path::new(name_or_path).exists() => {
+                Ok(Self::parse(&Source::read(Path::new(name_or_path))?)?)
+            }
+            None => {
+                let names = Self::built_in_names().collect::<Vec<_>>().join(", ");
+                bail!("the cost model `{name_or_path}` is no file, and none of {names}")
+            }
+        }
+    }
+
+    /// The built-in model for a target triple; `size` for a target that has none.
+    pub fn for_triple(triple: Option<&str>) -> Self {
+        Self::of_target(triple).or_else(|| Self::built_in("size")).expect("`size` is built in")
+    }
+
+    fn of_target(triple: Option<&str>) -> Option<Self> {
+        let architecture = triple?.split('-').next()?;
+        let claims = |name: &&str| {
+            let own =
+                built_in_source(name).and_then(|source| read_description(&source).ok()).unwrap_or_default();
+            own.target.architectures.iter().any(|pattern| WildMatch::new(pattern).matches(architecture))
+        };
+        Self::built_in(Self::built_in_names().find(claims)?)
+    }
+
+    /// Reads a cost-model file.
+    pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
+        let merged = with_inherited_keys(source)?.try_into();
+        Ok(Self::new(source.name(), merged.map_err(|error| source.error(0..0, error.message()))?))
+    }
+
+    pub(crate) fn new(name: &str, description: Description) -> Self {
+        let operations =
+            description.operations.iter().map(|(name, cost)| (name.0.clone(), cost.clone())).collect();
+        Self { name: name.into(), description, operations }
+    }
+
+    /// The name of a built-in model, or the path of a file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The data layout for modules that have none.
+    pub(crate) fn data_layout(&self) -> Option<&str> {
+        Some(&self.description.target.data_layout.as_ref()?.0)
+    }
+}
+
+fn built_in_source(name: &str) -> Option<Source> {
+    Some(Source::new(name, BUILT_IN.get_file(format!("{name}.toml"))?.contents_utf8()?))
+}
+
+fn read_description(source: &Source) -> Result<Description, Diagnostic> {
+    toml::from_str(source.text())
+        .map_err(|error| source.error(error.span().unwrap_or_default(), error.message()))
+}
+
+/// The file's keys over those of the model that it extends.
+fn with_inherited_keys(source: &Source) -> Result<toml::Table, Diagnostic> {
+    let parent = read_description(source)?.extends;
+    let mut own: toml::Table = source.text().parse().expect("the text was just read as TOML");
+    own.remove("extends");
+    let Some(parent) = parent else { return Ok(own) };
+    let unknown =
+        || source.error(parent.span(), format!("there is no built-in cost model `{}`", parent.get_ref()));
+    let mut merged = with_inherited_keys(&built_in_source(parent.get_ref()).ok_or_else(unknown)?)?;
+    for (key, value) in own {
+        match (merged.get_mut(&key), value) {
+            (Some(toml::Value::Table(inherited)), toml::Value::Table(table)) => inherited.extend(table),
+            (_, value) => drop(merged.insert(key, value)),
+        }
+    }
+    Ok(merged)
+}

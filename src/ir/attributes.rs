@@ -1,0 +1,64 @@
+//! Attributes of functions, calls, parameters and results.
+
+use internment::Intern;
+
+use super::Symbol;
+
+/// One attribute, such as `noundef`, `align 4`, `range(i8 0, 9)`, `"key"="value"` or the group `#3`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Attribute {
+    /// The whole attribute, as it is printed.
+    pub text: &'static str,
+    /// The keyword, the key with its quotes, or `#3`.
+    pub name: &'static str,
+    /// What stands in the parentheses, or after the space or `=`; else empty.
+    pub argument: &'static str,
+}
+
+impl Attribute {
+    pub fn new(text: &str) -> Self {
+        let text = Symbol::new(text).as_str();
+        let name_length = match text.strip_prefix('"') {
+            Some(key) => key.find('"').map(|end| end + 2),
+            None => text.find(['(', ' ', '=']),
+        };
+        let (name, rest) = text.split_at(name_length.unwrap_or(text.len()));
+        let rest = rest.trim_start_matches([' ', '=']);
+        let argument = rest.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(rest);
+        Self { text, name, argument: argument.trim() }
+    }
+}
+
+/// An interned list of attributes, in the order in which they were written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Attributes(Option<Intern<Vec<Attribute>>>);
+
+impl Attributes {
+    pub fn iter(self) -> impl Iterator<Item = Attribute> {
+        self.0.into_iter().flat_map(|list| list.as_ref().iter().copied())
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0.is_none()
+    }
+
+    /// The argument of the attribute `name`, if that is present.
+    pub fn get(self, name: &str) -> Option<&'static str> {
+        self.iter().find(|attribute| attribute.name == name).map(|attribute| attribute.argument)
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    pub fn alignment(self) -> Option<u64> {
+        self.get("align")?.parse().ok()
+    }
+}
+
+impl FromIterator<Attribute> for Attributes {
+    fn from_iter<I: IntoIterator<Item = Attribute>>(attributes: I) -> Self {
+        let list: Vec<_> = attributes.into_iter().collect();
+        Self((!list.is_empty()).then(|| Intern::new(list)))
+    }
+}

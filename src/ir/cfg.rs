@@ -1,0 +1,60 @@
+//! The edges of a function, and an order of its blocks.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{BlockId, Function};
+
+pub struct Cfg {
+    predecessors: SecondaryMap<BlockId, SmallVec<[BlockId; 4]>>,
+    /// The reachable blocks in reverse postorder.
+    pub order: Vec<BlockId>,
+    /// The reachable blocks as the search found them, each with the index of its parent in this list.
+    pub(super) preorder: Vec<(BlockId, usize)>,
+    ranks: SecondaryMap<BlockId, Option<u32>>,
+}
+
+impl Cfg {
+    pub fn new(function: &Function) -> Self {
+        let mut predecessors = SecondaryMap::<_, SmallVec<_>>::with_capacity(function.blocks.len());
+        for &block in &function.layout {
+            function.successors(block).iter().for_each(|&successor| predecessors[successor].push(block));
+        }
+        let mut seen = SecondaryMap::<_, bool>::with_capacity(function.blocks.len());
+        seen[function.entry()] = true;
+        let (mut preorder, mut order) = (vec![(function.entry(), 0)], Vec::new());
+        let mut stack = vec![(0, function.successors(function.entry()).iter())];
+        while let Some((index, successors)) = stack.last_mut() {
+            let index = *index;
+            match successors.rfind(|&&successor| !seen[successor]) {
+                Some(&next) => {
+                    seen[next] = true;
+                    stack.push((preorder.len(), function.successors(next).iter()));
+                    preorder.push((next, index));
+                }
+                None => {
+                    order.push(preorder[index].0);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        let mut ranks = SecondaryMap::with_capacity(function.blocks.len());
+        order.iter().zip(0..).for_each(|(&block, rank)| ranks[block] = Some(rank));
+        Self { predecessors, order, preorder, ranks }
+    }
+
+    /// One predecessor for each edge, unreachable ones too.
+    pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
+        &self.predecessors[block]
+    }
+
+    /// The block's index in [`Self::order`].
+    pub fn rank(&self, block: BlockId) -> Option<u32> {
+        self.ranks[block]
+    }
+
+    pub fn is_reachable(&self, block: BlockId) -> bool {
+        self.ranks[block].is_some()
+    }
+}

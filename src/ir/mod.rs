@@ -1,0 +1,31 @@
+//! LLVM IR in memory. What the optimizer has no model for is kept as text.
+
+mod attributes;
+mod bits;
+mod cfg;
+mod constant;
+mod dominators;
+mod function;
+mod instruction;
+mod layout;
+mod loops;
+mod module;
+mod op;
+mod symbol;
+mod types;
+
+pub use attributes::{Attribute, Attributes};
+pub use bits::Bits;
+pub use cfg::Cfg;
+pub use constant::{Constant, ConstantKind};
+pub use dominators::Dominators;
+pub use function::{Block, BlockId, Function, Parameter};
+pub use instruction::{
+    Access, Alloca, Attachment, Call, CallArgument, Inst, InstId, Kind, Metadata, Piece, Template, Value,
+};
+pub use layout::DataLayout;
+pub use loops::{LoopId, Loops};
+pub use module::{Global, GlobalKind, Linkage, Module};
+pub use op::{Arithmetic, CastOp, Flags, FloatOp, Indices, IntOp, Op, Predicate};
+pub use symbol::Symbol;
+pub use types::{FloatKind, Lanes, Type, TypeKind};

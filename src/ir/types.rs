@@ -1,0 +1,168 @@
+//! Types.
+
+use std::sync::LazyLock;
+
+use internment::Intern;
+
+use super::{Bits, Symbol};
+
+/// An interned type. It hashes by address, so a map keyed by types has no stable order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Type(Intern<TypeKind>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum TypeKind {
+    Void,
+    Int(u32),
+    Float(FloatKind),
+    /// Only the typed pointers of older releases have a pointee.
+    Pointer {
+        space: u32,
+        pointee: Option<Type>,
+    },
+    Vector {
+        element: Type,
+        lanes: Lanes,
+    },
+    Array {
+        element: Type,
+        length: u64,
+    },
+    Struct {
+        fields: Vec<Type>,
+        packed: bool,
+    },
+    /// A named struct, spelled as after its `%`. The module has its body.
+    Named(Symbol),
+    Function {
+        result: Type,
+        parameters: Vec<Type>,
+        variadic: bool,
+    },
+    Label,
+    Token,
+    Metadata,
+    /// A type without a model, such as `target("...")`, as it is spelled.
+    Other(Symbol),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum FloatKind {
+    Half,
+    BFloat,
+    Float,
+    Double,
+    X86Fp80,
+    Fp128,
+    PpcFp128,
+}
+
+impl FloatKind {
+    pub fn width(self) -> u32 {
+        match self {
+            Self::Half | Self::BFloat => 16,
+            Self::Float => 32,
+            Self::Double => 64,
+            Self::X86Fp80 => 80,
+            Self::Fp128 | Self::PpcFp128 => 128,
+        }
+    }
+}
+
+/// The length of a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Lanes {
+    pub count: u32,
+    pub scalable: bool,
+}
+
+impl Type {
+    pub fn new(kind: TypeKind) -> Self {
+        Self(Intern::new(kind))
+    }
+
+    pub fn kind(self) -> &'static TypeKind {
+        self.0.as_ref()
+    }
+
+    pub fn void() -> Self {
+        static VOID: LazyLock<Type> = LazyLock::new(|| Type::new(TypeKind::Void));
+        *VOID
+    }
+
+    pub fn int(width: u32) -> Self {
+        static COMMON: LazyLock<Vec<Type>> =
+            LazyLock::new(|| (0..=Bits::MAX_WIDTH).map(|width| Type::new(TypeKind::Int(width))).collect());
+        COMMON.get(width as usize).copied().unwrap_or_else(|| Self::new(TypeKind::Int(width)))
+    }
+
+    pub fn bool() -> Self {
+        Self::int(1)
+    }
+
+    pub fn pointer(space: u32) -> Self {
+        Self::new(TypeKind::Pointer { space, pointee: None })
+    }
+
+    pub fn is_void(self) -> bool {
+        matches!(self.kind(), TypeKind::Void)
+    }
+
+    /// The element type of a vector; any other type itself.
+    pub fn scalar(self) -> Self {
+        match self.kind() {
+            TypeKind::Vector { element, .. } => *element,
+            _ => self,
+        }
+    }
+
+    pub fn lanes(self) -> Option<Lanes> {
+        match self.kind() {
+            TypeKind::Vector { lanes, .. } => Some(*lanes),
+            _ => None,
+        }
+    }
+
+    /// A vector of this type, or the type itself for no lanes.
+    pub fn with_lanes(self, lanes: Option<Lanes>) -> Self {
+        lanes.map_or(self, |lanes| Self::new(TypeKind::Vector { element: self, lanes }))
+    }
+
+    /// The integer type of `width` that has the lanes of this type.
+    pub fn with_width(self, width: u32) -> Self {
+        Self::int(width).with_lanes(self.lanes())
+    }
+
+    /// The width of an integer, or of the integers in a vector.
+    pub fn int_width(self) -> Option<u32> {
+        match self.scalar().kind() {
+            TypeKind::Int(width) => Some(*width),
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::int_width`], for the integers that [`Bits`] can hold.
+    pub fn modelled_width(self) -> Option<u32> {
+        self.int_width().filter(|&width| width <= Bits::MAX_WIDTH)
+    }
+
+    /// The address space of a pointer, or of the pointers in a vector.
+    pub fn address_space(self) -> Option<u32> {
+        match self.scalar().kind() {
+            TypeKind::Pointer { space, .. } => Some(*space),
+            _ => None,
+        }
+    }
+
+    pub fn pointee(self) -> Option<Type> {
+        match self.scalar().kind() {
+            TypeKind::Pointer { pointee, .. } => *pointee,
+            _ => None,
+        }
+    }
+
+    /// This pointer, or vector of pointers, in another address space.
+    pub fn in_space(self, space: u32) -> Self {
+        Self::new(TypeKind::Pointer { space, pointee: self.pointee() }).with_lanes(self.lanes())
+    }
+}

@@ -1,0 +1,24 @@
+//! An equality-saturation optimizer for textual LLVM IR.
+
+mod analysis;
+#[doc(hidden)]
+pub mod cli;
+mod context;
+mod cost;
+mod egraph;
+mod ir;
+mod options;
+mod passes;
+mod prove;
+mod report;
+mod rules;
+mod saturate;
+mod semantics;
+mod source;
+mod text;
+
+pub use cost::CostModel;
+pub use options::{Budgets, Extractor, Options};
+pub use passes::Pass;
+pub use rules::RuleSet;
+pub use source::{Diagnostic, Source};

@@ -1,0 +1,99 @@
+//! Input files, and messages that point into them.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Context as _;
+
+/// The widest part of a source line that a message quotes, in characters on each side of the mistake.
+const QUOTED_REACH: usize = 120;
+
+/// The text of an input file, with the name that messages call it by.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    /// Takes text that is already decoded.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        let text: String = text.into();
+        Self { name: name.into(), text: if text.contains('\r') { text.replace("\r\n", "\n") } else { text } }
+    }
+
+    /// Decodes UTF-8, or what a byte-order mark announces.
+    pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> anyhow::Result<Self> {
+        let name = name.into();
+        if [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"].iter().any(|magic| bytes.starts_with(*magic)) {
+            anyhow::bail!("{name} is LLVM bitcode; turn it into text with llvm-dis first");
+        }
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self::new(name, text);
+        match is_malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+            Some(offset) => {
+                Err(source.error(offset..offset, format!("this is not {} text", encoding.name())).into())
+            }
+            None => Ok(source),
+        }
+    }
+
+    /// Reads and decodes a file.
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::from_bytes(path.display().to_string(), &bytes)
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text, with `\n` for each line break.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// A message about these bytes of the text. It scans the text, so keep offsets until one is needed.
+    pub(crate) fn error(&self, span: Range<usize>, cause: impl Into<String>) -> Diagnostic {
+        let (before, after) = self.text.split_at(self.text.floor_char_boundary(span.start));
+        let head = before.rsplit('\n').next().unwrap_or_default();
+        let tail = after.lines().next().unwrap_or_default();
+        let column = head.chars().count();
+        let shown = |c: char| if c.is_control() { ' ' } else { c };
+        let quoted_head = head.chars().skip(column.saturating_sub(QUOTED_REACH));
+        let marked = tail.char_indices().take(QUOTED_REACH).take_while(|(at, _)| *at < span.len()).count();
+        Diagnostic {
+            file: self.name.clone(),
+            line: before.matches('\n').count() + 1,
+            column: column + 1,
+            cause: cause.into(),
+            quote: quoted_head.chain(tail.chars().take(QUOTED_REACH)).map(shown).collect(),
+            marker: format!("{}{}", " ".repeat(column.min(QUOTED_REACH)), "^".repeat(marked.max(1))),
+        }
+    }
+}
+
+/// A mistake in an input file. It prints as `FILE:LINE:COLUMN`, the cause, and the source line.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    file: String,
+    line: usize,
+    column: usize,
+    cause: String,
+    quote: String,
+    marker: String,
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}:{}:{}: {}\n{}\n{}",
+            self.file, self.line, self.column, self.cause, self.quote, self.marker
+        )
+    }
+}
+
+impl std::error::Error for Diagnostic {}
