@@ -1,1 +1,11 @@
 //! What is known about values without running the program.
+
+mod arithmetic;
+mod bitwise;
+mod facts;
+#[cfg(test)]
+mod tests;
+mod tighten;
+mod transfer;
+
+pub use facts::Facts;
