@@ -1,21 +1,77 @@
 //! Transformations of a function that run around the e-graph, and their order.
 
+mod components;
+mod dead_code;
+mod replacements;
+mod simplify_cfg;
+mod simplify_phis;
+
 use crate::context::Context;
 use crate::ir::Function;
 use crate::report::FunctionReport;
+use crate::saturate::saturate;
+use simplify_cfg::simplify_cfg;
+use simplify_phis::simplify_phis;
+
+/// How often the clean-up passes are repeated on each other's results.
+const CLEAN_UP_ROUNDS: usize = 4;
 
 /// A step of the pipeline that can be asked for by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Pass {
+    /// Fold constant branches, delete unreachable blocks and merge straight-line ones.
+    SimplifyCfg,
+    /// Delete redundant, duplicate and dead PHIs.
+    SimplifyPhis,
     /// Apply the rules in an e-graph, and extract the cheapest result.
     Saturate,
 }
 
 /// Runs the passes that the options ask for. Returns whether the function changed.
 pub fn run(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
-    let passes = context.options.passes.as_deref().unwrap_or(&[Pass::Saturate]);
-    passes
-        .iter()
-        .fold(false, |changed, Pass::Saturate| crate::saturate::saturate(function, context, report) | changed)
+    match &context.options.passes {
+        Some(passes) => {
+            passes.iter().fold(false, |changed, pass| pass.run(function, context, report) | changed)
+        }
+        None => saturate_in_rounds(function, context, report, clean_up),
+    }
+}
+
+impl Pass {
+    fn run(self, function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
+        match self {
+            Self::SimplifyCfg => repeat(function, simplify_cfg),
+            Self::SimplifyPhis => repeat(function, simplify_phis),
+            Self::Saturate => {
+                saturate_in_rounds(function, context, report, |function| repeat(function, simplify_phis))
+            }
+        }
+    }
+}
+
+/// Saturates while that changes something, with `tidy` before, between and after the rounds.
+fn saturate_in_rounds(
+    function: &mut Function,
+    context: Context<'_>,
+    report: &mut FunctionReport,
+    tidy: fn(&mut Function) -> bool,
+) -> bool {
+    let mut changed = tidy(function);
+    for _ in 0..context.options.budgets.rounds {
+        if !saturate(function, context, report) {
+            break;
+        }
+        tidy(function);
+        changed = true;
+    }
+    changed
+}
+
+fn clean_up(function: &mut Function) -> bool {
+    repeat(function, |function| simplify_cfg(function) | simplify_phis(function))
+}
+
+fn repeat(function: &mut Function, pass: fn(&mut Function) -> bool) -> bool {
+    (0..CLEAN_UP_ROUNDS).take_while(|_| pass(function)).count() > 0
 }

@@ -1,0 +1,46 @@
+//! Replacing many instructions by other values in one sweep.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Function, InstId, Value};
+
+/// Instructions that give way to other values. A replacement may itself be replaced, but not in a cycle.
+#[derive(Default)]
+pub struct Replacements {
+    values: SecondaryMap<InstId, Option<Value>>,
+    any: bool,
+}
+
+impl Replacements {
+    pub fn insert(&mut self, inst: InstId, value: Value) {
+        self.values[inst] = Some(value);
+        self.any = true;
+    }
+
+    pub fn contains(&self, inst: InstId) -> bool {
+        self.values[inst].is_some()
+    }
+
+    /// What `value` becomes in the end.
+    pub fn resolve(&mut self, mut value: Value) -> Value {
+        let mut last = value;
+        while let Some(next) = last.as_inst().and_then(|inst| self.values[inst]) {
+            last = next;
+        }
+        while let Some(inst) = value.as_inst().filter(|_| value != last) {
+            value = self.values[inst].replace(last).unwrap_or(last);
+        }
+        last
+    }
+
+    /// Deletes the replaced instructions and redirects their users. Returns whether there were any.
+    pub fn apply(mut self, function: &mut Function) -> bool {
+        if self.any {
+            for &block in &function.layout {
+                function.blocks[block].insts.retain(|&inst| !self.contains(inst));
+            }
+            function.map_operands(|value| self.resolve(value));
+        }
+        self.any
+    }
+}

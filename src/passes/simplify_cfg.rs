@@ -1,0 +1,178 @@
+//! Clean-up of the control flow. It adds no instruction, and makes none run more often.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::dead_code::remove_dead_code;
+use super::replacements::Replacements;
+use crate::ir::{BlockId, Cfg, Function, Inst, Kind, Type};
+
+/// Returns whether the function changed.
+pub fn simplify_cfg(function: &mut Function) -> bool {
+    if function.layout.len() == 1 {
+        return false;
+    }
+    let bypassed = bypass_empty_blocks(function);
+    let folded = fold_terminators(function);
+    let pruned = remove_unreachable_blocks(function);
+    if folded || pruned {
+        remove_stale_incoming(function);
+        remove_dead_code(function);
+    }
+    merge_straight_lines(function) || bypassed || folded || pruned
+}
+
+/// Where a block that holds nothing but a jump leads, if any block may jump there instead.
+fn forwarding_target(function: &Function, block: BlockId) -> Option<BlockId> {
+    let first = function[block].insts.iter().map(|&inst| &function[inst]).find(|inst| !inst.is_debug())?;
+    let (Kind::Br, &[target]) = (&first.kind, first.blocks.as_slice()) else { return None };
+    (function.phis(target).next().is_none() && first.attachment("llvm.loop").is_none()).then_some(target)
+}
+
+fn bypass_empty_blocks(function: &mut Function) -> bool {
+    let mut destinations = SecondaryMap::<_, Option<BlockId>>::new();
+    let mut seen = EntitySet::new();
+    let mut chain = Vec::new();
+    for &start in &function.layout[1..] {
+        let mut end = start;
+        while let Some(next) = forwarding_target(function, end).filter(|_| seen.insert(end)) {
+            chain.push(end);
+            end = next;
+        }
+        let end = destinations[end].unwrap_or(end);
+        chain.drain(..).filter(|&block| block != end).for_each(|block| destinations[block] = Some(end));
+    }
+    if destinations.is_empty() {
+        return false;
+    }
+    let mut changed = false;
+    for index in 0..function.layout.len() {
+        let terminator = function.terminator(function.layout[index]);
+        let terminator = &mut function[terminator];
+        if matches!(terminator.kind, Kind::Br | Kind::Switch) && terminator.attachment("llvm.loop").is_none()
+        {
+            for target in &mut terminator.blocks {
+                changed |= destinations[*target].is_some();
+                *target = destinations[*target].unwrap_or(*target);
+            }
+        }
+    }
+    changed
+}
+
+/// The block that a conditional branch or a switch always goes to.
+fn only_target(terminator: &Inst) -> Option<BlockId> {
+    let (Kind::Br | Kind::Switch) = terminator.kind else { return None };
+    let (condition, cases) = terminator.operands.split_first()?;
+    let targets = &terminator.blocks;
+    let index = match (condition.as_int(), &terminator.kind) {
+        (Some(value), Kind::Br) => usize::from(value.is_zero()),
+        (Some(value), _) if cases.iter().all(|case| case.as_int().is_some()) => {
+            cases.iter().position(|case| case.as_int() == Some(value)).map_or(0, |case| case + 1)
+        }
+        _ => return targets.iter().all(|&target| target == targets[0]).then_some(targets[0]),
+    };
+    Some(targets[index])
+}
+
+/// A jump to `target` that stands in for `terminator`, one of whose edges it is.
+pub fn jump_instead_of(terminator: &Inst, target: BlockId) -> Inst {
+    // With another edge gone, loop metadata could come to describe another loop.
+    let same_loop = || terminator.blocks.iter().all(|&other| other == target);
+    let kept = terminator.metadata.iter().filter(|attachment| match attachment.kind.as_str() {
+        "dbg" | "annotation" => true,
+        "llvm.loop" => same_loop(),
+        _ => false,
+    });
+    Inst { metadata: kept.copied().collect(), ..Inst::jump(target) }
+}
+
+fn fold_terminators(function: &mut Function) -> bool {
+    let mut changed = false;
+    for index in 0..function.layout.len() {
+        let terminator = function.terminator(function.layout[index]);
+        if let Some(target) = only_target(&function[terminator]) {
+            function[terminator] = jump_instead_of(&function[terminator], target);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// Deletes the blocks that cannot run, and empties those whose address is taken. PHIs still name them.
+pub fn remove_unreachable_blocks(function: &mut Function) -> bool {
+    let mut reached = EntitySet::with_capacity(function.blocks.len());
+    let mut pending = vec![function.entry()];
+    reached.insert(function.entry());
+    while let Some(block) = pending.pop() {
+        pending.extend(function.successors(block).iter().filter(|&&next| reached.insert(next)));
+    }
+    let mut changed = false;
+    function.layout.retain(|&id| {
+        if reached.contains(id) {
+            return true;
+        }
+        let block = &mut function.blocks[id];
+        let mut code = block.insts.iter().map(|&inst| &function.insts[inst]).filter(|inst| !inst.is_debug());
+        if block.address.is_none() {
+            changed = true;
+        } else if code.any(|inst| inst.kind != Kind::Unreachable) {
+            block.insts = vec![function.insts.push(Inst::new(Kind::Unreachable, Type::void(), []))];
+            changed = true;
+        }
+        block.address.is_some()
+    });
+    changed
+}
+
+/// Leaves each PHI one operand for each edge that still exists.
+fn remove_stale_incoming(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    let mut edges = SecondaryMap::<_, usize>::new();
+    for &block in &cfg.order {
+        let predecessors = cfg.predecessors(block);
+        let stale = function.phis(block).filter(|&phi| function[phi].blocks.len() > predecessors.len());
+        for phi in stale.collect::<Vec<_>>() {
+            predecessors.iter().for_each(|&from| edges[from] += 1);
+            let kept = function[phi].incoming().filter(|&(_, from)| {
+                let exists = edges[from] > 0;
+                edges[from] -= usize::from(exists);
+                exists
+            });
+            (function[phi].operands, function[phi].blocks) = kept.unzip();
+        }
+    }
+}
+
+/// Appends each block to its only predecessor, if that has no other successor. Every block with an edge is reachable.
+fn merge_straight_lines(function: &mut Function) -> bool {
+    let mut edges_into = SecondaryMap::<_, u32>::with_capacity(function.blocks.len());
+    function.layout.iter().flat_map(|&block| function.successors(block)).for_each(|&to| edges_into[to] += 1);
+    let absorbable_successor = |function: &Function, block| {
+        let terminator = &function[function.terminator(block)];
+        let (Kind::Br, &[next]) = (&terminator.kind, terminator.blocks.as_slice()) else { return None };
+        (edges_into[next] == 1 && function[next].address.is_none()).then_some(next)
+    };
+    let mut absorbed = EntitySet::new();
+    absorbed.extend(function.layout.iter().filter_map(|&block| absorbable_successor(function, block)));
+    if absorbed.is_empty() {
+        return false;
+    }
+    function.layout.retain(|&block| !absorbed.contains(block));
+
+    let mut replacements = Replacements::default();
+    let mut heads = SecondaryMap::<_, Option<BlockId>>::new();
+    for head in function.layout.clone() {
+        while let Some(next) = absorbable_successor(function, head) {
+            function.phis(next).for_each(|phi| replacements.insert(phi, function[phi].operands[0]));
+            let tail = std::mem::take(&mut function[next].insts);
+            function[head].insts.pop();
+            function[head].insts.extend(tail);
+            heads[next] = Some(head);
+        }
+    }
+    replacements.apply(function);
+    for phi in function.layout.iter().flat_map(|&block| function.phis(block)).collect::<Vec<_>>() {
+        function[phi].blocks.iter_mut().for_each(|from| *from = heads[*from].unwrap_or(*from));
+    }
+    true
+}

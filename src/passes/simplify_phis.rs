@@ -1,0 +1,239 @@
+//! Removal of the PHIs that merge nothing, repeat another, or restate a branch condition.
+
+use std::cell::OnceCell;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::components::for_each_component;
+use super::dead_code::remove_dead_code;
+use super::replacements::Replacements;
+use crate::ir::{
+    Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Flags, Function, InstId, IntOp, Kind, Op, Value,
+};
+
+/// Returns whether the function changed. The control flow stays as it is.
+pub fn simplify_phis(function: &mut Function) -> bool {
+    if function.layout.iter().all(|&block| function.phis(block).next().is_none()) {
+        return false;
+    }
+    let cfg = Cfg::new(function);
+    let mut simplifier = Simplifier {
+        function,
+        cfg: &cfg,
+        dominators: OnceCell::new(),
+        inst_blocks: OnceCell::new(),
+        case_targets: FxHashMap::default(),
+        indexed_terminators: EntitySet::new(),
+        replacements: Replacements::default(),
+    };
+    simplifier.replace_redundant();
+    for &block in &cfg.order {
+        simplifier.replace_mirrors(block);
+        simplifier.replace_duplicates(block);
+    }
+    let replaced = simplifier.replacements.apply(function);
+    remove_dead_code(function) || replaced
+}
+
+struct Simplifier<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    dominators: OnceCell<Dominators>,
+    inst_blocks: OnceCell<SecondaryMap<InstId, Option<BlockId>>>,
+    /// Where the terminators of `indexed_terminators` go for each value of their condition.
+    case_targets: FxHashMap<(BlockId, Bits), BlockId>,
+    indexed_terminators: EntitySet<BlockId>,
+    replacements: Replacements,
+}
+
+/// An operand of a PHI, in a form that is equal for two PHIs that advance in step.
+#[derive(PartialEq, Eq, Hash)]
+enum Incoming {
+    Itself,
+    Value(Value),
+    /// An operation on the PHI, which stands where an operand is absent.
+    Step(Op, Flags, Vec<Option<Value>>),
+}
+
+impl<'a> Simplifier<'a> {
+    fn dominators(&self) -> &Dominators {
+        self.dominators.get_or_init(|| Dominators::new(self.cfg))
+    }
+
+    fn block_of(&self, inst: InstId) -> Option<BlockId> {
+        self.inst_blocks.get_or_init(|| self.function.inst_blocks())[inst]
+    }
+
+    /// Replaces each PHI, and each cycle of PHIs, that only one value flows into.
+    fn replace_redundant(&mut self) {
+        let (function, cfg) = (self.function, self.cfg);
+        let phis = cfg.order.iter().flat_map(|&block| function.phis(block));
+        let suspects: Vec<_> = phis.filter(|&phi| !merges_two_computations(function, cfg, phi)).collect();
+        let mut is_suspect = EntitySet::new();
+        is_suspect.extend(suspects.iter().copied());
+        let suspect_operands = |phi| {
+            let operands = live_operands(function, cfg, phi).filter_map(Value::as_inst);
+            operands.filter(|&operand| is_suspect.contains(operand))
+        };
+        let mut members = EntitySet::new();
+        for_each_component(suspects, suspect_operands, |cycle| {
+            members.extend(cycle.iter().copied());
+            let replaced = self.replace_by_only_input(cycle, |inst| members.contains(inst));
+            for &phi in cycle {
+                members.remove(phi);
+            }
+            if !replaced && cycle.len() > 1 {
+                // The search found users before their operands.
+                for &phi in cycle.iter().rev() {
+                    self.replace_by_only_input(&[phi], |inst| inst == phi);
+                }
+            }
+        });
+    }
+
+    fn replace_by_only_input(&mut self, phis: &[InstId], is_member: impl Fn(InstId) -> bool) -> bool {
+        let (function, cfg) = (self.function, self.cfg);
+        let (mut input, mut undef, mut poison) = (None, None, false);
+        for operand in phis.iter().flat_map(|&phi| live_operands(function, cfg, phi)) {
+            match self.replacements.resolve(operand) {
+                Value::Inst(inst) if is_member(inst) => {}
+                Value::Constant(constant) if constant.is_poison() => poison = true,
+                Value::Constant(constant) if constant.is_undef() => undef = Some(constant),
+                value if *input.get_or_insert(value) != value => return false,
+                _ => {}
+            }
+        }
+        let value = match input {
+            None => undef.unwrap_or_else(|| Constant::poison(function[phis[0]].ty)).into(),
+            Some(value) if undef.is_some() && !is_never_poison(function, value) => return false,
+            Some(value) if poison && !phis.iter().all(|&phi| self.is_available_at(value, phi)) => {
+                return false;
+            }
+            Some(value) => value,
+        };
+        phis.iter().for_each(|&phi| self.replacements.insert(phi, value));
+        true
+    }
+
+    fn is_available_at(&self, value: Value, phi: InstId) -> bool {
+        let Value::Inst(inst) = value else { return true };
+        let (Some(above), Some(below)) = (self.block_of(inst), self.block_of(phi)) else { return false };
+        // The result of an `invoke` exists on only one of its edges.
+        above != below && !self.function[inst].is_terminator() && self.dominators().dominates(above, below)
+    }
+
+    /// Replaces each PHI that has, on every edge, the constant that the dominating branch tested for.
+    fn replace_mirrors(&mut self, block: BlockId) {
+        let function = self.function;
+        for phi in function.phis(block) {
+            if !self.replacements.contains(phi)
+                && function[phi].operands.iter().all(|operand| operand.as_int().is_some())
+                && let Some(condition) = self.mirrored_condition(block, phi)
+            {
+                self.replacements.insert(phi, condition);
+            }
+        }
+    }
+
+    fn mirrored_condition(&mut self, block: BlockId, phi: InstId) -> Option<Value> {
+        let (function, phi) = (self.function, &self.function[phi]);
+        let decider = self.dominators().parent(block)?;
+        let terminator = &function[function.terminator(decider)];
+        let (Kind::Br | Kind::Switch) = terminator.kind else { return None };
+        let (&condition, cases) = terminator.operands.split_first()?;
+        if function.type_of(condition) != phi.ty
+            || phi.blocks.iter().filter(|&&from| from == decider).count() > 1
+        {
+            return None;
+        }
+        if self.indexed_terminators.insert(decider) {
+            let targets = terminator.blocks.iter().copied();
+            if terminator.kind == Kind::Br {
+                self.case_targets.extend(
+                    [true, false].map(|arm| (decider, Bits::from_bool(arm))).into_iter().zip(targets),
+                );
+            } else {
+                let cases = cases.iter().zip(targets.skip(1));
+                self.case_targets
+                    .extend(cases.filter_map(|(case, to)| Some(((decider, case.as_int()?), to))));
+            }
+        }
+        let arrives_by_its_case = |(value, from): (Value, BlockId)| match value
+            .as_int()
+            .and_then(|value| self.case_targets.get(&(decider, value)))
+        {
+            Some(&target) if target == block => from == decider,
+            Some(&target) => {
+                self.cfg.predecessors(target).len() == 1 && self.dominators().dominates(target, from)
+            }
+            None => false,
+        };
+        phi.incoming().all(arrives_by_its_case).then_some(condition)
+    }
+
+    fn replace_duplicates(&mut self, block: BlockId) {
+        let function = self.function;
+        if function.phis(block).nth(1).is_none() {
+            return;
+        }
+        let mut first_of_kind = FxHashMap::default();
+        for phi in function.phis(block) {
+            if self.replacements.contains(phi) {
+                continue;
+            }
+            let mut edges: SmallVec<[_; 4]> = function[phi].incoming().collect();
+            edges.sort_unstable_by_key(|&(_, from)| from);
+            let incoming: Vec<_> = edges.into_iter().map(|(value, _)| self.describe(value, phi)).collect();
+            let first =
+                *first_of_kind.entry((function[phi].ty, function[phi].flags, incoming)).or_insert(phi);
+            if first != phi {
+                self.replacements.insert(phi, first.into());
+            }
+        }
+    }
+
+    fn describe(&mut self, value: Value, phi: InstId) -> Incoming {
+        let (value, own) = (self.replacements.resolve(value), Value::Inst(phi));
+        if value == own {
+            return Incoming::Itself;
+        }
+        match self.function.definition(value).map(|step| (step, &step.kind)) {
+            Some((step, &Kind::Pure(op))) if op != Op::Int(IntOp::Freeze) && step.operands.contains(&own) => {
+                let others = step.operands.iter().map(|&operand| self.replacements.resolve(operand));
+                Incoming::Step(op, step.flags, others.map(|other| (other != own).then_some(other)).collect())
+            }
+            _ => Incoming::Value(value),
+        }
+    }
+}
+
+/// The operands of a PHI on the edges that can be taken.
+fn live_operands(function: &Function, cfg: &Cfg, phi: InstId) -> impl Iterator<Item = Value> {
+    function[phi].incoming().filter(|&(_, from)| cfg.is_reachable(from)).map(|(value, _)| value)
+}
+
+/// Whether two different values that are neither PHIs nor undefined flow into it.
+fn merges_two_computations(function: &Function, cfg: &Cfg, phi: InstId) -> bool {
+    let mut computed = live_operands(function, cfg, phi).filter(|&value| match value {
+        Value::Inst(inst) => !function[inst].is_phi(),
+        Value::Constant(constant) => !constant.is_undef() && !constant.is_poison(),
+        Value::Argument(_) => true,
+    });
+    computed.next().is_some_and(|first| computed.any(|other| other != first))
+}
+
+fn is_never_poison(function: &Function, value: Value) -> bool {
+    use ConstantKind::*;
+    let is_plain =
+        |constant: &Constant| matches!(constant.kind(), Int(_) | Zero | Global(_) | Bytes(_) | Number(_));
+    match value {
+        Value::Argument(index) => function.parameters[index as usize].attributes.has("noundef"),
+        Value::Constant(constant) => match constant.kind() {
+            Aggregate(elements) => elements.iter().all(is_plain),
+            _ => is_plain(&constant),
+        },
+        Value::Inst(_) => false,
+    }
+}
