@@ -1,1 +1,63 @@
 //! The flags that choose the rules in force.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+
+use crate::prove::Loader;
+use crate::rules::RuleSet;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Rules")]
+pub struct RuleOptions {
+    /// Add a rule file, a folder of them, or an .ll file of @src/@tgt pairs; may be repeated
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+
+    /// Leave out all built-in rules except constant folding
+    #[arg(long)]
+    no_default_rules: bool,
+
+    /// Leave out the rules whose names match, as in 'narrow-*'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    disable: Vec<String>,
+
+    /// Take the rules of --rules without testing them, so that unsound ones can be tried
+    #[arg(long)]
+    no_rule_check: bool,
+
+    /// Print the rules in force and stop
+    #[arg(long)]
+    pub list_rules: bool,
+}
+
+impl RuleOptions {
+    pub fn load(&self) -> anyhow::Result<RuleSet> {
+        let mut rules = if self.no_default_rules { RuleSet::empty() } else { RuleSet::default() };
+        let loader = Loader { unchecked: self.no_rule_check };
+        for path in &self.rules {
+            loader.add_path(&mut rules, path)?;
+        }
+        // Each glob answers to the whole set, so that two may overlap.
+        let whole = rules.clone();
+        for glob in &self.disable {
+            rules.disable(glob).or_else(|_| whole.clone().disable(glob))?;
+        }
+        Ok(rules)
+    }
+}
+
+/// What `--list-rules` prints: a line for each rule, with its name, its place and its text.
+pub fn listing(rules: &RuleSet) -> String {
+    let mut listing = String::new();
+    let names = rules.rules().iter().map(|rule| rule.name);
+    for name in names.chain(rules.memory_rules().iter().map(|rule| rule.name)) {
+        let origin = rules.origin(name);
+        let code = origin.text().lines().flat_map(|line| line.split('#').next());
+        let words: Vec<_> = code.flat_map(str::split_whitespace).collect();
+        _ = writeln!(listing, "{name}\t{origin}\t{}", words.join(" "));
+    }
+    for (name, purpose) in rules.native_rules() {
+        _ = writeln!(listing, "{name}\twritten in Rust\t{purpose}");
+    }
+    listing
+}

@@ -1,1 +1,5 @@
 //! Proving rules.
+
+mod load;
+
+pub use load::Loader;

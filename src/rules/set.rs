@@ -1,22 +1,137 @@
 //! The rules in force.
 
-use super::Rule;
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, LazyLock};
 
-/// The rules in force. The default is the built-in ones.
+use include_dir::{Dir, include_dir};
+use rustc_hash::FxHashMap;
+use wildmatch::WildMatch;
+
+use super::{MemoryRule, Origin, Rule, RuleFile};
+use crate::egraph::NATIVE_RULES;
+use crate::ir::Symbol;
+use crate::source::{Diagnostic, Source};
+
+static BUILT_IN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
+
+static BUILT_IN: LazyLock<RuleSet> = LazyLock::new(|| {
+    let mut set = RuleSet::empty();
+    Arc::make_mut(&mut set.0).native.extend(NATIVE_RULES);
+    for file in
+        BUILT_IN_FILES.files().filter(|file| file.path().extension().is_some_and(|end| end == "rules"))
+    {
+        let text = file.contents_utf8().expect("the built-in rules are UTF-8");
+        let source = Source::new(format!("rules/{}", file.path().display()), text);
+        if let Err(mistake) = RuleFile::read(source).and_then(|file| set.insert(file)) {
+            panic!("a built-in rule is malformed: {mistake}");
+        }
+    }
+    set
+});
+
+/// The rules in force. The default is the built-in ones. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct RuleSet(Arc<Contents>);
+
 #[derive(Clone, Debug, Default)]
-pub struct RuleSet {
+struct Contents {
     rules: Vec<Rule>,
-    native: Vec<&'static str>,
+    memory_rules: Vec<MemoryRule>,
+    native: Vec<(&'static str, &'static str)>,
+    origins: FxHashMap<Symbol, Origin>,
+}
+
+impl Default for RuleSet {
+    fn default() -> Self {
+        BUILT_IN.clone()
+    }
 }
 
 impl RuleSet {
-    /// The rules that were read from files.
+    /// No rules at all. Constants are still folded.
+    pub fn empty() -> Self {
+        Self(Arc::default())
+    }
+
+    /// The name of each rule.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let written = self.rules().iter().map(|rule| rule.name);
+        let written = written.chain(self.memory_rules().iter().map(|rule| rule.name));
+        written.map(|name| name.as_str()).chain(self.0.native.iter().map(|(name, _)| *name))
+    }
+
+    /// Leaves out the rules whose names match `glob`, in which `*` is any text and `?` any character.
+    /// It is an error if none does.
+    pub fn disable(&mut self, glob: &str) -> anyhow::Result<()> {
+        let pattern = WildMatch::new(glob);
+        anyhow::ensure!(self.names().any(|name| pattern.matches(name)), "no rule's name matches `{glob}`");
+        self.retain(|name| !pattern.matches(name));
+        Ok(())
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        let contents = Arc::make_mut(&mut self.0);
+        contents.rules.retain(|rule| keep(rule.name.as_str()));
+        contents.memory_rules.retain(|rule| keep(rule.name.as_str()));
+        contents.native.retain(|(name, _)| keep(name));
+        contents.origins.retain(|name, _| keep(name.as_str()));
+    }
+
+    /// Adds the rules of a file without asking whether they are right.
+    pub(crate) fn insert(&mut self, file: RuleFile) -> Result<(), Diagnostic> {
+        let contents = Arc::make_mut(&mut self.0);
+        for (rule, origin) in file.rules {
+            contents.claim(rule.name, origin)?;
+            contents.rules.push(rule);
+        }
+        for (rule, origin) in file.memory_rules {
+            contents.claim(rule.name, origin)?;
+            contents.memory_rules.push(rule);
+        }
+        Ok(())
+    }
+
+    /// The rules about integers that were read from files.
     pub(crate) fn rules(&self) -> &[Rule] {
-        &self.rules
+        &self.0.rules
+    }
+
+    pub(crate) fn memory_rules(&self) -> &[MemoryRule] {
+        &self.0.memory_rules
     }
 
     /// Whether the rule of this name in [`crate::egraph::NATIVE_RULES`] is in force.
     pub(crate) fn has_native(&self, name: &str) -> bool {
-        self.native.contains(&name)
+        self.native_rules().iter().any(|(native, _)| *native == name)
+    }
+
+    /// Each name, and what the rule does.
+    pub(crate) fn native_rules(&self) -> &[(&'static str, &'static str)] {
+        &self.0.native
+    }
+
+    /// Where a rule of this set that was read from a file is written.
+    pub(crate) fn origin(&self, name: Symbol) -> &Origin {
+        &self.0.origins[&name]
+    }
+}
+
+impl Contents {
+    fn claim(&mut self, name: Symbol, origin: Origin) -> Result<(), Diagnostic> {
+        match self.origins.entry(name) {
+            Entry::Occupied(earlier) if earlier.get().to_string() == origin.to_string() => Err(origin.error(
+                format!("`{name}` comes twice; read a file once, and put each `for` name in a family's name"),
+            )),
+            Entry::Occupied(earlier) => {
+                Err(origin.error(format!("there already is a rule `{name}`, at {}", earlier.get())))
+            }
+            Entry::Vacant(_) if self.native.iter().any(|(native, _)| *native == name.as_str()) => {
+                Err(origin.error(format!("there already is a built-in rule `{name}`")))
+            }
+            Entry::Vacant(free) => {
+                free.insert(origin);
+                Ok(())
+            }
+        }
     }
 }

@@ -1,0 +1,78 @@
+//! Reads the rules of one file.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use super::Rule;
+use super::elaborate::elaborate;
+use super::family::for_each_instance;
+use super::memory::{self, MemoryRule};
+use super::parse::parse;
+use super::scope::{Macros, Scope};
+use super::syntax::{Checked, File, Span};
+use crate::source::{Diagnostic, Source};
+
+static PRELUDE: LazyLock<File> =
+    LazyLock::new(|| parse(include_str!("../../rules/prelude.rules")).expect("the prelude is well formed"));
+
+/// Where a rule is written. It prints as `FILE:LINE`.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    source: Arc<Source>,
+    at: Span,
+}
+
+impl Origin {
+    pub fn new(source: &Arc<Source>, bytes: std::ops::Range<usize>) -> Self {
+        Self { source: source.clone(), at: Span { start: bytes.start, end: bytes.end } }
+    }
+
+    /// The rule, or its family, as it is written.
+    pub fn text(&self) -> &str {
+        &self.source.text()[self.at.range()]
+    }
+
+    pub fn error(&self, cause: impl Into<String>) -> Diagnostic {
+        self.source.error(self.at.range(), cause)
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = memchr::memchr_iter(b'\n', &self.source.text().as_bytes()[..self.at.start]).count() + 1;
+        write!(f, "{}:{line}", self.source.name())
+    }
+}
+
+/// The rules of a file, with their families expanded and their types checked.
+#[derive(Default)]
+pub struct RuleFile {
+    pub rules: Vec<(Rule, Origin)>,
+    pub memory_rules: Vec<(MemoryRule, Origin)>,
+}
+
+impl RuleFile {
+    pub fn read(source: Source) -> Result<Self, Diagnostic> {
+        let source = Arc::new(source);
+        Self::check(&source).map_err(|mistake| source.error(mistake.at.range(), mistake.cause))
+    }
+
+    fn check(source: &Arc<Source>) -> Checked<Self> {
+        let syntax = parse(source.text())?;
+        let prelude = Macros::new(&PRELUDE.macros, None)?;
+        let macros = Macros::new(&syntax.macros, Some(&prelude))?;
+        let mut file = Self::default();
+        for text in &syntax.rules {
+            for_each_instance(text, |name, substitution| {
+                let origin = Origin::new(source, text.whole.range());
+                if text.is_about_memory {
+                    file.memory_rules.push((memory::elaborate(name, text, substitution)?, origin));
+                } else {
+                    file.rules.push((elaborate(name, text, &Scope::of_rule(&macros, substitution))?, origin));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(file)
+    }
+}
