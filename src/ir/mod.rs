@@ -11,6 +11,7 @@ mod layout;
 mod loops;
 mod module;
 mod op;
+mod overload;
 mod symbol;
 mod types;
 

@@ -19,6 +19,8 @@ pub struct Module {
     /// The operands of each numbered metadata tuple that has nothing but integers after an optional
     /// leading string, such as those of `!range` and `!prof`.
     pub integer_tuples: FxHashMap<u32, Vec<Constant>>,
+    /// The names of its named metadata, without the `!`.
+    pub named_metadata: Vec<String>,
 }
 
 #[derive(Debug)]

@@ -32,5 +32,5 @@ pub fn remove_dead_code(function: &mut Function) -> bool {
 }
 
 fn has_no_effect(inst: &Inst) -> bool {
-    matches!(inst.kind, Kind::Phi | Kind::Pure(_))
+    matches!(inst.kind, Kind::Phi | Kind::Pure(_)) || inst.is_ptrmask()
 }

@@ -1,17 +1,21 @@
 //! Transformations of a function that run around the e-graph, and their order.
 
+mod address_spaces;
 mod components;
 mod dead_code;
 mod replacements;
 mod simplify_cfg;
 mod simplify_phis;
+mod threading;
 
 use crate::context::Context;
 use crate::ir::Function;
 use crate::report::FunctionReport;
 use crate::saturate::saturate;
+use address_spaces::infer_address_spaces;
 use simplify_cfg::simplify_cfg;
 use simplify_phis::simplify_phis;
+use threading::{thread_state_machines, thread_switches, unfold_selects};
 
 /// How often the clean-up passes are repeated on each other's results.
 const CLEAN_UP_ROUNDS: usize = 4;
@@ -20,6 +24,12 @@ const CLEAN_UP_ROUNDS: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Pass {
+    /// Turn the selects that choose a switch's next state into branches.
+    UnfoldSelects,
+    /// Jump straight to the case on each path that knows a switch's operand.
+    ThreadSwitches,
+    /// Access memory through the address space that a flat pointer is known to point into.
+    InferAddressSpaces,
     /// Fold constant branches, delete unreachable blocks and merge straight-line ones.
     SimplifyCfg,
     /// Delete redundant, duplicate and dead PHIs.
@@ -34,13 +44,32 @@ pub fn run(function: &mut Function, context: Context<'_>, report: &mut FunctionR
         Some(passes) => {
             passes.iter().fold(false, |changed, pass| pass.run(function, context, report) | changed)
         }
-        None => saturate_in_rounds(function, context, report, clean_up),
+        None => run_default(function, context, report),
     }
+}
+
+fn run_default(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
+    let prepared = infer_address_spaces(function, context) | thread_state_machines(function, context);
+    let saturated = saturate_in_rounds(function, context, report, clean_up);
+    if saturated {
+        // A pointer may have lost the inputs that kept it flat.
+        infer_address_spaces(function, context);
+    }
+    prepared || saturated
 }
 
 impl Pass {
     fn run(self, function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
         match self {
+            Self::UnfoldSelects => unfold_selects(function, context),
+            Self::ThreadSwitches => {
+                let threaded = thread_switches(function, context);
+                if threaded {
+                    clean_up(function);
+                }
+                threaded
+            }
+            Self::InferAddressSpaces => infer_address_spaces(function, context),
             Self::SimplifyCfg => repeat(function, simplify_cfg),
             Self::SimplifyPhis => repeat(function, simplify_phis),
             Self::Saturate => {
