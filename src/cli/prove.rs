@@ -1,1 +1,112 @@
 //! The `prove` command.
+
+use std::collections::BTreeSet;
+use std::io::Write as _;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use wildmatch::WildMatch;
+
+use crate::prove::{DEFAULT_SOLVER, SolverCommand, Status, Subject, Verdict, as_pairs};
+
+/// Prove rules with an SMT solver
+#[derive(Clone, Debug, clap::Args)]
+pub struct ProveCommand {
+    /// Rule files, .ll files of @src/@tgt pairs, or folders of them [default: the built-in rules]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Take only the rules whose names match, as in 'narrow-*'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+
+    /// The solver and its arguments; it has to read SMT-LIB on standard input
+    #[arg(long, value_name = "COMMAND", default_value = DEFAULT_SOLVER)]
+    solver: String,
+
+    /// How long the solver works at one width, in units of 100,000 of its steps
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    effort: u32,
+
+    /// Stop the solver after this long at one width, whatever its steps
+    #[arg(long, value_name = "SECONDS", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+
+    /// Report only the rules that are wrong, undecided or never apply
+    #[arg(long, short)]
+    quiet: bool,
+
+    /// Print the rules as @src/@tgt pairs for Alive2, and prove nothing
+    #[arg(long)]
+    print_pairs: bool,
+}
+
+impl ProveCommand {
+    pub fn run(&self) -> anyhow::Result<ExitCode> {
+        let subjects = self.subjects()?;
+        if self.print_pairs {
+            std::io::stdout().write_all(pairs(&subjects).as_bytes())?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let solver =
+            SolverCommand::find(&self.solver)?.with_timeout(Duration::from_secs(self.timeout.into()));
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rules, {elapsed}")?;
+        let progress = ProgressBar::new(subjects.len() as u64).with_style(style);
+        let prove = |subject: &Subject| {
+            let verdict = subject.prove(&solver, self.effort);
+            progress.inc(1);
+            verdict
+        };
+        let verdicts: anyhow::Result<Vec<_>> = subjects.par_iter().with_max_len(1).map(prove).collect();
+        progress.finish_and_clear();
+        self.report(&subjects, &verdicts?)
+    }
+
+    fn subjects(&self) -> anyhow::Result<Vec<Subject>> {
+        let mut subjects =
+            if self.paths.is_empty() { Subject::built_in() } else { Subject::read(&self.paths)? };
+        let globs: Vec<_> = self.only.iter().map(|glob| WildMatch::new(glob)).collect();
+        for glob in &globs {
+            let is_used = subjects.iter().any(|subject| glob.matches(subject.name()));
+            anyhow::ensure!(is_used, "no rule's name matches `{glob}`");
+        }
+        subjects.retain(|subject| globs.is_empty() || globs.iter().any(|glob| glob.matches(subject.name())));
+        anyhow::ensure!(!subjects.is_empty(), "there is no rule to prove");
+        Ok(subjects)
+    }
+
+    /// Failures come last, where a terminal still shows them.
+    fn report(&self, subjects: &[Subject], verdicts: &[Verdict]) -> anyhow::Result<ExitCode> {
+        let mut out = std::io::stdout().lock();
+        let (failed, passed): (Vec<_>, Vec<_>) =
+            subjects.iter().zip(verdicts).partition(|(_, verdict)| verdict.status.is_failure());
+        for (subject, verdict) in passed.into_iter().filter(|_| !self.quiet) {
+            writeln!(out, "{}: {verdict}", subject.name())?;
+        }
+        for (subject, verdict) in failed {
+            writeln!(out, "{}: {}: {verdict}", subject.place(), subject.name())?;
+        }
+        let mut statuses: Vec<_> = verdicts.iter().map(|verdict| verdict.status).collect();
+        statuses.sort();
+        let counts = statuses.chunk_by(Status::eq).map(|run| format!("{} {}", run.len(), run[0].summary()));
+        writeln!(out, "{}", counts.collect::<Vec<_>>().join(", "))?;
+        Ok(ExitCode::from(match statuses.last() {
+            Some(Status::Refuted | Status::NeverApplies) => 1,
+            Some(Status::Undecided) => 3,
+            _ => 0,
+        }))
+    }
+}
+
+fn pairs(subjects: &[Subject]) -> String {
+    let (mut text, mut declarations) = (String::new(), BTreeSet::new());
+    for subject in subjects {
+        let suffix = if subjects.len() > 1 { format!("_{}", subject.name()) } else { String::new() };
+        let pairs = subject.rule().and_then(|rule| as_pairs(rule, &suffix, &mut declarations));
+        text += &pairs.unwrap_or_else(|| format!("; {} has no form as a pair\n\n", subject.name()));
+    }
+    declarations.iter().fold(text, |text, declaration| text + declaration + "\n")
+}

@@ -2,10 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context as _;
+use anyhow::{Context as _, bail};
+use rayon::prelude::*;
 
+use super::proof::test_rule;
 use crate::rules::{RuleFile, RuleSet};
 use crate::source::Source;
+
+const ESCAPE: &str = "--no-rule-check loads it all the same";
 
 /// Reads rule files.
 #[derive(Clone, Debug, Default)]
@@ -18,9 +22,24 @@ impl Loader {
     /// Adds a file, or the files of a folder, to `rules`.
     pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<()> {
         for file in rule_files(path)? {
-            rules.insert(RuleFile::read(Source::read(&file)?)?)?;
+            let file = RuleFile::read(Source::read(&file)?)?;
+            if !self.unchecked {
+                check(&file)?;
+            }
+            rules.insert(file)?;
         }
         Ok(())
+    }
+}
+
+/// Refuses the first rule for which trying inputs finds a counterexample.
+fn check(file: &RuleFile) -> anyhow::Result<()> {
+    if let Some((rule, origin)) = file.memory_rules.first() {
+        bail!("{origin}: `{}` is about memory, so it cannot be checked\n{ESCAPE}", rule.name);
+    }
+    match file.rules.par_iter().find_map_first(|(rule, origin)| Some((rule, origin, test_rule(rule)?))) {
+        Some((rule, origin, found)) => bail!("{origin}: `{}` is wrong; {found}\n{ESCAPE}", rule.name),
+        None => Ok(()),
     }
 }
 

@@ -1,0 +1,201 @@
+//! Checks a rule at many widths.
+
+use std::fmt;
+
+use super::claim::Claim;
+use super::counterexample::Counterexample;
+use super::judge::{Judgement, judge, judge_all, test};
+use super::obligation::{Freedom, Obligation};
+use super::sample::satisfy;
+use super::solver::{Answer, Solver};
+use super::widths::{FreeWidths, Widths};
+use crate::ir::Bits;
+use crate::rules::Rule;
+
+/// A rule counts as proved only if the solver finishes at every combination of these.
+const SMALL: &[u32] = &[1, 2, 3, 4];
+const USUAL: &[u32] = &[1, 8, 16, 32, 64];
+
+/// Where a rule is only tested. Such widths show what holds just for powers of two, or up to 64 bits.
+const UNUSUAL: &[u32] = &[5, 6, 7, 24, 33, 48, 128];
+
+/// How many of the combinations outside the small ones a rule is tested at.
+const TESTED_COMBINATIONS: usize = 24;
+const SMALL_TRIES: u32 = 2048;
+const WIDE_TRIES: u32 = 256;
+
+/// The solver may spend this many times its effort on small widths, where it has to finish.
+const SMALL_EFFORT_FACTOR: u32 = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Proved,
+    /// Proved at all small widths, but not finished at some wide ones.
+    PartlyProved,
+    NotModelled,
+    Undecided,
+    NeverApplies,
+    Refuted,
+}
+
+impl Status {
+    pub fn is_failure(self) -> bool {
+        self >= Self::Undecided
+    }
+
+    /// What follows the number of rules that have it.
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::Proved => "proved",
+            Self::PartlyProved => "proved except at widths that timed out",
+            Self::NotModelled => "not modelled",
+            Self::Undecided => "undecided",
+            Self::NeverApplies => "never applicable",
+            Self::Refuted => "wrong",
+        }
+    }
+}
+
+/// What became of one rule or pair. It prints as the report on it.
+#[derive(Debug)]
+pub struct Verdict {
+    pub status: Status,
+    pub report: String,
+}
+
+impl Verdict {
+    pub fn refuted(counterexample: &Counterexample) -> Self {
+        Self { status: Status::Refuted, report: format!("wrong; {counterexample}") }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.report)
+    }
+}
+
+/// Whether the widths alone do not rule out that the guards hold.
+fn may_apply(rule: &Rule, widths: &[u32]) -> bool {
+    Obligation::new(&Claim::all_of(rule, widths)[0].without_undef(), Freedom::Listed)
+        .is_none_or(|obligation| obligation.circuit.decided(obligation.applies) != Some(false))
+}
+
+/// The combinations of `pool` at which the rule may apply, and that are not in `earlier`.
+fn further(rule: &Rule, pool: &[u32], earlier: &[Widths]) -> Vec<Widths> {
+    let mut all = FreeWidths::of(rule).combinations(pool);
+    all.retain(|widths| !earlier.contains(widths) && may_apply(rule, widths));
+    all
+}
+
+/// The small widths and the usual ones. For a rule that applies at neither, some at which it does.
+pub fn proof_widths(rule: &Rule) -> (Vec<Widths>, Vec<Widths>) {
+    let small = further(rule, SMALL, &[]);
+    let mut wide = further(rule, USUAL, &small);
+    if small.is_empty() && wide.is_empty() {
+        wide = further(rule, &Vec::from_iter(1..=Bits::MAX_WIDTH), &[]);
+        wide.truncate(TESTED_COMBINATIONS);
+    }
+    (small, wide)
+}
+
+/// Looks for a counterexample with no solver.
+pub fn test_rule(rule: &Rule) -> Option<Counterexample> {
+    let (small, wide) = proof_widths(rule);
+    let spread = |all: Vec<Widths>| {
+        let stride = all.len().div_ceil(TESTED_COMBINATIONS).max(1);
+        all.into_iter().step_by(stride)
+    };
+    let unusual = further(rule, UNUSUAL, &small);
+    let narrowest = if small.is_empty() { SMALL_TRIES } else { WIDE_TRIES };
+    let wider = spread(wide)
+        .map(|widths| (widths, narrowest))
+        .chain(spread(unusual).map(|widths| (widths, WIDE_TRIES)));
+    let mut plan = small.into_iter().map(|widths| (widths, SMALL_TRIES)).chain(wider);
+    plan.find_map(|(widths, tries)| test_at(rule, &widths, tries))
+}
+
+pub fn test_at(rule: &Rule, widths: &[u32], tries: u32) -> Option<Counterexample> {
+    let claims = Claim::all_of(rule, widths);
+    claims.iter().enumerate().find_map(|(index, claim)| Some(with_direction(test(claim, tries)?, index)))
+}
+
+fn with_direction(counterexample: Counterexample, claim: usize) -> Counterexample {
+    match claim {
+        0 => counterexample,
+        _ => counterexample.with_note("so it does not hold from right to left; `=>` asks for one way only"),
+    }
+}
+
+pub fn judge_at(rule: &Rule, widths: &[u32], solver: &mut Solver, effort: u32) -> anyhow::Result<Judgement> {
+    judge_all(Claim::all_of(rule, widths).iter().enumerate().map(|(index, claim)| {
+        Ok(match judge(claim, solver, effort)? {
+            Judgement::Refuted(counterexample) => Judgement::Refuted(with_direction(counterexample, index)),
+            other => other,
+        })
+    }))
+}
+
+/// Whether the guards can hold at one of these widths, or none if the solver cannot tell.
+pub fn can_apply(
+    rule: &Rule,
+    all: &[Widths],
+    solver: &mut Solver,
+    effort: u32,
+) -> anyhow::Result<Option<bool>> {
+    let obligation =
+        |widths: &Widths| Obligation::new(&Claim::all_of(rule, widths)[0].without_undef(), Freedom::Listed);
+    if all
+        .iter()
+        .filter_map(obligation)
+        .any(|found| satisfy(&found.circuit, found.applies, WIDE_TRIES).is_some())
+    {
+        return Ok(Some(true));
+    }
+    let mut answer = Some(false);
+    for found in all.iter().map(obligation) {
+        match found.map(|found| solver.solve(&found.circuit, found.applies, effort)).transpose()? {
+            Some(Answer::Satisfied(_)) => return Ok(Some(true)),
+            Some(Answer::Impossible) => {}
+            Some(Answer::Unknown) | None => answer = None,
+        }
+    }
+    Ok(answer)
+}
+
+pub fn prove_rule(rule: &Rule, solver: &mut Solver, effort: u32) -> anyhow::Result<Verdict> {
+    if let Some(counterexample) = test_rule(rule) {
+        return Ok(Verdict::refuted(&counterexample));
+    }
+    let (free, (small, wide)) = (FreeWidths::of(rule), proof_widths(rule));
+    let (all, full_effort) = ([&small[..], &wide].concat(), effort.saturating_mul(SMALL_EFFORT_FACTOR));
+    if can_apply(rule, &all, solver, full_effort)? == Some(false) {
+        let report = "never applies: its guard or its widths can never hold".into();
+        return Ok(Verdict { status: Status::NeverApplies, report });
+    }
+    let (mut proved, mut timed_out, mut skipped) = (Vec::new(), Vec::<Widths>::new(), Vec::new());
+    let required = small.len().max(1);
+    for (index, widths) in all.iter().enumerate() {
+        if timed_out.iter().any(|easier| easier.iter().zip(widths).all(|(a, b)| a <= b)) {
+            skipped.push(widths.clone());
+            continue;
+        }
+        match judge_at(rule, widths, solver, if index < required { full_effort } else { effort })? {
+            Judgement::Proved => proved.push(widths.clone()),
+            Judgement::Unfinished => timed_out.push(widths.clone()),
+            Judgement::Refuted(counterexample) => return Ok(Verdict::refuted(&counterexample)),
+        }
+    }
+    // A proof at widths where the guards cannot hold says nothing of the others.
+    let status = match timed_out.first() {
+        None => Status::Proved,
+        Some(first) if all[..required].contains(first) => Status::Undecided,
+        Some(_) if can_apply(rule, &proved, solver, full_effort)? != Some(true) => Status::Undecided,
+        Some(_) => Status::PartlyProved,
+    };
+    let groups = [("proved at", proved), ("timed out at", timed_out), ("so not tried at", skipped)];
+    let groups = groups.iter().filter(|(_, list)| !list.is_empty());
+    let parts: Vec<_> = groups.map(|(label, list)| format!("{label} {}", free.describe(list))).collect();
+    let prefix = if status == Status::Undecided { "undecided: " } else { "" };
+    Ok(Verdict { status, report: format!("{prefix}{}", parts.join("; ")) })
+}

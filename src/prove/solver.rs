@@ -1,0 +1,174 @@
+//! An SMT solver in a subprocess, spoken to in SMT-LIB.
+
+use std::io::{BufRead as _, BufReader, Write as _};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, bail};
+
+use super::circuit::{Circuit, Wire};
+use super::smt;
+use crate::ir::Bits;
+
+pub const DEFAULT_SOLVER: &str = "z3";
+
+/// The solver's own steps in one unit of effort.
+const STEPS_PER_EFFORT: u64 = 100_000;
+
+/// Ends a query that its limit on steps does not end.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(100);
+
+/// How to start a solver.
+#[derive(Clone, Debug)]
+pub struct SolverCommand {
+    program: PathBuf,
+    arguments: Vec<String>,
+    timeout: Duration,
+}
+
+impl SolverCommand {
+    /// Takes a program and its arguments, separated by spaces.
+    pub fn find(command: &str) -> anyhow::Result<Self> {
+        let mut words = command.split_whitespace();
+        let name = words.next().context("the solver's command is empty")?;
+        let Ok(program) = which::which(name) else {
+            bail!(
+                "cannot find the SMT solver `{name}`; install z3 (`apt-get install z3`, `brew install z3` or \
+                 `pip install z3-solver`), or name another with --solver"
+            );
+        };
+        let mut arguments: Vec<_> = words.map(str::to_owned).collect();
+        if arguments.is_empty() && program.file_stem().is_some_and(|stem| stem == "z3") {
+            arguments.push("-in".into());
+        }
+        Ok(Self { program, arguments, timeout: DEFAULT_TIMEOUT })
+    }
+
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// The process starts with the first query.
+    pub fn solver(&self) -> Solver<'_> {
+        Solver { command: self, process: None }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Answer {
+    Impossible,
+    /// The value of each input.
+    Satisfied(Vec<Bits>),
+    Unknown,
+}
+
+pub struct Solver<'a> {
+    command: &'a SolverCommand,
+    process: Option<Process>,
+}
+
+impl Solver<'_> {
+    /// Whether some inputs make `goal` true. The limit counts the solver's steps, so answers are reproducible.
+    pub fn solve(&mut self, circuit: &Circuit, goal: Wire, effort: u32) -> anyhow::Result<Answer> {
+        if circuit.decided(goal) == Some(false) {
+            return Ok(Answer::Impossible);
+        }
+        let process = self.process.take().map_or_else(|| Process::start(self.command), Ok)?;
+        let deadline = Instant::now() + self.command.timeout;
+        let answer = process.solve(circuit, goal, u64::from(effort) * STEPS_PER_EFFORT, deadline);
+        let answer =
+            answer.with_context(|| format!("the solver {} failed", self.command.program.display()))?;
+        self.process = answer.is_some().then_some(process);
+        Ok(answer.unwrap_or(Answer::Unknown))
+    }
+}
+
+/// Threads do the reading and writing, so that a solver that hangs holds up nobody.
+struct Process {
+    child: Child,
+    requests: Sender<String>,
+    lines: Receiver<String>,
+}
+
+impl Process {
+    fn start(command: &SolverCommand) -> anyhow::Result<Self> {
+        let mut child = (Command::new(&command.program).args(&command.arguments))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .with_context(|| format!("cannot start {}", command.program.display()))?;
+        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let ((requests, pending), (replies, lines)) = (channel::<String>(), channel());
+        std::thread::spawn(move || pending.iter().try_for_each(|text| input.write_all(text.as_bytes())));
+        std::thread::spawn(move || {
+            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| replies.send(line))
+        });
+        Ok(Self { child, requests, lines })
+    }
+
+    /// None if the deadline passed.
+    fn solve(
+        &self,
+        circuit: &Circuit,
+        goal: Wire,
+        steps: u64,
+        deadline: Instant,
+    ) -> anyhow::Result<Option<Answer>> {
+        let (script, steps) = (smt::script(circuit, goal), steps.min(u32::MAX.into()));
+        let request = format!(
+            "(reset)\n(set-option :produce-models true)\n(set-option :reproducible-resource-limit {steps})\n\
+             {script}(check-sat)\n"
+        );
+        let Some(verdict) = self.ask(request, deadline)? else { return Ok(None) };
+        match verdict.as_str() {
+            "unsat" => return Ok(Some(Answer::Impossible)),
+            "unknown" | "timeout" => return Ok(Some(Answer::Unknown)),
+            // z3 reports a limit that it reaches outside the search as an error, and may say more after it.
+            _ if verdict.contains("resource limit") || verdict.contains("canceled") => return Ok(None),
+            "sat" => {}
+            _ => bail!("it said `{verdict}`"),
+        }
+        let mut inputs = Vec::new();
+        for (index, &width) in circuit.inputs.iter().enumerate() {
+            let request = format!("(get-value ({}))\n", smt::input_name(index));
+            let Some(reply) = self.ask(request, deadline)? else { return Ok(None) };
+            inputs.push(Bits::new(width, bit_vector(&reply).with_context(|| format!("it said `{reply}`"))?));
+        }
+        Ok(Some(Answer::Satisfied(inputs)))
+    }
+
+    /// The next whole reply, or none if the deadline passed.
+    fn ask(&self, request: String, deadline: Instant) -> anyhow::Result<Option<String>> {
+        // A solver that has ended shows in the reading.
+        _ = self.requests.send(request);
+        let mut reply = String::new();
+        while reply.is_empty() || reply.matches('(').count() > reply.matches(')').count() {
+            match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(line) if matches!(line.trim(), "success" | "unsupported") => {}
+                Ok(line) => reply = format!("{reply} {line}").trim().to_owned(),
+                Err(RecvTimeoutError::Timeout) => return Ok(None),
+                Err(RecvTimeoutError::Disconnected) => bail!("it ended without an answer"),
+            }
+        }
+        Ok(Some(reply))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+/// The number in a reply such as `((i0 #x2a))`.
+fn bit_vector(reply: &str) -> Option<u128> {
+    reply.split(['(', ')', ' ']).find_map(|word| {
+        let (radix, digits) = [(2, "#b"), (16, "#x"), (10, "bv")]
+            .into_iter()
+            .find_map(|(radix, prefix)| Some((radix, word.strip_prefix(prefix)?)))?;
+        u128::from_str_radix(digits, radix).ok()
+    })
+}
