@@ -18,8 +18,7 @@ pub fn input_name(index: usize) -> String {
 
 /// The commands that declare the inputs and assert `goal`.
 pub fn script(circuit: &Circuit, goal: Wire) -> String {
-    let logic = if circuit.choices.is_empty() { "QF_BV" } else { "BV" };
-    let mut text = format!("(set-logic {logic})\n");
+    let mut text = String::new();
     for (index, width) in circuit.inputs.iter().enumerate() {
         _ = writeln!(text, "(declare-const {} (_ BitVec {width}))", input_name(index));
     }

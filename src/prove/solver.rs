@@ -14,6 +14,8 @@ use crate::ir::Bits;
 
 pub const DEFAULT_SOLVER: &str = "z3";
 
+const LIMIT: &str = "set-option :reproducible-resource-limit";
+
 /// The solver's own steps in one unit of effort.
 const STEPS_PER_EFFORT: u64 = 100_000;
 
@@ -39,11 +41,11 @@ impl SolverCommand {
                  `pip install z3-solver`), or name another with --solver"
             );
         };
-        let mut arguments: Vec<_> = words.map(str::to_owned).collect();
-        if arguments.is_empty() && program.file_stem().is_some_and(|stem| stem == "z3") {
-            arguments.push("-in".into());
-        }
-        Ok(Self { program, arguments, timeout: DEFAULT_TIMEOUT })
+        Ok(Self { program, arguments: words.map(str::to_owned).collect(), timeout: DEFAULT_TIMEOUT })
+    }
+
+    fn is_z3(&self) -> bool {
+        self.program.file_stem().is_some_and(|stem| stem == "z3")
     }
 
     pub fn with_timeout(self, timeout: Duration) -> Self {
@@ -90,11 +92,13 @@ struct Process {
     child: Child,
     requests: Sender<String>,
     lines: Receiver<String>,
+    is_z3: bool,
 }
 
 impl Process {
     fn start(command: &SolverCommand) -> anyhow::Result<Self> {
         let mut child = (Command::new(&command.program).args(&command.arguments))
+            .args(command.is_z3().then_some("-in"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -105,7 +109,8 @@ impl Process {
         std::thread::spawn(move || {
             BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| replies.send(line))
         });
-        Ok(Self { child, requests, lines })
+        _ = requests.send("(set-option :produce-models true)\n(set-logic BV)\n(push 1)\n".into());
+        Ok(Self { child, requests, lines, is_z3: command.is_z3() })
     }
 
     /// None if the deadline passed.
@@ -117,10 +122,13 @@ impl Process {
         deadline: Instant,
     ) -> anyhow::Result<Option<Answer>> {
         let (script, steps) = (smt::script(circuit, goal), steps.min(u32::MAX.into()));
-        let request = format!(
-            "(reset)\n(set-option :produce-models true)\n(set-option :reproducible-resource-limit {steps})\n\
-             {script}(check-sat)\n"
-        );
+        // After a `push`, z3 leaves out its simplifications unless it is told otherwise.
+        let check = match (self.is_z3, circuit.choices.is_empty()) {
+            (true, true) => "check-sat-using qfbv",
+            (true, false) => "check-sat-using bv",
+            (false, _) => "check-sat",
+        };
+        let request = format!("(pop 1)\n(push 1)\n{script}({LIMIT} {steps})\n({check})\n({LIMIT} 0)\n");
         let Some(verdict) = self.ask(request, deadline)? else { return Ok(None) };
         match verdict.as_str() {
             "unsat" => return Ok(Some(Answer::Impossible)),
