@@ -1,6 +1,7 @@
 //! What every stage knows while it works on a function.
 
 use crate::cost::CostModel;
+use crate::egraph::RuleIndex;
 use crate::ir::Module;
 use crate::options::Options;
 
@@ -13,5 +14,7 @@ pub struct Context<'a> {
     pub cost: &'a CostModel,
     /// The model that describes the address spaces: `cost` if it has any, else that of the triple.
     pub target: &'a CostModel,
+    /// The rules of `options`, arranged for matching.
+    pub index: &'a RuleIndex,
     pub llvm_version: u32,
 }

@@ -1,10 +1,39 @@
 //! The pass that takes a function through an e-graph.
 
 use crate::context::Context;
-use crate::ir::Function;
+use crate::egraph::lower_and_saturate;
+use crate::extract::Extraction;
+use crate::ir::{ControlFlow, Function, Kind};
+use crate::options::Extractor;
+use crate::place::place;
 use crate::report::FunctionReport;
 
 /// Lowers, saturates, extracts and places once. Returns whether the function changed.
-pub fn saturate(_function: &mut Function, _context: Context<'_>, _report: &mut FunctionReport) -> bool {
-    false
+pub fn saturate(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
+    let flow = ControlFlow::new(function);
+    let saturated = lower_and_saturate(function, &flow, context);
+    let extraction = Extraction::new(&saturated, function, context);
+    let Some(result) =
+        extraction.and_then(|extraction| place(function, &flow, &saturated, &extraction, context))
+    else {
+        return false;
+    };
+    let rank = |function: &Function| {
+        (context.cost.price_function(function, &flow.loops, context.module), open_branches(function))
+    };
+    let is_taken = context.options.extractor == Extractor::Random || rank(&result) < rank(function);
+    if is_taken {
+        *function = result;
+        report.raised_alignments.extend(saturated.raised_alignments);
+    }
+    is_taken
+}
+
+/// A branch on a constant costs what any does, but the clean-up then removes it.
+fn open_branches(function: &Function) -> usize {
+    let terminators = function.layout.iter().map(|&block| &function[function.terminator(block)]);
+    let branches = terminators.filter(|inst| matches!(inst.kind, Kind::Br | Kind::Switch));
+    branches
+        .filter(|inst| inst.operands.first().is_some_and(|operand| operand.as_constant().is_none()))
+        .count()
 }

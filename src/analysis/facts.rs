@@ -234,6 +234,11 @@ impl Facts {
         Self { not_poison: true, not_undef: true, ..self }
     }
 
+    /// The same values, of something that may be poison or `undef`.
+    pub fn without_guarantees(self) -> Self {
+        Self { not_poison: false, not_undef: false, ..self }
+    }
+
     pub fn assume_not_poison(self) -> Self {
         Self { not_poison: true, ..self }
     }

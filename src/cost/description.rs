@@ -51,6 +51,8 @@ pub struct Target {
 pub struct ContextCosts {
     /// Added to an operation at a width that is not legal.
     pub illegal_width: Option<Cost>,
+    /// Added to an operation that is done in a wider register.
+    pub narrow_operation: Option<Cost>,
     /// Added for each operand that has to be extended to register width first.
     pub narrow_operand: Option<Cost>,
     /// Added for each constant that does not fit into the instruction.

@@ -2,8 +2,12 @@
 
 mod address_spaces;
 mod description;
+mod function;
 mod model;
+mod price;
 
 pub use address_spaces::AddressSpaces;
 pub use description::Sharing;
+pub use function::{extension_of, item_of};
 pub use model::CostModel;
+pub use price::{Charge, Extended, Item, Operand};

@@ -1,4 +1,18 @@
-//! A function as an e-graph, and saturating it with rules.
+//! One e-graph for each function: lowering into it, and the rules that add alternatives.
 
-/// The rules that are written in Rust, besides constant folding: each name, and what it does.
-pub const NATIVE_RULES: &[(&str, &str)] = &[];
+mod class;
+mod graph;
+mod lower;
+mod matching;
+mod native;
+mod node;
+mod saturator;
+mod table;
+
+pub use class::Traits;
+pub use graph::Graph;
+pub use lower::{POISONING_METADATA, Role, Root, Saturated, lower_and_saturate, promises_more};
+pub use matching::RuleIndex;
+pub use native::NATIVE_RULES;
+pub use node::{Head, Node};
+pub use table::Table;

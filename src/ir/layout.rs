@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Module, Type, TypeKind};
+use smallvec::SmallVec;
+
+use super::{Bits, Module, Type, TypeKind};
 
 /// Types nested deeper than this, which only a struct that contains itself is, have no size.
 const MAX_DEPTH: u32 = 256;
@@ -100,6 +102,11 @@ impl DataLayout {
         self.pointer(space).index_width
     }
 
+    /// Whether a sum of two such offsets cannot wrap around the address space.
+    pub fn is_small_offset(&self, offset: i64, space: u32) -> bool {
+        offset.unsigned_abs() >> self.index_width(space).saturating_sub(3).min(u64::BITS - 3) == 0
+    }
+
     fn pointer(&self, space: u32) -> PointerLayout {
         *self.pointers.get(&space).unwrap_or(&self.pointers[&0])
     }
@@ -132,6 +139,14 @@ impl DataLayout {
     }
 }
 
+/// What the indices of a GEP add to its pointer.
+#[derive(Default)]
+pub struct GepOffset {
+    pub constant: i64,
+    /// The position of each index that is no constant, and the size that it is multiplied by.
+    pub scaled: SmallVec<[(usize, u64); 2]>,
+}
+
 /// None of these has an answer for a scalable or opaque type.
 impl Module {
     /// The distance between two elements of an array of `ty`.
@@ -153,6 +168,35 @@ impl Module {
         let TypeKind::Struct { fields, packed } = self.resolve(structure).kind() else { return None };
         let (end, _) = self.lay_out(fields.get(..index)?, *packed, 0)?;
         end.checked_next_multiple_of(if *packed { 1 } else { self.alignment_of(*fields.get(index)?)? })
+    }
+
+    /// Takes the value of each index that is a constant. There is no answer if the offset overflows.
+    pub fn gep_offset(
+        &self,
+        source: Type,
+        indices: impl IntoIterator<Item = Option<Bits>>,
+    ) -> Option<GepOffset> {
+        let (mut offset, mut ty) = (GepOffset::default(), source);
+        for (position, index) in indices.into_iter().enumerate() {
+            let step = match self.resolve(ty).kind() {
+                TypeKind::Struct { .. } if position > 0 => {
+                    let field = usize::try_from(index?.unsigned()).ok()?;
+                    let step = self.field_offset(ty, field)?;
+                    ty = self.element_type(ty, field)?;
+                    i64::try_from(step).ok()?
+                }
+                // The lanes of a vector need not lie as the elements of an array do.
+                TypeKind::Vector { .. } if position > 0 => return None,
+                _ => {
+                    ty = if position > 0 { self.element_type(ty, 0)? } else { ty };
+                    let size = self.size_of(ty)?;
+                    offset.scaled.extend(index.is_none().then_some((position, size)));
+                    i64::try_from(index.map_or(0, Bits::signed).checked_mul(size.into())?).ok()?
+                }
+            };
+            offset.constant = offset.constant.checked_add(step)?;
+        }
+        Some(offset)
     }
 
     fn size_and_alignment(&self, ty: Type, depth: u32) -> Option<(u64, u64)> {

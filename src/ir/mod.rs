@@ -4,29 +4,35 @@ mod attributes;
 mod bits;
 mod cfg;
 mod constant;
+mod control_flow;
 mod dominators;
 mod function;
+mod initializer;
 mod instruction;
 mod layout;
 mod loops;
 mod module;
 mod op;
 mod overload;
+mod pure;
 mod symbol;
+mod transfer;
 mod types;
 
 pub use attributes::{Attribute, Attributes};
 pub use bits::Bits;
 pub use cfg::Cfg;
 pub use constant::{Constant, ConstantKind};
+pub use control_flow::ControlFlow;
 pub use dominators::Dominators;
 pub use function::{Block, BlockId, Function, Parameter};
 pub use instruction::{
     Access, Alloca, Attachment, Call, CallArgument, Inst, InstId, Kind, Metadata, Piece, Template, Value,
 };
-pub use layout::DataLayout;
+pub use layout::{DataLayout, GepOffset};
 pub use loops::{LoopId, Loops};
 pub use module::{Global, GlobalKind, Linkage, Module};
 pub use op::{Arithmetic, CastOp, Flags, FloatOp, Indices, IntOp, Op, Predicate};
+pub use pure::Pure;
 pub use symbol::Symbol;
 pub use types::{FloatKind, Lanes, Type, TypeKind};

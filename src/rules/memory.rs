@@ -13,6 +13,7 @@ const OPERATIONS: &Vocabulary = &[
     ("copy", 1),
     ("gep", 1),
     ("select", 3),
+    ("phi", 1),
     ("bitcast", 1),
     ("addrspacecast", 1),
 ];

@@ -1,0 +1,201 @@
+//! What one instruction costs, in the e-graph and in a function alike.
+
+use smallvec::SmallVec;
+
+use super::CostModel;
+use super::description::{Cost, Shape};
+use crate::ir::{Bits, IntOp, Module, Op, Type, TypeKind};
+
+/// Blocks in deeper loops are taken to run no more often than those at this depth.
+const MAX_LOOP_DEPTH: u32 = 4;
+const MAX_WEIGHT: f64 = 1e6;
+
+bitflags::bitflags! {
+    /// The extensions that a value has for free where it is kept in a wider register.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Extended: u8 {
+        const ZERO = 1;
+        const SIGN = 1 << 1;
+    }
+}
+
+/// As much of an instruction as its cost depends on.
+pub struct Item {
+    pub name: &'static str,
+    pub op: Option<Op>,
+    pub ty: Type,
+    pub operands: SmallVec<[Operand; 3]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Operand {
+    pub ty: Type,
+    pub is_constant: bool,
+    pub value: Option<Bits>,
+    pub extended: Extended,
+}
+
+/// An entry of a cost model that an instruction pays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Charge {
+    Operation(&'static str, Shape),
+    IllegalWidth,
+    NarrowOperation,
+    NarrowOperand,
+    LargeImmediate,
+    SmallImmediate,
+    FreeExtension,
+    FoldedGep,
+    ConstantDivision,
+    LiveAcrossBlocks,
+}
+
+impl CostModel {
+    pub(crate) fn price(&self, item: &Item, module: &Module) -> u64 {
+        self.charges(item, module).into_iter().map(|charge| self.amount(charge)).sum()
+    }
+
+    /// In hundredths.
+    pub(crate) fn amount(&self, charge: Charge) -> u64 {
+        let context = &self.description.context;
+        let cost = match charge {
+            Charge::Operation(name, shape) => {
+                let entry = |name| {
+                    let costs = &self.operations.get(name)?.0;
+                    costs.get(&shape).or(costs.get(&Shape::Default)).copied()
+                };
+                entry(name).or_else(|| entry("default")).or(Some(Cost::ONE))
+            }
+            Charge::IllegalWidth => context.illegal_width,
+            Charge::NarrowOperation => context.narrow_operation,
+            Charge::NarrowOperand => context.narrow_operand,
+            Charge::LargeImmediate => context.large_immediate,
+            Charge::SmallImmediate => context.small_immediate,
+            Charge::FreeExtension => context.free_extension,
+            Charge::FoldedGep => context.folded_gep,
+            Charge::ConstantDivision => context.constant_division,
+            Charge::LiveAcrossBlocks => context.live_across_blocks,
+        };
+        cost.map_or(0, |cost| cost.0.into())
+    }
+
+    pub(crate) fn charges(&self, item: &Item, module: &Module) -> SmallVec<[Charge; 4]> {
+        let int_op = item.op.and_then(Op::as_int);
+        let is_by_operand = matches!(int_op, Some(IntOp::ICmp(_))) || item.ty.is_void();
+        let ty = item.operands.first().filter(|_| is_by_operand).map_or(item.ty, |operand| operand.ty);
+        let shape = match ty.kind() {
+            TypeKind::Int(width) => Shape::Int(*width),
+            TypeKind::Vector { .. } => Shape::Vector,
+            _ => Shape::Default,
+        };
+        let mut charges = SmallVec::new();
+        charges.push(self.discount(item, module).unwrap_or(Charge::Operation(item.name, shape)));
+        let Shape::Int(width) = shape else { return charges };
+        if int_op.is_none() && !matches!(item.name, "switch" | "phi") {
+            return charges;
+        }
+        let legal = self.legal_widths(module);
+        let is_promoted = self.register_width(width, module).is_some();
+        if width > 1 && !legal.contains(&width) && !(is_promoted && width >= 8 && width.is_power_of_two()) {
+            charges.push(Charge::IllegalWidth);
+        }
+        if is_promoted {
+            charges.push(Charge::NarrowOperation);
+            charges.extend(std::iter::repeat_n(Charge::NarrowOperand, operands_to_extend(item)));
+        }
+        if let Some(limit) = self.description.target.immediate_bits.filter(|_| int_op.is_some()) {
+            let constants = item.operands.iter().filter_map(|operand| operand.value);
+            let kind = |value: Bits| {
+                if fits(value.signed(), limit) { Charge::SmallImmediate } else { Charge::LargeImmediate }
+            };
+            charges.extend(constants.map(kind));
+        }
+        charges
+    }
+
+    /// What `item` pays in place of its operation's cost.
+    fn discount(&self, item: &Item, module: &Module) -> Option<Charge> {
+        let (target, context) = (&self.description.target, &self.description.context);
+        let (charge, cost) = match item.op? {
+            Op::Int(op @ (IntOp::ZExt | IntOp::SExt)) if item.ty.lanes().is_none() => {
+                let (kind, free) = if op == IntOp::ZExt {
+                    (Extended::ZERO, &target.free_zext)
+                } else {
+                    (Extended::SIGN, &target.free_sext)
+                };
+                let widths = [item.operands[0].ty.int_width()?, item.ty.int_width()?];
+                (item.operands[0].extended.contains(kind) || free.contains(&widths)).then_some(())?;
+                (Charge::FreeExtension, context.free_extension)
+            }
+            Op::Int(op) if op.is_division() && item.operands[1].is_constant => {
+                (Charge::ConstantDivision, context.constant_division)
+            }
+            Op::Gep(source)
+                if context.folded_gep.is_some()
+                    && self.fits_into_access(source, &item.operands[1..], module) =>
+            {
+                (Charge::FoldedGep, context.folded_gep)
+            }
+            _ => return None,
+        };
+        cost.map(|_| charge)
+    }
+
+    fn fits_into_access(&self, source: Type, indices: &[Operand], module: &Module) -> bool {
+        let target = &self.description.target;
+        let Some(parts) = module.gep_offset(source, indices.iter().map(|index| index.value)) else {
+            return false;
+        };
+        let is_scaled = |&(position, scale): &(usize, u64)| {
+            target.index_scales.contains(&scale)
+                && indices[position].ty.int_width() >= Some(module.layout.index_width(0))
+        };
+        target.offset_bits.is_some_and(|limit| fits(parts.constant.into(), limit))
+            && parts.scaled.len() <= 1
+            && parts.scaled.iter().all(is_scaled)
+    }
+
+    pub(crate) fn legal_widths<'a>(&'a self, module: &'a Module) -> &'a [u32] {
+        self.description.target.legal_widths.as_deref().unwrap_or(&module.layout.native_widths)
+    }
+
+    /// The width of the register that holds a value of `width` bits, if that has to be extended to be compared.
+    pub(crate) fn register_width(&self, width: u32, module: &Module) -> Option<u32> {
+        self.description.context.narrow_operand?;
+        let narrowest = self.legal_widths(module).iter().copied().filter(|&legal| legal >= width).min();
+        narrowest.filter(|&register| width > 1 && register > width)
+    }
+
+    /// How often a block inside so many loops is taken to run.
+    pub(crate) fn weight(&self, loop_depth: u32) -> u32 {
+        let trips = self.description.placement.loop_weight.map_or(1.0, f64::from);
+        trips.powi(loop_depth.min(MAX_LOOP_DEPTH) as i32).clamp(1.0, MAX_WEIGHT).round() as u32
+    }
+}
+
+fn fits(value: i128, signed_width: u32) -> bool {
+    matches!(value >> signed_width.saturating_sub(1).min(i128::BITS - 1), 0 | -1)
+}
+
+/// How many operands of a narrow operation need their high bits set before a wide register can compute it.
+fn operands_to_extend(item: &Item) -> usize {
+    use IntOp::*;
+    let (kinds, count) = match item.op.and_then(Op::as_int) {
+        None if item.name == "switch" => (Extended::all(), 1),
+        Some(ICmp(predicate)) if predicate.is_equality() => (Extended::all(), 2),
+        Some(ICmp(predicate)) if predicate.is_signed() => (Extended::SIGN, 2),
+        Some(ICmp(_) | UDiv | URem | LShr | UMin | UMax | UAddSat | USubSat | UCmp | CtPop | Ctlz) => {
+            (Extended::ZERO, 2)
+        }
+        Some(SDiv | SRem | AShr | SMin | SMax | SAddSat | SSubSat | SCmp | Abs) => (Extended::SIGN, 2),
+        _ => return 0,
+    };
+    let lacking = |kind| {
+        item.operands
+            .iter()
+            .take(count)
+            .filter(|operand| !operand.is_constant && !operand.extended.contains(kind))
+            .count()
+    };
+    kinds.iter().map(lacking).min().unwrap_or(0)
+}

@@ -1,0 +1,256 @@
+//! An egg e-graph with refinement edges beside its unions.
+
+use cranelift_entity::PrimaryMap;
+use egg::{EGraph, Id};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::class::{Class, Classes};
+use super::node::{Head, Node, PhiId};
+use crate::analysis::Facts;
+use crate::ir::{Bits, BlockId, Constant, ConstantKind, InstId, Op, Type};
+
+/// The classes that one look at a value follows edges to.
+const MAX_REFINEMENTS_FOLLOWED: usize = 12;
+
+/// The nodes that one look at a value sees.
+const MAX_ALTERNATIVES: usize = 24;
+
+/// Every node of a class, and of the classes that it refines to, needs only leaves that its first node needs.
+/// So whatever is chosen for a class can be computed wherever the input computed it.
+#[derive(Default)]
+pub struct Graph {
+    egraph: EGraph<Node, Classes>,
+    constants: FxHashMap<Constant, Id>,
+    /// Whether a union may have made two nodes congruent.
+    is_stale: bool,
+    pub phis: PrimaryMap<PhiId, Phi>,
+    pub switch_cases: Vec<Vec<Bits>>,
+    /// Every step that joined two classes, in order.
+    pub links: Vec<Link>,
+}
+
+/// A PHI of the input, or a twin of one: another PHI with the same incoming blocks.
+pub struct Phi {
+    pub inst: InstId,
+    pub block: BlockId,
+    pub weight: u32,
+    pub is_twin: bool,
+    /// Whether all its incoming values were lowered before it, so that it closes no loop.
+    pub is_merge: bool,
+    pub can_have_twins: bool,
+    pub incoming: Vec<Id>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    pub rule: &'static str,
+    /// The node that the rule matched.
+    pub from: Id,
+    pub to: Id,
+    pub relation: Relation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// A union.
+    Equal,
+    /// An edge.
+    Refines,
+    /// An edge that is always taken, so that users are built on its target.
+    Replaces,
+}
+
+/// A node that may stand in for a value.
+#[derive(Clone, Copy)]
+pub struct Alternative {
+    pub node: Id,
+    /// Whether no edge was followed to it.
+    pub is_equal: bool,
+}
+
+impl Graph {
+    /// The number of nodes. Their ids count up from zero.
+    pub fn size(&self) -> usize {
+        self.egraph.nodes().len()
+    }
+
+    /// A node as it was added: its arguments may not be roots.
+    pub fn node(&self, id: Id) -> &Node {
+        &self.egraph.nodes()[usize::from(id)]
+    }
+
+    pub fn find(&self, id: Id) -> Id {
+        self.egraph.find(id)
+    }
+
+    /// The root of the class that is used in place of `id`.
+    pub fn resolve(&self, id: Id) -> Id {
+        let mut root = self.find(id);
+        while let Some(replacement) = self.egraph.analysis.0[usize::from(root)].replacement {
+            root = self.find(replacement);
+        }
+        root
+    }
+
+    /// Like [`Self::resolve`], and without what a region knows of the value.
+    pub fn plain(&self, id: Id) -> Id {
+        let root = self.resolve(id);
+        self.class(root).base.map_or(root, |base| self.resolve(base))
+    }
+
+    pub fn class(&self, id: Id) -> &Class {
+        &self.egraph.analysis.0[usize::from(self.find(id))]
+    }
+
+    pub(super) fn class_mut(&mut self, id: Id) -> &mut Class {
+        let root = self.find(id);
+        &mut self.egraph.analysis.0[usize::from(root)]
+    }
+
+    pub fn ty(&self, id: Id) -> Type {
+        self.node(id).ty
+    }
+
+    pub fn facts(&self, id: Id) -> &Facts {
+        &self.class(id).facts
+    }
+
+    /// The integer that a class is in every lane, unless it is poison.
+    pub fn int(&self, id: Id) -> Option<Bits> {
+        self.facts(id).constant()
+    }
+
+    /// The constant that is used in place of `id`.
+    pub fn constant(&self, id: Id) -> Option<Constant> {
+        let class = self.class(self.resolve(id));
+        match self.node(class.members[0]).head {
+            Head::Undef(constant, _) => Some(constant),
+            _ => class.constant,
+        }
+    }
+
+    /// The nodes that may stand in for `id`, nearest first.
+    pub fn alternatives(&self, id: Id) -> SmallVec<[Alternative; MAX_ALTERNATIVES]> {
+        let own = self.find(id);
+        let mut classes: SmallVec<[Id; MAX_REFINEMENTS_FOLLOWED]> = smallvec![self.resolve(own)];
+        let mut found = SmallVec::new();
+        let mut next = 0;
+        while let Some(&root) = classes.get(next) {
+            let class = self.class(root);
+            let members = class.members.iter().take(MAX_ALTERNATIVES - found.len());
+            found.extend(members.map(|&node| Alternative { node, is_equal: root == own }));
+            for target in
+                class.refinements.iter().take(MAX_REFINEMENTS_FOLLOWED).map(|&target| self.resolve(target))
+            {
+                if classes.len() < MAX_REFINEMENTS_FOLLOWED && !classes.contains(&target) {
+                    classes.push(target);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// The nodes of [`Self::alternatives`].
+    pub fn nodes(&self, id: Id) -> impl Iterator<Item = &Node> {
+        self.alternatives(id).into_iter().map(|alternative| self.node(alternative.node))
+    }
+
+    /// The node by which the input computes a value, or else the first that was found for it.
+    pub fn principal(&self, id: Id) -> &Node {
+        let class = self.class(self.plain(id));
+        self.node(class.original.unwrap_or(class.members[0]))
+    }
+
+    /// Whether `to` is `from`, or the target of an edge from it.
+    pub fn refines_to(&self, from: Id, to: Id) -> bool {
+        let (from, to) = (self.resolve(from), self.resolve(to));
+        from == to || self.class(from).refinements.iter().any(|&target| self.resolve(target) == to)
+    }
+
+    /// Writes a node as it is hashed: on roots, and a commutative one with a constant last.
+    pub(super) fn canonicalize(&self, node: &mut Node) {
+        node.args.iter_mut().for_each(|arg| *arg = self.find(*arg));
+        if let Some(commuted) = node.int_op().and_then(|op| op.commuted()) {
+            let order = |arg: Id| (self.class(arg).constant.is_some(), arg);
+            if order(node.args[0]) > order(node.args[1]) {
+                node.args.swap(0, 1);
+                node.head = Head::Pure(Op::Int(commuted));
+            }
+        }
+    }
+
+    pub(super) fn lookup(&self, mut node: Node) -> Option<Id> {
+        self.canonicalize(&mut node);
+        self.egraph.lookup(node)
+    }
+
+    /// The class of `node`. If the node is new, that is its own id, [`Self::size`] before the call.
+    pub(super) fn add(&mut self, mut node: Node) -> Id {
+        self.canonicalize(&mut node);
+        self.egraph.add(node)
+    }
+
+    pub(super) fn add_constant(&mut self, constant: Constant) -> Id {
+        if let Some(&id) = self.constants.get(&constant) {
+            return id;
+        }
+        if has_undef(constant) {
+            return self.add(Node::new(Head::Undef(constant, self.size() as u32), constant.ty(), &[]));
+        }
+        let id = self.add(Node::new(Head::Constant(constant), constant.ty(), &[]));
+        self.constants.insert(constant, id);
+        id
+    }
+
+    /// Records that the node `from` stands in `relation` to the class `to`, unless that is known.
+    pub(super) fn link(&mut self, rule: &'static str, from: Id, to: Id, relation: Relation) {
+        let (source, target) = (self.find(from), self.resolve(to));
+        if source == target || self.class(source).replacement.is_some() {
+            return;
+        }
+        // What replaces the equal class is only a refinement.
+        let relation =
+            if relation == Relation::Equal && target != self.find(to) { Relation::Refines } else { relation };
+        match relation {
+            Relation::Equal => {
+                self.is_stale |= [source, target].iter().all(|&root| self.egraph[root].parents().len() > 0);
+                self.egraph.union(source.min(target), source.max(target));
+            }
+            Relation::Refines if self.refines_to(source, target) => return,
+            Relation::Refines => self.class_mut(source).refinements.push(target),
+            Relation::Replaces => self.class_mut(source).replacement = Some(target),
+        }
+        self.links.push(Link { rule, from, to, relation });
+    }
+
+    /// Joins the nodes that unions have made congruent.
+    pub(super) fn restore_congruence(&mut self) {
+        if !std::mem::take(&mut self.is_stale) {
+            return;
+        }
+        self.egraph.rebuild();
+        // A class may have been joined with one that replaces it, directly or by way of others.
+        for start in (0..self.size()).map(Id::from).filter(|&id| self.find(id) == id).collect::<Vec<_>>() {
+            let mut path: SmallVec<[Id; 8]> = smallvec![start];
+            while let Some(next) = self.class(path[path.len() - 1]).replacement.map(|next| self.find(next)) {
+                if path.contains(&next) {
+                    self.class_mut(path[path.len() - 1]).replacement = None;
+                    break;
+                }
+                path.push(next);
+            }
+        }
+    }
+}
+
+fn has_undef(constant: Constant) -> bool {
+    match constant.kind() {
+        ConstantKind::Undef => true,
+        ConstantKind::Aggregate(parts) | ConstantKind::Expression { operands: parts, .. } => {
+            parts.iter().any(|&part| has_undef(part))
+        }
+        _ => false,
+    }
+}

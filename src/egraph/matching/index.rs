@@ -1,0 +1,128 @@
+//! Rules by the operation at their root and those just below it.
+
+use std::sync::OnceLock;
+
+use super::program::Program;
+use crate::egraph::native::Native;
+use crate::ir::{Arithmetic, IntOp, Predicate};
+use crate::rules::{Rule, RuleSet, TermId, TermKind};
+
+/// A set of operations, with one more bit for a constant.
+pub type Shapes = u64;
+
+const CONSTANT_CODE: usize = 63;
+pub const CONSTANT: Shapes = 1 << CONSTANT_CODE;
+const CODES: usize = Shapes::BITS as usize;
+const MAX_OPERANDS: usize = 3;
+
+fn code(op: IntOp) -> usize {
+    use IntOp::*;
+    const PLAIN: [IntOp; 39] = [
+        Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor, Select, Freeze, Trunc, ZExt,
+        SExt, AnyExt, UMin, UMax, SMin, SMax, Abs, CtPop, Ctlz, Cttz, BSwap, BitReverse, FShl, FShr, UAddSat,
+        SAddSat, USubSat, SSubSat, UShlSat, SShlSat, UCmp, SCmp,
+    ];
+    match op {
+        ICmp(predicate) => predicate as usize,
+        Overflows(arithmetic) => Predicate::ALL.len() + arithmetic as usize,
+        _ => {
+            Predicate::ALL.len()
+                + Arithmetic::ALL.len()
+                + PLAIN.iter().take_while(|&&other| other != op).count()
+        }
+    }
+}
+
+/// What a node with this operation can match, with its operands either way round.
+pub fn shapes_of(op: IntOp) -> Shapes {
+    1 << code(op) | op.commuted().map_or(0, |commuted| 1 << code(commuted))
+}
+
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub rule: u32,
+    /// Whether the node's operands match the pattern's in the other order.
+    pub is_swapped: bool,
+    needs: [Shapes; MAX_OPERANDS],
+}
+
+/// The rules in force, arranged for matching. One serves all functions of a run.
+pub struct RuleIndex {
+    /// By root operation; then by the first operand that is an operation, and that operation.
+    buckets: Vec<Vec<Vec<Candidate>>>,
+    /// Most runs meet few of the rules, so each is compiled when it first is a candidate.
+    programs: Vec<OnceLock<Program>>,
+    natives: Vec<bool>,
+}
+
+impl RuleIndex {
+    /// The bucket of the rules whose root has no operation below it.
+    const SHALLOW: usize = MAX_OPERANDS * CODES;
+
+    pub fn new(rules: &RuleSet) -> Self {
+        let mut index = Self {
+            buckets: vec![Vec::new(); CODES],
+            programs: rules.rules().iter().map(|_| OnceLock::new()).collect(),
+            natives: Native::ALL
+                .iter()
+                .map(|native| native.is_essential() || rules.has_native(native.name()))
+                .collect(),
+        };
+        for (rule, number) in rules.rules().iter().zip(0..) {
+            let TermKind::Operation { op, operands, .. } = &rule.terms[rule.pattern].kind else { continue };
+            let mut needs = [0; MAX_OPERANDS];
+            needs.iter_mut().zip(operands).for_each(|(need, &operand)| *need = needed_by(rule, operand));
+            index.insert(*op, Candidate { rule: number, is_swapped: false, needs });
+            if let Some(commuted) = op.commuted() {
+                needs.swap(0, 1);
+                index.insert(commuted, Candidate { rule: number, is_swapped: true, needs });
+            }
+        }
+        index
+    }
+
+    fn insert(&mut self, root: IntOp, candidate: Candidate) {
+        let mut needs = candidate.needs.iter().enumerate();
+        let key = needs.find(|&(_, &need)| need & !CONSTANT != 0);
+        let bucket =
+            key.map_or(Self::SHALLOW, |(operand, need)| operand * CODES + need.trailing_zeros() as usize);
+        let buckets = &mut self.buckets[code(root)];
+        buckets.resize(Self::SHALLOW + 1, Vec::new());
+        buckets[bucket].push(candidate);
+    }
+
+    /// Appends the rules that may match `op` on operands of these shapes.
+    pub(super) fn candidates(&self, op: IntOp, shapes: [Shapes; MAX_OPERANDS], found: &mut Vec<Candidate>) {
+        let buckets = &self.buckets[code(op)];
+        let mut take = |bucket: usize| {
+            let fits = |candidate: &&Candidate| {
+                candidate.needs.iter().zip(shapes).all(|(need, has)| need & !has == 0)
+            };
+            found.extend(buckets.get(bucket).into_iter().flatten().filter(fits));
+        };
+        take(Self::SHALLOW);
+        for (operand, shapes) in shapes.into_iter().enumerate() {
+            let mut left = shapes & !CONSTANT;
+            while left != 0 {
+                take(operand * CODES + left.trailing_zeros() as usize);
+                left &= left - 1;
+            }
+        }
+    }
+
+    pub(super) fn program(&self, number: u32, rule: &Rule) -> &Program {
+        self.programs[number as usize].get_or_init(|| Program::new(rule))
+    }
+
+    pub fn has(&self, native: Native) -> bool {
+        self.natives[native as usize]
+    }
+}
+
+fn needed_by(rule: &Rule, term: TermId) -> Shapes {
+    match &rule.terms[term].kind {
+        TermKind::Poison | TermKind::Variable(_) => 0,
+        TermKind::Operation { op, .. } if !rule.terms[term].is_constant => 1 << code(*op),
+        _ => CONSTANT,
+    }
+}

@@ -1,0 +1,10 @@
+//! Applying the rules that were read from files.
+
+mod apply;
+mod bindings;
+mod index;
+mod program;
+mod search;
+
+pub(super) use apply::Scratch;
+pub use index::RuleIndex;

@@ -1,0 +1,105 @@
+//! The rules that are written in Rust, because the rule language has no words for them.
+
+mod aggregates;
+mod branches;
+mod demanded;
+mod finish;
+mod fold;
+mod pointers;
+mod relocation;
+mod twins;
+mod vectors;
+
+pub(super) use self::twins::Twins;
+use super::node::{Head, Node};
+use super::saturator::Saturator;
+
+macro_rules! natives {
+    ($($variant:ident $name:literal $purpose:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Native {
+            Constants,
+            Sharing,
+            $($variant),*
+        }
+
+        /// The name and the purpose of each that can be left out.
+        pub const NATIVE_RULES: &[(&str, &str)] = &[$(($name, $purpose)),*];
+
+        impl Native {
+            pub const ALL: &[Self] = &[Self::Constants, Self::Sharing, $(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    Self::Constants => "fold-constants",
+                    Self::Sharing => "share",
+                    $(Self::$variant => $name),*
+                }
+            }
+        }
+    };
+}
+
+natives! {
+    KnownBits "known-bits" "replaces a value whose bits and range leave one possibility",
+    RegionFacts "region-facts" "learns from branches and llvm.assume",
+    DemandedBits "demanded-bits" "skips operations that change only bits which their user ignores",
+    NeedlessFreeze "needless-freeze" "drops a freeze of a value that is neither poison nor undef",
+    CastBack "cast-back" "gets a value from its narrowed or widened form",
+    ConstantLoads "constant-loads" "reads the initializers of constant globals",
+    LoadReuse "load-reuse" "reuses what was loaded or stored, if nothing may have written since",
+    UnreadAllocas "unread-allocas" "drops an alloca that is only written, with the writes",
+    GepArithmetic "gep-arithmetic" "merges GEPs, and compares and subtracts pointers with one base",
+    PointerCasts "pointer-casts" "cancels bitcast, ptrtoint and inttoptr",
+    NullChecks "null-checks" "decides whether a pointer is null",
+    Aggregates "aggregates" "finds fields in aggregates, and aggregates that are rebuilt",
+    OverflowFields "overflow-fields" "relates llvm.*.with.overflow to its two results",
+    Lanes "vector-lanes" "follows lanes through vector operations, and moves casts across shuffles",
+    Branches "branch-operands" "rewrites the operand of a switch or branch with its targets",
+    PhiCasts "phi-casts" "offers a PHI of another type",
+    PhiOperations "phi-operations" "moves an operation into a PHI's operands, or out of them",
+}
+
+impl Native {
+    /// Whether it is in force whatever the rule set.
+    pub fn is_essential(self) -> bool {
+        matches!(self, Self::Constants | Self::Sharing)
+    }
+}
+
+/// A rule that looks at the visited node. It gives up by returning `None`.
+type Rewrite<'a> = fn(&mut Saturator<'a>, &Node) -> Option<()>;
+
+impl<'a> Saturator<'a> {
+    pub(super) fn apply_native_rules(&mut self, node: &Node) {
+        let rules: &[(Native, Rewrite<'a>)] = match node.head {
+            Head::Read | Head::Relocated => return self.apply_memory_rules(node),
+            Head::Switch(_) => &[(Native::Branches, Self::rewrite_switch)],
+            Head::Branch { .. } => &[(Native::Branches, Self::invert_branch)],
+            _ if node.int_op().is_some() => &[
+                (Native::NeedlessFreeze, Self::drop_freeze),
+                (Native::NullChecks, Self::decide_null_check),
+                (Native::DemandedBits, Self::skip_undemanded),
+                (Native::GepArithmetic, Self::relate_pointers),
+                (Native::OverflowFields, Self::compute_overflow),
+                (Native::Lanes, Self::cast_before_shuffle),
+                (Native::PhiCasts, Self::cast_phi),
+                (Native::PhiOperations, Self::move_into_phi),
+            ],
+            _ => &[
+                (Native::GepArithmetic, Self::merge_geps),
+                (Native::PointerCasts, Self::cancel_casts),
+                (Native::Aggregates, Self::find_field),
+                (Native::Aggregates, Self::find_aggregate),
+                (Native::OverflowFields, Self::split_overflow),
+                (Native::Lanes, Self::follow_lanes),
+                (Native::PhiOperations, Self::move_into_phi),
+            ],
+        };
+        for &(native, rewrite) in rules {
+            if self.has(native) && !self.is_replaced() {
+                rewrite(self, node);
+            }
+        }
+    }
+}

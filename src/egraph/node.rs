@@ -1,0 +1,117 @@
+//! E-nodes.
+
+use cranelift_entity::entity_impl;
+use egg::{Id, Language};
+use smallvec::SmallVec;
+
+use crate::ir::{Constant, Flags, InstId, IntOp, Op, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PhiId(u32);
+entity_impl!(PhiId, "phi");
+
+/// One way to compute a value from the classes in `args`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Node {
+    pub head: Head,
+    pub flags: Flags,
+    pub ty: Type,
+    /// The instruction above which a division may trap, or that gives a `freeze` its identity.
+    pub site: Option<InstId>,
+    pub args: SmallVec<[Id; 4]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Head {
+    Pure(Op),
+    Constant(Constant),
+    /// One use of a constant with `undef` in it, told from the others by a number.
+    Undef(Constant, u32),
+    Argument(u32),
+    /// An instruction that stays in its place. If it can be deleted, `args` are its operands.
+    Fixed(InstId),
+    /// A load without the metadata that can make its result poison.
+    Stripped(InstId),
+    /// A leaf: its incoming values are in [`super::Graph::phis`].
+    Phi(PhiId),
+    /// A value within a region where more is known of it. Its class refines to that value.
+    Given(u32),
+    /// A `switch` on its argument, with these cases from [`super::Graph::switch_cases`].
+    Switch(u32),
+    /// A conditional branch on its argument, with the targets exchanged if it `is_inverted`.
+    Branch {
+        is_inverted: bool,
+    },
+    /// Its argument, as an address that is only read through. It may become one of the node's type.
+    Read,
+    /// Its argument, but pointing into the source where it points into a copy. It is no instruction.
+    Relocated,
+}
+
+impl Node {
+    pub fn new(head: Head, ty: Type, args: &[Id]) -> Self {
+        Self { head, flags: Flags::empty(), ty, site: None, args: SmallVec::from_slice(args) }
+    }
+
+    pub fn pure(op: Op, ty: Type, args: &[Id]) -> Self {
+        Self::new(Head::Pure(op), ty, args)
+    }
+
+    pub fn int(op: IntOp, ty: Type, args: &[Id]) -> Self {
+        Self::pure(Op::Int(op), ty, args)
+    }
+
+    pub fn with_flags(self, flags: Flags) -> Self {
+        Self { flags, ..self }
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        match self.head {
+            Head::Pure(op) => Some(op),
+            _ => None,
+        }
+    }
+
+    pub fn int_op(&self) -> Option<IntOp> {
+        self.op()?.as_int()
+    }
+
+    pub fn is_freeze(&self) -> bool {
+        self.int_op() == Some(IntOp::Freeze)
+    }
+
+    /// Whether it is an operation or a PHI, for which other nodes can stand in.
+    pub fn is_movable(&self) -> bool {
+        matches!(self.head, Head::Pure(_) | Head::Phi(_))
+    }
+
+    /// Whether rules push it down through a whole expression, which takes as many steps as that is deep.
+    pub fn sinks(&self) -> bool {
+        self.is_cast() || self.head == Head::Relocated
+    }
+
+    pub fn is_cast(&self) -> bool {
+        self.int_op().is_some_and(IntOp::is_cast)
+    }
+}
+
+impl Language for Node {
+    type Discriminant = std::mem::Discriminant<Head>;
+
+    fn discriminant(&self) -> Self::Discriminant {
+        std::mem::discriminant(&self.head)
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        let label = |node: &Self| (node.head, node.flags, node.ty, node.site, node.args.len());
+        label(self) == label(other)
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.args
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.args
+    }
+}

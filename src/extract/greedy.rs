@@ -1,0 +1,262 @@
+//! Starts from the input and takes each move that lowers the total.
+//!
+//! A move gives up the choices of some classes, and plans anew those of them that are still named.
+
+use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::choices::{ChoiceId, Choices, Timing};
+use super::planner::{Planner, Shunned};
+use super::selection::{Mark, Selection, Total};
+use crate::egraph::{Graph, Table, Traits};
+
+/// The classes that a move gives up besides its own, because nothing else names them.
+const MAX_ORPHANS: usize = 24;
+
+/// The classes that planning may look at: for any move, and for each class that it gives up.
+const BASE_FUEL: usize = 256;
+const FUEL_PER_CLASS: usize = 32;
+
+/// The users that are planned anew to do without one class.
+const MAX_EVICTED: usize = 12;
+
+/// How deep below a move a cycle is looked for. Placement finds any other, and then keeps the input.
+const MAX_CYCLE_DEPTH: u32 = 16;
+
+pub fn choose<'a>(choices: &'a Choices, graph: &'a Graph) -> Option<Selection<'a>> {
+    let selection = Selection::new(choices, |class| choices.of(class).next())?;
+    let flexible: Vec<Id> =
+        choices.classes.iter().copied().filter(|&class| choices.is_flexible(class)).collect();
+    let mut greedy = Greedy {
+        choices,
+        graph,
+        selection,
+        planner: Planner::new(choices, graph),
+        orphans: Vec::new(),
+        work: Vec::new(),
+    };
+    flexible.iter().for_each(|&class| greedy.switch(class));
+    let after_switches = greedy.selection.total;
+    greedy.convert_webs(&flexible);
+    choices.classes.iter().for_each(|&class| greedy.evict(class));
+    if greedy.selection.total < after_switches {
+        flexible.iter().for_each(|&class| greedy.switch(class));
+    }
+    Some(greedy.selection)
+}
+
+struct Greedy<'a> {
+    choices: &'a Choices,
+    graph: &'a Graph,
+    selection: Selection<'a>,
+    planner: Planner<'a>,
+    /// The classes that lost their last reference in this move. Those beyond the limit are still chosen.
+    orphans: Vec<Id>,
+    work: Vec<Id>,
+}
+
+impl Greedy<'_> {
+    /// Tries the other choices of one class.
+    fn switch(&mut self, class: Id) {
+        let Some(current) = self.selection.chosen(class) else { return };
+        let before = self.give_up(&[class], Shunned::Class(class));
+        let open = self.selection.mark();
+        let freed = (before.total.price - open.total.price) as f64;
+        let may_free_more = self.orphans.len() > MAX_ORPHANS;
+        let mut best = (before.total, None);
+        for choice in self.choices.of(class) {
+            let guess = self.planner.cost_of_choice(choice, &self.selection);
+            // With the same price, only the way back to the input is a gain.
+            let is_promising = guess < freed - 0.5
+                || (guess < freed + 0.5 && choice < current)
+                || (may_free_more && guess.is_finite());
+            if is_promising && self.take(class, Some(choice)) && self.is_better(&[class], best.0) {
+                best = (self.selection.total, Some(choice));
+            }
+            self.selection.roll_back(open);
+        }
+        let is_taken = best.1.is_some() && self.take(class, best.1) && self.is_better(&[class], before.total);
+        self.conclude(is_taken, before);
+    }
+
+    /// Tries to do without a class that has several users.
+    fn evict(&mut self, class: Id) {
+        if self.selection.references(class) < 2 || !self.is_operation(class) {
+            return;
+        }
+        let mut affected: SmallVec<[Id; MAX_EVICTED]> = smallvec![class];
+        let mut next = 0;
+        while let Some(&doomed) = affected.get(next) {
+            next += 1;
+            if doomed != class && self.choices.is_flexible(doomed) {
+                continue;
+            }
+            let references = self.selection.references(doomed) as usize;
+            if !self.is_operation(doomed)
+                || references >= MAX_EVICTED
+                || self.selection.users(doomed).count() < references
+            {
+                return;
+            }
+            for user in self.selection.users(doomed) {
+                if affected.len() == MAX_EVICTED {
+                    return;
+                } else if !affected.contains(&user) {
+                    affected.push(user);
+                }
+            }
+        }
+        affected.sort_unstable();
+        self.replan(&affected, Shunned::Class(class));
+    }
+
+    /// Tries each connected set of operations on one type, or on pointers into copies, as a whole.
+    fn convert_webs(&mut self, flexible: &[Id]) {
+        let mut is_seen = Table::<bool>::new(self.choices.id_bound());
+        for &sink in flexible {
+            for &start in self.selection.chosen(sink).map_or(&[][..], |choice| self.choices.children(choice))
+            {
+                let Some(kind) = self.kind_of(start).filter(|_| !is_seen[start]) else { continue };
+                if let Some(web) = self.web_around(start, kind, &mut is_seen) {
+                    _ = self.replan(&web, kind) || self.replan(&web, Shunned::Nothing);
+                }
+            }
+        }
+    }
+
+    /// The web with the classes that use it, unless switching one class at a time gets as far.
+    fn web_around(&self, start: Id, kind: Shunned, is_seen: &mut Table<bool>) -> Option<Vec<Id>> {
+        let (mut web, mut sinks, mut next) = (vec![start], Vec::new(), 0);
+        is_seen[start] = true;
+        while let Some(&member) = web.get(next) {
+            next += 1;
+            let children = self.choices.children(self.selection.chosen(member)?).iter().copied();
+            for neighbour in children.chain(self.selection.users(member)) {
+                if self.kind_of(neighbour) == Some(kind) && !std::mem::replace(&mut is_seen[neighbour], true)
+                {
+                    web.push(neighbour);
+                }
+            }
+            sinks.extend(
+                self.selection
+                    .users(member)
+                    .filter(|&user| self.kind_of(user) != Some(kind) && self.choices.is_flexible(user)),
+            );
+        }
+        let is_shared = web.iter().any(|&member| self.selection.references(member) > 1);
+        (!sinks.is_empty() && (is_shared || web.len() > MAX_ORPHANS)).then(|| {
+            web.append(&mut sinks);
+            web.sort_unstable();
+            web.dedup();
+            web
+        })
+    }
+
+    fn kind_of(&self, class: Id) -> Option<Shunned> {
+        let choice = &self.choices[self.selection.chosen(class)?];
+        if self.graph.class(class).traits.contains(Traits::INTO_COPY) {
+            return Some(Shunned::Copies);
+        }
+        let (ty, is_movable) =
+            (self.graph.ty(class), choice.node.is_none_or(|node| self.graph.node(node).is_movable()));
+        (is_movable && ty.int_width().is_some()).then_some(Shunned::Type(ty))
+    }
+
+    fn is_operation(&self, class: Id) -> bool {
+        self.selection.chosen(class).is_some_and(|choice| {
+            self.choices[choice].node.is_none_or(|node| self.graph.node(node).is_movable())
+        })
+    }
+
+    /// Plans `classes` anew, and keeps the result if it is better.
+    fn replan(&mut self, classes: &[Id], shunned: Shunned) -> bool {
+        let before = self.give_up(classes, shunned);
+        let wanted: Vec<Id> =
+            classes.iter().copied().filter(|&class| self.selection.references(class) > 0).collect();
+        let is_taken =
+            wanted.iter().all(|&class| self.take(class, None)) && self.is_better(&wanted, before.total);
+        self.conclude(is_taken, before);
+        is_taken
+    }
+
+    fn conclude(&mut self, is_taken: bool, before: Mark) {
+        if is_taken { self.selection.commit() } else { self.selection.roll_back(before) }
+    }
+
+    /// Begins a move.
+    fn give_up(&mut self, classes: &[Id], shunned: Shunned) -> Mark {
+        let before = self.selection.mark();
+        self.planner.begin(BASE_FUEL + FUEL_PER_CLASS * classes.len(), shunned);
+        self.orphans.clear();
+        classes.iter().for_each(|&class| self.release(class));
+        let mut next = 0;
+        while let Some(&orphan) = self.orphans.get(next).filter(|_| next < MAX_ORPHANS + classes.len()) {
+            self.release(orphan);
+            next += 1;
+        }
+        before
+    }
+
+    fn release(&mut self, class: Id) {
+        for &child in self.selection.set(class, None) {
+            // A leaf is worth nothing, and need not count against the limit.
+            let is_leaf =
+                |choice| self.choices[choice].price == 0 && self.choices.children(choice).is_empty();
+            self.planner.note_released(child);
+            if self.selection.references(child) == 0
+                && self.selection.chosen(child).is_some_and(|choice| !is_leaf(choice))
+            {
+                self.orphans.push(child);
+            }
+        }
+    }
+
+    /// Chooses `first`, or else the plan, for `class`, and the plan for all that this needs.
+    fn take(&mut self, class: Id, mut first: Option<ChoiceId>) -> bool {
+        self.work.clear();
+        self.work.push(class);
+        while let Some(class) = self.work.pop() {
+            if self.selection.chosen(class).is_none() {
+                let Some(choice) = first.take().or_else(|| self.planner.plan(class, &self.selection)) else {
+                    return false;
+                };
+                self.selection.set(class, Some(choice));
+                self.work.extend(self.choices.children(choice));
+            }
+        }
+        true
+    }
+
+    /// Completes a move in which `wanted` were chosen anew.
+    fn is_better(&mut self, wanted: &[Id], than: Total) -> bool {
+        self.work.clone_from(&self.orphans);
+        self.selection.sweep(&mut self.work);
+        self.selection.total < than && !self.has_cycle(wanted)
+    }
+
+    /// Plans have no cycle among themselves, but may name a class in use that needs a wanted one.
+    fn has_cycle(&self, wanted: &[Id]) -> bool {
+        let mut is_done = FxHashMap::default();
+        let mut stack: Vec<(Id, u32, bool)> = wanted.iter().map(|&class| (class, 0, false)).collect();
+        while let Some((class, depth, is_left)) = stack.pop() {
+            let Some(choice) =
+                self.selection.chosen(class).filter(|&choice| self.choices[choice].timing == Timing::Before)
+            else {
+                continue;
+            };
+            match is_done.get(&class) {
+                Some(false) if !is_left => return true,
+                Some(_) => _ = is_done.insert(class, true),
+                None if depth < MAX_CYCLE_DEPTH => {
+                    is_done.insert(class, false);
+                    stack.push((class, depth, true));
+                    let below = if self.planner.has_planned(class) { 0 } else { depth + 1 };
+                    stack.extend(self.choices.children(choice).iter().map(|&child| (child, below, false)));
+                }
+                None => {}
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,66 @@
+//! What an e-node costs.
+
+use cranelift_entity::SecondaryMap;
+use egg::Id;
+
+use crate::context::Context;
+use crate::cost::{Item, Operand, item_of};
+use crate::egraph::{Head, Node, Role, Saturated};
+use crate::ir::{Function, InstId, IntOp, Op};
+
+pub struct Prices<'a> {
+    saturated: &'a Saturated,
+    function: &'a Function,
+    context: Context<'a>,
+    /// What the writes and lifetime markers cost that go when an alloca does.
+    upkeep: SecondaryMap<InstId, u64>,
+}
+
+impl<'a> Prices<'a> {
+    pub fn new(saturated: &'a Saturated, function: &'a Function, context: Context<'a>) -> Self {
+        let mut prices = Self { saturated, function, context, upkeep: SecondaryMap::new() };
+        for (inst, role) in saturated.roles.iter() {
+            if let Role::Serves(alloca) = *role {
+                prices.upkeep[alloca] += prices.of_inst(inst);
+            }
+        }
+        prices
+    }
+
+    /// For running it once. None for a node that the output cannot have.
+    pub fn of(&self, node: &Node, is_original: bool) -> Option<u64> {
+        let (name, op) = match node.head {
+            Head::Pure(Op::Int(IntOp::Overflows(_))) | Head::Given(_) | Head::Relocated => return None,
+            Head::Pure(Op::Int(op)) if op.since_llvm() > self.context.llvm_version && !is_original => {
+                return None;
+            }
+            Head::Pure(Op::Int(IntOp::AnyExt)) => (IntOp::ZExt.name(), Some(Op::Int(IntOp::ZExt))),
+            Head::Pure(op) => (op.name(), Some(op)),
+            Head::Phi(_) => ("phi", None),
+            Head::Switch(_) => ("switch", None),
+            Head::Fixed(inst) | Head::Stripped(inst) if self.saturated.roles[inst] == Role::Value => {
+                return Some(self.of_inst(inst) + self.upkeep[inst]);
+            }
+            _ => return Some(0),
+        };
+        let operands = node.args.iter().map(|&arg| self.operand(arg)).collect();
+        Some(self.context.cost.price(&Item { name, op, ty: node.ty, operands }, self.context.module))
+    }
+
+    fn of_inst(&self, inst: InstId) -> u64 {
+        self.context
+            .cost
+            .price(&item_of(&self.function[inst], self.function, self.context.module), self.context.module)
+    }
+
+    fn operand(&self, class: Id) -> Operand {
+        let graph = &self.saturated.graph;
+        let (constant, class) = (graph.constant(class), graph.class(graph.resolve(class)));
+        Operand {
+            ty: class.ty,
+            is_constant: constant.is_some(),
+            value: constant.and_then(|constant| constant.as_int()),
+            extended: class.extended,
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Writes the placed terms into a copy of the function, keeping all it can of each instruction.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::placement::{Instance, Placement};
+use super::slots::{Slot, Slots};
+use super::terms::{Term, TermId, Terms};
+use crate::egraph::{Head, POISONING_METADATA, Role, Root, Saturated, promises_more};
+use crate::ir::{BlockId, Constant, Function, Inst, InstId, Kind, Op, Pure, Type, Value};
+
+struct Rebuilder<'a> {
+    terms: &'a Terms,
+    slots: &'a Slots<'a>,
+    placement: &'a Placement,
+    saturated: &'a Saturated,
+    llvm_version: u32,
+    old: &'a Function,
+    new: Function,
+    /// The value of each instance of a term; of a leaf, its one value.
+    values: SecondaryMap<TermId, SmallVec<[Value; 1]>>,
+    /// What stands just before each instruction of the input, or in its place.
+    inserted: SecondaryMap<InstId, SmallVec<[InstId; 2]>>,
+    /// The loads, calls, allocas and PHIs that stay.
+    kept: EntitySet<InstId>,
+}
+
+pub fn rebuild(
+    terms: &Terms,
+    slots: &Slots<'_>,
+    placement: &Placement,
+    saturated: &Saturated,
+    llvm_version: u32,
+) -> Function {
+    let old = slots.function;
+    let mut rebuilder = Rebuilder {
+        terms,
+        slots,
+        placement,
+        saturated,
+        llvm_version,
+        old,
+        new: old.clone(),
+        values: SecondaryMap::with_capacity(terms.terms.len()),
+        inserted: SecondaryMap::with_capacity(old.insts.len()),
+        kept: EntitySet::with_capacity(old.insts.len()),
+    };
+    terms.terms.iter().for_each(|(id, term)| rebuilder.define(id, term));
+    terms.terms.iter().for_each(|(id, term)| rebuilder.connect_phi(id, term));
+    terms.roots.iter().for_each(|&(root, term)| rebuilder.connect_root(root, term));
+    old.layout.iter().for_each(|&block| rebuilder.fill_block(block));
+    rebuilder.new
+}
+
+impl Rebuilder<'_> {
+    fn value(&self, term: TermId, slot: Slot) -> Value {
+        match self.values[term][..] {
+            [only] => only,
+            ref several => several[self.placement.nearest(term, slot)],
+        }
+    }
+
+    fn define(&mut self, id: TermId, term: &Term) {
+        self.values[id] = match term.head {
+            Head::Constant(constant) | Head::Undef(constant, _) => smallvec![constant.into()],
+            Head::Argument(index) => smallvec![Value::Argument(index)],
+            Head::Fixed(inst) | Head::Stripped(inst) => smallvec![self.keep(inst, term)],
+            Head::Phi(phi) => {
+                let phi = &self.saturated.graph.phis[phi];
+                let twin = phi
+                    .is_twin
+                    .then(|| self.add_inst(Inst { ty: term.ty, ..self.old[phi.inst].clone() }, phi.inst));
+                self.kept.extend((!phi.is_twin).then_some(phi.inst));
+                smallvec![twin.unwrap_or(phi.inst).into()]
+            }
+            Head::Pure(op) => {
+                self.placement.0[id].iter().map(|&instance| self.compute(id, op, instance).into()).collect()
+            }
+            _ => SmallVec::new(),
+        };
+    }
+
+    fn keep(&mut self, inst: InstId, term: &Term) -> Value {
+        for (index, &arg) in term.args.iter().enumerate() {
+            self.new[inst].operands[index] = self.value(arg, self.slots.of(inst));
+        }
+        if matches!(term.head, Head::Stripped(_)) {
+            self.new[inst]
+                .metadata
+                .retain(|attachment| !POISONING_METADATA.contains(&attachment.kind.as_str()));
+        }
+        self.kept.insert(inst);
+        inst.into()
+    }
+
+    fn add_inst(&mut self, inst: Inst, before: InstId) -> InstId {
+        let id = self.new.insts.push(inst);
+        self.inserted[before].push(id);
+        id
+    }
+
+    fn compute(&mut self, id: TermId, mut op: Op, Instance { slot, heir_of }: Instance) -> InstId {
+        let (term, place) = (&self.terms.terms[id], self.slots.inst(slot));
+        let mut operands: SmallVec<[Value; 3]> = term.args.iter().map(|&arg| self.value(arg, slot)).collect();
+        let before = heir_of.map(|inst| &self.old[inst]);
+        let was = before.and_then(Inst::as_pure);
+        if let Some((was, commuted)) = was.as_ref().zip(op.as_int().and_then(|op| op.commuted()))
+            && was.op == Op::Int(commuted)
+            && (was.op != op || is_crossed(was.operands, &operands))
+        {
+            op = was.op;
+            operands.swap(0, 1);
+        }
+        let is_same = was.as_ref().is_some_and(|was| was.op == op)
+            && !self.terms.origins[id].is_new
+            && !before.is_some_and(promises_more);
+        let flags = match was {
+            Some(was) if is_same && was.flags == term.flags => term.flags,
+            _ => term.flags.readable_by(self.llvm_version, op),
+        };
+        let inst = match before.filter(|before| {
+            is_same && (before.call().is_none() || before.as_pure().is_some_and(|was| was.flags == flags))
+        }) {
+            Some(before) => {
+                let mut inst = before.clone();
+                inst.operands[..operands.len()].copy_from_slice(&operands);
+                inst.flags = if before.call().is_none() { flags } else { before.flags };
+                inst
+            }
+            None => Inst {
+                name: before.and_then(|before| before.name),
+                metadata: before
+                    .and_then(|before| before.attachment("dbg"))
+                    .or_else(|| self.old[place].attachment("dbg"))
+                    .into_iter()
+                    .collect(),
+                ..Inst::from_pure(
+                    Pure { op, flags, operands: &operands },
+                    term.ty,
+                    self.terms.terms[term.args[0]].ty,
+                )
+            },
+        };
+        if heir_of == Some(place) {
+            self.new[place] = inst;
+            self.inserted[place].push(place);
+            place
+        } else {
+            self.add_inst(inst, place)
+        }
+    }
+
+    fn connect_phi(&mut self, id: TermId, term: &Term) {
+        let (Head::Phi(_), [Value::Inst(phi)]) = (term.head, &self.values[id][..]) else { return };
+        let phi = *phi;
+        // Several edges from one block must carry one value.
+        let mut by_block = FxHashMap::<BlockId, Value>::default();
+        for (index, &arg) in term.args.iter().enumerate() {
+            let from = self.new[phi].blocks[index];
+            let value = match self.slots.flow.cfg.is_reachable(from) {
+                true => self.value(arg, self.slots.end(from)),
+                false => Constant::poison(term.ty).into(),
+            };
+            self.new[phi].operands[index] = *by_block.entry(from).or_insert(value);
+        }
+    }
+
+    fn connect_root(&mut self, Root { inst, operand, .. }: Root, id: TermId) {
+        let term = &self.terms.terms[id];
+        let value = match term.head {
+            Head::Switch(cases) => {
+                let cases = self.saturated.graph.switch_cases[cases as usize].iter();
+                self.new[inst].operands[1..]
+                    .iter_mut()
+                    .zip(cases)
+                    .for_each(|(old, &case)| *old = Constant::scalar(case).into());
+                term.args[0]
+            }
+            Head::Branch { is_inverted } => {
+                self.new[inst].blocks.rotate_left(is_inverted.into());
+                term.args[0]
+            }
+            _ => id,
+        };
+        self.new[inst].operands[operand] = self.value(value, self.slots.of(inst));
+        if term.ty.address_space() != self.old.type_of(self.old[inst].operands[operand]).address_space() {
+            self.retype_argument(inst, operand);
+        }
+    }
+
+    /// A copy that now reads another address space calls another overload, where null may be valid.
+    fn retype_argument(&mut self, inst: InstId, index: usize) {
+        let types: Vec<Type> =
+            self.new[inst].arguments().iter().map(|&argument| self.new.type_of(argument)).collect();
+        self.new[inst].name_overload(&types);
+        if let Kind::Call(call) = &mut self.new[inst].kind {
+            let attributes = &mut call.arguments[index].attributes;
+            *attributes = attributes.iter().filter(|attribute| attribute.name == "align").collect();
+        }
+    }
+
+    fn fill_block(&mut self, block: BlockId) {
+        let is_reachable = self.slots.flow.cfg.is_reachable(block);
+        let mut insts = Vec::with_capacity(self.old[block].insts.len());
+        let mut following = is_reachable.then(|| self.slots.end(block));
+        for &inst in self.old[block].insts.iter().rev() {
+            if self.old[inst].is_debug() || !is_reachable {
+                self.new[inst].operands = self.old[inst]
+                    .operands
+                    .iter()
+                    .map(|&operand| self.successor(operand, following))
+                    .collect();
+            } else {
+                following = Some(self.slots.of(inst));
+            }
+            insts.extend(self.stays(inst).then_some(inst));
+            insts.extend(self.inserted[inst].iter().rev());
+        }
+        insts.reverse();
+        self.new[block].insts = insts;
+    }
+
+    fn stays(&self, inst: InstId) -> bool {
+        match self.saturated.roles[inst] {
+            Role::Essential => true,
+            Role::Value => self.kept.contains(inst),
+            Role::Serves(alloca) => self.kept.contains(alloca),
+            Role::Idle => false,
+        }
+    }
+
+    /// What has the value of `old` just before `slot`, or else poison.
+    fn successor(&self, old: Value, slot: Option<Slot>) -> Value {
+        let Some(inst) =
+            old.as_inst().filter(|&inst| !self.stays(inst) && !self.inserted[inst].contains(&inst))
+        else {
+            return old;
+        };
+        let graph = &self.saturated.graph;
+        let leaf = self.saturated.classes[inst].and_then(|class| match graph.node(graph.plain(class)).head {
+            Head::Constant(constant) => Some(constant.into()),
+            Head::Argument(index) => Some(Value::Argument(index)),
+            _ => None,
+        });
+        let computed = || {
+            let (term, slot) = (self.terms.of_inst(inst, self.saturated)?, slot?);
+            let is_there =
+                |instance: &Instance| instance.slot != slot && self.slots.dominates(instance.slot, slot);
+            let is_operation = matches!(self.terms.terms[term].head, Head::Pure(_));
+            (!is_operation
+                || self.placement.0[term].get(self.placement.nearest(term, slot)).is_some_and(is_there))
+            .then(|| self.value(term, slot))
+        };
+        leaf.or_else(computed).unwrap_or_else(|| Constant::poison(self.old[inst].ty).into())
+    }
+}
+
+/// Whether two operands are more like the old ones when they are exchanged.
+fn is_crossed(old: &[Value], new: &[Value]) -> bool {
+    old[0] != new[0] && old[1] != new[1] && (old[0] == new[1] || old[1] == new[0])
+}

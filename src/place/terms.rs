@@ -1,0 +1,176 @@
+//! The chosen nodes with the edges between them followed, and equal ones made one.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::egraph::{Head, Role, Root, Saturated, Table};
+use crate::extract::Extraction;
+use crate::ir::{Flags, InstId, IntOp, Op, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TermId(u32);
+entity_impl!(TermId, "term");
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub head: Head,
+    pub flags: Flags,
+    pub ty: Type,
+    pub site: Option<InstId>,
+    /// These come before the term, unless they are the incoming values of a PHI.
+    pub args: SmallVec<[TermId; 4]>,
+}
+
+/// What the choice of a term says about it.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub price: u64,
+    pub is_new: bool,
+}
+
+pub struct Terms {
+    pub terms: PrimaryMap<TermId, Term>,
+    pub origins: PrimaryMap<TermId, Origin>,
+    /// The roots of the instructions that stay.
+    pub roots: Vec<(Root, TermId)>,
+    of_class: Table<Progress>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Progress {
+    #[default]
+    Unseen,
+    Begun,
+    Done(TermId),
+}
+
+struct Builder<'a> {
+    saturated: &'a Saturated,
+    extraction: &'a Extraction,
+    built: Terms,
+    operations: FxHashMap<Term, TermId>,
+    /// The roots that are needed if an alloca is.
+    upkeep: FxHashMap<InstId, Vec<Root>>,
+    pending_roots: Vec<Root>,
+    pending_phis: Vec<(TermId, &'a [Id])>,
+    stack: Vec<Id>,
+}
+
+impl Terms {
+    pub fn new(saturated: &Saturated, extraction: &Extraction) -> Option<Self> {
+        let mut builder = Builder {
+            saturated,
+            extraction,
+            built: Self {
+                terms: PrimaryMap::new(),
+                origins: PrimaryMap::new(),
+                roots: Vec::new(),
+                of_class: Table::new(saturated.graph.size()),
+            },
+            operations: FxHashMap::default(),
+            upkeep: FxHashMap::default(),
+            pending_roots: Vec::new(),
+            pending_phis: Vec::new(),
+            stack: Vec::new(),
+        };
+        for &root in saturated.roots.iter().rev() {
+            match saturated.roles[root.inst] {
+                Role::Serves(alloca) => builder.upkeep.entry(alloca).or_default().push(root),
+                _ => builder.pending_roots.push(root),
+            }
+        }
+        loop {
+            if let Some(root) = builder.pending_roots.pop() {
+                let term = builder.build(saturated.graph.resolve(root.class))?;
+                builder.built.roots.push((root, term));
+            } else if let Some((phi, incoming)) = builder.pending_phis.pop() {
+                builder.built.terms[phi].args =
+                    incoming.iter().map(|&class| builder.build(class)).collect::<Option<_>>()?;
+            } else {
+                return Some(builder.built);
+            }
+        }
+    }
+
+    /// The term that gives the value of an instruction of the input, if that is still computed.
+    pub fn of_inst(&self, inst: InstId, saturated: &Saturated) -> Option<TermId> {
+        self.of_class(saturated.graph.resolve(saturated.classes[inst]?))
+    }
+
+    fn of_class(&self, class: Id) -> Option<TermId> {
+        match self.of_class[class] {
+            Progress::Done(term) => Some(term),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Builder<'a> {
+    fn build(&mut self, root: Id) -> Option<TermId> {
+        let choices = &self.extraction.choices;
+        self.stack.push(root);
+        while let Some(&class) = self.stack.last() {
+            let choice = self.extraction.choice(class)?;
+            match self.built.of_class[class] {
+                Progress::Done(_) => _ = self.stack.pop(),
+                Progress::Unseen => {
+                    self.built.of_class[class] = Progress::Begun;
+                    for &operand in choices.operands(choice).iter().rev() {
+                        (!matches!(self.built.of_class[operand], Progress::Begun)).then_some(())?;
+                        self.stack.push(operand);
+                    }
+                }
+                Progress::Begun => {
+                    let args: SmallVec<_> = choices
+                        .operands(choice)
+                        .iter()
+                        .map(|&operand| self.built.of_class(operand))
+                        .collect::<Option<_>>()?;
+                    let origin = Origin { price: choices[choice].price, is_new: choices[choice].is_new };
+                    let term = match choices[choice].node {
+                        Some(node) => self.add(node, args, origin, choices.children(choice)),
+                        None => args[0],
+                    };
+                    self.built.of_class[class] = Progress::Done(term);
+                }
+            }
+        }
+        self.built.of_class(root)
+    }
+
+    fn add(&mut self, node: Id, args: SmallVec<[TermId; 4]>, origin: Origin, children: &'a [Id]) -> TermId {
+        let node = self.saturated.graph.node(node);
+        let mut term = Term { head: node.head, flags: node.flags, ty: node.ty, site: node.site, args };
+        let id = self.built.terms.next_key();
+        match node.head {
+            Head::Pure(_) => {
+                self.normalize(&mut term);
+                let first = *self.operations.entry(term.clone()).or_insert(id);
+                if first != id {
+                    return first;
+                }
+            }
+            Head::Phi(_) => self.pending_phis.push((id, children)),
+            Head::Fixed(inst) if !self.upkeep.is_empty() => {
+                self.pending_roots.extend(self.upkeep.remove(&inst).into_iter().flatten())
+            }
+            _ => {}
+        }
+        self.built.origins.push(origin);
+        self.built.terms.push(term)
+    }
+
+    fn normalize(&self, term: &mut Term) {
+        let Head::Pure(Op::Int(op)) = term.head else { return };
+        let order =
+            |arg: TermId| (matches!(self.built.terms[arg].head, Head::Constant(_) | Head::Undef(..)), arg);
+        if op == IntOp::AnyExt {
+            term.head = Head::Pure(Op::Int(IntOp::ZExt));
+        } else if let Some(commuted) = op.commuted().filter(|_| order(term.args[0]) > order(term.args[1])) {
+            term.head = Head::Pure(Op::Int(commuted));
+            term.args.swap(0, 1);
+        }
+    }
+}
