@@ -221,6 +221,19 @@ impl Facts {
         (self.smin, self.smax)
     }
 
+    pub fn has_at_most_one_bit(&self) -> bool {
+        self.at_most_one_bit
+    }
+
+    /// Whether it may have this value.
+    pub fn admits(&self, value: Bits) -> bool {
+        let bits = value.unsigned();
+        (bits & self.zeros) | (!bits & self.ones) == 0
+            && (self.umin..=self.umax).contains(&bits)
+            && (self.smin..=self.smax).contains(&value.signed())
+            && (!self.at_most_one_bit || bits & bits.wrapping_sub(1) == 0)
+    }
+
     pub fn is_not_poison(&self) -> bool {
         self.not_poison
     }
