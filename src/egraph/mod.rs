@@ -1,5 +1,6 @@
 //! One e-graph for each function: lowering into it, and the rules that add alternatives.
 
+mod algebra;
 mod class;
 mod graph;
 mod lower;

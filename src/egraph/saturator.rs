@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
+use super::algebra::STEPS_PER_NODE;
 use super::graph::{Graph, Relation};
 use super::lower::Copies;
 use super::matching::Scratch;
@@ -32,6 +33,8 @@ pub struct Saturator<'a> {
     pub(super) twins: Twins,
     pub(super) copies: Copies,
     pub(super) scratch: Scratch,
+    /// The work that the search for shorter expressions may still do.
+    pub(super) search_steps: u32,
     visited: Id,
     /// For each node, how many rules were applied one on another to make it.
     depths: Vec<u8>,
@@ -57,6 +60,7 @@ impl<'a> Saturator<'a> {
             twins: Twins::default(),
             copies: Copies::default(),
             scratch: Scratch::default(),
+            search_steps: u32::try_from(STEPS_PER_NODE * (base + instructions)).unwrap_or(u32::MAX),
             visited: Id::from(0),
             depths: Vec::new(),
             pending: Vec::new(),

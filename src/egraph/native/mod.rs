@@ -56,6 +56,9 @@ natives! {
     OverflowFields "overflow-fields" "relates llvm.*.with.overflow to its two results",
     Lanes "vector-lanes" "follows lanes through vector operations, and moves casts across shuffles",
     Branches "branch-operands" "rewrites the operand of a switch or branch with its targets",
+    TruthTable "truth-table" "gives bit logic on up to three values its shortest form",
+    LikeTerms "like-terms" "collects like terms in sums and equations",
+    Resubstitute "resubstitute" "finds a shorter way to compute a value from its neighbours, and proves it",
     PhiCasts "phi-casts" "offers a PHI of another type",
     PhiOperations "phi-operations" "moves an operation into a PHI's operands, or out of them",
 }
@@ -101,5 +104,6 @@ impl<'a> Saturator<'a> {
                 rewrite(self, node);
             }
         }
+        self.apply_algebra(node);
     }
 }

@@ -1,0 +1,461 @@
+//! Guesses a shorter expression that agrees with the root of a cone on the samples.
+//!
+//! The search works backwards: an outer operation turns the goal into goals for its operands.
+
+use smallvec::SmallVec;
+
+use super::cone::{Cone, Expr, Terms, compute, members};
+use super::samples::Samples;
+use super::value_sets::separate;
+use crate::ir::{Bits, Flags, IntOp, Predicate};
+use crate::semantics::Lane;
+
+/// On one row of the samples, the bits of `mask` have to be those of `value`.
+#[derive(Clone, Copy)]
+struct Case {
+    row: usize,
+    value: Bits,
+    mask: Bits,
+}
+
+impl Case {
+    fn accepts(&self, lane: Lane) -> bool {
+        lane.value().is_some_and(|value| ((value ^ self.value) & self.mask).is_zero())
+    }
+}
+
+struct Goal {
+    width: u32,
+    cases: Vec<Case>,
+}
+
+impl Goal {
+    fn constant(&self) -> Option<Bits> {
+        let ones =
+            self.cases.iter().fold(Bits::zero(self.width), |ones, case| ones | (case.value & case.mask));
+        self.cases.iter().all(|case| case.accepts(Lane::Value(ones))).then_some(ones)
+    }
+
+    fn is_exact(&self) -> bool {
+        self.cases.iter().all(|case| case.mask.is_all_ones())
+    }
+
+    fn map(&self, width: u32, change: impl Fn(Case) -> Option<Case>) -> Option<Self> {
+        Some(Self { width, cases: self.cases.iter().copied().map(change).collect::<Option<_>>()? })
+    }
+}
+
+/// What the parts of an expression have used so far.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// The operations of the cone that stay.
+    kept: Terms,
+    /// The leaves that may be `undef`. Each may be used once, since a second use could see another value.
+    undefs: Terms,
+}
+
+/// A term that may be an operand.
+#[derive(Clone, Copy)]
+struct Value {
+    term: usize,
+    width: u32,
+    usage: Usage,
+}
+
+type Found = (Expr, Usage);
+
+pub struct Search<'a> {
+    samples: &'a Samples<'a>,
+    /// Those that keep the fewest operations come first.
+    values: SmallVec<[Value; 16]>,
+    /// The most operations of the cone that may stay.
+    may_keep: u32,
+    /// The guesses that are left.
+    fuel: u32,
+}
+
+impl<'a> Search<'a> {
+    /// An expression with at most `size` new operations, which lets more than that many go.
+    pub fn run(
+        cone: &Cone,
+        live: Terms,
+        samples: &'a Samples<'a>,
+        size: u32,
+        fuel: &mut u32,
+    ) -> Option<Expr> {
+        let operations = live & cone.terms_where(|term| cone.terms[term].operation.is_some());
+        let may_keep = operations.count_ones().checked_sub(size + 1)?;
+        let mut search = Self { samples, values: values(cone, live), may_keep, fuel: *fuel };
+        let (root, width) = (cone.root(), cone.terms[cone.root()].width);
+        let case =
+            |row| Some(Case { row, value: samples.get(row, root).value()?, mask: Bits::all_ones(width) });
+        let found = search.solve(
+            &Goal { width, cases: (0..samples.rows()).filter_map(case).collect() },
+            Usage::default(),
+            size,
+        );
+        *fuel = search.fuel;
+        found.map(|(expr, _)| expr)
+    }
+
+    /// The values that can still be used, each with the usage that results.
+    fn usable(&self, used: Usage, has_width: impl Fn(u32) -> bool) -> SmallVec<[Value; 16]> {
+        let values = self.values.iter().filter(|value| has_width(value.width));
+        values.filter_map(|value| Some(Value { usage: self.both(used, value.usage)?, ..*value })).collect()
+    }
+
+    fn both(&self, a: Usage, b: Usage) -> Option<Usage> {
+        let both = Usage { kept: a.kept | b.kept, undefs: a.undefs | b.undefs };
+        (a.undefs & b.undefs == 0 && both.kept.count_ones() <= self.may_keep).then_some(both)
+    }
+
+    fn lane(&self, case: &Case, value: Value) -> Lane {
+        self.samples.get(case.row, value.term)
+    }
+
+    fn meets(&mut self, goal: &Goal, result: impl Fn(&Self, &Case) -> Lane) -> bool {
+        self.fuel = self.fuel.saturating_sub(1);
+        goal.cases.iter().all(|case| case.accepts(result(self, case)))
+    }
+
+    fn solve(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
+        if let Some(constant) = goal.constant() {
+            return Some((Expr::Constant(constant), used));
+        }
+        let mut values = self.usable(used, |width| width == goal.width).into_iter();
+        if let Some(value) = values.find(|&value| self.meets(goal, |this, case| this.lane(case, value))) {
+            return Some((Expr::Term(value.term), value.usage));
+        } else if size == 0 || self.fuel == 0 {
+            return None;
+        }
+        self.on_one_value(goal, used, size)
+            .or_else(|| self.on_two_values(goal, used, size))
+            .or_else(|| self.under_cast(goal, used, size - 1))
+            .or_else(|| self.under_known_condition(goal, used, size - 1))
+            .or_else(|| (size > 1).then(|| self.as_condition(goal, used, size - 1))?)
+            .or_else(|| (size == 2).then(|| self.under_operation(goal, used))?)
+    }
+
+    fn on_one_value(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
+        for value in self.usable(used, |width| width == goal.width || goal.width == 1) {
+            let inputs = goal.cases.iter().map(|case| self.lane(case, value).value());
+            let Some(inputs) = inputs.collect::<Option<SmallVec<[Bits; 32]>>>() else { continue };
+            if let Some(expr) = self.function_of(goal, Expr::Term(value.term), &inputs, size) {
+                return Some((expr, value.usage));
+            }
+        }
+        None
+    }
+
+    /// Operations on constants and on `input`, which has the values `inputs` in the goal's cases.
+    fn function_of(&mut self, goal: &Goal, input: Expr, inputs: &[Bits], size: u32) -> Option<Expr> {
+        use IntOp::*;
+        let width = goal.width;
+        let pairs = || inputs.iter().copied().zip(&goal.cases);
+        self.fuel = self.fuel.saturating_sub(16);
+        if width == 1 && inputs[0].width() > 1 {
+            let verdicts: SmallVec<[_; 32]> =
+                pairs().map(|(input, case)| (input, !case.value.is_zero())).collect();
+            return Some(separate(&verdicts, size > 1)?.of(input));
+        }
+        let gives = |result: &dyn Fn(Lane) -> Lane| {
+            pairs().all(|(input, case)| case.accepts(result(Lane::Value(input))))
+        };
+        let apply = |op, operands: &[Lane]| compute(op, Flags::empty(), width, operands);
+        let with = |op, input, constant| apply(op, &[input, Lane::Value(constant)]);
+        let (first, wanted) = (inputs[0], goal.cases[0].value);
+        let results = || goal.cases.iter().map(|case| case.value);
+        let guess = |op| {
+            let differences = || pairs().map(|(input, case)| case.value - input);
+            let shift = |shifted: fn(Bits, u32) -> Bits| {
+                let amount = (1..width).find(|&amount| {
+                    pairs().all(|(input, case)| case.accepts(Lane::Value(shifted(input, amount))))
+                });
+                amount.map(|amount| Bits::new(width, amount.into()))
+            };
+            match op {
+                Xor => pairs().map(|(input, case)| (input ^ case.value) & case.mask).reduce(|a, b| a | b),
+                Add => Some(wanted - first),
+                And => goal.cases.iter().map(|case| case.value & case.mask).reduce(|a, b| a | b),
+                Or => goal.cases.iter().map(|case| case.value | !case.mask).reduce(|a, b| a & b),
+                Shl => shift(Bits::shift_left),
+                LShr => shift(Bits::shift_right),
+                AShr => shift(Bits::shift_right_signed),
+                UMin => results().max(),
+                UMax => results().min(),
+                SMin => results().max_by_key(|value| value.signed()),
+                SMax => results().min_by_key(|value| value.signed()),
+                UAddSat => differences().max(),
+                USubSat => differences().map(|difference| -difference).max(),
+                _ => differences().max_by_key(|difference| difference.signed().unsigned_abs()),
+            }
+        };
+        let ops: &[IntOp] = if width == 1 {
+            &[Xor]
+        } else {
+            &[Xor, Add, And, Or, Shl, LShr, AShr, UMin, UMax, SMin, SMax, UAddSat, USubSat, SAddSat]
+        };
+        for &op in ops {
+            if let Some(constant) = guess(op).filter(|&constant| gives(&|input| with(op, input, constant))) {
+                return Some(Expr::apply(op, width, [input, Expr::Constant(constant)]));
+            }
+        }
+        if gives(&|input| apply(Sub, &[Lane::Value(wanted + first), input])) {
+            return Some(Expr::apply(Sub, width, [Expr::Constant(wanted + first), input]));
+        }
+        let mut unary =
+            [Abs, CtPop, Ctlz, Cttz, BitReverse].into_iter().chain(width.is_multiple_of(16).then_some(BSwap));
+        if let Some(op) = unary.find(|&op| gives(&|input| apply(op, &[input]))) {
+            return Some(Expr::apply(op, width, [input]));
+        }
+        [(SMin, SMax), (UMin, UMax)].into_iter().filter(|_| size > 1).find_map(|(min, max)| {
+            let (high, low) = (guess(min)?, guess(max)?);
+            let raised = || Expr::apply(max, width, [input.clone(), Expr::Constant(low)]);
+            gives(&|input| with(min, with(max, input, low), high))
+                .then(|| Expr::apply(min, width, [raised(), Expr::Constant(high)]))
+        })
+    }
+
+    fn on_two_values(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
+        use IntOp::*;
+        let is_three_way =
+            goal.width > 1 && goal.cases.iter().all(|case| (-1..=1).contains(&case.value.signed()));
+        let values =
+            self.usable(Usage::default(), |width| width == goal.width || goal.width == 1 || is_three_way);
+        for (index, &b) in values.iter().enumerate() {
+            for &a in values[..index].iter().filter(|a| a.width == b.width) {
+                let Some(usage) = self.both(a.usage, b.usage).and_then(|pair| self.both(used, pair)) else {
+                    continue;
+                };
+                let (mut symmetric, mut ordered) =
+                    (SmallVec::<[IntOp; 16]>::new(), SmallVec::<[IntOp; 8]>::new());
+                if a.width == goal.width {
+                    symmetric.extend([And, Or, Xor]);
+                }
+                if goal.width == 1 {
+                    symmetric.extend(Predicate::ALL.iter().map(|&predicate| ICmp(predicate)));
+                } else if a.width == goal.width {
+                    symmetric.extend([Add, UMin, UMax, SMin, SMax, UAddSat, SAddSat]);
+                    ordered.extend([Sub, Shl, LShr, AShr, USubSat, SSubSat]);
+                }
+                if is_three_way {
+                    ordered.extend([UCmp, SCmp]);
+                }
+                let guesses = symmetric
+                    .iter()
+                    .chain(&ordered)
+                    .map(|&op| (op, a, b))
+                    .chain(ordered.iter().map(|&op| (op, b, a)));
+                for (op, a, b) in guesses {
+                    if self.meets(goal, |this, case| {
+                        compute(op, Flags::empty(), goal.width, &[this.lane(case, a), this.lane(case, b)])
+                    }) {
+                        return Some((
+                            Expr::apply(op, goal.width, [a, b].map(|value| Expr::Term(value.term))),
+                            usage,
+                        ));
+                    }
+                }
+                if size > 1 && a.width > 1 && (a.width == goal.width || goal.width == 1) {
+                    let combinations =
+                        [(And, a, b), (Or, a, b), (Xor, a, b), (Add, a, b), (Sub, a, b), (Sub, b, a)];
+                    if let Some(expr) = combinations
+                        .into_iter()
+                        .find_map(|(op, a, b)| self.function_of_pair(goal, op, [a, b], size - 1))
+                    {
+                        return Some((expr, usage));
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    fn function_of_pair(&mut self, goal: &Goal, op: IntOp, pair: [Value; 2], size: u32) -> Option<Expr> {
+        let input = |case| {
+            compute(op, Flags::empty(), pair[0].width, &pair.map(|value| self.lane(case, value))).value()
+        };
+        let inputs = goal.cases.iter().map(input).collect::<Option<SmallVec<[Bits; 32]>>>()?;
+        self.function_of(
+            goal,
+            Expr::apply(op, pair[0].width, pair.map(|value| Expr::Term(value.term))),
+            &inputs,
+            size,
+        )
+    }
+
+    fn under_cast(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
+        let mut widths: SmallVec<[u32; 16]> =
+            self.usable(used, |width| width != goal.width).iter().map(|value| value.width).collect();
+        widths.extend((size > 0 && goal.width > 1).then_some(1));
+        widths.sort_unstable();
+        widths.dedup();
+        for width in widths {
+            let ops: &[IntOp] =
+                if width < goal.width { &[IntOp::ZExt, IntOp::SExt] } else { &[IntOp::Trunc] };
+            for &op in ops {
+                let inner = goal.map(width, |case| {
+                    let value = if op == IntOp::ZExt {
+                        case.value.resize(width)
+                    } else {
+                        case.value.resize_signed(width)
+                    };
+                    let mask =
+                        if op == IntOp::SExt { Bits::all_ones(width) } else { case.mask.resize(width) };
+                    let is_reached =
+                        case.accepts(compute(op, Flags::empty(), goal.width, &[Lane::Value(value)]));
+                    is_reached.then_some(Case { value, mask, ..case })
+                });
+                let inner = inner.map(|mut inner| {
+                    inner.cases.retain(|case| !case.mask.is_zero());
+                    inner
+                });
+                if let Some((operand, usage)) = inner.and_then(|inner| self.solve(&inner, used, size)) {
+                    return Some((Expr::apply(op, goal.width, [operand]), usage));
+                }
+            }
+        }
+        None
+    }
+
+    /// A select on a condition that the cone has, with one arm that needs no operation.
+    fn under_known_condition(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
+        for condition in self.usable(used, |width| width == 1) {
+            let arms = [true, false].map(|truth| {
+                let is_taken =
+                    |case: &Case| self.lane(case, condition) == Lane::Value(Bits::from_bool(truth));
+                Goal { width: goal.width, cases: goal.cases.iter().copied().filter(is_taken).collect() }
+            });
+            if arms[0].cases.len() + arms[1].cases.len() < goal.cases.len() {
+                continue;
+            }
+            for plain in [0, 1] {
+                let Some((first, usage)) = self.solve(&arms[plain], condition.usage, 0) else { continue };
+                if let Some((second, usage)) = self.solve(&arms[1 - plain], usage, size) {
+                    let (yes, no) = if plain == 0 { (first, second) } else { (second, first) };
+                    return Some((
+                        Expr::apply(IntOp::Select, goal.width, [Expr::Term(condition.term), yes, no]),
+                        usage,
+                    ));
+                }
+            }
+        }
+        None
+    }
+
+    /// A select between two values or constants, on a new condition.
+    fn as_condition(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
+        let values = self
+            .usable(used, |width| width == goal.width)
+            .into_iter()
+            .map(|value| (Expr::Term(value.term), value.usage));
+        let constant = (goal.width > 1).then(|| (Expr::Constant(goal.cases[0].value), used));
+        for (first, usage) in values.chain(constant) {
+            let samples = self.samples;
+            let gives = |arm: &Expr, case: &Case| match *arm {
+                Expr::Term(term) => case.accepts(samples.get(case.row, term)),
+                Expr::Constant(value) => case.accepts(Lane::Value(value)),
+                Expr::Apply(..) => false,
+            };
+            let rest = Goal {
+                width: goal.width,
+                cases: goal.cases.iter().copied().filter(|case| !gives(&first, case)).collect(),
+            };
+            let Some((second, usage)) = self.solve(&rest, usage, 0) else { continue };
+            for (yes, no) in [(&first, &second), (&second, &first)] {
+                let deciding = goal.cases.iter().filter(|case| gives(yes, case) != gives(no, case));
+                let cases = deciding.map(|case| Case {
+                    row: case.row,
+                    value: Bits::from_bool(gives(yes, case)),
+                    mask: Bits::from_bool(true),
+                });
+                if let Some((condition, usage)) =
+                    self.solve(&Goal { width: 1, cases: cases.collect() }, usage, size)
+                {
+                    return Some((
+                        Expr::apply(IntOp::Select, goal.width, [condition, yes.clone(), no.clone()]),
+                        usage,
+                    ));
+                }
+            }
+        }
+        None
+    }
+
+    /// An operation between a value or a constant, and one new operation.
+    fn under_operation(&mut self, goal: &Goal, used: Usage) -> Option<Found> {
+        use IntOp::*;
+        let width = goal.width;
+        let set_bits = goal.cases.iter().fold(Bits::zero(width), |set, case| set | (case.value & case.mask));
+        let common_bits =
+            goal.cases.iter().fold(Bits::all_ones(width), |common, case| common & (case.value | !case.mask));
+        let mut outers: SmallVec<[(IntOp, Expr, Usage); 32]> = SmallVec::new();
+        let constants =
+            [(Xor, Bits::all_ones(width)), (Sub, Bits::zero(width)), (And, set_bits), (Or, common_bits)];
+        let is_useful = |&(op, constant): &(IntOp, Bits)| {
+            op == Xor
+                || (width > 1 && !(op == And && constant.is_all_ones() || op == Or && constant.is_zero()))
+        };
+        outers.extend(
+            constants
+                .into_iter()
+                .filter(is_useful)
+                .map(|(op, constant)| (op, Expr::Constant(constant), used)),
+        );
+        let ops: &[IntOp] =
+            if width > 1 && goal.is_exact() { &[And, Or, Xor, Add, Sub] } else { &[And, Or, Xor] };
+        for value in self.usable(used, |own| own == width) {
+            outers.extend(ops.iter().map(|&op| (op, Expr::Term(value.term), value.usage)));
+        }
+        for (op, outer, usage) in outers {
+            let inner = goal.map(width, |case| {
+                let known = match outer {
+                    Expr::Term(term) => self.samples.get(case.row, term).value()?,
+                    Expr::Constant(value) => value,
+                    Expr::Apply(..) => return None,
+                };
+                let (value, mask) = match op {
+                    And => (case.value, case.mask & known),
+                    Or => (case.value, case.mask & !known),
+                    Xor => (case.value ^ known, case.mask),
+                    Add => (case.value - known, Bits::all_ones(width)),
+                    _ => (known - case.value, Bits::all_ones(width)),
+                };
+                let is_reached =
+                    case.accepts(compute(op, Flags::empty(), width, &[known, value].map(Lane::Value)));
+                is_reached.then_some(Case { value, mask, ..case })
+            });
+            if let Some((operand, usage)) = inner.and_then(|inner| self.solve(&inner, usage, 1)) {
+                return Some((Expr::apply(op, width, [outer, operand]), usage));
+            }
+        }
+        None
+    }
+}
+
+/// The terms below the root that can be used without using an `undef` twice.
+fn values(cone: &Cone, live: Terms) -> SmallVec<[Value; 16]> {
+    let mut usages: SmallVec<[Option<Usage>; 32]> = SmallVec::new();
+    let reaches = cone.reaches();
+    let operations = cone.terms_where(|term| cone.terms[term].operation.is_some());
+    for (index, term) in cone.terms.iter().enumerate() {
+        let add = |undefs: Terms, &operand: &usize| {
+            usages[operand]
+                .map(|usage| usage.undefs)
+                .filter(|more| more & undefs == 0)
+                .map(|more| more | undefs)
+        };
+        let undefs = match &term.operation {
+            _ if term.facts.is_not_undef() => Some(0),
+            None => Some(1 << index),
+            Some(operation) => operation.operands.iter().try_fold(0, add),
+        };
+        usages.push(undefs.map(|undefs| Usage { kept: reaches[index] & operations, undefs }));
+    }
+    let variables = members(live).filter(|&term| term != cone.root() && cone.constant(term).is_none());
+    let mut values: SmallVec<[Value; 16]> = variables
+        .filter_map(|term| Some(Value { term, width: cone.terms[term].width, usage: usages[term]? }))
+        .collect();
+    values.sort_by_key(|value| value.usage.kept.count_ones());
+    values
+}
