@@ -1,3 +1,5 @@
-fn main() {
-    println!("Hello, world!");
+//! The `eqsat-opt` program.
+
+fn main() -> std::process::ExitCode {
+    eqsat_opt::cli::main()
 }

@@ -64,6 +64,10 @@ impl Op {
         }
     }
 
+    pub fn is_cast(self) -> bool {
+        matches!(self, Self::Cast(_)) || self.as_int().is_some_and(IntOp::is_cast)
+    }
+
     pub fn as_int(self) -> Option<IntOp> {
         match self {
             Self::Int(op) => Some(op),

@@ -1,1 +1,10 @@
-//! Reading and printing LLVM's textual IR.
+//! LLVM's textual IR, read and printed.
+
+mod names;
+mod print;
+mod program;
+mod read;
+mod tokens;
+
+pub use print::{FunctionPrinter, PrintedFunction, Printer};
+pub use program::Program;

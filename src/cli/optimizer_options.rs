@@ -1,0 +1,86 @@
+//! The flags that say how to optimize.
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+use super::rule_options::RuleOptions;
+use crate::cost::CostModel;
+use crate::options::{Budgets, Extractor, Options};
+use crate::passes::Pass;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Target and passes")]
+pub struct OptimizerOptions {
+    /// Set the target, and write it into the output (also -mtriple=TRIPLE)
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+
+    /// Introduce nothing that this release of LLVM cannot read [default: 22, or 14 with typed pointers]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(7..))]
+    llvm_version: Option<u32>,
+
+    #[arg(long, value_name = "NAME|FILE", help = cost_help())]
+    cost: Option<String>,
+
+    /// Run exactly these passes, separated by commas (also -passes=LIST)
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    passes: Option<Vec<PassName>>,
+
+    /// How to choose between the alternatives that the rules offer
+    #[arg(long, value_name = "HOW", value_enum, default_value_t)]
+    extract: Extractor,
+
+    /// The seed of `--extract random`
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    pub rules: RuleOptions,
+
+    #[command(flatten, next_help_heading = "Budgets")]
+    budgets: Budgets,
+}
+
+impl OptimizerOptions {
+    /// Reads the files that the flags name.
+    pub fn load(&self) -> anyhow::Result<Options> {
+        Ok(Options {
+            rules: self.rules.load()?,
+            cost: self.cost.as_deref().map(CostModel::load).transpose()?,
+            passes: self.passes.as_ref().map(|names| names.iter().filter_map(|name| name.0).collect()),
+            triple: self.mtriple.clone(),
+            llvm_version: self.llvm_version,
+            extractor: self.extract,
+            seed: self.seed,
+            budgets: self.budgets,
+        })
+    }
+}
+
+fn cost_help() -> String {
+    let names = CostModel::built_in_names().collect::<Vec<_>>().join(", ");
+    format!("The cost model: {names}, or a TOML file [default: the triple's, else size]")
+}
+
+/// A pass, or `none`.
+#[derive(Clone, Copy, Debug)]
+struct PassName(Option<Pass>);
+
+impl ValueEnum for PassName {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: std::sync::LazyLock<Vec<PassName>> = std::sync::LazyLock::new(|| {
+            std::iter::once(None)
+                .chain(Pass::value_variants().iter().copied().map(Some))
+                .map(PassName)
+                .collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self.0 {
+            Some(pass) => pass.to_possible_value(),
+            None => Some(PossibleValue::new("none").help("Only check the input and print it")),
+        }
+    }
+}

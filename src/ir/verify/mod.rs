@@ -1,0 +1,31 @@
+//! Checks that a function is well formed. It serves for the input, and for what the passes make of it.
+
+mod operations;
+mod structure;
+mod typing;
+
+use super::{Function, InstId, Module, Value};
+
+/// What is wrong with an instruction.
+#[derive(Debug)]
+pub struct Fault {
+    pub inst: InstId,
+    /// The operand that it is about.
+    pub operand: Option<Value>,
+    pub cause: String,
+}
+
+impl Function {
+    /// Checks types, the shape of blocks, PHIs against predecessors, and dominance, in linear time.
+    pub fn verify(&self, module: &Module) -> Result<(), Fault> {
+        structure::check_blocks(self)?;
+        for (_, inst) in self.code() {
+            typing::check(self, module, &self[inst]).or_else(|cause| fault(inst, cause))?;
+        }
+        structure::check_flow(self)
+    }
+}
+
+fn fault(inst: InstId, cause: impl Into<String>) -> Result<(), Fault> {
+    Err(Fault { inst, operand: None, cause: cause.into() })
+}

@@ -1,0 +1,138 @@
+//! Checks the order of instructions, PHIs against their predecessors, and that definitions dominate uses.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Fault, fault};
+use crate::ir::{BlockId, Cfg, Dominators, Function, InstId, Kind, Value};
+
+/// Each block has PHIs, perhaps an exception pad, other instructions and a terminator, in this order.
+pub fn check_blocks(function: &Function) -> Result<(), Fault> {
+    let mut is_placed = SecondaryMap::<_, bool>::with_capacity(function.blocks.len());
+    function.layout.iter().for_each(|&block| is_placed[block] = true);
+    for &block in &function.layout {
+        let (insts, mut is_past_phis) = (&function[block].insts, false);
+        for (index, &id) in insts.iter().enumerate() {
+            let inst = &function[id];
+            if is_past_phis && (inst.is_phi() || inst.is_exception_pad()) {
+                return fault(id, "nothing but PHIs may come before this instruction in its block");
+            }
+            is_past_phis = !inst.is_phi();
+            if inst.is_terminator() != (index + 1 == insts.len()) {
+                return fault(id, "a block ends with its one terminator");
+            }
+            if inst.blocks.iter().any(|&named| !is_placed[named]) {
+                return fault(id, "this instruction names a deleted block");
+            }
+            if !inst.is_phi() && inst.blocks.contains(&function.entry()) {
+                return fault(id, "nothing may branch to the entry block");
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn check_flow(function: &Function) -> Result<(), Fault> {
+    let cfg = Cfg::new(function);
+    let mut flow = Flow {
+        function,
+        dominators: Dominators::new(&cfg),
+        cfg,
+        places: SecondaryMap::with_capacity(function.insts.len()),
+        has_one_entrance: SecondaryMap::new(),
+    };
+    for (position, (block, inst)) in function.body().enumerate() {
+        if flow.places[inst].replace((block, position as u32)).is_some() {
+            return fault(inst, "this instruction stands in two places");
+        }
+    }
+    flow.check_phis()?;
+    function.code().try_for_each(|(block, inst)| flow.check_uses(block, inst))
+}
+
+struct Flow<'a> {
+    function: &'a Function,
+    cfg: Cfg,
+    dominators: Dominators,
+    /// The block of each instruction, and its position in the function.
+    places: SecondaryMap<InstId, Option<(BlockId, u32)>>,
+    /// Whether all but one of the edges into a block come from blocks that it dominates.
+    has_one_entrance: SecondaryMap<BlockId, Option<bool>>,
+}
+
+impl Flow<'_> {
+    fn check_phis(&self) -> Result<(), Fault> {
+        // For each predecessor: the edges that the PHI has yet to name, and its value on them.
+        let mut edges = SecondaryMap::<BlockId, (u32, Option<Value>)>::new();
+        for &block in &self.function.layout {
+            let predecessors = self.cfg.predecessors(block);
+            for phi in self.function.phis(block) {
+                let (values, count) = (self.function[phi].blocks.len(), predecessors.len());
+                if values != count {
+                    return fault(
+                        phi,
+                        format!("this PHI has {values} incoming values for {count} incoming edges"),
+                    );
+                }
+                predecessors.iter().for_each(|&from| edges[from] = (edges[from].0 + 1, None));
+                for (value, from) in self.function[phi].incoming() {
+                    let (left, first) = &mut edges[from];
+                    if *left == 0 {
+                        return fault(phi, "the blocks of this PHI are not the predecessors of its block");
+                    }
+                    *left -= 1;
+                    // Constants have several spellings that the IR does not tell to be equal.
+                    let first = *first.get_or_insert(value);
+                    let is_comparable =
+                        |value: Value| value.as_constant().is_none() || value.as_int().is_some();
+                    if first != value && (is_comparable(first) || is_comparable(value)) {
+                        return fault(phi, "this PHI has two values for one predecessor");
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_uses(&mut self, block: BlockId, user: InstId) -> Result<(), Fault> {
+        let inst = &self.function[user];
+        for (index, &operand) in inst.operands.iter().enumerate() {
+            let Value::Inst(source) = operand else { continue };
+            let wrong = |cause: &str| Err(Fault { inst: user, operand: Some(operand), cause: cause.into() });
+            let Some((home, position)) = self.places[source] else {
+                return wrong("this operand was deleted");
+            };
+            if inst
+                .call()
+                .and_then(|call| call.arguments.get(index))
+                .is_some_and(|argument| argument.as_metadata)
+            {
+                continue;
+            }
+            let used_in = if inst.is_phi() { inst.blocks[index] } else { block };
+            let is_available = if !self.cfg.is_reachable(used_in) {
+                true
+            } else if let Kind::Invoke(_) = self.function[source].kind {
+                let normal = self.function[source].blocks[0];
+                (inst.is_phi() && (used_in, block) == (home, normal))
+                    || self.edge_dominates(home, normal, used_in)
+            } else if home == used_in {
+                inst.is_phi() || Some((home, position)) < self.places[user]
+            } else {
+                self.dominators.dominates(home, used_in)
+            };
+            if !is_available {
+                return wrong("the definition of this value does not dominate its use");
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether each path to `block` takes the edge between `from` and `to`.
+    fn edge_dominates(&mut self, from: BlockId, to: BlockId, block: BlockId) -> bool {
+        let is_entrance = |from: BlockId| !self.dominators.dominates(to, from);
+        let has_one = *self.has_one_entrance[to].get_or_insert_with(|| {
+            self.cfg.predecessors(to).iter().filter(|&&from| is_entrance(from)).count() == 1
+        });
+        has_one && is_entrance(from) && self.dominators.dominates(to, block)
+    }
+}

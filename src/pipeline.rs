@@ -1,0 +1,118 @@
+//! The way from text to text: read, optimize each function, check it, print.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::anyhow;
+use rayon::prelude::*;
+
+use crate::context::Context;
+use crate::cost::CostModel;
+use crate::egraph::RuleIndex;
+use crate::ir::{DataLayout, Function};
+use crate::options::Options;
+use crate::passes;
+use crate::report::FunctionReport;
+use crate::source::{Diagnostic, Source};
+use crate::text::{PrintedFunction, Printer, Program};
+
+/// The release of LLVM that the output is for, unless the options name one.
+const CURRENT_LLVM: u32 = 22;
+/// The same for a module with typed pointers: the last release that has them by default.
+const TYPED_POINTER_LLVM: u32 = 14;
+
+/// Optimizes a module of textual LLVM IR, and returns its new text.
+///
+/// Functions are optimized in parallel on rayon's current thread pool. The result does not depend on its size.
+///
+/// # Errors
+///
+/// A [`Diagnostic`] for the first mistake in the input. Any other error is a bug that the check of an
+/// optimized function has caught.
+pub fn optimize(source: &Source, options: &Options) -> anyhow::Result<String> {
+    let program = read(source, options)?;
+    let settings = Settings::new(&program, options);
+    let context = settings.context();
+    let functions = map_functions(&program, |function| Ok(optimize_function(function, context)?.printed))?;
+    Ok(program.print(functions))
+}
+
+/// Reads all but the function bodies, and gives the module the target that `options` ask for.
+pub(crate) fn read<'s>(source: &'s Source, options: &Options) -> Result<Program<'s>, Diagnostic> {
+    let mut program = Program::read(source)?;
+    if let Some(triple) = &options.triple {
+        program.set_triple(triple);
+    }
+    if !program.has_layout()
+        && let Some(layout) = CostModel::for_triple(program.module().triple.as_deref()).data_layout()
+    {
+        program.assume_layout(DataLayout::parse(layout).expect("a cost model has checked its data layout"));
+    }
+    Ok(program)
+}
+
+/// Options with their defaults settled for one module. It owns what a [`Context`] borrows.
+pub(crate) struct Settings<'a> {
+    program: &'a Program<'a>,
+    options: &'a Options,
+    of_triple: CostModel,
+    index: RuleIndex,
+}
+
+impl<'a> Settings<'a> {
+    pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
+        let of_triple = CostModel::for_triple(program.module().triple.as_deref());
+        Self { program, options, of_triple, index: RuleIndex::new(&options.rules) }
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        let (module, options) = (self.program.module(), self.options);
+        let cost = options.cost.as_ref().unwrap_or(&self.of_triple);
+        let target = if cost.description.address_spaces.flat.is_some() { cost } else { &self.of_triple };
+        let usual_version = if module.typed_pointers { TYPED_POINTER_LLVM } else { CURRENT_LLVM };
+        let llvm_version = options.llvm_version.unwrap_or(usual_version);
+        Context { module, options, cost, target, llvm_version, index: &self.index }
+    }
+}
+
+/// Reads each function and hands it to `work`, in parallel. Of several errors, the first in the text wins.
+pub(crate) fn map_functions<T: Send>(
+    program: &Program<'_>,
+    work: impl Fn(Function) -> anyhow::Result<T> + Sync,
+) -> anyhow::Result<Vec<T>> {
+    let first_failure = AtomicUsize::new(usize::MAX);
+    let attempt = |index| {
+        let result =
+            (index < first_failure.load(Ordering::Relaxed)).then(|| work(program.function(index)?))?;
+        Some(result.inspect_err(|_| _ = first_failure.fetch_min(index, Ordering::Relaxed)))
+    };
+    // Functions differ a thousandfold in size, so each is a task of its own.
+    let results: Vec<_> =
+        (0..program.function_count()).into_par_iter().with_max_len(1).map(attempt).collect();
+    results.into_iter().flatten().collect()
+}
+
+/// What has become of one function.
+pub(crate) struct Optimized {
+    pub printed: PrintedFunction,
+}
+
+/// Runs the passes on `function`, checks what they made of it, and prints that.
+pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) -> anyhow::Result<Optimized> {
+    let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+    let left_undeclared = printer.undeclared_intrinsics(&function);
+    let mut report = FunctionReport::default();
+    let changed = !function.attributes.has("optnone") && passes::run(&mut function, context, &mut report);
+    if !changed {
+        return Ok(Optimized { printed: printer.of(&function).function() });
+    }
+    function.verify(context.module).map_err(|fault| {
+        let (name, statement) = (function.name, printer.of(&function).statement(fault.inst));
+        anyhow!("this is a bug in eqsat-opt: it made `@{name}` invalid: {}\n  {statement}", fault.cause)
+    })?;
+    let mut printed = printer.of(&function).function();
+    printed.changed = true;
+    printed.new_intrinsics = printer.undeclared_intrinsics(&function);
+    printed.new_intrinsics.retain(|name, _| !left_undeclared.contains_key(name));
+    printed.raised_alignments.clone_from(&report.raised_alignments);
+    Ok(Optimized { printed })
+}

@@ -1,0 +1,74 @@
+//! Names and strings, which have several spellings each.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+
+use super::tokens::is_name_byte;
+use crate::ir::Symbol;
+
+pub fn is_number(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The one spelling that the IR has for a name, which is given without its sigil.
+pub fn canonical(name: &str) -> Cow<'_, str> {
+    let is_bare = |bytes: &[u8]| {
+        bytes.first().is_some_and(|first| !first.is_ascii_digit()) && bytes.iter().copied().all(is_name_byte)
+    };
+    if is_number(name) {
+        return name[name.bytes().take(name.len() - 1).take_while(|&digit| digit == b'0').count()..].into();
+    }
+    if is_bare(name.as_bytes()) {
+        return name.into();
+    }
+    let bytes = unquote(name);
+    if is_bare(&bytes) { bytes.into_iter().map(char::from).collect() } else { quote(&bytes).into() }
+}
+
+/// The symbol for a name that is given with its sigil.
+pub fn symbol(token: &str) -> Symbol {
+    Symbol::new(&canonical(&token[1..]))
+}
+
+/// The bytes that a string stands for.
+pub fn unquote(string: &str) -> Vec<u8> {
+    let mut rest = string.trim_matches('"').as_bytes();
+    let mut bytes = Vec::with_capacity(rest.len());
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    while let [first, tail @ ..] = rest {
+        let (byte, length) = match (first, tail) {
+            (b'\\', [b'\\', ..]) => (b'\\', 2),
+            (b'\\', [high, low, ..]) => {
+                digit(high).zip(digit(low)).map_or((b'\\', 1), |(high, low)| ((high * 16 + low) as u8, 3))
+            }
+            _ => (*first, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    bytes
+}
+
+pub fn quote(bytes: &[u8]) -> String {
+    let mut string = String::from('"');
+    for &byte in bytes {
+        match byte {
+            b' '..=b'~' if !matches!(byte, b'"' | b'\\') => string.push(byte.into()),
+            _ => _ = write!(string, "\\{byte:02X}"),
+        }
+    }
+    string + "\""
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_name_agree() {
+        let spellings =
+            ["x.1", r#""x.1""#, r#""\78.1""#, "007", "0", r#""7""#, "7a", r#""a\\b""#, r#""a\b""#];
+        let expected = ["x.1", "x.1", "x.1", "7", "0", r#""7""#, r#""7a""#, r#""a\5Cb""#, r#""a\5Cb""#];
+        assert_eq!(spellings.map(canonical), expected);
+    }
+}

@@ -1,0 +1,375 @@
+//! Reads everything but the function bodies.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::calls::attributes;
+use super::split::{Entity, split};
+use super::syntax::{self, Children, Node, Rule, number};
+use super::{Reader, Result, Scope, mistake};
+use crate::ir::{
+    Attribute, Attributes, Constant, DataLayout, Function, Global, GlobalKind, Linkage, Module, Parameter,
+    Symbol, Type, TypeKind,
+};
+use crate::text::names::{self, is_number};
+use crate::text::tokens::{block_addresses, offset_in, tokens};
+
+/// The words before a function's result type that are no attributes of the result.
+const LINKAGE_WORDS: [&str; 18] = [
+    "private",
+    "internal",
+    "external",
+    "linkonce_odr",
+    "weak_odr",
+    "available_externally",
+    "weak",
+    "linkonce",
+    "common",
+    "appending",
+    "extern_weak",
+    "dso_local",
+    "dso_preemptable",
+    "default",
+    "hidden",
+    "protected",
+    "dllimport",
+    "dllexport",
+];
+
+/// A module, and the places in its text that printing may change.
+#[derive(Default)]
+pub struct Outline<'s> {
+    pub module: Module,
+    pub scope: Scope<'s>,
+    pub definitions: Vec<Definition<'s>>,
+    /// The string of `target triple`.
+    pub triple: Option<&'s str>,
+    /// The number after each variable's `align`, or an empty slice where `, align N` can go.
+    pub alignments: FxHashMap<Symbol, &'s str>,
+    pub use_list_orders: Vec<&'s str>,
+    /// The number of the next global that has the empty name.
+    next_global_number: u32,
+}
+
+/// A function whose body is still text.
+pub struct Definition<'s> {
+    pub text: &'s str,
+    pub header: Function,
+    /// With its braces.
+    pub body: &'s str,
+    pub(super) parameter_names: Vec<Option<&'s str>>,
+    /// The blocks that a `blockaddress` names.
+    pub(super) taken_addresses: Vec<&'s str>,
+}
+
+/// What an entity that may name any other contributes.
+enum Item<'s> {
+    Global(Symbol, Global, Option<&'s str>),
+    Definition(Global, Box<Definition<'s>>),
+    IntegerTuple(u32, Vec<Constant>),
+    Nothing,
+}
+
+pub fn read_outline(text: &str) -> Result<'_, Outline<'_>> {
+    let split = split(text)?;
+    let mut outline = Outline::default();
+    outline.module.typed_pointers = split.typed_pointers;
+    split.entities.iter().try_for_each(|entity| outline.declare(entity))?;
+    outline.read_types(&split.entities)?;
+
+    let reader = outline.reader();
+    let items: Vec<_> = split.entities.par_iter().map(|entity| reader.item(entity)).collect();
+    for item in items {
+        outline.add(item?);
+    }
+    outline.mark_block_addresses(text)?;
+    if text.contains("!\"SemanticInterposition\", i32 1") {
+        outline.allow_interposition(&split.entities);
+    }
+    Ok(outline)
+}
+
+impl<'s> Outline<'s> {
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { module: &self.module, scope: &self.scope }
+    }
+
+    /// Notes the name that `entity` defines, and reads it if others depend on what it says.
+    fn declare(&mut self, entity: &Entity<'s>) -> Result<'s, ()> {
+        let name = match entity.first_token {
+            "define" | "declare" => {
+                tokens(entity.text).find(|token| token.starts_with('@')).unwrap_or_default()
+            }
+            "target" => return self.read_target(syntax::parse(Rule::target_entity, entity.text)?),
+            "attributes" => {
+                let mut parts = Children::of(syntax::parse(Rule::attribute_group, entity.text)?);
+                let name = Symbol::new(parts.required().as_str()).as_str();
+                let group = self.module.attribute_groups.entry(name).or_default();
+                *group = group.iter().chain(attributes(parts.required()).iter()).collect();
+                return Ok(());
+            }
+            "uselistorder" | "uselistorder_bb" => {
+                self.use_list_orders.push(entity.text);
+                return Ok(());
+            }
+            name => name,
+        };
+        let is_new = match name.split_at_checked(1) {
+            Some(("@", digits)) if digits == "\"\"" || is_number(digits) => {
+                let own = if is_number(digits) { number(digits)? } else { self.next_global_number };
+                self.next_global_number = own.saturating_add(1);
+                self.scope.globals.insert(Symbol::new("\"\""));
+                self.scope.globals.insert(Symbol::new(&own.to_string()))
+            }
+            Some(("@", _)) => self.scope.globals.insert(names::symbol(name)),
+            Some(("%", _)) => {
+                self.scope.type_spellings.insert(name);
+                self.module.structs.insert(names::symbol(name), None).is_none()
+            }
+            Some(("!", digits)) if is_number(digits) => self.scope.metadata.insert(number(digits)?),
+            Some(("!", _)) => {
+                self.module.named_metadata.push(name[1..].to_owned());
+                true
+            }
+            _ => true,
+        };
+        if is_new { Ok(()) } else { mistake(name, format!("`{name}` is defined twice")) }
+    }
+
+    fn read_target(&mut self, node: Node<'s>) -> Result<'s, ()> {
+        let mut parts = Children::of(node);
+        let (key, string) = (parts.required().as_str(), parts.required().as_str());
+        let value = string.trim_matches('"');
+        if key == "triple" {
+            (self.triple, self.module.triple) = (Some(string), Some(value.to_owned()));
+        } else {
+            self.module.layout = DataLayout::parse(value)
+                .or_else(|part| mistake(part, "this part of the data layout is malformed"))?;
+            self.scope.layout = value.to_owned();
+        }
+        Ok(())
+    }
+
+    fn read_types(&mut self, entities: &[Entity<'s>]) -> Result<'s, ()> {
+        for entity in entities.iter().filter(|entity| entity.first_token.starts_with('%')) {
+            let mut parts = Children::of(syntax::parse(Rule::type_entity, entity.text)?);
+            let name = names::symbol(parts.required().as_str());
+            let Some(body) = parts.next().map(|body| self.reader().ty(body)).transpose()? else { continue };
+            if !matches!(body.kind(), TypeKind::Struct { .. }) {
+                self.scope.aliases.insert(name, body);
+            }
+            self.module.structs.insert(name, Some(body));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, item: Item<'s>) {
+        match item {
+            Item::Global(name, global, alignment) => {
+                self.module.globals.insert(name, global);
+                self.alignments.extend(alignment.map(|place| (name, place)));
+            }
+            Item::Definition(global, definition) => {
+                self.module.globals.insert(definition.header.name, global);
+                self.definitions.push(*definition);
+            }
+            Item::IntegerTuple(number, integers) => _ = self.module.integer_tuples.insert(number, integers),
+            Item::Nothing => {}
+        }
+    }
+
+    fn mark_block_addresses(&mut self, text: &'s str) -> Result<'s, ()> {
+        let addresses = block_addresses(text);
+        if addresses.is_empty() {
+            return Ok(());
+        }
+        let mut definitions: FxHashMap<_, _> =
+            self.definitions.iter_mut().map(|definition| (definition.header.name, definition)).collect();
+        for (function, block) in addresses {
+            match definitions.get_mut(&names::symbol(function)) {
+                Some(definition) => definition.taken_addresses.push(block),
+                None => return mistake(function, format!("`{function}` is no function with a body")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Under the module flag `SemanticInterposition`, any global that is not `dso_local` may be replaced.
+    fn allow_interposition(&mut self, entities: &[Entity<'s>]) {
+        for entity in entities {
+            let name = tokens(entity.text).find(|token| token.starts_with('@')).map(names::symbol);
+            let is_global = entity.text.starts_with('@') || entity.first_token == "define";
+            let is_local =
+                tokens(entity.text).take(8).any(|word| matches!(word, "dso_local" | "hidden" | "protected"));
+            if let Some(global) =
+                name.filter(|_| is_global && !is_local).and_then(|name| self.module.globals.get_mut(&name))
+                && matches!(global.linkage, Linkage::External | Linkage::Equivalent)
+            {
+                global.linkage = Linkage::Replaceable;
+            }
+        }
+    }
+}
+
+impl Reader<'_> {
+    fn item<'s>(self, entity: &Entity<'s>) -> Result<'s, Item<'s>> {
+        let parse = |rule, text| {
+            let node = syntax::parse(rule, text)?;
+            self.scope.check_names(text).map(|()| Children::of(node))
+        };
+        match entity.first_token {
+            "define" if !entity.last_part.starts_with('{') => {
+                parse(Rule::header, entity.text)?;
+                mistake(entity.last_part, "a definition ends with its body in braces")
+            }
+            "define" => {
+                let header = &entity.text[..offset_in(entity.text, entity.last_part)];
+                let (global, header, parameter_names) = self.header(parse(Rule::header, header)?)?;
+                let (text, body, taken_addresses) = (entity.text, entity.last_part, Vec::new());
+                Ok(Item::Definition(
+                    global,
+                    Box::new(Definition { text, header, body, parameter_names, taken_addresses }),
+                ))
+            }
+            "declare" => {
+                let (global, header, _) = self.header(parse(Rule::header, entity.text)?)?;
+                Ok(Item::Global(header.name, global, None))
+            }
+            "target" | "attributes" => Ok(Item::Nothing),
+            "source_filename" | "module" | "deplibs" | "uselistorder" | "uselistorder_bb" => {
+                parse(Rule::other_entity, entity.text).map(|_| Item::Nothing)
+            }
+            first => match first.as_bytes()[0] {
+                b'%' => Ok(Item::Nothing),
+                b'$' | b'^' => parse(Rule::other_entity, entity.text).map(|_| Item::Nothing),
+                b'@' => self.global(parse(Rule::global_entity, entity.text)?),
+                b'!' => {
+                    let mut parts = parse(Rule::metadata_entity, entity.text)?;
+                    let (Some(name), Some(tuple)) =
+                        (parts.optional(Rule::number), parts.optional(Rule::integer_tuple))
+                    else {
+                        return Ok(Item::Nothing);
+                    };
+                    let integers = Children::of(tuple).filter(|part| part.as_rule() == Rule::typed_integer);
+                    let integers =
+                        integers.map(|integer| self.typed_constant(integer)).collect::<Result<'_, _>>()?;
+                    Ok(Item::IntegerTuple(number(name.as_str())?, integers))
+                }
+                _ => mistake(
+                    first,
+                    "expected a top-level entity of LLVM IR, such as `define`, `declare` or a global",
+                ),
+            },
+        }
+    }
+
+    /// Returns the names of the parameters too.
+    fn header<'s>(self, mut parts: Children<'s>) -> Result<'s, (Global, Function, Vec<Option<&'s str>>)> {
+        while parts.optional(Rule::attachment).is_some() {}
+        let prefix_node = parts.required();
+        let (prefix_text, prefix) = (prefix_node.as_str(), self.prefix(prefix_node)?);
+        let result = self.ty(parts.required())?;
+        let name = names::symbol(parts.required().as_str());
+        let (mut parameters, mut parameter_names) = (Vec::new(), Vec::new());
+        while let Some(parameter) = parts.optional(Rule::parameter) {
+            let mut parts = Children::of(parameter);
+            let ty = self.value_type(parts.required())?;
+            parameters.push(Parameter { name: None, ty, attributes: attributes(parts.required()) });
+            parameter_names.push(parts.next().map(|name| name.as_str()));
+        }
+        let variadic = parts.optional(Rule::dots).is_some();
+
+        let suffix = parts.required();
+        let suffix_text = suffix.as_str();
+        let (mut address_space, mut own) = (self.layout_space("P"), Vec::new());
+        for part in Children::of(suffix) {
+            match part.as_rule() {
+                Rule::address_space => address_space = self.address_space(part)?,
+                Rule::function_data => _ = self.typed_constant(Children::of(part).required())?,
+                Rule::attribute => match self.module.attribute_groups.get(part.as_str()) {
+                    Some(group) => own.extend(group.iter()),
+                    None => own.push(Attribute::new(part.as_str())),
+                },
+                _ => {}
+            }
+        }
+        let attributes: Attributes = own.into_iter().collect();
+        let result_attributes =
+            prefix.attributes.iter().copied().filter(|word| !LINKAGE_WORDS.contains(&word.name)).collect();
+        let types = parameters.iter().map(|parameter| parameter.ty).collect();
+        let kind = GlobalKind::Function {
+            signature: Type::new(TypeKind::Function { result, parameters: types, variadic }),
+            attributes,
+            result_attributes,
+            parameter_attributes: parameters.iter().map(|parameter| parameter.attributes).collect(),
+        };
+        let header = Function {
+            name,
+            prefix: prefix_text.trim_start().to_owned(),
+            convention: prefix.convention,
+            result,
+            result_attributes,
+            parameters,
+            variadic,
+            suffix: suffix_text.trim_start().to_owned(),
+            attributes,
+            insts: Default::default(),
+            blocks: Default::default(),
+            layout: Vec::new(),
+            use_list_orders: Vec::new(),
+        };
+        Ok((Global { linkage: linkage(&prefix.attributes), address_space, kind }, header, parameter_names))
+    }
+
+    fn global<'s>(self, mut parts: Children<'s>) -> Result<'s, Item<'s>> {
+        let name = names::symbol(parts.required().as_str());
+        let prefix = self.prefix(parts.required())?;
+        let (linkage, address_space) = (linkage(&prefix.attributes), prefix.address_space.unwrap_or(0));
+        let Some(variable) = parts.optional(Rule::variable) else {
+            return Ok(Item::Global(
+                name,
+                Global { linkage, address_space, kind: GlobalKind::Indirect },
+                None,
+            ));
+        };
+
+        let end_of = |node: &Node<'s>| &node.as_str()[node.as_str().len()..];
+        let mut parts = Children::of(variable);
+        let is_constant = parts.required().as_str() == "constant";
+        let written = parts.required();
+        let (mut place, ty) = (end_of(&written), self.value_type(written)?);
+        let (mut initializer, mut align, mut has_section) = (None, None, false);
+        for part in parts {
+            match part.as_rule() {
+                Rule::alignment => {
+                    (align, place) = syntax::alignment(part).map(|(bytes, at)| (Some(bytes), at))?
+                }
+                Rule::property => has_section |= part.as_str().starts_with("section"),
+                Rule::attachment | Rule::attribute => {}
+                _ => (place, initializer) = (end_of(&part), Some(self.constant(part, ty)?)),
+            }
+        }
+        let has = |word| prefix.attributes.iter().any(|attribute| attribute.name == word);
+        let kind = GlobalKind::Variable {
+            ty,
+            is_constant,
+            initializer: initializer.filter(|_| !has("externally_initialized")),
+            align,
+            has_section,
+            is_thread_local: has("thread_local"),
+            is_dso_local: linkage == Linkage::Local || has("dso_local"),
+        };
+        Ok(Item::Global(name, Global { linkage, address_space, kind }, Some(place)))
+    }
+}
+
+fn linkage(words: &[Attribute]) -> Linkage {
+    let named = words.iter().find_map(|word| match word.name {
+        "private" | "internal" => Some(Linkage::Local),
+        "linkonce_odr" | "weak_odr" | "available_externally" => Some(Linkage::Equivalent),
+        "weak" | "linkonce" | "common" | "appending" => Some(Linkage::Replaceable),
+        "extern_weak" => Some(Linkage::ExternWeak),
+        _ => None,
+    });
+    named.unwrap_or(Linkage::External)
+}

@@ -1,0 +1,78 @@
+//! From text to the IR.
+
+mod body;
+mod calls;
+mod constants;
+mod entities;
+mod instructions;
+mod shapes;
+mod split;
+mod syntax;
+mod types;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::names::{self, is_number};
+use super::tokens::tokens;
+use crate::ir::{Module, Symbol, Type};
+pub use body::read_body;
+pub use entities::{Definition, Outline, read_outline};
+pub use shapes::Shapes;
+
+/// How deep brackets, and types, may nest. It bounds the recursion of the parser and the printer.
+const MAX_NESTING: usize = 256;
+
+/// What is wrong with a slice of the source.
+#[derive(Debug)]
+pub struct Mistake<'s> {
+    pub at: &'s str,
+    pub cause: String,
+}
+
+type Result<'s, T> = std::result::Result<T, Mistake<'s>>;
+
+fn mistake<T>(at: &str, cause: impl Into<String>) -> Result<'_, T> {
+    Err(Mistake { at, cause: cause.into() })
+}
+
+/// The names that a file defines at its top level. They are known before any entity is parsed.
+#[derive(Debug, Default)]
+pub struct Scope<'s> {
+    globals: FxHashSet<Symbol>,
+    /// As their definitions spell them, with the `%`.
+    type_spellings: FxHashSet<&'s str>,
+    /// The named types that are no structs. They stand for what they name.
+    aliases: FxHashMap<Symbol, Type>,
+    metadata: FxHashSet<u32>,
+    /// The data layout as it is written, which gives names to address spaces.
+    pub layout: String,
+}
+
+impl Scope<'_> {
+    /// Checks the globals and metadata nodes that `text` names. Intrinsics need no declaration.
+    fn check_names<'s>(&self, text: &'s str) -> Result<'s, ()> {
+        for token in tokens(text) {
+            let is_defined = match token.split_at_checked(1) {
+                Some(("@", _)) => {
+                    let name = names::symbol(token);
+                    self.globals.contains(&name) || name.as_str().trim_start_matches('"').starts_with("llvm.")
+                }
+                Some(("!", number)) if is_number(number) => {
+                    number.parse().is_ok_and(|number| self.metadata.contains(&number))
+                }
+                _ => true,
+            };
+            if !is_defined {
+                return mistake(token, format!("`{token}` is not defined"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What turns syntax trees into types, constants and instructions.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub module: &'a Module,
+    pub scope: &'a Scope<'a>,
+}

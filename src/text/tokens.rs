@@ -1,0 +1,65 @@
+//! The little lexing that is done by hand: enough to find where things start and end.
+
+use memchr::{memchr, memmem};
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'-')
+}
+
+/// Where the white space and comments that start at `at` end. An unclosed comment is left in place.
+pub fn skip_trivia(text: &str, mut at: usize) -> usize {
+    let bytes = text.as_bytes();
+    loop {
+        match &bytes[at..] {
+            [b' ' | b'\n' | b'\t' | b'\r', ..] => at += 1,
+            rest @ [b';', ..] => at += memchr(b'\n', rest).unwrap_or(rest.len()),
+            [b'/', b'*', rest @ ..] => match memmem::find(rest, b"*/") {
+                Some(length) => at += length + 4,
+                None => return at,
+            },
+            _ => return at,
+        }
+    }
+}
+
+/// Where the token that starts at `at` ends: a string or word with its sigil, or any one character.
+pub fn token_end(text: &str, at: usize) -> usize {
+    let bytes = text.as_bytes();
+    let start = at + usize::from(matches!(bytes[at], b'%' | b'@' | b'!' | b'$' | b'#' | b'^'));
+    let end = match &bytes[start..] {
+        [b'"', rest @ ..] => start + memchr(b'"', rest).map_or(1, |length| length + 2),
+        rest => start + rest.iter().take_while(|&&byte| is_name_byte(byte) || byte == b'\\').count(),
+    };
+    if end > at { end } else { text.ceil_char_boundary(at + 1) }
+}
+
+pub fn tokens(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = Some(skip_trivia(text, at)).filter(|&start| start < text.len())?;
+        at = token_end(text, start);
+        Some(&text[start..at])
+    })
+}
+
+/// Where `part`, which is a slice of `whole`, starts in it.
+pub fn offset_in(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
+}
+
+/// The function and the block of each `blockaddress` in `text`, with their sigils.
+pub fn block_addresses(text: &str) -> Vec<(&str, &str)> {
+    let mut found = Vec::new();
+    if text.contains("blockaddress") {
+        let mut tokens = tokens(text);
+        while tokens.any(|token| token == "blockaddress") {
+            if let ["(", function, ",", block] = tokens.clone().take(4).collect::<Vec<_>>()[..]
+                && function.starts_with('@')
+                && block.starts_with('%')
+            {
+                found.push((function, block));
+            }
+        }
+    }
+    found
+}
