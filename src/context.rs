@@ -3,6 +3,7 @@
 use crate::cost::CostModel;
 use crate::egraph::RuleIndex;
 use crate::ir::Module;
+use crate::observer::Observer;
 use crate::options::Options;
 
 /// The options of a run, with their defaults settled for one module.
@@ -17,4 +18,5 @@ pub struct Context<'a> {
     /// The rules of `options`, arranged for matching.
     pub index: &'a RuleIndex,
     pub llvm_version: u32,
+    pub observer: Option<&'a dyn Observer>,
 }

@@ -8,6 +8,7 @@ mod cost;
 mod egraph;
 mod extract;
 mod ir;
+mod observer;
 mod options;
 mod passes;
 mod pipeline;

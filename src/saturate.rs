@@ -4,6 +4,7 @@ use crate::context::Context;
 use crate::egraph::lower_and_saturate;
 use crate::extract::Extraction;
 use crate::ir::{ControlFlow, Function, Kind};
+use crate::observer::{Event, Round};
 use crate::options::Extractor;
 use crate::place::place;
 use crate::report::FunctionReport;
@@ -13,16 +14,27 @@ pub fn saturate(function: &mut Function, context: Context<'_>, report: &mut Func
     let flow = ControlFlow::new(function);
     let saturated = lower_and_saturate(function, &flow, context);
     let extraction = Extraction::new(&saturated, function, context);
-    let Some(result) =
-        extraction.and_then(|extraction| place(function, &flow, &saturated, &extraction, context))
-    else {
-        return false;
-    };
+    let placed =
+        extraction.as_ref().and_then(|extraction| place(function, &flow, &saturated, extraction, context));
     let rank = |function: &Function| {
         (context.cost.price_function(function, &flow.loops, context.module), open_branches(function))
     };
-    let is_taken = context.options.extractor == Extractor::Random || rank(&result) < rank(function);
-    if is_taken {
+    let is_taken = placed.as_ref().is_some_and(|placed| {
+        context.options.extractor == Extractor::Random || rank(placed) < rank(function)
+    });
+    context.observe(|| {
+        let (extraction, placed) = (extraction.as_ref(), placed.as_ref());
+        Event::Round(Round {
+            context,
+            function,
+            flow: &flow,
+            saturated: &saturated,
+            extraction,
+            placed,
+            is_taken,
+        })
+    });
+    if let Some(result) = placed.filter(|_| is_taken) {
         *function = result;
         report.raised_alignments.extend(saturated.raised_alignments);
     }

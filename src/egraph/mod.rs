@@ -11,9 +11,10 @@ mod saturator;
 mod table;
 
 pub use class::Traits;
-pub use graph::Graph;
+pub use graph::{Graph, Link, Relation};
 pub use lower::{POISONING_METADATA, Role, Root, Saturated, lower_and_saturate, promises_more};
-pub use matching::RuleIndex;
+pub use matching::{Match, RuleIndex};
 pub use native::NATIVE_RULES;
 pub use node::{Head, Node};
+pub use saturator::Exhausted;
 pub use table::Table;

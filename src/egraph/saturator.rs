@@ -1,16 +1,19 @@
 //! Applies rules to each node once, operands first, within the budgets.
 
+use std::time::Instant;
+
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
 use super::algebra::STEPS_PER_NODE;
-use super::graph::{Graph, Relation};
+use super::graph::{Graph, Link, Relation};
 use super::lower::Copies;
 use super::matching::Scratch;
 use super::native::{Native, Twins};
 use super::node::{Head, Node};
 use crate::context::Context;
 use crate::ir::{Bits, Constant, Function, InstId, IntOp, Type};
+use crate::observer::Event;
 
 /// One instruction may use this part of the base budget, so that the first leaves some for the last.
 const BASE_BUDGET_SHARES: usize = 4;
@@ -193,7 +196,33 @@ impl<'a> Saturator<'a> {
         if target.original.is_none() && target.members[0] > self.visited {
             self.graph.class_mut(to).weight = self.graph.class(self.visited).weight;
         }
+        let links = self.graph.links.len();
         self.graph.link(rule, self.visited, to, relation);
+        if self.graph.links.len() == links {
+            self.context.observe(|| Event::Repeated(Link { rule, from: self.visited, to, relation }));
+        }
+    }
+
+    /// The time and the size of the graph before a rule is tried, if there is an observer to tell.
+    #[inline]
+    pub(super) fn begin_attempt(&self) -> Option<(Instant, usize)> {
+        self.context.observer.map(|_| (Instant::now(), self.graph.size()))
+    }
+
+    #[inline]
+    pub(super) fn end_attempt(&self, attempt: Option<(Instant, usize)>, rule: &'static str) {
+        if let Some((start, size)) = attempt {
+            self.context.observe(|| Event::Tried {
+                rule,
+                time: start.elapsed(),
+                nodes: size..self.graph.size(),
+            });
+        }
+    }
+
+    fn starve(&mut self, budget: Exhausted) {
+        self.exhausted = self.exhausted.max(Some(budget));
+        self.context.observe(|| Event::Starved(self.visited, budget));
     }
 
     pub(super) fn is_replaced(&self) -> bool {
@@ -235,15 +264,17 @@ impl<'a> Saturator<'a> {
             return;
         }
         self.fold(&node);
-        if self.is_replaced() || !self.can_afford(0) {
+        if self.is_replaced() {
             return;
         }
         let depth = self.depth(id);
         let sinks = node.sinks();
-        if depth > self.context.options.budgets.rule_depth {
-            self.exhausted = self.exhausted.max(Some(Exhausted::RuleDepth));
+        if !self.can_afford(0) {
+            self.starve(Exhausted::Nodes);
+        } else if depth > self.context.options.budgets.rule_depth {
+            self.starve(Exhausted::RuleDepth);
         } else if depth > u8::from(sinks) && self.graph.size() > allowance {
-            self.exhausted = Some(Exhausted::Nodes);
+            self.starve(Exhausted::Nodes);
         } else {
             self.apply_rules(id, &node);
             if !self.is_replaced() {

@@ -12,6 +12,7 @@ use crate::egraph::graph::Relation;
 use crate::egraph::node::Node;
 use crate::egraph::saturator::Saturator;
 use crate::ir::{Constant, InstId, IntOp};
+use crate::observer::Event;
 use crate::rules::{Rule, RuleKind, TermId, TermKind};
 
 /// Buffers that one visit leaves for the next.
@@ -45,6 +46,7 @@ impl Saturator<'_> {
         for candidate in scratch.candidates.drain(..) {
             let rule = &self.context.options.rules.rules()[candidate.rule as usize];
             let program = self.context.index.program(candidate.rule, rule);
+            let attempt = self.begin_attempt();
             let (bindings, found) = (&mut scratch.bindings, &mut scratch.found);
             let (graph, context, lanes) = (&self.graph, self.context, node.ty.lanes());
             Search { graph, context, rule, program, lanes, bindings, found, tries: 0 }.run(
@@ -53,6 +55,7 @@ impl Saturator<'_> {
                 candidate.is_swapped,
             );
             if found.is_empty() {
+                self.end_attempt(attempt, program.name);
                 continue;
             }
             for bindings in found.drain(..) {
@@ -64,6 +67,7 @@ impl Saturator<'_> {
                     is_pinned: false,
                 });
             }
+            self.end_attempt(attempt, program.name);
             if self.is_replaced() || !self.can_afford(0) {
                 break;
             }
@@ -84,6 +88,8 @@ impl Saturator<'_> {
             (true, true) => Relation::Equal,
             (true, false) => Relation::Refines,
         };
+        let (graph, context) = (&self.graph, self.context);
+        context.observe(|| Event::Applying(Match { graph, context, rule, program, bindings }));
         self.relate(program.name, result, relation);
     }
 

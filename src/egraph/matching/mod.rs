@@ -7,4 +7,5 @@ mod program;
 mod search;
 
 pub(super) use apply::Scratch;
+pub use bindings::Match;
 pub use index::RuleIndex;

@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::egraph::graph::Graph;
 use crate::egraph::node::Node;
 use crate::ir::{Flags, IntOp, Lanes, Type};
+use crate::observer::Event;
 use crate::rules::{Rule, TermId, TermKind, Width};
 
 /// The nodes that one rule may try at one root, and the matches that it may find there.
@@ -179,6 +180,8 @@ impl Search<'_> {
             && candidate.is_well_typed()
         {
             self.found.push(self.bindings.clone());
+        } else if context.observer.is_some() && candidate.has_computed_constants() {
+            context.observe(|| Event::Refused(candidate));
         }
     }
 }

@@ -101,7 +101,9 @@ impl<'a> Saturator<'a> {
         };
         for &(native, rewrite) in rules {
             if self.has(native) && !self.is_replaced() {
+                let attempt = self.begin_attempt();
                 rewrite(self, node);
+                self.end_attempt(attempt, native.name());
             }
         }
         self.apply_algebra(node);

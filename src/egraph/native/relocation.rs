@@ -38,7 +38,9 @@ impl Saturator<'_> {
 
     pub(super) fn apply_memory_rules(&mut self, node: &Node) {
         for rule in self.context.options.rules.memory_rules() {
+            let attempt = self.begin_attempt();
             self.apply_memory_rule(rule, node);
+            self.end_attempt(attempt, rule.name.as_str());
         }
     }
 
