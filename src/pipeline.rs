@@ -70,7 +70,7 @@ impl<'a> Settings<'a> {
         let target = if cost.description.address_spaces.flat.is_some() { cost } else { &self.of_triple };
         let usual_version = if module.typed_pointers { TYPED_POINTER_LLVM } else { CURRENT_LLVM };
         let llvm_version = options.llvm_version.unwrap_or(usual_version);
-        Context { module, options, cost, target, llvm_version, index: &self.index }
+        Context { module, options, cost, target, llvm_version, index: &self.index, observer: None }
     }
 }
 

@@ -39,15 +39,18 @@ impl Saturator<'_> {
         (is_input && is_transparent(&self.graph, node) && is_nested()).then_some(())?;
         let (cone, classes) = Gathering::run(&self.graph, self.visited(), node)?;
         for native in wanted {
+            let attempt = self.begin_attempt();
             let shorter = match native {
                 _ if !self.has(native) || self.is_replaced() => None,
                 Native::TruthTable => truth_table::shortest_logic(&cone),
                 Native::LikeTerms => like_terms::collect_like_terms(&cone),
                 _ => resubstitute::resubstitute(&cone, &mut self.search_steps),
             };
-            let Some(expr) = shorter else { continue };
-            let class = self.add_expr(&expr, &classes, node.ty);
-            if expr.size() == 0 { self.simplify(native, class) } else { self.offer(native, class) }
+            if let Some(expr) = shorter {
+                let class = self.add_expr(&expr, &classes, node.ty);
+                if expr.size() == 0 { self.simplify(native, class) } else { self.offer(native, class) }
+            }
+            self.end_attempt(attempt, native.name());
         }
         Some(())
     }
