@@ -1,0 +1,4 @@
+define void @f(i8 %x) {
+  %r = add i8 %x,
+  ret void
+}

@@ -1,0 +1,3 @@
+define i8 @f(i32 %x) {
+  ret i32 %x
+}

@@ -1,0 +1,5 @@
+@a = global ptr blockaddress(@f, %gone)
+
+define void @f() {
+  ret void
+}
