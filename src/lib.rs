@@ -13,6 +13,8 @@ mod options;
 mod passes;
 mod pipeline;
 mod place;
+#[cfg(test)]
+mod properties;
 mod prove;
 mod report;
 mod rules;

@@ -35,6 +35,8 @@ pub use layout::{DataLayout, GepOffset};
 pub use loops::{LoopId, Loops};
 pub use module::{Global, GlobalKind, Linkage, Module};
 pub use op::{Arithmetic, CastOp, Flags, FloatOp, Indices, IntOp, Op, Predicate};
+#[cfg(test)]
+pub use overload::mangled;
 pub use pure::Pure;
 pub use symbol::Symbol;
 pub use types::{FloatKind, Lanes, Type, TypeKind};

@@ -162,9 +162,7 @@ pub fn sources(function: &Function, user: InstId, target: Target<'_>) -> SmallVe
         Kind::Phi => (user, 0..inst.operands.len()),
         Kind::Pure(Op::Int(IntOp::Select)) => (user, 1..3),
         Kind::Pure(Op::InsertElement | Op::ShuffleVector) => (user, 0..2),
-        Kind::Pure(Op::Gep(_) | Op::ExtractElement | Op::Cast(CastOp::AddrSpaceCast | CastOp::BitCast)) => {
-            (user, 0..1)
-        }
+        Kind::Pure(Op::Gep(_) | Op::Cast(CastOp::AddrSpaceCast | CastOp::BitCast)) => (user, 0..1),
         Kind::Pure(Op::Cast(CastOp::IntToPtr)) => match inst.operands[0].as_inst() {
             Some(integer)
                 if function[integer].kind == Kind::Pure(Op::Cast(CastOp::PtrToInt))

@@ -1,0 +1,438 @@
+//! Random integer functions, as text.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use crate::ir::{Arithmetic, Bits, Flags, IntOp, Predicate, Type, mangled};
+
+const WIDTHS: [u32; 14] = [1, 2, 3, 4, 7, 8, 8, 16, 16, 32, 32, 33, 64, 128];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// A few blocks of arithmetic.
+    Arithmetic,
+    /// Many blocks around switches, whose PHIs mostly take constants and selects of them.
+    StateMachine,
+}
+
+/// A value at which operations change their behaviour, more often than not.
+pub fn interesting(rng: &mut Rng, width: u32) -> Bits {
+    let power = Bits::new(width, 1).shift_left(rng.u32(..width));
+    match rng.u8(..12) {
+        0..=2 => Bits::new(width, rng.u128(..4)),
+        3 => Bits::from_signed(width, rng.i128(-3..0)),
+        4 => Bits::new(width, rng.u128(..=u128::from(width))),
+        5 => power,
+        6 => power + Bits::all_ones(width),
+        7 => Bits::zero(width) - power,
+        8 => Bits::signed_min(width) + Bits::from_signed(width, rng.i128(-1..=1)),
+        9 => Bits::new(width, (u128::from(width) - 1) << rng.u32(..2)),
+        _ => Bits::new(width, rng.u128(..)),
+    }
+}
+
+/// A module with one function for each seed, which is in its name.
+pub fn module(seeds: Range<u64>, shape: Shape) -> String {
+    let mut declarations = BTreeSet::new();
+    let functions: String = seeds.map(|seed| function(seed, shape, &mut declarations)).collect();
+    functions + &declarations.into_iter().collect::<String>()
+}
+
+fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let lanes = (shape == Shape::Arithmetic && rng.u8(..6) == 0)
+        .then_some(crate::ir::Lanes { count: 2, scalable: false });
+    let mut widths: Vec<_> = (0..rng.usize(1..4)).map(|_| WIDTHS[rng.usize(..WIDTHS.len())]).collect();
+    if shape == Shape::StateMachine {
+        widths[0] = widths[0].max(3);
+    }
+    let types = widths.into_iter().map(|width| Type::int(width).with_lanes(lanes)).collect();
+    let generator = Generator {
+        rng,
+        shape,
+        types,
+        visible: Vec::new(),
+        constants: Vec::new(),
+        code: String::new(),
+        declarations,
+        names: 0,
+    };
+    generator.function(seed)
+}
+
+#[derive(Default)]
+struct Block {
+    successors: Vec<usize>,
+    phis: Vec<(String, Type)>,
+    /// The values that can be used at its end.
+    visible: Vec<(String, Type)>,
+    code: String,
+    terminator: String,
+}
+
+struct Generator<'a> {
+    rng: Rng,
+    shape: Shape,
+    /// The types that the function computes in, that of its state first.
+    types: Vec<Type>,
+    visible: Vec<(String, Type)>,
+    /// Rules often ask for the same constant twice.
+    constants: Vec<i128>,
+    code: String,
+    declarations: &'a mut BTreeSet<String>,
+    names: usize,
+}
+
+impl Generator<'_> {
+    fn one_in(&mut self, count: u32) -> bool {
+        self.rng.u32(..count) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, options: &[T]) -> T {
+        options[self.rng.usize(..options.len())].clone()
+    }
+
+    fn any_type(&mut self) -> Type {
+        let ty = self.pick(&self.types.clone());
+        if self.one_in(8) { ty.with_width(1) } else { ty }
+    }
+
+    fn define(&mut self, ty: Type) -> String {
+        self.names += 1;
+        self.visible.push((format!("%v{}", self.names), ty));
+        format!("%v{}", self.names)
+    }
+
+    fn emit(&mut self, ty: Type, text: &str) -> String {
+        let name = self.define(ty);
+        self.code += &format!("  {name} = {text}\n");
+        name
+    }
+
+    fn function(mut self, seed: u64) -> String {
+        let parameter = |_| {
+            let ty = self.any_type();
+            format!("{} {}{}", ty, self.promises(ty, 2), self.define(ty))
+        };
+        let parameters: Vec<_> = (0..3).map(parameter).collect();
+        let result = self.any_type();
+        let mut blocks = self.control_flow();
+        for (index, dominator) in immediate_dominators(&blocks).into_iter().enumerate() {
+            if let Some(dominator) = dominator {
+                self.visible = blocks[dominator].visible.clone();
+            }
+            self.fill(&mut blocks, index, result);
+        }
+        let phis: Vec<_> = (0..blocks.len()).map(|index| self.phis(&mut blocks, index)).collect();
+        let mut text = format!("define {} @f{seed}({}) {{\n", result, parameters.join(", "));
+        for (index, (block, phis)) in blocks.iter().zip(phis).enumerate() {
+            text += &format!("b{index}:\n{phis}{}  {}\n", block.code, block.terminator);
+        }
+        text + "}\n"
+    }
+
+    /// Each block has an edge from an earlier one, so it follows its dominators.
+    fn control_flow(&mut self) -> Vec<Block> {
+        let is_machine = self.shape == Shape::StateMachine;
+        let count = if is_machine { self.rng.usize(4..11) } else { self.pick(&[1, 1, 1, 3, 4, 5]) };
+        let mut blocks: Vec<_> = (0..count).map(|_| Block::default()).collect();
+        for index in 1..count {
+            let parent = if is_machine && index > 2 && self.rng.bool() {
+                2
+            } else {
+                index - self.rng.usize(1..=index.min(2))
+            };
+            blocks[parent].successors.push(index);
+        }
+        for (index, block) in blocks.iter_mut().enumerate().take(count - 1) {
+            while block.successors.is_empty() || (block.successors.len() < 8 && self.one_in(3)) {
+                let goes_back = index > 0 && self.one_in(if is_machine { 2 } else { 4 });
+                let end = if is_machine && !self.one_in(4) { index.min(2) } else { index };
+                block.successors.push(if goes_back {
+                    self.rng.usize(1..=end)
+                } else {
+                    self.rng.usize(index + 1..count)
+                });
+            }
+            self.rng.shuffle(&mut block.successors);
+        }
+        blocks
+    }
+
+    fn fill(&mut self, blocks: &mut [Block], index: usize, result: Type) {
+        let is_machine = self.shape == Shape::StateMachine;
+        let is_join =
+            blocks.iter().flat_map(|block| &block.successors).filter(|&&to| to == index).count() > 1;
+        let block = &mut blocks[index];
+        for count in 0..if is_join { self.rng.usize(1..4) } else { usize::from(index > 0 && self.one_in(8)) }
+        {
+            let ty = if is_machine && count < 2 { self.types[0] } else { self.any_type() };
+            block.phis.push((self.define(ty), ty));
+        }
+        let phis: Vec<_> = block.phis.iter().map(|(name, _)| name.clone()).collect();
+        if block.successors.iter().any(|&to| to <= index) {
+            let ty = self.any_type();
+            self.input(ty);
+        }
+        for _ in 0..self.rng.usize(..if is_machine { 3 } else { 9 }) {
+            let ty = self.any_type();
+            self.operation(ty);
+        }
+        if is_machine || self.one_in(3) {
+            let (name, ty) = self.pick(&self.visible.clone());
+            self.declarations.insert(format!("declare void @see.{}({})\n", mangled(ty), ty));
+            self.code += &format!("  call void @see.{}({} {name})\n", mangled(ty), ty);
+        }
+        block.terminator = self.terminator(&block.successors, &phis, result);
+        block.visible = self.visible.clone();
+        block.code = std::mem::take(&mut self.code);
+    }
+
+    fn terminator(&mut self, successors: &[usize], phis: &[String], result: Type) -> String {
+        match *successors {
+            [] => format!("ret {} {}", result, self.operation(result)),
+            [to] => format!("br label %b{to}"),
+            [yes, no] if !self.one_in(3) => {
+                format!("br i1 {}, label %b{yes}, label %b{no}", self.condition())
+            }
+            [default, ref cases @ ..] => {
+                let ty = Type::int(self.types[0].int_width().unwrap_or(1).max(3));
+                let state = match phis.first() {
+                    Some(phi) if self.shape == Shape::StateMachine && !self.one_in(4) => phi.clone(),
+                    _ if self.shape == Shape::StateMachine => self.state(2),
+                    _ => self.variable(ty),
+                };
+                let cases =
+                    cases.iter().enumerate().map(|(label, to)| format!(" {} {label}, label %b{to}", ty));
+                let all = cases.collect::<String>();
+                format!("switch {} {state}, label %b{default} [{all} ]", ty)
+            }
+        }
+    }
+
+    /// The PHIs of a block. What their operands need is added to the predecessors.
+    fn phis(&mut self, blocks: &mut [Block], index: usize) -> String {
+        let mut text = String::new();
+        for (name, ty) in blocks[index].phis.clone() {
+            let mut incoming = Vec::new();
+            for (from, block) in
+                blocks.iter_mut().enumerate().filter(|(_, block)| block.successors.contains(&index))
+            {
+                self.visible = block.visible.clone();
+                let is_state = self.shape == Shape::StateMachine && ty == self.types[0];
+                let value = if is_state { self.state(2) } else { self.operand(ty) };
+                block.code += &std::mem::take(&mut self.code);
+                let edges = block.successors.iter().filter(|&&to| to == index);
+                incoming.extend(edges.map(|_| format!("[ {value}, %b{from} ]")));
+            }
+            text += &format!("  {name} = phi {} {}\n", ty, incoming.join(", "));
+        }
+        text
+    }
+
+    /// A next state: a constant, an earlier value, a choice between states, or one in disguise.
+    fn state(&mut self, depth: u32) -> String {
+        let ty = self.types[0];
+        match self.rng.u8(..if depth == 0 { 6 } else { 11 }) {
+            0..=3 => self.rng.u8(..4).to_string(),
+            4 | 5 => self.variable(ty),
+            6..=8 => {
+                let (condition, yes, no) = (self.condition(), self.state(depth - 1), self.state(depth - 1));
+                self.emit(ty, &format!("select i1 {condition}, {ty} {yes}, {ty} {no}"))
+            }
+            9 => {
+                let (cast, condition) = (self.pick(&["zext", "sext"]), self.condition());
+                self.emit(ty, &format!("{cast} i1 {condition} to {ty}"))
+            }
+            _ => {
+                let (op, base) = (self.pick(&["add", "add nuw", "shl", "xor", "and"]), self.state(depth - 1));
+                let constant = self.rng.u8(1..3);
+                self.emit(ty, &format!("{op} {ty} {base}, {constant}"))
+            }
+        }
+    }
+
+    fn condition(&mut self) -> String {
+        if self.shape == Shape::StateMachine && !self.one_in(4) || self.types[0].lanes().is_some() {
+            return if self.one_in(3) { self.variable(Type::bool()) } else { self.input(Type::bool()) };
+        }
+        self.operation(Type::bool())
+    }
+
+    fn input(&mut self, ty: Type) -> String {
+        let (name, promise) = if self.one_in(4) { ("any", "") } else { ("defined", "noundef ") };
+        let call = format!("{promise}{} @{name}.{}()", ty, mangled(ty));
+        self.declarations.insert(format!("declare {call}\n"));
+        self.emit(ty, &format!("call {call}"))
+    }
+
+    /// The attributes of a value, of which `noundef` is one in `rarity`.
+    fn promises(&mut self, ty: Type, rarity: u32) -> String {
+        let mut text = if self.one_in(rarity) { "noundef ".to_owned() } else { String::new() };
+        let width = ty.int_width().unwrap_or(1);
+        let [low, high] = [(); 2].map(|()| interesting(&mut self.rng, width).signed());
+        if self.one_in(12) && low != high {
+            text += &format!("range(i{width} {low}, {high}) ");
+        }
+        text
+    }
+
+    /// A value of the function, and a recent one more often than not.
+    fn variable(&mut self, ty: Type) -> String {
+        let known: Vec<_> =
+            self.visible.iter().filter(|(_, own)| *own == ty).map(|(name, _)| name.clone()).collect();
+        let Some(last) = known.last() else {
+            let (name, from) = self.pick(&self.visible.clone());
+            return if from.lanes() == ty.lanes() { self.cast(&name, from, ty) } else { self.input(ty) };
+        };
+        if self.rng.bool() { last.clone() } else { self.pick(&known) }
+    }
+
+    fn operand(&mut self, ty: Type) -> String {
+        if self.one_in(3) { self.constant(ty) } else { self.variable(ty) }
+    }
+
+    fn constant(&mut self, ty: Type) -> String {
+        let width = ty.int_width().unwrap_or(1);
+        if ty.lanes().is_some() {
+            let first = self.constant(ty.scalar());
+            let second = if self.one_in(4) { self.constant(ty.scalar()) } else { first.clone() };
+            return format!("<i{width} {first}, i{width} {second}>");
+        }
+        let value = match self.rng.u8(..60) {
+            0 => return "poison".into(),
+            1..=6 if width <= 3 => return "undef".into(),
+            7 => return "undef".into(),
+            8..=22 if !self.constants.is_empty() => {
+                Bits::from_signed(width, self.pick(&self.constants.clone()))
+            }
+            _ => interesting(&mut self.rng, width),
+        };
+        self.constants.push(value.signed());
+        value.signed().to_string()
+    }
+
+    fn flags(&mut self, op: IntOp) -> Flags {
+        op.allowed_flags().iter().filter(|_| self.one_in(4)).collect()
+    }
+
+    fn opcode(&mut self, op: IntOp) -> String {
+        std::iter::once(op.name()).chain(self.flags(op).keywords()).collect::<Vec<_>>().join(" ")
+    }
+
+    fn cast(&mut self, value: &str, from: Type, to: Type) -> String {
+        let op = if from.int_width() > to.int_width() {
+            IntOp::Trunc
+        } else {
+            self.pick(&[IntOp::ZExt, IntOp::SExt])
+        };
+        let opcode = self.opcode(op);
+        self.emit(to, &format!("{opcode} {} {value} to {}", from, to))
+    }
+
+    fn operation(&mut self, ty: Type) -> String {
+        use IntOp::*;
+        let other = self.any_type().scalar().with_lanes(ty.lanes());
+        let text = match self.rng.u8(..20) {
+            0..=11 if ty.int_width() == Some(1) => return self.compare(other),
+            0..=3 if other != ty => {
+                let value = self.variable(other);
+                return self.cast(&value, other, ty);
+            }
+            4 | 5 | 12 => {
+                let condition =
+                    if self.rng.bool() { self.compare(other) } else { self.variable(ty.with_width(1)) };
+                let (yes, no) = (self.operand(ty), self.operand(ty));
+                format!("select {} {condition}, {ty} {yes}, {ty} {no}", ty.with_width(1))
+            }
+            13 if self.rng.bool() => format!("freeze {ty} {}", self.operand(ty)),
+            6 | 14 => return self.intrinsic(ty, other),
+            _ => {
+                let common = [Add, Add, Sub, Mul, And, And, Or, Xor, Shl, LShr, AShr];
+                let op =
+                    if self.one_in(10) { self.pick(&[UDiv, SDiv, URem, SRem]) } else { self.pick(&common) };
+                let left = if self.one_in(8) { self.constant(ty) } else { self.variable(ty) };
+                let right = match op {
+                    Shl | LShr | AShr if ty.lanes().is_none() && !self.one_in(4) => {
+                        self.rng.u32(..ty.int_width().unwrap_or(1)).to_string()
+                    }
+                    _ if self.rng.bool() => self.constant(ty),
+                    _ => self.variable(ty),
+                };
+                format!("{} {ty} {left}, {right}", self.opcode(op))
+            }
+        };
+        self.emit(ty, &text)
+    }
+
+    fn compare(&mut self, ty: Type) -> String {
+        let predicate = self.pick(Predicate::ALL);
+        let (opcode, left) = (self.opcode(IntOp::ICmp(predicate)), self.variable(ty));
+        let right = if self.rng.bool() { self.constant(ty) } else { self.variable(ty) };
+        let result =
+            self.emit(ty.with_width(1), &format!("{opcode} {} {} {left}, {right}", predicate.name(), ty));
+        if ty.lanes().is_none() && self.one_in(12) {
+            self.declarations.insert("declare void @llvm.assume(i1)\n".into());
+            self.code += &format!("  call void @llvm.assume(i1 {result})\n");
+        }
+        result
+    }
+
+    fn intrinsic(&mut self, ty: Type, other: Type) -> String {
+        let width = ty.int_width().unwrap_or(1);
+        let is_valid = |op: &IntOp| match op {
+            IntOp::BSwap => width.is_multiple_of(16),
+            IntOp::UCmp | IntOp::SCmp => width > 1,
+            _ => op.is_intrinsic(),
+        };
+        let op = self.pick(&IntOp::all().filter(is_valid).collect::<Vec<_>>());
+        let is_compare = matches!(op, IntOp::UCmp | IntOp::SCmp);
+        let from = if is_compare { other } else { ty };
+        let mut arguments: Vec<_> = (0..op.arity()).map(|_| (from.to_string(), self.operand(from))).collect();
+        if !op.allowed_flags().is_empty() {
+            arguments.push(("i1".into(), self.one_in(3).to_string()));
+        }
+        if arguments.len() == 2 && op.arity() == 2 && !is_compare && self.one_in(4) {
+            let pair = format!("{{ {}, {} }}", ty, ty.with_width(1));
+            let name = format!("{}.{}", self.pick(Arithmetic::ALL).name(), mangled(ty));
+            let call = self.call(&pair, &name, &arguments);
+            let both = self.emit(ty, &format!("call {call}"));
+            self.visible.pop();
+            self.emit(ty.with_width(1), &format!("extractvalue {pair} {both}, 1"));
+            return self.emit(ty, &format!("extractvalue {pair} {both}, 0"));
+        }
+        let overload = if is_compare { format!("{}.{}", mangled(ty), mangled(from)) } else { mangled(ty) };
+        let (promises, call) = (
+            self.promises(ty, 12),
+            self.call(&ty.to_string(), &format!("{}.{overload}", op.name()), &arguments),
+        );
+        self.emit(ty, &format!("call {promises}{call}"))
+    }
+
+    /// Declares an intrinsic, and spells a call of it from the result type on.
+    fn call(&mut self, result: &str, name: &str, arguments: &[(String, String)]) -> String {
+        let list = |spell: fn(&(String, String)) -> String| {
+            arguments.iter().map(spell).collect::<Vec<_>>().join(", ")
+        };
+        self.declarations.insert(format!("declare {result} @llvm.{name}({})\n", list(|(ty, _)| ty.clone())));
+        format!("{result} @llvm.{name}({})", list(|(ty, value)| format!("{ty} {value}")))
+    }
+}
+
+/// For each block, the last of the earlier ones without which it cannot be reached.
+fn immediate_dominators(blocks: &[Block]) -> Vec<Option<usize>> {
+    let reached_without = |avoided: usize| {
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![0]);
+        while let Some(block) = pending.pop() {
+            if block != avoided && reached.insert(block) {
+                pending.extend(&blocks[block].successors);
+            }
+        }
+        reached
+    };
+    (0..blocks.len())
+        .map(|block| (0..block).rfind(|&above| !reached_without(above).contains(&block)))
+        .collect()
+}

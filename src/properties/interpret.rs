@@ -1,0 +1,297 @@
+//! An interpreter for integer functions that keeps track of poison and `undef`.
+//!
+//! A lane is the set of the values that one use of it may see. A `freeze` picks one, and each way to pick is run.
+
+use cranelift_entity::SecondaryMap;
+use fastrand::Rng;
+use smallvec::{SmallVec, smallvec};
+
+use super::generate::interesting;
+use crate::ir::{
+    Attributes, Bits, BlockId, Constant, ConstantKind, Flags, Function, Inst, InstId, IntOp, Kind, Module,
+    Op, Symbol, Type, Value,
+};
+use crate::semantics::{Lane, evaluate};
+
+/// The widest `undef` whose values are all tried. Beyond it, and beyond the next two limits, samples are.
+const MAX_EXACT_WIDTH: u32 = 3;
+const MAX_SET: usize = 1 << MAX_EXACT_WIDTH;
+const MAX_RUNS: usize = 64;
+/// The call of an external function that never returns. Each generated cycle has such a call.
+const LAST_CALL: usize = 40;
+const MAX_BLOCKS_RUN: usize = 10_000;
+
+/// Ordered and without duplicates. None stands for poison, which allows whatever else the lane might be.
+type Set = Option<SmallVec<[Bits; 1]>>;
+/// The lanes of a value, and for a struct those of one field after the other.
+type Lanes = SmallVec<[Set; 1]>;
+
+#[derive(Debug, PartialEq)]
+enum End {
+    Returned(Lanes),
+    LastCall,
+    Undefined,
+    Spinning,
+}
+
+/// All that can be seen of one run.
+#[derive(Debug)]
+pub struct Behaviour {
+    calls: Vec<(Symbol, Lanes)>,
+    end: End,
+}
+
+impl Behaviour {
+    pub fn is_undefined(&self) -> bool {
+        self.end == End::Undefined
+    }
+
+    pub fn refines(&self, source: &Self) -> bool {
+        let lanes_refine = |new: &Lanes, old: &Lanes| {
+            new.iter().zip(old).all(|sets| match sets {
+                (Some(new), Some(old)) => new.iter().all(|value| old.contains(value)),
+                (_, old) => old.is_none(),
+            })
+        };
+        let ends_refine = match (&self.end, &source.end) {
+            (End::Returned(new), End::Returned(old)) => lanes_refine(new, old),
+            (new, old) => new == old,
+        };
+        let mut calls = self.calls.iter().zip(&source.calls);
+        ends_refine
+            && self.calls.len() == source.calls.len()
+            && calls.all(|(new, old)| new.0 == old.0 && lanes_refine(&new.1, &old.1))
+    }
+}
+
+pub struct Behaviours {
+    pub found: Vec<Behaviour>,
+    /// Whether the function has no others.
+    pub complete: bool,
+}
+
+/// What `function` can do with the arguments, and the results of external calls, that `seed` stands for.
+pub fn behaviours(function: &Function, module: &Module, seed: u64) -> Behaviours {
+    let mut all = Behaviours { found: Vec::new(), complete: true };
+    let mut picks = Vec::new();
+    while all.found.len() < MAX_RUNS {
+        let mut run = Run {
+            function,
+            module,
+            inputs: Rng::with_seed(seed),
+            arguments: Vec::new(),
+            results: SecondaryMap::new(),
+            calls: Vec::new(),
+            picks: &mut picks,
+            picked: 0,
+            complete: &mut all.complete,
+        };
+        let Err(end) = run.execute();
+        all.found.push(Behaviour { calls: run.calls, end });
+        while picks.pop_if(|(pick, options)| *pick + 1 == *options).is_some() {}
+        let Some((pick, _)) = picks.last_mut() else { return all };
+        *pick += 1;
+    }
+    Behaviours { complete: false, ..all }
+}
+
+struct Run<'a> {
+    function: &'a Function,
+    module: &'a Module,
+    inputs: Rng,
+    arguments: Vec<Lanes>,
+    results: SecondaryMap<InstId, Lanes>,
+    calls: Vec<(Symbol, Lanes)>,
+    /// The option that each `freeze` takes in this run, and how many it has.
+    picks: &'a mut Vec<(usize, usize)>,
+    picked: usize,
+    complete: &'a mut bool,
+}
+
+impl Run<'_> {
+    fn execute(&mut self) -> Result<std::convert::Infallible, End> {
+        let function = self.function;
+        for parameter in &function.parameters {
+            let lanes = self.input(parameter.ty, parameter.attributes.has("noundef"));
+            self.arguments.push(promised(lanes, parameter.attributes)?);
+        }
+        let mut block = function.entry();
+        for _ in 0..MAX_BLOCKS_RUN {
+            let (&terminator, body) = function[block].insts.split_last().expect("a block has a terminator");
+            for &inst in body.iter().filter(|&&inst| !function[inst].is_phi()) {
+                self.results[inst] = self.compute(&function[inst])?;
+            }
+            let next = self.successor(&function[terminator])?;
+            let mut arrived = Vec::new();
+            for phi in function.phis(next) {
+                let incoming = function[phi].incoming().find(|&(_, from)| from == block);
+                arrived.push((phi, self.read(incoming.expect("a PHI has an operand for each edge").0)));
+            }
+            arrived.into_iter().for_each(|(phi, lanes)| self.results[phi] = lanes);
+            block = next;
+        }
+        Err(End::Spinning)
+    }
+
+    fn successor(&mut self, terminator: &Inst) -> Result<BlockId, End> {
+        let edge = match (&terminator.kind, terminator.operands.as_slice()) {
+            (Kind::Ret, &[value]) => {
+                return Err(End::Returned(promised(self.read(value), self.function.result_attributes)?));
+            }
+            (Kind::Br, []) => 0,
+            (Kind::Br, &[condition]) => usize::from(defined(&self.read(condition)[0])?.is_zero()),
+            (Kind::Switch, [state, cases @ ..]) => {
+                let state = defined(&self.read(*state)[0])?;
+                cases.iter().position(|case| case.as_int() == Some(state)).map_or(0, |case| case + 1)
+            }
+            _ => return Err(End::Undefined),
+        };
+        Ok(terminator.blocks[edge])
+    }
+
+    fn compute(&mut self, inst: &Inst) -> Result<Lanes, End> {
+        let Some(pure) = inst.as_pure() else { return self.call(inst) };
+        let operands: Vec<_> = pure.operands.iter().map(|&operand| self.read(operand)).collect();
+        let lanes = match pure.op {
+            Op::Int(op) => self.lanewise(op, pure.flags, inst.ty, &operands)?,
+            Op::WithOverflow(arithmetic) => {
+                let ty = self.function.type_of(pure.operands[0]);
+                let mut fields = self.lanewise(arithmetic.operation().0, Flags::empty(), ty, &operands)?;
+                fields.extend(self.lanewise(
+                    IntOp::Overflows(arithmetic),
+                    Flags::empty(),
+                    ty.with_width(1),
+                    &operands,
+                )?);
+                fields
+            }
+            Op::ExtractValue(path) => operands[0]
+                .chunks(lane_count(inst.ty))
+                .nth(path[0] as usize)
+                .expect("the field exists")
+                .into(),
+            other => panic!("the interpreter has no `{}`", other.name()),
+        };
+        promised(lanes, inst.call().map(|call| call.result_attributes).unwrap_or_default())
+    }
+
+    fn call(&mut self, inst: &Inst) -> Result<Lanes, End> {
+        let callee = inst.callee().expect("all other instructions are direct calls");
+        let arguments: Lanes = inst.arguments().iter().flat_map(|&argument| self.read(argument)).collect();
+        if inst.intrinsic() == Some("assume") {
+            return if defined(&arguments[0])?.is_zero() { Err(End::Undefined) } else { Ok(Lanes::new()) };
+        }
+        self.calls.push((callee, arguments));
+        if self.calls.len() == LAST_CALL {
+            return Err(End::LastCall);
+        }
+        let is_defined = self.module.result_attribute(inst, "noundef").is_some();
+        Ok(if inst.ty.is_void() { Lanes::new() } else { self.input(inst.ty, is_defined) })
+    }
+
+    fn lanewise(&mut self, op: IntOp, flags: Flags, ty: Type, operands: &[Lanes]) -> Result<Lanes, End> {
+        let width = ty.int_width().expect("the result is an integer");
+        let lane = |index: usize| {
+            let sets: Vec<_> = operands.iter().map(|lanes| &lanes[index % lanes.len()]).collect();
+            if op == IntOp::Freeze {
+                Ok(self.freeze(sets[0], width))
+            } else {
+                self.apply(op, flags, width, &sets)
+            }
+        };
+        (0..lane_count(ty)).map(lane).collect()
+    }
+
+    /// The results for every combination of operands.
+    fn apply(&mut self, op: IntOp, flags: Flags, width: u32, operands: &[&Set]) -> Result<Set, End> {
+        let size = |set: &Set| set.as_ref().map_or(1, |values| values.len());
+        let mut results = SmallVec::<[Lane; 1]>::new();
+        for mut combination in 0..operands.iter().map(|set| size(set)).product() {
+            let mut next = |set: &&Set| {
+                let index = combination % size(set);
+                combination /= size(set);
+                set.as_ref().map_or(Lane::Poison, |values| Lane::Value(values[index]))
+            };
+            let lanes: SmallVec<[_; 3]> = operands.iter().map(&mut next).collect();
+            results.push(evaluate(op, flags, width, &lanes).map_err(|_| End::Undefined)?);
+        }
+        results.sort();
+        results.dedup();
+        *self.complete &= results.len() <= MAX_SET || results[0] == Lane::Poison;
+        Ok(results.into_iter().take(MAX_SET).map(Lane::value).collect())
+    }
+
+    fn freeze(&mut self, set: &Set, width: u32) -> Set {
+        let options = set.clone().or_else(|| self.undef(width))?;
+        if self.picked == self.picks.len() {
+            self.picks.push((0, options.len()));
+        }
+        self.picked += 1;
+        Some(smallvec![options[self.picks[self.picked - 1].0]])
+    }
+
+    fn undef(&mut self, width: u32) -> Set {
+        *self.complete &= width <= MAX_EXACT_WIDTH;
+        let count = 1 << width.min(MAX_EXACT_WIDTH);
+        let mut values: SmallVec<_> =
+            (-count / 2..count / 2).map(|value| Bits::from_signed(width, value)).collect();
+        values.sort();
+        Some(values)
+    }
+
+    fn input(&mut self, ty: Type, is_defined: bool) -> Lanes {
+        let width = ty.int_width().expect("the input is an integer");
+        let lane = |_| match self.inputs.u8(..16) {
+            0 if !is_defined => None,
+            1 | 2 if !is_defined && width <= MAX_EXACT_WIDTH => self.undef(width),
+            _ => Some(smallvec![interesting(&mut self.inputs, width)]),
+        };
+        (0..lane_count(ty)).map(lane).collect()
+    }
+
+    fn read(&mut self, value: Value) -> Lanes {
+        match value {
+            Value::Argument(index) => self.arguments[index as usize].clone(),
+            Value::Inst(inst) => self.results[inst].clone(),
+            Value::Constant(constant) => self.constant(constant),
+        }
+    }
+
+    fn constant(&mut self, constant: Constant) -> Lanes {
+        let field = |index| constant.element(index, self.module.element_type(constant.ty(), index)?);
+        let parts = constant.lanes().unwrap_or_else(|| (0..).map_while(field).collect());
+        match (constant.kind(), constant.ty().int_width()) {
+            _ if !parts.is_empty() => parts.into_iter().flat_map(|part| self.constant(part)).collect(),
+            (ConstantKind::Undef, Some(width)) => smallvec![self.undef(width)],
+            _ => smallvec![constant.as_int().map(|value| smallvec![value])],
+        }
+    }
+}
+
+fn lane_count(ty: Type) -> usize {
+    ty.lanes().map_or(1, |lanes| lanes.count as usize)
+}
+
+/// The value of a lane that has to be neither poison nor `undef`.
+fn defined(set: &Set) -> Result<Bits, End> {
+    match set.as_deref() {
+        Some(&[value]) => Ok(value),
+        _ => Err(End::Undefined),
+    }
+}
+
+/// A value as it is after the attributes `range` and `noundef`.
+fn promised(mut lanes: Lanes, attributes: Attributes) -> Result<Lanes, End> {
+    if let Some(range) = attributes.get("range") {
+        let bounds: Vec<i128> = range.split([' ', ',']).filter_map(|word| word.parse().ok()).collect();
+        let is_inside = |value: &Bits| {
+            let [low, high] = [0, 1].map(|index| Bits::from_signed(value.width(), bounds[index]));
+            (*value - low).unsigned() < (high - low).unsigned()
+        };
+        lanes.iter_mut().for_each(|set| drop(set.take_if(|values| !values.iter().all(is_inside))));
+    }
+    if attributes.has("noundef") {
+        lanes.iter().try_for_each(|set| defined(set).map(drop))?;
+    }
+    Ok(lanes)
+}

@@ -1,0 +1,154 @@
+//! Random functions refine their input, however they are optimized.
+//!
+//! `EQSAT_SEEDS=1000..50000 cargo test --lib properties` tries other functions than the usual few hundred.
+
+mod generate;
+mod interpret;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::ir::{Function, Kind, Module};
+use crate::text::{Printer, Program};
+use crate::{CostModel, Extractor, Options, Pass, Source, optimize};
+use generate::Shape;
+use interpret::{Behaviour, behaviours};
+
+const USUAL_SEEDS: Range<u64> = 0..300;
+/// The sets of inputs on which each function is run.
+const TRIALS: u64 = 16;
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("EQSAT_SEEDS") else { return USUAL_SEEDS };
+    let bounds = range.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    bounds.expect("EQSAT_SEEDS is a range such as 0..1000")
+}
+
+/// What a function can do on each set of inputs for which that is known in full, and is defined.
+struct Allowed(Vec<(u64, Vec<Behaviour>)>);
+
+impl Allowed {
+    fn by(function: &Function, module: &Module) -> Self {
+        let trials = (0..TRIALS).map(|inputs| (inputs, behaviours(function, module, inputs)));
+        let telling =
+            trials.filter(|(_, all)| all.complete && !all.found.iter().any(Behaviour::is_undefined));
+        Self(telling.map(|(inputs, all)| (inputs, all.found)).collect())
+    }
+
+    /// Describes something else that `function` can do.
+    fn violation(&self, function: &Function, module: &Module) -> Option<String> {
+        self.0.iter().find_map(|(inputs, allowed)| {
+            let found = behaviours(function, module, *inputs).found;
+            let new = found.into_iter().find(|new| !allowed.iter().any(|old| new.refines(old)))?;
+            Some(format!("was: {:?}\nnow: {new:?}", allowed[0]))
+        })
+    }
+}
+
+fn functions(program: &Program<'_>) -> Vec<Function> {
+    (0..program.function_count()).map(|index| program.function(index).unwrap()).collect()
+}
+
+/// Checks each way to optimize on functions of one shape. Gives for each the share of them that `counts`.
+fn check(shape: Shape, ways: &[(String, Options)], counts: fn(&Function, &Function) -> bool) -> Vec<f64> {
+    let source = Source::new("generated", generate::module(seeds(), shape));
+    let input = Program::read(&source).unwrap();
+    let before = functions(&input);
+    let allowed: Vec<_> = before.par_iter().map(|function| Allowed::by(function, input.module())).collect();
+    let telling: usize = allowed.iter().map(|allowed| allowed.0.len()).sum();
+    assert!(3 * telling > before.len() * TRIALS as usize, "only {telling} trials can show a fault");
+
+    let mut faults = Vec::new();
+    let share = |(name, options): &(String, Options)| {
+        let source = Source::new("optimized", optimize(&source, options).unwrap());
+        let output = Program::read(&source).unwrap();
+        let after = functions(&output);
+        faults.par_extend((&before, &after, &allowed).into_par_iter().filter_map(|(old, new, allowed)| {
+            let violation = allowed.violation(new, output.module())?;
+            let printer = Printer { module: output.module(), llvm_version: 22 };
+            let [old, new] = [old, new].map(|function| printer.of(function).function().to_string());
+            Some(format!("with {name}\n{old}\nbecame\n{new}\n{violation}"))
+        }));
+        before.iter().zip(&after).filter(|(old, new)| counts(old, new)).count() as f64 / before.len() as f64
+    };
+    let shares = ways.iter().map(share).collect();
+    faults.sort_by_key(String::len);
+    assert!(
+        faults.is_empty(),
+        "{} miscompiled; the shortest:\n{}",
+        faults.len(),
+        faults[..faults.len().min(5)].join("\n\n")
+    );
+    shares
+}
+
+fn with_model(name: &str) -> (String, Options) {
+    (format!("--cost {name}"), Options { cost: CostModel::built_in(name), ..Options::default() })
+}
+
+fn with_passes(passes: &[Pass]) -> (String, Options) {
+    (format!("the passes {passes:?}"), Options { passes: Some(passes.into()), ..Options::default() })
+}
+
+fn has_other_length(old: &Function, new: &Function) -> bool {
+    old.code().count() != new.code().count()
+}
+
+#[test]
+fn arithmetic_is_refined_under_every_cost_model() {
+    let ways: Vec<_> = CostModel::built_in_names().map(with_model).collect();
+    assert!(check(Shape::Arithmetic, &ways, has_other_length).iter().all(|&changed| changed > 0.5));
+}
+
+#[test]
+fn arithmetic_is_refined_whatever_is_extracted() {
+    let way = |(extractor, seed)| {
+        (format!("{extractor:?} extraction, seed {seed}"), Options { extractor, seed, ..Options::default() })
+    };
+    let ways = [(Extractor::Random, 0), (Extractor::Random, 1), (Extractor::Random, 2), (Extractor::Ilp, 0)];
+    assert!(check(Shape::Arithmetic, &ways.map(way), has_other_length).iter().all(|&changed| changed > 0.5));
+}
+
+#[test]
+fn state_machines_behave_the_same() {
+    use Pass::*;
+    let ways = [
+        with_passes(&[SimplifyCfg, SimplifyPhis]),
+        with_passes(&[ThreadSwitches]),
+        with_passes(&[UnfoldSelects, ThreadSwitches]),
+        with_passes(&[SimplifyPhis, UnfoldSelects, ThreadSwitches]),
+        with_passes(&[UnfoldSelects]),
+        with_model("x86-64"),
+    ];
+    let has_more_jumps = |old: &Function, new: &Function| {
+        let jumps = |function: &Function| {
+            function.code().filter(|&(_, inst)| function[inst].kind == Kind::Br).count()
+        };
+        jumps(new) > jumps(old)
+    };
+    let grown = check(Shape::StateMachine, &ways, has_more_jumps);
+    assert!(grown[1..].iter().all(|&share| share > 0.1), "too few were threaded: {grown:?}");
+}
+
+#[test]
+fn the_judge_tells_refinements_from_miscompiles() {
+    let refines = |old: &str, new: &str| {
+        let text = format!(
+            "define i3 @old(i3 %x) {{\n{old}\nret i3 %r\n}}\ndefine i3 @new(i3 %x) {{\n{new}\nret i3 %r\n}}"
+        );
+        let source = Source::new("pair", text);
+        let program = Program::read(&source).unwrap();
+        let pair = functions(&program);
+        Allowed::by(&pair[0], program.module()).violation(&pair[1], program.module()).is_none()
+    };
+    for (vague, definite) in [
+        ("%r = add nuw i3 %x, 1", "%r = add i3 %x, 1"),
+        ("%r = add i3 %x, undef", "%r = shl i3 %x, 1"),
+        ("%r = or i3 undef, 0", "%r = freeze i3 poison"),
+        ("%r = freeze i3 undef", "%r = or i3 2, 1"),
+        ("%q = udiv i3 1, %x\n%r = or i3 %x, 0", "%r = or i3 %x, 0"),
+    ] {
+        assert!(refines(vague, definite) && !refines(definite, vague), "{vague} against {definite}");
+    }
+}
