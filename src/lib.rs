@@ -22,6 +22,7 @@ mod saturate;
 mod semantics;
 mod source;
 mod text;
+mod workbench;
 
 pub use cost::CostModel;
 pub use options::{Budgets, Extractor, Options};
@@ -29,3 +30,4 @@ pub use passes::Pass;
 pub use pipeline::optimize;
 pub use rules::RuleSet;
 pub use source::{Diagnostic, Source};
+pub use workbench::{Budget, FunctionStatistics, RuleStatistics, Statistics, optimize_with_statistics};

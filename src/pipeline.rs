@@ -93,6 +93,7 @@ pub(crate) fn map_functions<T: Send>(
 
 /// What has become of one function.
 pub(crate) struct Optimized {
+    pub function: Function,
     pub printed: PrintedFunction,
 }
 
@@ -103,7 +104,7 @@ pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) ->
     let mut report = FunctionReport::default();
     let changed = !function.attributes.has("optnone") && passes::run(&mut function, context, &mut report);
     if !changed {
-        return Ok(Optimized { printed: printer.of(&function).function() });
+        return Ok(Optimized { printed: printer.of(&function).function(), function });
     }
     function.verify(context.module).map_err(|fault| {
         let (name, statement) = (function.name, printer.of(&function).statement(fault.inst));
@@ -114,5 +115,5 @@ pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) ->
     printed.new_intrinsics = printer.undeclared_intrinsics(&function);
     printed.new_intrinsics.retain(|name, _| !left_undeclared.contains_key(name));
     printed.raised_alignments.clone_from(&report.raised_alignments);
-    Ok(Optimized { printed })
+    Ok(Optimized { function, printed })
 }

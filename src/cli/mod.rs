@@ -1,6 +1,7 @@
 //! The command line.
 
 mod files;
+mod inspect_options;
 mod optimizer_options;
 mod prove;
 mod rule_options;
@@ -15,6 +16,7 @@ use anyhow::Context as _;
 use clap::Parser as _;
 
 use crate::source::Diagnostic;
+use inspect_options::InspectOptions;
 use optimizer_options::OptimizerOptions;
 use prove::ProveCommand;
 
@@ -53,6 +55,9 @@ struct Arguments {
     #[command(flatten)]
     optimizer: OptimizerOptions,
 
+    #[command(flatten)]
+    inspection: InspectOptions,
+
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -89,7 +94,11 @@ impl Arguments {
         let text = if self.optimizer.rules.list_rules {
             rule_options::listing(&options.rules)
         } else {
-            crate::optimize(&files::read_input(self.input.as_deref())?, &options)?
+            let source = files::read_input(self.input.as_deref())?;
+            match self.inspection.run(&source, &options)? {
+                Some(text) => text,
+                None => crate::optimize(&source, &options)?,
+            }
         };
         files::write_output(self.output.as_deref(), &text)?;
         Ok(ExitCode::SUCCESS)

@@ -14,7 +14,7 @@ pub use class::Traits;
 pub use graph::{Graph, Link, Relation};
 pub use lower::{POISONING_METADATA, Role, Root, Saturated, lower_and_saturate, promises_more};
 pub use matching::{Match, RuleIndex};
-pub use native::NATIVE_RULES;
+pub use native::{NATIVE_RULES, Native};
 pub use node::{Head, Node};
 pub use saturator::Exhausted;
 pub use table::Table;

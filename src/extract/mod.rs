@@ -10,7 +10,7 @@ mod prices;
 mod random;
 mod selection;
 
-pub use choices::{ChoiceId, Choices};
+pub use choices::{ChoiceId, Choices, Timing};
 
 use crate::context::Context;
 use crate::egraph::{Saturated, Table};

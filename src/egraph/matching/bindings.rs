@@ -108,6 +108,13 @@ impl Match<'_> {
         }
     }
 
+    /// Each operand that the pattern looks into, with the node that it has found for it.
+    pub fn opened_operands(&self) -> impl Iterator<Item = (Id, Id)> {
+        let steps = self.program.steps.iter().zip(&self.bindings.registers).skip(1);
+        let opened = steps.filter(|(step, _)| matches!(step.test, Test::Open { .. }));
+        opened.map(|(step, &operand)| (operand, self.bindings.classes[step.term]))
+    }
+
     /// Whether the constants that the pattern computes are those that it matched.
     pub fn has_computed_constants(&self) -> bool {
         self.program.steps.iter().zip(&self.bindings.registers).all(|(step, &id)| {

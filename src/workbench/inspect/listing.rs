@@ -1,0 +1,194 @@
+//! E-nodes in LLVM's syntax.
+//!
+//! Values keep the names and numbers that they have in the input. One that an earlier round or a pass
+//! made is `%nN`, and one that is only an e-node is `%eN`.
+
+use cranelift_entity::{EntityRef as _, SecondaryMap};
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::output::Output;
+use crate::egraph::{Head, Table};
+use crate::ir::{Block, BlockId, Constant, Function, Inst, InstId, Pure, Symbol, Value};
+use crate::observer::Round;
+use crate::text::{FunctionPrinter, Printer};
+
+/// The labels of the input. Its instructions and blocks keep their ids through all passes.
+pub struct Names {
+    parameters: Vec<Symbol>,
+    blocks: SecondaryMap<BlockId, Option<Symbol>>,
+    insts: SecondaryMap<InstId, Option<Symbol>>,
+}
+
+impl Names {
+    pub fn of(input: &Function) -> Self {
+        let mut numbers = 0..;
+        let mut label =
+            |name: Option<Symbol>| name.or_else(|| Some(Symbol::new(&numbers.next()?.to_string())));
+        let parameters = input.parameters.iter().filter_map(|parameter| label(parameter.name)).collect();
+        let mut names = Self { parameters, blocks: SecondaryMap::new(), insts: SecondaryMap::new() };
+        for &block in &input.layout {
+            names.blocks[block] = label(input[block].name);
+            for &inst in input[block].insts.iter().filter(|&&inst| !input[inst].ty.is_void()) {
+                names.insts[inst] = label(input[inst].name);
+            }
+        }
+        names
+    }
+
+    fn apply(&self, function: &mut Function) {
+        let made = |index: usize| Some(Symbol::new(&format!("n{index}")));
+        function
+            .parameters
+            .iter_mut()
+            .zip(&self.parameters)
+            .for_each(|(parameter, &name)| parameter.name = Some(name));
+        for (id, block) in &mut function.blocks {
+            block.name =
+                self.blocks[id].or(block.name).or_else(|| Some(Symbol::new(&format!("b{}", id.index()))));
+        }
+        for (id, inst) in &mut function.insts {
+            inst.name = self.insts[id].or(inst.name).or_else(|| made(id.index()));
+            inst.metadata.clear();
+        }
+    }
+}
+
+/// A copy of the function with one more block, which has an instruction for each e-node.
+pub struct Listing<'a> {
+    round: Round<'a>,
+    output: &'a Output<'a>,
+    function: Function,
+    values: Table<Option<Value>>,
+}
+
+pub struct Lines<'a> {
+    listing: &'a Listing<'a>,
+    printer: FunctionPrinter<'a>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(round: Round<'a>, output: &'a Output<'a>, names: &Names) -> Self {
+        let mut function = round.function.clone();
+        names.apply(&mut function);
+        let mut listing = Self { round, output, function, values: Table::new(output.graph.size()) };
+        let first_made = listing.function.insts.len();
+        let ids = (0..output.graph.size()).map(Id::from);
+        ids.clone().for_each(|id| listing.values[id] = Some(listing.declare(id)));
+        ids.for_each(|id| listing.define(id, first_made));
+        let insts = listing.function.insts.keys().skip(first_made).collect();
+        let block =
+            listing.function.blocks.push(Block { name: Some(Symbol::new("e")), insts, address: None });
+        listing.function.layout.push(block);
+        listing
+    }
+
+    pub fn lines(&self) -> Lines<'_> {
+        let context = self.round.context;
+        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+        Lines { listing: self, printer: printer.of(&self.function) }
+    }
+
+    fn value(&self, id: Id) -> Value {
+        self.values[id].unwrap_or_else(|| Constant::poison(self.output.graph.ty(id)).into())
+    }
+
+    fn declare(&mut self, id: Id) -> Value {
+        let (graph, node) = (self.output.graph, self.output.graph.node(id));
+        match (node.head, self.output.owner(id)) {
+            (Head::Constant(constant) | Head::Undef(constant, _), _) => constant.into(),
+            (Head::Argument(index), _) => Value::Argument(index),
+            (Head::Fixed(inst) | Head::Stripped(inst), _) | (_, Some(inst)) => inst.into(),
+            (Head::Given(_), _) => self.value(graph.class(id).base.unwrap_or(id)),
+            _ => {
+                let name = Some(Symbol::new(&format!("e{id}")));
+                self.function.insts.push(Inst { name, ..Inst::phi(node.ty, []) }).into()
+            }
+        }
+    }
+
+    fn define(&mut self, id: Id, first_made: usize) {
+        let Some(inst) = self.value(id).as_inst().filter(|inst| inst.index() >= first_made) else { return };
+        let (graph, node) = (self.output.graph, self.output.graph.node(id));
+        let operands: SmallVec<[Value; 4]> =
+            self.output.operands(id).iter().map(|&operand| self.value(operand)).collect();
+        let made = match node.head {
+            Head::Pure(op) => Inst::from_pure(
+                Pure { op, flags: node.flags, operands: &operands },
+                node.ty,
+                graph.ty(node.args[0]),
+            ),
+            Head::Phi(phi) => Inst::phi(
+                node.ty,
+                operands.into_iter().zip(self.function[graph.phis[phi].inst].blocks.clone()),
+            ),
+            _ => return,
+        };
+        self.function[inst] = Inst { name: self.function[inst].name, ..made };
+    }
+}
+
+impl Lines<'_> {
+    /// An instruction of the round's input, on one line.
+    pub fn instruction(&self, inst: InstId) -> String {
+        self.printer.statement(inst).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    }
+
+    /// How a node is written as an operand.
+    pub fn name(&self, id: Id) -> String {
+        self.printer.value(self.listing.value(id))
+    }
+
+    /// What a node computes: what follows the `=` of its instruction, or a leaf with its type.
+    pub fn expression(&self, id: Id) -> String {
+        let graph = self.listing.output.graph;
+        let node = graph.node(id);
+        let typed = |id: Id| format!("{} {}", graph.ty(id), self.name(id));
+        match (node.head, self.listing.value(id)) {
+            (Head::Read, _) => format!("read {}", typed(node.args[0])),
+            (Head::Relocated, _) => format!("relocated {}", typed(node.args[0])),
+            (Head::Branch { is_inverted }, _) => {
+                format!(
+                    "br {}{}",
+                    typed(node.args[0]),
+                    if is_inverted { ", with the targets exchanged" } else { "" }
+                )
+            }
+            (Head::Switch(cases), _) => {
+                let cases: Vec<_> =
+                    graph.switch_cases[cases as usize].iter().map(ToString::to_string).collect();
+                format!("switch {} [{}]", typed(node.args[0]), cases.join(", "))
+            }
+            (Head::Pure(_) | Head::Phi(_) | Head::Fixed(_) | Head::Stripped(_), Value::Inst(inst)) => {
+                let statement = self.instruction(inst);
+                statement.strip_prefix(&format!("{} = ", self.name(id))).unwrap_or(&statement).into()
+            }
+            _ => typed(id),
+        }
+    }
+
+    /// A node as a line of a function.
+    pub fn definition(&self, id: Id) -> String {
+        match self.listing.output.graph.node(id).head {
+            Head::Pure(_)
+            | Head::Phi(_)
+            | Head::Fixed(_)
+            | Head::Stripped(_)
+            | Head::Read
+            | Head::Relocated => {
+                format!("{} = {}", self.name(id), self.expression(id))
+            }
+            _ => self.expression(id),
+        }
+    }
+
+    /// What a rule leads to: a value of the input by its name, and anything else in full.
+    pub fn result(&self, id: Id) -> String {
+        let output = self.listing.output;
+        if output.owner(id).is_some() || output.operands(id).is_empty() {
+            self.name(id)
+        } else {
+            self.definition(id)
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Runs the optimizer under an observer, and answers questions about what it did.
+
+mod derivation;
+mod dump;
+mod explain;
+mod listing;
+mod margin;
+mod near_miss;
+mod output;
+mod recorder;
+mod rule_text;
+mod savings;
+mod why_not;
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, ensure};
+use wildmatch::WildMatch;
+
+use self::recorder::{Record, Recorder};
+use super::statistics::Statistics;
+use crate::context::Context;
+use crate::egraph::Native;
+use crate::ir::Function;
+use crate::options::Options;
+use crate::pipeline::{self, Settings};
+use crate::source::Source;
+use crate::text::PrintedFunction;
+
+/// What is asked besides the statistics.
+#[derive(Clone, Debug, Default)]
+pub struct Questions {
+    pub explain: bool,
+    /// The name of a rule.
+    pub why_not: Option<String>,
+    /// The folder for the e-graphs.
+    pub dump: Option<PathBuf>,
+    /// Narrows the three above to the functions whose names match.
+    pub function: Option<String>,
+}
+
+pub struct Findings {
+    pub output: String,
+    pub statistics: Statistics,
+    /// The answers to `explain` and `why_not`.
+    pub answers: String,
+}
+
+/// Like [`optimize`](crate::optimize), with the statistics of the run. The text is the same.
+///
+/// # Errors
+///
+/// Those of [`optimize`](crate::optimize).
+pub fn optimize_with_statistics(source: &Source, options: &Options) -> anyhow::Result<(String, Statistics)> {
+    inspect(source, options, &Questions::default()).map(|findings| (findings.output, findings.statistics))
+}
+
+pub fn inspect(source: &Source, options: &Options, questions: &Questions) -> anyhow::Result<Findings> {
+    if let Some(rule) = &questions.why_not {
+        why_not::check_name(rule, &options.rules)?;
+    }
+    let program = pipeline::read(source, options)?;
+    if let Some(folder) = &questions.dump {
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    }
+    let settings = Settings::new(&program, options);
+    let context = settings.context();
+    let unasked = Questions::default();
+    let results = pipeline::map_functions(&program, |function| {
+        let is_asked = questions.is_about(super::bare_name(&function));
+        record(function, context, if is_asked { questions } else { &unasked })
+    })?;
+    let (printed, records): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    if let Some(wanted) = &questions.function {
+        let is_found = records.iter().any(|record| questions.is_about(&record.function.name));
+        ensure!(is_found, "{} defines no function `{wanted}`", source.name());
+    }
+    let mut answers: String = records.iter().map(|record| record.explanation.as_str()).collect();
+    if questions.explain && answers.is_empty() {
+        answers += "nothing changed\n";
+    }
+    if let Some(rule) = &questions.why_not {
+        let asked = records.iter().filter(|record| questions.is_about(&record.function.name));
+        answers += &why_not::report(rule, &options.rules, &asked.collect::<Vec<_>>());
+    }
+    let functions = records.iter().map(|record| (record.function.clone(), &record.rules));
+    let statistics = Statistics::new(context.cost.name(), &options.rules, functions);
+    Ok(Findings { output: program.print(printed), statistics, answers })
+}
+
+/// Optimizes one function under observation.
+pub(super) fn record(
+    function: Function,
+    context: Context<'_>,
+    questions: &Questions,
+) -> anyhow::Result<(PrintedFunction, Record)> {
+    let recorder = Recorder::new(&function, context, questions);
+    let optimized = pipeline::optimize_function(function, Context { observer: Some(&recorder), ..context })?;
+    Ok((optimized.printed, recorder.finish(&optimized.function, context)?))
+}
+
+impl Questions {
+    fn is_about(&self, name: &str) -> bool {
+        self.function.as_ref().is_none_or(|wanted| {
+            WildMatch::new(wanted.strip_prefix('@').unwrap_or(wanted).trim_matches('"')).matches(name)
+        })
+    }
+}
+
+/// The rules that are in force whatever the rule set.
+pub(super) fn essential_rules<'a>() -> impl Iterator<Item = &'a str> {
+    Native::ALL.iter().filter(|native| native.is_essential()).map(|native| native.name())
+}

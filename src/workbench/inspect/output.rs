@@ -1,0 +1,123 @@
+//! Which nodes of an e-graph are the input, and which the output.
+
+use egg::Id;
+
+use crate::egraph::{Graph, Head, Table};
+use crate::extract::{ChoiceId, Choices, Extraction};
+use crate::ir::InstId;
+use crate::observer::Round;
+
+pub struct Output<'a> {
+    pub graph: &'a Graph,
+    extraction: Option<&'a Extraction>,
+    /// How many roots and chosen nodes name each class.
+    references: Table<u32>,
+    /// The first instruction that is each node.
+    owners: Table<Option<InstId>>,
+    /// The instructions in the order in which they were lowered, each with the node that stands for it.
+    pub instructions: Vec<(InstId, Id)>,
+    /// For each node, the instruction that was being lowered when it was added.
+    sites: Table<Option<InstId>>,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(round: Round<'a>) -> Self {
+        let graph = &round.saturated.graph;
+        let mut output = Self {
+            graph,
+            // What could not be placed may have a cycle.
+            extraction: round.extraction.filter(|_| round.placed.is_some()),
+            references: Table::new(graph.size()),
+            owners: Table::new(graph.size()),
+            instructions: instructions(round),
+            sites: Table::new(graph.size()),
+        };
+        output.find_owners(round);
+        let mut pending = output.choices().map_or(Vec::new(), |choices| choices.roots.clone());
+        while let Some(class) = pending.pop() {
+            output.references[class] += 1;
+            if let Some((choices, choice)) = output.choices().zip(output.choice(class))
+                && output.references[class] == 1
+            {
+                pending.extend(choices.children(choice));
+            }
+        }
+        output
+    }
+
+    fn find_owners(&mut self, round: Round<'_>) {
+        for &(inst, id) in &self.instructions {
+            let is_own = match self.graph.node(id).head {
+                Head::Fixed(own) | Head::Stripped(own) => own == inst,
+                Head::Phi(phi) => self.graph.phis[phi].inst == inst && !self.graph.phis[phi].is_twin,
+                Head::Pure(op) => {
+                    round.function[inst].as_pure().is_some_and(|pure| pure.op.name() == op.name())
+                }
+                Head::Switch(_) | Head::Branch { .. } => true,
+                _ => false,
+            };
+            self.owners[id] = self.owners[id].or(is_own.then_some(inst));
+        }
+        let mut site = None;
+        for id in (0..self.graph.size()).map(Id::from) {
+            site = self.owners[id].or(site);
+            self.sites[id] = site;
+        }
+    }
+
+    pub fn choices(&self) -> Option<&'a Choices> {
+        self.extraction.map(|extraction| &extraction.choices)
+    }
+
+    pub fn references(&self, class: Id) -> u32 {
+        self.references[class]
+    }
+
+    /// What was chosen for a class that the output needs.
+    pub fn choice(&self, class: Id) -> Option<ChoiceId> {
+        self.extraction.filter(|_| self.references[class] > 0)?.choice(class)
+    }
+
+    /// The node by which the output computes `id`, if it needs that value.
+    pub fn node_for(&self, id: Id) -> Option<Id> {
+        let (choices, mut class) = (self.choices()?, self.graph.resolve(id));
+        loop {
+            let choice = self.choice(class)?;
+            match choices[choice].node {
+                Some(node) => return Some(node),
+                None => class = choices.children(choice)[0],
+            }
+        }
+    }
+
+    pub fn has_node(&self, id: Id) -> bool {
+        self.choices()
+            .zip(self.choice(self.graph.find(id)))
+            .is_some_and(|(all, choice)| all[choice].node == Some(id))
+    }
+
+    pub fn owner(&self, id: Id) -> Option<InstId> {
+        self.owners[id]
+    }
+
+    pub fn site(&self, id: Id) -> Option<InstId> {
+        self.sites[id]
+    }
+
+    /// The operands of a node, or the incoming values of a PHI.
+    pub fn operands(&self, id: Id) -> &'a [Id] {
+        let node = self.graph.node(id);
+        if let Head::Phi(phi) = node.head { &self.graph.phis[phi].incoming } else { &node.args }
+    }
+}
+
+fn instructions(round: Round<'_>) -> Vec<(InstId, Id)> {
+    let mut nodes = round.saturated.classes.clone();
+    for root in &round.saturated.roots {
+        if matches!(round.saturated.graph.node(root.class).head, Head::Switch(_) | Head::Branch { .. }) {
+            nodes[root.inst] = Some(root.class);
+        }
+    }
+    let insts = round.flow.dominators.preorder.iter().flat_map(|&block| &round.function[block].insts);
+    insts.filter_map(|&inst| Some((inst, nodes[inst]?))).collect()
+}

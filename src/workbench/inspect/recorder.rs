@@ -1,0 +1,177 @@
+//! Listens to one function being optimized, and keeps what the questions need.
+
+use std::sync::{Mutex, PoisonError};
+
+use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::derivation::Derivation;
+use super::listing::{Listing, Names};
+use super::output::Output;
+use super::why_not::{Refusal, Verdict};
+use super::{Questions, dump, explain, savings, why_not};
+use crate::context::Context;
+use crate::egraph::{Exhausted, Link};
+use crate::ir::{Function, InstId};
+use crate::observer::{Event, Observer, Round};
+use crate::workbench::statistics::{Budget, FunctionStatistics, Tally};
+use crate::workbench::{bare_name, in_units, price_of};
+
+/// What was found out about one function.
+#[derive(Default)]
+pub struct Record {
+    pub function: FunctionStatistics,
+    pub rules: Tally,
+    pub explanation: String,
+    pub verdicts: Vec<Verdict>,
+}
+
+/// The events of the round that is under way.
+#[derive(Default)]
+pub struct Log {
+    /// For a link by its index: each operand that its pattern looked into, and the node that it found there.
+    pub premises: FxHashMap<usize, SmallVec<[(Id, Id); 2]>>,
+    /// These three are kept only for the rule of `--why-not`.
+    pub repeats: Vec<Link>,
+    pub refusals: Vec<Refusal>,
+    pub starved: Vec<(Id, Exhausted)>,
+    /// The entry of `premises` whose link may turn out to be a repetition.
+    awaited_link: Option<usize>,
+}
+
+pub struct Recorder<'a> {
+    questions: &'a Questions,
+    /// Only if some answer is text.
+    names: Option<Names>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    record: Record,
+    log: Log,
+    /// The function as the explanation has left it.
+    explained: Option<Function>,
+    was_taken: bool,
+    failure: Option<anyhow::Error>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(input: &Function, context: Context<'_>, questions: &'a Questions) -> Self {
+        let mut state = State { explained: questions.explain.then(|| input.clone()), ..State::default() };
+        state.record.function.name = bare_name(input).into();
+        state.record.function.cost_before = in_units(price_of(input, context) as f64);
+        let has_text = questions.explain || questions.why_not.is_some() || questions.dump.is_some();
+        Self { questions, names: has_text.then(|| Names::of(input)), state: Mutex::new(state) }
+    }
+
+    pub fn finish(self, output: &Function, context: Context<'_>) -> anyhow::Result<Record> {
+        let mut state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        state.explain_passes(output, context);
+        let function = &mut state.record.function;
+        function.cost_after = in_units(price_of(output, context) as f64);
+        function.budget = function.budget.or(state.was_taken.then_some(Budget::Rounds));
+        state.failure.map_or(Ok(state.record), Err)
+    }
+
+    fn is_watched(&self, rule: &str) -> bool {
+        self.questions.why_not.as_deref() == Some(rule)
+    }
+
+    fn end_round(&self, state: &mut State, round: Round<'_>) {
+        let log = std::mem::take(&mut state.log);
+        state.count(round);
+        let number = state.record.function.rounds;
+        if !round.is_taken && self.names.is_none() {
+            return;
+        }
+        let output = Output::new(round);
+        let derivation = Derivation::new(round, &output, &log);
+        if round.is_taken {
+            savings::credit(round, &output, &derivation, &mut state.record.rules);
+        }
+        let Some(names) = &self.names else { return };
+        let listing = Listing::new(round, &output, names);
+        let lines = listing.lines();
+        state.explain_passes(round.function, round.context);
+        if self.questions.explain && round.is_taken {
+            state.record.explanation += &explain::round(round, number, &derivation, &lines);
+            state.explained = round.placed.cloned();
+        }
+        if let Some(rule) = &self.questions.why_not {
+            let inquiry = why_not::Inquiry {
+                rule,
+                round,
+                number,
+                log: &log,
+                output: &output,
+                derivation: &derivation,
+                lines: &lines,
+            };
+            inquiry.add_verdicts(&mut state.record.verdicts);
+        }
+        // A later round that changes nothing only confirms the one before it.
+        if let Some(folder) = self.questions.dump.as_ref().filter(|_| number == 1 || round.is_taken) {
+            state.failure =
+                state.failure.take().or(dump::write(folder, round, number, &output, &lines).err());
+        }
+    }
+}
+
+impl State {
+    fn count(&mut self, round: Round<'_>) {
+        let (graph, function) = (&round.saturated.graph, &mut self.record.function);
+        function.rounds += 1;
+        function.budget = function.budget.max(round.saturated.exhausted.map(Budget::from));
+        if graph.size() > function.nodes {
+            function.nodes = graph.size();
+            function.classes = (0..graph.size()).map(Id::from).filter(|&id| graph.find(id) == id).count();
+        }
+        graph.links.iter().for_each(|link| self.record.rules.of(link.rule).matches += 1);
+        self.was_taken = round.is_taken;
+    }
+
+    /// Notes that something other than a round has made `now` of the function.
+    fn explain_passes(&mut self, now: &Function, context: Context<'_>) {
+        let Some(before) = self.explained.as_mut() else { return };
+        let is_same =
+            |((_, old), (_, new)): ((_, InstId), (_, InstId))| old == new && before[old] == now[new];
+        if before.code().count() != now.code().count() || !before.code().zip(now.code()).all(is_same) {
+            self.record.explanation += &explain::heading(before, now, "passes outside the e-graph", context);
+            before.clone_from(now);
+        }
+    }
+}
+
+impl Observer for Recorder<'_> {
+    fn observe(&self, event: Event<'_>) {
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let awaited_link = state.log.awaited_link.take();
+        match event {
+            Event::Tried { rule, time, nodes } => {
+                let statistics = state.record.rules.of(rule);
+                statistics.seconds += time.as_secs_f64();
+                statistics.nodes += nodes.len() as u64;
+            }
+            Event::Applying(matched) => {
+                let link = matched.graph.links.len();
+                state.log.premises.insert(link, matched.opened_operands().collect());
+                state.log.awaited_link = Some(link);
+            }
+            Event::Repeated(link) => {
+                awaited_link.and_then(|link| state.log.premises.remove(&link));
+                state.record.rules.of(link.rule).matches += 1;
+                state.log.repeats.extend(self.is_watched(link.rule).then_some(link));
+            }
+            Event::Refused(matched) if self.is_watched(matched.program.name) => {
+                state.log.refusals.push(Refusal::of(matched));
+            }
+            Event::Starved(node, budget) if self.questions.why_not.is_some() => {
+                state.log.starved.push((node, budget))
+            }
+            Event::Refused(_) | Event::Starved(..) => {}
+            Event::Round(round) => self.end_round(state, round),
+        }
+    }
+}

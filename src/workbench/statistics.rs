@@ -1,0 +1,190 @@
+//! What each rule did, and what became of each function.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Serialize;
+
+use super::in_units;
+use super::table::Table;
+use crate::egraph::Exhausted;
+use crate::rules::RuleSet;
+
+/// The functions that the table shows. The JSON has all.
+const MAX_FUNCTIONS_SHOWN: usize = 40;
+
+/// The statistics of one run. It prints as `--stats` does, and serializes as `--stats-json` does.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// The name of the model in whose units all costs are.
+    pub cost_model: String,
+    /// Every rule in force, by the e-nodes that it added, most first.
+    pub rules: Vec<RuleStatistics>,
+    /// In the order of the input.
+    pub functions: Vec<FunctionStatistics>,
+}
+
+/// What one rule did.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct RuleStatistics {
+    /// The rule's name.
+    pub name: String,
+    /// How often its pattern matched and its guards held.
+    pub matches: u64,
+    /// The e-nodes that it added.
+    pub nodes: u64,
+    /// The time spent in matching and applying it, over all threads.
+    pub seconds: f64,
+    /// The matches that are a step from an instruction of the input to the output.
+    pub used: u64,
+    /// Its share of the cost saved. Rules that make a change together have equal shares of it.
+    pub saved: f64,
+}
+
+/// What became of one function.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct FunctionStatistics {
+    /// Without the `@` and quotes.
+    pub name: String,
+    /// The cost of the input.
+    pub cost_before: f64,
+    /// The cost of the output.
+    pub cost_after: f64,
+    /// The e-nodes of its largest e-graph.
+    pub nodes: usize,
+    /// The e-classes of that e-graph.
+    pub classes: usize,
+    /// How often it was saturated.
+    pub rounds: u32,
+    /// The budget that stopped the rules, if any did.
+    pub budget: Option<Budget>,
+}
+
+/// One of the [`Budgets`](crate::Budgets).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Budget {
+    /// The last round still changed the function.
+    Rounds,
+    /// Rules were applied one on another as often as they may.
+    RuleDepth,
+    /// The e-graph had as many nodes as it may.
+    Nodes,
+}
+
+impl From<Exhausted> for Budget {
+    fn from(exhausted: Exhausted) -> Self {
+        match exhausted {
+            Exhausted::RuleDepth => Self::RuleDepth,
+            Exhausted::Nodes => Self::Nodes,
+        }
+    }
+}
+
+impl fmt::Display for Budget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Rounds => "rounds",
+            Self::RuleDepth => "rule-depth",
+            Self::Nodes => "nodes",
+        })
+    }
+}
+
+/// The statistics of some rules by their names, with `saved` in hundredths.
+#[derive(Clone, Default)]
+pub struct Tally(pub rustc_hash::FxHashMap<&'static str, RuleStatistics>);
+
+impl Tally {
+    pub fn of(&mut self, rule: &'static str) -> &mut RuleStatistics {
+        self.0.entry(rule).or_default()
+    }
+}
+
+impl Statistics {
+    pub(super) fn new<'a>(
+        cost_model: &str,
+        in_force: &RuleSet,
+        functions: impl Iterator<Item = (FunctionStatistics, &'a Tally)>,
+    ) -> Self {
+        let mut totals: BTreeMap<_, _> =
+            in_force.names().map(|name| (name, RuleStatistics::default())).collect();
+        let add = |(function, tally): (_, &Tally)| {
+            for (name, part) in &tally.0 {
+                let total = totals.entry(name).or_default();
+                total.matches += part.matches;
+                total.nodes += part.nodes;
+                total.seconds += part.seconds;
+                total.used += part.used;
+                total.saved += part.saved;
+            }
+            function
+        };
+        let functions = functions.map(add).collect();
+        let finish = |(name, total): (&str, RuleStatistics)| RuleStatistics {
+            name: name.into(),
+            saved: in_units(total.saved),
+            ..total
+        };
+        let mut rules: Vec<_> = totals.into_iter().map(finish).collect();
+        rules.sort_by_key(|rule| Reverse((rule.nodes, rule.matches)));
+        Self { cost_model: cost_model.into(), rules, functions }
+    }
+
+    /// The statistics of the rule of this name.
+    pub fn rule(&self, name: &str) -> Option<&RuleStatistics> {
+        self.rules.iter().find(|rule| rule.name == name)
+    }
+
+    fn rule_table(&self) -> Table {
+        let built_in = RuleSet::default();
+        let built_in: BTreeSet<_> = built_in.names().chain(super::inspect::essential_rules()).collect();
+        let mut table = Table::new(&["rule", "matches", "nodes", "ms", "used", "saved"], 1..6);
+        for rule in
+            self.rules.iter().filter(|rule| rule.matches + rule.used > 0 || !built_in.contains(&*rule.name))
+        {
+            let time = format!("{:.2}", rule.seconds * 1e3);
+            table.row(&[&rule.name, &rule.matches, &rule.nodes, &time, &rule.used, &rule.saved]);
+        }
+        table
+    }
+
+    fn function_table(&self) -> Table {
+        let mut functions: Vec<_> = self.functions.iter().collect();
+        functions.sort_by_key(|function| Reverse((function.budget, function.nodes)));
+        let mut table =
+            Table::new(&["function", "before", "after", "nodes", "classes", "rounds", "stopped by"], 1..6);
+        for function in functions.into_iter().take(MAX_FUNCTIONS_SHOWN) {
+            let FunctionStatistics { name, cost_before, cost_after, nodes, classes, rounds, budget } =
+                function;
+            let budget = budget.map(|budget| budget.to_string()).unwrap_or_default();
+            table.row(&[&format!("@{name}"), cost_before, cost_after, nodes, classes, rounds, &budget]);
+        }
+        table
+    }
+}
+
+impl fmt::Display for Statistics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}", self.rule_table(), self.function_table())?;
+        if let Some(hidden @ 1..) = self.functions.len().checked_sub(MAX_FUNCTIONS_SHOWN) {
+            writeln!(f, "and {hidden} more, which --stats-json lists")?;
+        }
+        let total = |cost: fn(&FunctionStatistics) -> f64| {
+            in_units(self.functions.iter().map(cost).sum::<f64>() * 100.0)
+        };
+        let (before, after) = (total(|function| function.cost_before), total(|function| function.cost_after));
+        let by_rules = in_units(self.rules.iter().map(|rule| rule.saved).sum::<f64>() * 100.0);
+        writeln!(
+            f,
+            "\ncost under {}: {before} -> {after}; rules saved {by_rules}, and passes, placement and dead code {}",
+            self.cost_model,
+            in_units((before - after - by_rules) * 100.0)
+        )
+    }
+}
