@@ -1,4 +1,25 @@
 //! An equality-saturation optimizer for textual LLVM IR.
+//!
+//! [`optimize`] takes the text of a module and [`Options`], and returns the optimized text.
+//!
+//! ```
+//! use eqsat_opt::{CostModel, Options, Source, optimize};
+//!
+//! let input = "
+//! define i8 @sum(i8 %a, i8 %b) {
+//!   %x = zext i8 %a to i32
+//!   %y = zext i8 %b to i32
+//!   %wide = add i32 %x, %y
+//!   %sum = trunc i32 %wide to i8
+//!   ret i8 %sum
+//! }";
+//! let mut options = Options::default();
+//! options.cost = CostModel::built_in("size");
+//!
+//! let output = optimize(&Source::new("sum.ll", input), &options)?;
+//! assert!(output.contains("%sum = add i8 %a, %b"));
+//! # Ok::<(), anyhow::Error>(())
+//! ```
 
 mod analysis;
 #[doc(hidden)]

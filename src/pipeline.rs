@@ -106,14 +106,39 @@ pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) ->
     if !changed {
         return Ok(Optimized { printed: printer.of(&function).function(), function });
     }
-    function.verify(context.module).map_err(|fault| {
-        let (name, statement) = (function.name, printer.of(&function).statement(fault.inst));
-        anyhow!("this is a bug in eqsat-opt: it made `@{name}` invalid: {}\n  {statement}", fault.cause)
-    })?;
+    check(&function, printer)?;
     let mut printed = printer.of(&function).function();
     printed.changed = true;
     printed.new_intrinsics = printer.undeclared_intrinsics(&function);
     printed.new_intrinsics.retain(|name, _| !left_undeclared.contains_key(name));
     printed.raised_alignments.clone_from(&report.raised_alignments);
     Ok(Optimized { function, printed })
+}
+
+/// Keeps a function that a pass has broken from being written.
+fn check(function: &Function, printer: Printer<'_>) -> anyhow::Result<()> {
+    function.verify(printer.module).map_err(|fault| {
+        let (name, statement) = (function.name, printer.of(function).statement(fault.inst));
+        anyhow!("this is a bug in eqsat-opt: it made `@{name}` invalid: {}\n  {statement}", fault.cause)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_function_is_reported_as_a_bug() {
+        let source = Source::new("in.ll", "define i8 @f(i8 %x) {\n  %y = add i8 %x, 1\n  ret i8 %y\n}");
+        let program = Program::read(&source).unwrap();
+        let mut function = program.function(0).unwrap();
+        let entry = function.entry();
+        function[entry].insts.remove(0);
+        let error =
+            check(&function, Printer { module: program.module(), llvm_version: CURRENT_LLVM }).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "this is a bug in eqsat-opt: it made `@f` invalid: this operand was deleted\n  ret i8 %<deleted>"
+        );
+    }
 }

@@ -20,7 +20,11 @@ impl Source {
     /// Takes text that is already decoded.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let text: String = text.into();
-        Self { name: name.into(), text: if text.contains('\r') { text.replace("\r\n", "\n") } else { text } }
+        let line_break = if text.contains('\n') { "\r\n" } else { "\r" };
+        Self {
+            name: name.into(),
+            text: if text.contains('\r') { text.replace(line_break, "\n") } else { text },
+        }
     }
 
     /// Decodes UTF-8, or what a byte-order mark announces.

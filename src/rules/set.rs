@@ -69,6 +69,11 @@ impl RuleSet {
         Ok(())
     }
 
+    /// Adds the rules of a rule file. It takes them on trust: `eqsat-opt prove` tells whether they are right.
+    pub fn add_unproved(&mut self, source: Source) -> Result<(), Diagnostic> {
+        self.insert(RuleFile::read(source)?)
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         let contents = Arc::make_mut(&mut self.0);
         contents.rules.retain(|rule| keep(rule.name.as_str()));

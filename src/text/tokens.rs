@@ -1,6 +1,6 @@
 //! The little lexing that is done by hand: enough to find where things start and end.
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr2, memmem};
 
 pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'-')
@@ -12,7 +12,7 @@ pub fn skip_trivia(text: &str, mut at: usize) -> usize {
     loop {
         match &bytes[at..] {
             [b' ' | b'\n' | b'\t' | b'\r', ..] => at += 1,
-            rest @ [b';', ..] => at += memchr(b'\n', rest).unwrap_or(rest.len()),
+            rest @ [b';', ..] => at += memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
             [b'/', b'*', rest @ ..] => match memmem::find(rest, b"*/") {
                 Some(length) => at += length + 4,
                 None => return at,

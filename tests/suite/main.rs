@@ -1,5 +1,9 @@
 //! The tests of the program as a whole. `docs/testing.md` says which folder holds what.
 
+mod builds;
 mod command_line;
 mod folders;
+mod generator;
+mod install;
+mod reading;
 mod support;

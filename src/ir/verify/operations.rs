@@ -34,8 +34,8 @@ impl Module {
         result.ok_or_else(|| {
             let types: Vec<_> = operands.iter().map(|(_, ty)| format!("`{ty}`")).collect();
             let what = match op {
-                Op::Gep(element) => format!(" into `{element}`, with these indices"),
-                Op::ExtractValue(_) | Op::InsertValue(_) => ", with these indices".to_owned(),
+                Op::Gep(element) => format!(" with these indices into `{element}`"),
+                Op::ExtractValue(_) | Op::InsertValue(_) => " with these indices".to_owned(),
                 _ => String::new(),
             };
             format!("`{}` is not defined on {}{what}", op.name(), types.join(", "))

@@ -70,7 +70,7 @@ impl Flow<'_> {
                 if values != count {
                     return fault(
                         phi,
-                        format!("this PHI has {values} incoming values for {count} incoming edges"),
+                        format!("a PHI needs a value for each edge into its block: {count}, not {values}"),
                     );
                 }
                 predecessors.iter().for_each(|&from| edges[from] = (edges[from].0 + 1, None));

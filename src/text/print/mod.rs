@@ -4,6 +4,8 @@ mod constants;
 mod instructions;
 mod labels;
 mod module;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};

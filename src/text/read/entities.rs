@@ -36,6 +36,9 @@ const LINKAGE_WORDS: [&str; 18] = [
     "dllexport",
 ];
 
+/// A name for a type that is no struct is spelled out wherever it is used. Such names may build on each other.
+const LONGEST_ALIAS: usize = 1000;
+
 /// A module, and the places in its text that printing may change.
 #[derive(Default)]
 pub struct Outline<'s> {
@@ -156,6 +159,11 @@ impl<'s> Outline<'s> {
             let name = names::symbol(parts.required().as_str());
             let Some(body) = parts.next().map(|body| self.reader().ty(body)).transpose()? else { continue };
             if !matches!(body.kind(), TypeKind::Struct { .. }) {
+                if body.to_string().len() > LONGEST_ALIAS {
+                    let cause =
+                        format!("only a struct may be named if it takes over {LONGEST_ALIAS} characters");
+                    return mistake(entity.first_token, cause);
+                }
                 self.scope.aliases.insert(name, body);
             }
             self.module.structs.insert(name, Some(body));
@@ -236,12 +244,8 @@ impl Reader<'_> {
                 Ok(Item::Global(header.name, global, None))
             }
             "target" | "attributes" => Ok(Item::Nothing),
-            "source_filename" | "module" | "deplibs" | "uselistorder" | "uselistorder_bb" => {
-                parse(Rule::other_entity, entity.text).map(|_| Item::Nothing)
-            }
             first => match first.as_bytes()[0] {
                 b'%' => Ok(Item::Nothing),
-                b'$' | b'^' => parse(Rule::other_entity, entity.text).map(|_| Item::Nothing),
                 b'@' => self.global(parse(Rule::global_entity, entity.text)?),
                 b'!' => {
                     let mut parts = parse(Rule::metadata_entity, entity.text)?;
@@ -255,10 +259,7 @@ impl Reader<'_> {
                         integers.map(|integer| self.typed_constant(integer)).collect::<Result<'_, _>>()?;
                     Ok(Item::IntegerTuple(number(name.as_str())?, integers))
                 }
-                _ => mistake(
-                    first,
-                    "expected a top-level entity of LLVM IR, such as `define`, `declare` or a global",
-                ),
+                _ => parse(Rule::other_entity, entity.text).map(|_| Item::Nothing),
             },
         }
     }

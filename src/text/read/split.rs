@@ -23,6 +23,12 @@ pub fn split(text: &str) -> Result<'_, Split<'_>> {
     let mut scanner = Scanner { text, open: Vec::new(), has_star: false };
     let mut entities: Vec<Entity<'_>> = Vec::new();
     let (mut start, mut at) = (0, skip_trivia(text, 0));
+    if let Some(first) = tokens(text).next().filter(|first| !starts_entity(first, "=")) {
+        return mistake(
+            first,
+            "expected LLVM IR, which starts with `define`, `declare`, `target`, a global or the like",
+        );
+    }
     while at < text.len() {
         let end = scanner.part_end(at)?;
         let (part, next) = (&text[at..end], skip_trivia(text, end));

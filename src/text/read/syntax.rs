@@ -38,6 +38,10 @@ fn unexpected<'s>(text: &'s str, at: usize, rules: &[Rule]) -> Mistake<'s> {
     if expected.contains(&"a value") || expected.contains(&"a type") || expected.contains(&"an instruction") {
         expected.retain(|&what| !matches!(what, "a `%` name" | "an `@` name"));
     }
+    // A constant expression starts with an opcode too.
+    if expected.contains(&"a value") {
+        expected.retain(|&what| what != "an instruction");
+    }
     let start = skip_trivia(text, at);
     let found = &text[start..if start < text.len() { token_end(text, start) } else { start }];
     let cause = match (expected.join(" or "), found) {
