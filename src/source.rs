@@ -90,6 +90,16 @@ pub struct Diagnostic {
     marker: String,
 }
 
+impl Diagnostic {
+    pub(crate) fn line(&self) -> usize {
+        self.line
+    }
+
+    pub(crate) fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(

@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use wildmatch::WildMatch;
 
-use crate::prove::{DEFAULT_SOLVER, SolverCommand, Status, Subject, Verdict, as_pairs};
+use crate::prove::{DEFAULT_EFFORT, DEFAULT_SOLVER, SolverCommand, Status, Subject, Verdict, as_pairs};
 
 /// Prove rules with an SMT solver
 #[derive(Clone, Debug, clap::Args)]
@@ -28,7 +28,7 @@ pub struct ProveCommand {
     solver: String,
 
     /// How long the solver works at one width, in units of 100,000 of its steps
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_EFFORT, value_parser = clap::value_parser!(u32).range(1..))]
     effort: u32,
 
     /// Stop the solver after this long at one width, whatever its steps
@@ -94,7 +94,7 @@ impl ProveCommand {
         let counts = statuses.chunk_by(Status::eq).map(|run| format!("{} {}", run.len(), run[0].summary()));
         writeln!(out, "{}", counts.collect::<Vec<_>>().join(", "))?;
         Ok(ExitCode::from(match statuses.last() {
-            Some(Status::Refuted | Status::NeverApplies) => 1,
+            Some(Status::Refuted | Status::Unusable | Status::NeverApplies) => 1,
             Some(Status::Undecided) => 3,
             _ => 0,
         }))

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::path::PathBuf;
 
-use crate::prove::Loader;
+use crate::prove::{DEFAULT_SOLVER, Loader};
 use crate::rules::RuleSet;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -25,6 +25,10 @@ pub struct RuleOptions {
     #[arg(long)]
     no_rule_check: bool,
 
+    /// The SMT solver that takes pairs to other widths
+    #[arg(long, value_name = "COMMAND", default_value = DEFAULT_SOLVER)]
+    solver: String,
+
     /// Print the rules in force and stop
     #[arg(long)]
     pub list_rules: bool,
@@ -33,9 +37,9 @@ pub struct RuleOptions {
 impl RuleOptions {
     pub fn load(&self) -> anyhow::Result<RuleSet> {
         let mut rules = if self.no_default_rules { RuleSet::empty() } else { RuleSet::default() };
-        let loader = Loader { unchecked: self.no_rule_check };
+        let loader = Loader { unchecked: self.no_rule_check, solver: &self.solver };
         for path in &self.rules {
-            loader.add_path(&mut rules, path)?;
+            loader.add_path(&mut rules, path)?.iter().for_each(|warning| eprintln!("warning: {warning}"));
         }
         // Each glob answers to the whole set, so that two may overlap.
         let whole = rules.clone();

@@ -29,6 +29,13 @@ impl Bits {
         Self::new(width, value as u128)
     }
 
+    /// The bounds in the argument of a `range` attribute, such as `i8 0, 9`.
+    pub fn parse_range(argument: &str, width: u32) -> Option<[Self; 2]> {
+        let (low, high) = argument.split_once(' ')?.1.split_once(',')?;
+        let bound = |text: &str| Some(Self::from_signed(width, text.trim().parse().ok()?));
+        Some([bound(low)?, bound(high)?])
+    }
+
     pub fn from_bool(value: bool) -> Self {
         Self::new(1, value.into())
     }

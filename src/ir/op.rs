@@ -286,6 +286,11 @@ impl IntOp {
         matches!(self, Self::Trunc | Self::ZExt | Self::SExt | Self::AnyExt)
     }
 
+    /// Whether too large a second operand makes it poison.
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::LShr | Self::AShr | Self::UShlSat | Self::SShlSat)
+    }
+
     /// Whether some operands make it undefined behaviour.
     pub fn is_division(self) -> bool {
         matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)

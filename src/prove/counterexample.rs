@@ -74,9 +74,14 @@ impl Counterexample {
         Some(Self { lines })
     }
 
-    pub fn with_note(mut self, note: impl Into<String>) -> Self {
-        self.lines.push(note.into());
+    pub fn with_note(mut self, note: Option<String>) -> Self {
+        self.lines.extend(note);
         self
+    }
+
+    /// An indented line for each input and each result.
+    pub fn facts(&self) -> String {
+        format!("    {}", self.lines.join("\n    "))
     }
 }
 
@@ -94,10 +99,8 @@ fn alternatives(lanes: &[Lane]) -> String {
     shown.join(" or ")
 }
 
-/// The word "counterexample", and an indented line for each fact.
 impl fmt::Display for Counterexample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("counterexample:")?;
-        self.lines.iter().try_for_each(|line| write!(f, "\n    {line}"))
+        write!(f, "counterexample:\n{}", self.facts())
     }
 }

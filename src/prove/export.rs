@@ -9,7 +9,7 @@ use super::claim::{Claim, Side};
 use super::proof::proof_widths;
 use super::widths::FreeWidths;
 use crate::ir::{Bits, Flags, IntOp};
-use crate::rules::{Guard, Rule, TermId, TermKind, literal_fits, reachable};
+use crate::rules::{Guard, Rule, TermId, TermKind, literal_fits};
 
 /// The rule at its narrowest usual widths, with guards as `llvm.assume`. An equality gives two pairs.
 ///
@@ -65,9 +65,14 @@ impl Printer<'_> {
 
     fn preconditions(&mut self) {
         let claim = self.claim;
-        for id in reachable(claim.terms, [claim.source.result, claim.target.result], |term| !term.is_constant)
-        {
-            if claim.terms[id].is_constant && !claim.terms[id].operands().is_empty() {
+        for (id, term) in claim.terms {
+            let may_fail = match term.kind {
+                TermKind::Operation { op, flags, .. } => {
+                    !flags.is_empty() || op.is_division() || op.is_shift()
+                }
+                _ => matches!(term.kind, TermKind::Converted(_)),
+            };
+            if term.is_constant && may_fail {
                 let truth = self.is_defined(id);
                 self.assume(&truth);
             }

@@ -1,12 +1,22 @@
-//! Decides one claim, with a solver or by trying inputs.
+//! Decides one claim, by trying inputs and then with a solver.
 
 use anyhow::Context as _;
 
+use super::circuit::{Circuit, Wire};
 use super::claim::Claim;
 use super::counterexample::Counterexample;
 use super::obligation::{Freedom, Obligation};
 use super::sample::satisfy;
-use super::solver::{Answer, Solver};
+use super::solver::{Answer, Solver, SolverCommand};
+
+pub const DEFAULT_EFFORT: u32 = 20;
+
+/// The solver's own steps in one unit of effort.
+const STEPS_PER_EFFORT: u64 = 100_000;
+
+/// The inputs that are tried before a solver is asked, and in place of one.
+const TRIES_WITH_SOLVER: u32 = 64;
+const TRIES_WITHOUT_SOLVER: u32 = 1 << 15;
 
 #[derive(Debug)]
 pub enum Judgement {
@@ -15,10 +25,26 @@ pub enum Judgement {
     Unfinished,
 }
 
-/// The judgement on all claims together.
-pub fn judge_all(claims: impl IntoIterator<Item = anyhow::Result<Judgement>>) -> anyhow::Result<Judgement> {
+impl Judgement {
+    pub fn is_refuted(&self) -> bool {
+        matches!(self, Self::Refuted(_))
+    }
+
+    /// Adds a line to the counterexample.
+    pub fn noting(self, note: Option<String>) -> Self {
+        match self {
+            Self::Refuted(found) => Self::Refuted(found.with_note(note)),
+            other => other,
+        }
+    }
+}
+
+/// The judgement on several claims together. It stops at the first that is refuted.
+pub fn judge_all(
+    judgements: impl IntoIterator<Item = anyhow::Result<Judgement>>,
+) -> anyhow::Result<Judgement> {
     let mut overall = Judgement::Proved;
-    for judgement in claims {
+    for judgement in judgements {
         match judgement? {
             Judgement::Proved => {}
             Judgement::Unfinished => overall = Judgement::Unfinished,
@@ -28,34 +54,82 @@ pub fn judge_all(claims: impl IntoIterator<Item = anyhow::Result<Judgement>>) ->
     Ok(overall)
 }
 
-/// A counterexample has no `undef` in it unless it needs one.
-pub fn judge(claim: &Claim, solver: &mut Solver, effort: u32) -> anyhow::Result<Judgement> {
-    let judgement = solve(claim, solver, effort)?;
-    if matches!(judgement, Judgement::Refuted(_))
-        && claim.variables_vary
-        && let plain @ Judgement::Refuted(_) = solve(&claim.without_undef(), solver, effort)?
-    {
-        return Ok(plain);
-    }
-    Ok(judgement)
+/// How much an answer is worth.
+#[derive(Clone, Copy)]
+pub enum Effort {
+    Slight,
+    Usual,
+    /// Whether a pair fires at a usual width depends on it.
+    Raised,
+    /// The verdict depends on it.
+    Full,
 }
 
-fn solve(claim: &Claim, solver: &mut Solver, effort: u32) -> anyhow::Result<Judgement> {
-    for freedom in [Freedom::Listed, Freedom::Quantified] {
-        let Some(obligation) = Obligation::new(claim, freedom) else { break };
-        match solver.solve(&obligation.circuit, obligation.fails, effort)? {
-            Answer::Impossible => return Ok(Judgement::Proved),
-            Answer::Satisfied(inputs) if obligation.is_exact => {
-                let found = Counterexample::new(claim, &obligation, &inputs);
-                return found
-                    .map(Judgement::Refuted)
-                    .context("the evaluator rejects the solver's counterexample");
-            }
-            Answer::Satisfied(_) => {}
-            Answer::Unknown => break,
-        }
+/// Without a solver it refutes what it can, and proves nothing.
+pub struct Checker<'a> {
+    solver: Option<Solver<'a>>,
+    steps: u64,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(command: Option<&'a SolverCommand>, effort: u32) -> Self {
+        Self { solver: command.map(SolverCommand::solver), steps: u64::from(effort) * STEPS_PER_EFFORT }
     }
-    Ok(Judgement::Unfinished)
+
+    pub fn has_solver(&self) -> bool {
+        self.solver.is_some()
+    }
+
+    pub fn solve(&mut self, circuit: &Circuit, goal: Wire, effort: Effort) -> anyhow::Result<Answer> {
+        let steps = match effort {
+            Effort::Slight => self.steps / 8,
+            Effort::Usual => self.steps,
+            Effort::Raised => self.steps * 4,
+            Effort::Full => self.steps * 50,
+        };
+        self.solver.as_mut().map_or(Ok(Answer::Unknown), |solver| solver.solve(circuit, goal, steps))
+    }
+
+    /// Whether the solver finds, with its usual effort, that nothing makes the obligation fail.
+    pub fn rules_out(&mut self, obligation: &Obligation) -> anyhow::Result<bool> {
+        Ok(self.solve(&obligation.circuit, obligation.fails, Effort::Usual)? == Answer::Impossible)
+    }
+
+    /// A counterexample has no `undef` in it unless it needs one.
+    pub fn judge(&mut self, claim: &Claim, effort: Effort) -> anyhow::Result<Judgement> {
+        if let Some(found) =
+            test(claim, if self.has_solver() { TRIES_WITH_SOLVER } else { TRIES_WITHOUT_SOLVER })
+        {
+            return Ok(Judgement::Refuted(found));
+        }
+        let judgement = self.ask(claim, effort)?;
+        if judgement.is_refuted()
+            && claim.variables_vary
+            && let plain @ Judgement::Refuted(_) = self.ask(&claim.without_undef(), Effort::Slight)?
+        {
+            return Ok(plain);
+        }
+        Ok(judgement)
+    }
+
+    /// The solver's own judgement.
+    pub fn ask(&mut self, claim: &Claim, effort: Effort) -> anyhow::Result<Judgement> {
+        for freedom in [Freedom::Listed, Freedom::Quantified] {
+            let Some(obligation) = Obligation::new(claim, freedom) else { break };
+            match self.solve(&obligation.circuit, obligation.fails, effort)? {
+                Answer::Impossible => return Ok(Judgement::Proved),
+                Answer::Satisfied(inputs) if obligation.is_exact => {
+                    let found = Counterexample::new(claim, &obligation, &inputs);
+                    return found
+                        .map(Judgement::Refuted)
+                        .context("the evaluator rejects the solver's counterexample");
+                }
+                Answer::Satisfied(_) => {}
+                Answer::Unknown => break,
+            }
+        }
+        Ok(Judgement::Unfinished)
+    }
 }
 
 /// Looks for a counterexample among `tries` inputs.

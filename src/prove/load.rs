@@ -5,41 +5,89 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, bail};
 use rayon::prelude::*;
 
+use super::counterexample::Counterexample;
+use super::judge::{Checker, DEFAULT_EFFORT};
+use super::pairs::{Pair, read_pairs};
 use super::proof::test_rule;
+use super::solver::SolverCommand;
 use crate::rules::{RuleFile, RuleSet};
 use crate::source::Source;
 
 const ESCAPE: &str = "--no-rule-check loads it all the same";
 
 /// Reads rule files.
-#[derive(Clone, Debug, Default)]
-pub struct Loader {
-    /// Takes rules without trying them on small widths.
+#[derive(Clone, Debug)]
+pub struct Loader<'a> {
+    /// Takes rules without trying them, and pairs at their own widths only.
     pub unchecked: bool,
+    /// The command of the solver that generalizes pairs.
+    pub solver: &'a str,
 }
 
-impl Loader {
-    /// Adds a file, or the files of a folder, to `rules`.
-    pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<()> {
-        for file in rule_files(path)? {
-            let file = RuleFile::read(Source::read(&file)?)?;
-            if !self.unchecked {
-                check(&file)?;
-            }
-            rules.insert(file)?;
+impl Loader<'_> {
+    /// Adds a file, or the files of a folder, to `rules`. Returns what the user should be told.
+    pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for path in rule_files(path)? {
+            let files = match Contents::read(&path)? {
+                Contents::Rules(file) if self.unchecked => vec![file],
+                Contents::Rules(file) => vec![check(file)?],
+                Contents::Pairs(pairs) => {
+                    let solver = SolverCommand::find(self.solver);
+                    let cause = match &solver {
+                        _ if self.unchecked => Some("--no-rule-check is given".into()),
+                        Ok(_) => None,
+                        Err(error) => Some(format!("there is no solver: {error}")),
+                    };
+                    let warning = |cause| {
+                        format!("{}: each pair fires at its own width only, as {cause}", path.display())
+                    };
+                    warnings.extend(cause.map(warning));
+                    self.rules_of(&pairs, solver.ok().as_ref())?
+                }
+            };
+            files.into_iter().try_for_each(|file| rules.insert(file))?;
         }
-        Ok(())
+        Ok(warnings)
+    }
+
+    fn rules_of(&self, pairs: &[Pair], solver: Option<&SolverCommand>) -> anyhow::Result<Vec<RuleFile>> {
+        let derive =
+            |pair: &Pair| pair.rules((!self.unchecked).then_some(&mut Checker::new(solver, DEFAULT_EFFORT)));
+        let results: Vec<_> = pairs.par_iter().map(derive).collect();
+        Ok(results.into_iter().collect::<anyhow::Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 }
 
+pub enum Contents {
+    Rules(RuleFile),
+    Pairs(Vec<Pair>),
+}
+
+impl Contents {
+    /// A file is IR if its name or a `define` says so.
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let source = Source::read(path)?;
+        let is_ir = match path.extension().and_then(|end| end.to_str()) {
+            Some(end @ ("ll" | "rules")) => end == "ll",
+            _ => source.text().lines().any(|line| line.starts_with("define ")),
+        };
+        Ok(if is_ir { Self::Pairs(read_pairs(&source)?) } else { Self::Rules(RuleFile::read(source)?) })
+    }
+}
+
+pub fn refusal(place: &str, name: &str, found: &Counterexample) -> String {
+    format!("{place}: `{name}` is wrong; {found}\n{ESCAPE}")
+}
+
 /// Refuses the first rule for which trying inputs finds a counterexample.
-fn check(file: &RuleFile) -> anyhow::Result<()> {
+fn check(file: RuleFile) -> anyhow::Result<RuleFile> {
     if let Some((rule, origin)) = file.memory_rules.first() {
         bail!("{origin}: `{}` is about memory, so it cannot be checked\n{ESCAPE}", rule.name);
     }
     match file.rules.par_iter().find_map_first(|(rule, origin)| Some((rule, origin, test_rule(rule)?))) {
-        Some((rule, origin, found)) => bail!("{origin}: `{}` is wrong; {found}\n{ESCAPE}", rule.name),
-        None => Ok(()),
+        Some((rule, origin, found)) => bail!(refusal(&origin.to_string(), rule.name.as_str(), &found)),
+        None => Ok(file),
     }
 }
 

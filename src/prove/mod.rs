@@ -10,6 +10,7 @@ mod export;
 mod judge;
 mod load;
 mod obligation;
+mod pairs;
 mod proof;
 mod sample;
 mod smt;
@@ -18,6 +19,7 @@ mod subject;
 mod widths;
 
 pub use export::as_pairs;
+pub use judge::DEFAULT_EFFORT;
 pub use load::Loader;
 pub use proof::{Status, Verdict};
 pub use solver::{DEFAULT_SOLVER, SolverCommand};

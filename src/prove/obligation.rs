@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::circuit::{Circuit, Wire};
 use super::claim::Claim;
 use crate::ir::{Bits, Flags, IntOp};
-use crate::rules::{Guard, TermId, TermKind, literal_fits, reachable};
+use crate::rules::{Guard, TermId, TermKind, literal_fits};
 
 /// The most outcomes of one term that are spelled out.
 const MAX_OUTCOMES: usize = 96;
@@ -340,8 +340,8 @@ impl<'a> Builder<'a> {
 
     fn assumptions(&mut self) -> Option<Wire> {
         let claim = self.claim;
-        let mut truths =
-            vec![self.constants_exist(claim.source.result), self.constants_exist(claim.target.result)];
+        let constants = claim.terms.iter().filter(|(_, term)| term.is_constant);
+        let mut truths: Vec<_> = constants.map(|(id, _)| self.circuit.is_value(self.listed[id][0])).collect();
         for &(term, number) in &claim.equations {
             let value = self.circuit.resize(Flags::NUW, u32::BITS, self.listed[term][0]);
             truths.push(self.circuit.is(value, Bits::new(u32::BITS, number.into())));
@@ -350,15 +350,6 @@ impl<'a> Builder<'a> {
             truths.push(self.guard(guard, &mut Self::outcomes)?);
         }
         Some(self.circuit.all(truths))
-    }
-
-    /// Whether each constant that `root` is built from has a value.
-    fn constants_exist(&mut self, root: TermId) -> Wire {
-        let terms = self.claim.terms;
-        let parts = reachable(terms, [root], |term| !term.is_constant);
-        let constants = parts.into_iter().filter(|&id| terms[id].is_constant);
-        let truths: Vec<_> = constants.map(|id| self.circuit.is_value(self.listed[id][0])).collect();
-        self.circuit.all(truths)
     }
 
     /// Whether `guard` is true of all that `uses` gives for its terms.
@@ -372,7 +363,7 @@ impl<'a> Builder<'a> {
                 let is_false: Vec<_> =
                     uses(self, id)?.into_iter().map(|wire| self.circuit.is(wire, Bits::zero(1))).collect();
                 let is_false = self.circuit.any(is_false);
-                vec![self.circuit.not(is_false), self.constants_exist(id)]
+                vec![self.circuit.not(is_false)]
             }
             Guard::NotPoison(id) => {
                 uses(self, id)?.into_iter().map(|wire| self.circuit.is_value(wire)).collect()

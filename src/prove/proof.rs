@@ -4,10 +4,10 @@ use std::fmt;
 
 use super::claim::Claim;
 use super::counterexample::Counterexample;
-use super::judge::{Judgement, judge, judge_all, test};
+use super::judge::{Checker, Effort, Judgement, judge_all, test};
 use super::obligation::{Freedom, Obligation};
 use super::sample::satisfy;
-use super::solver::{Answer, Solver};
+use super::solver::Answer;
 use super::widths::{FreeWidths, Widths};
 use crate::ir::Bits;
 use crate::rules::Rule;
@@ -24,9 +24,6 @@ const TESTED_COMBINATIONS: usize = 24;
 const SMALL_TRIES: u32 = 2048;
 const WIDE_TRIES: u32 = 256;
 
-/// The solver may spend this many times its effort on small widths, where it has to finish.
-const SMALL_EFFORT_FACTOR: u32 = 20;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Proved,
@@ -35,6 +32,8 @@ pub enum Status {
     NotModelled,
     Undecided,
     NeverApplies,
+    /// A pair that has something in it which is not modelled.
+    Unusable,
     Refuted,
 }
 
@@ -51,6 +50,7 @@ impl Status {
             Self::NotModelled => "not modelled",
             Self::Undecided => "undecided",
             Self::NeverApplies => "never applicable",
+            Self::Unusable => "unusable",
             Self::Refuted => "wrong",
         }
     }
@@ -76,7 +76,7 @@ impl fmt::Display for Verdict {
 }
 
 /// Whether the widths alone do not rule out that the guards hold.
-fn may_apply(rule: &Rule, widths: &[u32]) -> bool {
+pub fn may_apply(rule: &Rule, widths: &[u32]) -> bool {
     Obligation::new(&Claim::all_of(rule, widths)[0].without_undef(), Freedom::Listed)
         .is_none_or(|obligation| obligation.circuit.decided(obligation.applies) != Some(false))
 }
@@ -115,34 +115,33 @@ pub fn test_rule(rule: &Rule) -> Option<Counterexample> {
     plan.find_map(|(widths, tries)| test_at(rule, &widths, tries))
 }
 
-pub fn test_at(rule: &Rule, widths: &[u32], tries: u32) -> Option<Counterexample> {
+fn test_at(rule: &Rule, widths: &[u32], tries: u32) -> Option<Counterexample> {
     let claims = Claim::all_of(rule, widths);
-    claims.iter().enumerate().find_map(|(index, claim)| Some(with_direction(test(claim, tries)?, index)))
+    claims.iter().enumerate().find_map(|(index, claim)| Some(test(claim, tries)?.with_note(direction(index))))
 }
 
-fn with_direction(counterexample: Counterexample, claim: usize) -> Counterexample {
-    match claim {
-        0 => counterexample,
-        _ => counterexample.with_note("so it does not hold from right to left; `=>` asks for one way only"),
-    }
+/// What to say of a counterexample to a rule's claim of this index.
+fn direction(claim: usize) -> Option<String> {
+    (claim > 0).then(|| "so it does not hold from right to left; `=>` asks for one way only".into())
 }
 
-pub fn judge_at(rule: &Rule, widths: &[u32], solver: &mut Solver, effort: u32) -> anyhow::Result<Judgement> {
-    judge_all(Claim::all_of(rule, widths).iter().enumerate().map(|(index, claim)| {
-        Ok(match judge(claim, solver, effort)? {
-            Judgement::Refuted(counterexample) => Judgement::Refuted(with_direction(counterexample, index)),
-            other => other,
-        })
-    }))
+pub fn judge_at(
+    rule: &Rule,
+    widths: &[u32],
+    checker: &mut Checker,
+    effort: Effort,
+) -> anyhow::Result<Judgement> {
+    let claims = Claim::all_of(rule, widths);
+    judge_all(
+        claims
+            .iter()
+            .enumerate()
+            .map(|(index, claim)| Ok(checker.judge(claim, effort)?.noting(direction(index)))),
+    )
 }
 
 /// Whether the guards can hold at one of these widths, or none if the solver cannot tell.
-pub fn can_apply(
-    rule: &Rule,
-    all: &[Widths],
-    solver: &mut Solver,
-    effort: u32,
-) -> anyhow::Result<Option<bool>> {
+fn can_apply(rule: &Rule, all: &[Widths], checker: &mut Checker) -> anyhow::Result<Option<bool>> {
     let obligation =
         |widths: &Widths| Obligation::new(&Claim::all_of(rule, widths)[0].without_undef(), Freedom::Listed);
     if all
@@ -154,7 +153,7 @@ pub fn can_apply(
     }
     let mut answer = Some(false);
     for found in all.iter().map(obligation) {
-        match found.map(|found| solver.solve(&found.circuit, found.applies, effort)).transpose()? {
+        match found.map(|found| checker.solve(&found.circuit, found.applies, Effort::Usual)).transpose()? {
             Some(Answer::Satisfied(_)) => return Ok(Some(true)),
             Some(Answer::Impossible) => {}
             Some(Answer::Unknown) | None => answer = None,
@@ -163,13 +162,13 @@ pub fn can_apply(
     Ok(answer)
 }
 
-pub fn prove_rule(rule: &Rule, solver: &mut Solver, effort: u32) -> anyhow::Result<Verdict> {
+pub fn prove_rule(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Verdict> {
     if let Some(counterexample) = test_rule(rule) {
         return Ok(Verdict::refuted(&counterexample));
     }
     let (free, (small, wide)) = (FreeWidths::of(rule), proof_widths(rule));
-    let (all, full_effort) = ([&small[..], &wide].concat(), effort.saturating_mul(SMALL_EFFORT_FACTOR));
-    if can_apply(rule, &all, solver, full_effort)? == Some(false) {
+    let all = [&small[..], &wide].concat();
+    if can_apply(rule, &all, checker)? == Some(false) {
         let report = "never applies: its guard or its widths can never hold".into();
         return Ok(Verdict { status: Status::NeverApplies, report });
     }
@@ -180,7 +179,7 @@ pub fn prove_rule(rule: &Rule, solver: &mut Solver, effort: u32) -> anyhow::Resu
             skipped.push(widths.clone());
             continue;
         }
-        match judge_at(rule, widths, solver, if index < required { full_effort } else { effort })? {
+        match judge_at(rule, widths, checker, if index < required { Effort::Full } else { Effort::Usual })? {
             Judgement::Proved => proved.push(widths.clone()),
             Judgement::Unfinished => timed_out.push(widths.clone()),
             Judgement::Refuted(counterexample) => return Ok(Verdict::refuted(&counterexample)),
@@ -190,7 +189,7 @@ pub fn prove_rule(rule: &Rule, solver: &mut Solver, effort: u32) -> anyhow::Resu
     let status = match timed_out.first() {
         None => Status::Proved,
         Some(first) if all[..required].contains(first) => Status::Undecided,
-        Some(_) if can_apply(rule, &proved, solver, full_effort)? != Some(true) => Status::Undecided,
+        Some(_) if can_apply(rule, &proved, checker)? != Some(true) => Status::Undecided,
         Some(_) => Status::PartlyProved,
     };
     let groups = [("proved at", proved), ("timed out at", timed_out), ("so not tried at", skipped)];

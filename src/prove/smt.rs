@@ -245,12 +245,11 @@ fn traps(op: IntOp, a: &Encoded, b: &Encoded) -> String {
 
 /// Whether the operation has no value even without flags.
 fn is_out_of_domain(op: IntOp, operands: &[&Encoded]) -> String {
-    use IntOp::*;
-    match (op, operands) {
-        (Shl | LShr | AShr | UShlSat | SShlSat, [_, amount]) => {
+    match operands {
+        [_, amount] if op.is_shift() => {
             compare(Predicate::Uge, &amount.bits, &number(amount.width, amount.width))
         }
-        (_, [a, b]) if op.is_division() => traps(op, a, b),
+        [a, b] if op.is_division() => traps(op, a, b),
         _ => FALSE.into(),
     }
 }

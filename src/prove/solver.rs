@@ -16,9 +16,6 @@ pub const DEFAULT_SOLVER: &str = "z3";
 
 const LIMIT: &str = "set-option :reproducible-resource-limit";
 
-/// The solver's own steps in one unit of effort.
-const STEPS_PER_EFFORT: u64 = 100_000;
-
 /// Ends a query that its limit on steps does not end.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(100);
 
@@ -73,13 +70,13 @@ pub struct Solver<'a> {
 
 impl Solver<'_> {
     /// Whether some inputs make `goal` true. The limit counts the solver's steps, so answers are reproducible.
-    pub fn solve(&mut self, circuit: &Circuit, goal: Wire, effort: u32) -> anyhow::Result<Answer> {
+    pub fn solve(&mut self, circuit: &Circuit, goal: Wire, steps: u64) -> anyhow::Result<Answer> {
         if circuit.decided(goal) == Some(false) {
             return Ok(Answer::Impossible);
         }
         let process = self.process.take().map_or_else(|| Process::start(self.command), Ok)?;
         let deadline = Instant::now() + self.command.timeout;
-        let answer = process.solve(circuit, goal, u64::from(effort) * STEPS_PER_EFFORT, deadline);
+        let answer = process.solve(circuit, goal, steps, deadline);
         let answer =
             answer.with_context(|| format!("the solver {} failed", self.command.program.display()))?;
         self.process = answer.is_some().then_some(process);

@@ -4,15 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 
-use super::load::rule_files;
+use super::judge::Checker;
+use super::load::{Contents, rule_files};
+use super::pairs::Pair;
 use super::proof::{Status, Verdict, prove_rule};
 use super::solver::SolverCommand;
 use crate::ir::Symbol;
-use crate::rules::{Origin, Rule, RuleFile, RuleSet};
-use crate::source::Source;
+use crate::rules::{Origin, Rule, RuleSet};
 
 pub enum Subject {
     Rule(Rule, Origin),
+    Pair(Box<Pair>),
     Memory(Symbol, Origin),
     /// A rule that is written in Rust.
     Native(&'static str),
@@ -24,13 +26,16 @@ impl Subject {
     }
 
     pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Self>> {
-        let mut rules = RuleSet::empty();
+        let (mut rules, mut pairs) = (RuleSet::empty(), Vec::new());
         for path in paths {
             for file in rule_files(path)? {
-                rules.insert(RuleFile::read(Source::read(&file)?)?)?;
+                match Contents::read(&file)? {
+                    Contents::Rules(file) => rules.insert(file)?,
+                    Contents::Pairs(found) => pairs.extend(found.into_iter().map(Box::new).map(Self::Pair)),
+                }
             }
         }
-        Ok(Self::all_of(&rules))
+        Ok(Self::all_of(&rules).into_iter().chain(pairs).collect())
     }
 
     fn all_of(set: &RuleSet) -> Vec<Self> {
@@ -43,6 +48,7 @@ impl Subject {
     pub fn name(&self) -> &str {
         match self {
             Self::Rule(Rule { name, .. }, _) | Self::Memory(name, _) => name.as_str(),
+            Self::Pair(pair) => &pair.name,
             Self::Native(name) => name,
         }
     }
@@ -50,6 +56,7 @@ impl Subject {
     pub fn place(&self) -> String {
         match self {
             Self::Rule(_, origin) | Self::Memory(_, origin) => origin.to_string(),
+            Self::Pair(pair) => pair.place(),
             Self::Native(_) => "built in".into(),
         }
     }
@@ -59,9 +66,11 @@ impl Subject {
     }
 
     pub fn prove(&self, command: &SolverCommand, effort: u32) -> anyhow::Result<Verdict> {
+        let checker = &mut Checker::new(Some(command), effort);
         let unmodelled = |report: &str| Ok(Verdict { status: Status::NotModelled, report: report.into() });
         match self {
-            Self::Rule(rule, _) => prove_rule(rule, &mut command.solver(), effort),
+            Self::Rule(rule, _) => prove_rule(rule, checker),
+            Self::Pair(pair) => pair.prove(checker),
             Self::Memory(..) => unmodelled("not proved: it is about memory, which the solver does not model"),
             Self::Native(_) => unmodelled("not proved: it is written in Rust"),
         }

@@ -10,10 +10,22 @@ use super::memory::{self, MemoryRule};
 use super::parse::parse;
 use super::scope::{Macros, Scope};
 use super::syntax::{Checked, File, Span};
+use crate::ir::Flags;
 use crate::source::{Diagnostic, Source};
 
 static PRELUDE: LazyLock<File> =
     LazyLock::new(|| parse(include_str!("../../rules/prelude.rules")).expect("the prelude is well formed"));
+
+/// Whether `word` means something other than a variable in a rule's terms or guards.
+pub fn is_reserved(word: &str) -> bool {
+    const KEYWORDS: &str = "and any false for if in let memory not or poison rule true undef";
+    KEYWORDS.split(' ').any(|keyword| keyword == word)
+        || Flags::from_keyword(word).is_some()
+        || PRELUDE
+            .macros
+            .iter()
+            .any(|definition| definition.name.word == word && definition.parameters.is_empty())
+}
 
 /// Where a rule is written. It prints as `FILE:LINE`.
 #[derive(Clone, Debug)]

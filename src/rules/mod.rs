@@ -15,7 +15,7 @@ mod validate;
 mod walk;
 mod widths;
 
-pub use file::{Origin, RuleFile};
+pub use file::{Origin, RuleFile, is_reserved};
 pub use memory::{MemoryRule, Tree};
 pub use rule::*;
 pub use set::RuleSet;

@@ -31,6 +31,10 @@ impl<'s> Program<'s> {
         &self.outline.module
     }
 
+    pub fn into_module(self) -> Module {
+        self.outline.module
+    }
+
     /// Replaces the target triple, here and in what is printed.
     pub fn set_triple(&mut self, triple: &str) {
         self.outline.module.triple = Some(triple.to_owned());

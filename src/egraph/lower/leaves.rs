@@ -53,9 +53,6 @@ fn range(low: Bits, high: Bits, width: u32) -> Option<Facts> {
     (low != high && low.width() == width && high.width() == width).then(|| Facts::in_range(low, high))
 }
 
-/// Reads an argument such as `i8 0, 9`.
 fn attribute_range(argument: &str, width: u32) -> Option<Facts> {
-    let (low, high) = argument.split_once(' ')?.1.split_once(',')?;
-    let bound = |text: &str| Some(Bits::from_signed(width, text.trim().parse().ok()?));
-    range(bound(low)?, bound(high)?, width)
+    Bits::parse_range(argument, width).and_then(|[low, high]| range(low, high, width))
 }

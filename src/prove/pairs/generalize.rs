@@ -1,0 +1,312 @@
+//! Makes rules of a pair: finds the `noundef`s that each needs, and the widths at which it holds.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::draft::{Capitals, Draft};
+use super::spell::{Definedness, Style, spell, width_names};
+use super::{Attempt, Obstacle, Pair, obstacle};
+use crate::ir::Bits;
+use crate::prove::judge::{Checker, Effort, Judgement};
+use crate::prove::proof::{judge_at, may_apply};
+use crate::prove::widths::{FreeWidths, Widths};
+use crate::rules::{Rule, RuleFile, TermId, Width};
+use crate::source::Source;
+
+/// The widths that programs mostly have.
+const USUAL: &[u32] = &[1, 8, 16, 32, 64, 128];
+
+/// What is tried besides those and its own, for a rule with two widths. One with one width is tried at all.
+const UNUSUAL: &[u32] = &[2, 4, 24, 48];
+
+/// More than this would make too long a guard.
+const MAX_COMBINATIONS: usize = 200;
+
+/// A rule in the rule language, and what its author should know.
+pub struct Derived {
+    pub text: String,
+    notes: Vec<String>,
+}
+
+impl fmt::Display for Derived {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "    {}", self.text.replace('\n', "\n    "))?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))
+    }
+}
+
+pub fn derive(pair: &Pair, mut checker: Option<&mut Checker>) -> anyhow::Result<Attempt<Vec<Derived>>> {
+    let mut derive = |capitals, name: &str| match Draft::new(pair, capitals) {
+        Ok(draft) => {
+            let wants_more = draft.pays_on_any_value && !draft.symbolic.is_empty();
+            Candidate { draft: &draft, name }.derive(checker.as_deref_mut()).map(|rules| (rules, wants_more))
+        }
+        Err(obstacle) => Ok((Err(obstacle), false)),
+    };
+    Ok(match derive(Capitals::Constants, &pair.name)? {
+        (Ok(mut rules), true) => {
+            rules.extend(derive(Capitals::AnyValue, &format!("{}-of-any", pair.name))?.0.unwrap_or_default());
+            Ok(rules)
+        }
+        (Err(obstacle), _) => derive(Capitals::AnyValue, &pair.name)?.0.or(Err(obstacle)),
+        (rules, _) => rules,
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    draft: &'a Draft,
+    name: &'a str,
+}
+
+/// Where a rule holds. Each row has a value for each of the draft's named widths, the narrowest first.
+#[derive(Default)]
+struct Reach {
+    proved: Vec<Vec<u32>>,
+    timed_out: Vec<Vec<u32>>,
+    /// The rows at which the rule could apply, but is not proved.
+    excluded: Vec<Vec<u32>>,
+}
+
+impl Reach {
+    /// A guard that holds at the proved rows, and at no other where the rule could apply.
+    fn guard(&self, names: &[String]) -> String {
+        let column = |index: usize| BTreeSet::from_iter(self.proved.iter().map(|row| vec![row[index]]));
+        let columns: Vec<_> = (0..names.len()).map(column).collect();
+        let is_within =
+            |row: &Vec<u32>| row.iter().zip(&columns).all(|(&width, column)| column.contains(&vec![width]));
+        if self.excluded.iter().any(is_within) {
+            return width_guard(names, &self.proved, 0);
+        }
+        let each =
+            names.chunks(1).zip(columns).map(|(name, column)| width_guard(name, &Vec::from_iter(column), 0));
+        each.collect::<Vec<_>>().join(" and ")
+    }
+}
+
+impl Candidate<'_> {
+    fn text(self, style: &Style, widths: Option<String>) -> Attempt<String> {
+        spell(self.draft, self.name, style, widths).ok_or_else(|| Obstacle("it is too large".into()))
+    }
+
+    /// The rule with no guard on its widths, and the widths at which the pair is written.
+    fn rule(self, style: &Style) -> Attempt<(Rule, Widths)> {
+        let file = RuleFile::read(Source::new(self.name, self.text(style, None)?));
+        let (rule, _) = file.map_err(|mistake| Obstacle(mistake.cause().into()))?.rules.remove(0);
+        let widths = self.at(&rule, &self.own_row());
+        Ok((rule, widths.ok_or_else(|| Obstacle("its types cannot be written in a rule".into()))?))
+    }
+
+    fn own_row(self) -> Vec<u32> {
+        width_names(self.draft).into_keys().collect()
+    }
+
+    fn at(self, rule: &Rule, row: &[u32]) -> Option<Widths> {
+        let names = width_names(self.draft);
+        let free = rule.widths.values().filter_map(|width| match width {
+            Width::Matched(name) => Some(
+                names
+                    .values()
+                    .position(|known| name.is_some_and(|name| name.as_str() == known))
+                    .map(|at| row[at]),
+            ),
+            // Such values are only compared or passed on, for which any width is like any other.
+            Width::AnyType => Some(Some(8)),
+            _ => None,
+        });
+        FreeWidths::of(rule).complete(&free.collect::<Option<Vec<_>>>()?)
+    }
+
+    fn derive(self, checker: Option<&mut Checker>) -> anyhow::Result<Attempt<Vec<Derived>>> {
+        let declared = Style {
+            reuses: true,
+            scales: false,
+            defined: self.promises(|id| self.draft.noundef.contains(&id)),
+        };
+        let own = Reach { proved: vec![self.own_row()], ..Reach::default() };
+        if let Err(obstacle) = self.rule(&declared) {
+            return Ok(Err(obstacle));
+        }
+        let Some(checker) = checker else {
+            return Ok(self.finish(&declared, &own, Vec::new()).map(|rule| vec![rule]));
+        };
+        let style = match self.find_style(&declared, checker)? {
+            Ok(style) => style,
+            Err(obstacle) => return Ok(Err(obstacle)),
+        };
+        let notes = self.notes(&style);
+        if !checker.has_solver() {
+            return Ok(self.finish(&style, &own, notes).map(|rule| vec![rule]));
+        }
+        let scaled = Style { scales: true, ..style.clone() };
+        let literally = self.reach(&style, checker)?;
+        let has_scale = self.text(&scaled, None).ok() != self.text(&style, None).ok();
+        let to_scale = if has_scale { self.reach(&scaled, checker)? } else { Reach::default() };
+        let goes_further = |reach: &Reach| reach.proved.iter().any(|row| *row != self.own_row());
+        let name = format!("{}-scaled", self.name);
+        Ok(match (goes_further(&literally), goes_further(&to_scale)) {
+            (_, false) => vec![self.finish(&style, &literally, notes)],
+            (false, true) => vec![self.finish(&scaled, &to_scale, notes)],
+            (true, true) => vec![
+                self.finish(&style, &literally, notes),
+                Candidate { name: &name, ..self }.finish(&scaled, &to_scale, Vec::new()),
+            ],
+        }
+        .into_iter()
+        .collect())
+    }
+
+    /// `noundef` for those that `wanted` accepts, of the variables and the operations that guards ask about.
+    fn promises(self, wanted: impl Fn(TermId) -> bool) -> Vec<(TermId, Definedness)> {
+        let draft = self.draft;
+        let asked: Vec<_> = draft.guards.iter().flat_map(|&guard| draft.terms.parts(guard)).collect();
+        let subjects = draft.matched().into_iter().filter(|&id| {
+            let is_asked = asked.contains(&id) && draft.terms[id].op().is_some();
+            (draft.terms.is_variable(id) || is_asked) && !draft.is_constant(id) && wanted(id)
+        });
+        subjects.flat_map(|id| [(id, Definedness::NotPoison), (id, Definedness::NotUndef)]).collect()
+    }
+
+    /// The style with the fewest promises that nothing refutes at the pair's own widths.
+    fn find_style(self, declared: &Style, checker: &mut Checker) -> anyhow::Result<Attempt<Style>> {
+        let has_solver = checker.has_solver();
+        let mut refute = |style: &Style| -> anyhow::Result<Option<String>> {
+            Ok(match self.rule(style) {
+                Ok((rule, widths)) => match judge_at(&rule, &widths, checker, Effort::Usual)? {
+                    Judgement::Refuted(found) => Some(format!(
+                        "a rule knows less than the pair does, and then it fails for\n{}",
+                        found.facts()
+                    )),
+                    _ => None,
+                },
+                Err(Obstacle(reason)) => Some(reason),
+            })
+        };
+        let (all, mut failure) = (self.promises(|_| true), String::new());
+        for (reuses, defined) in
+            [(true, &declared.defined), (false, &declared.defined), (false, &all), (true, &all)]
+        {
+            let mut style = Style { reuses, scales: false, defined: defined.clone() };
+            if let Some(reason) = refute(&style)? {
+                failure = reason;
+                continue;
+            }
+            // What the pair declares goes last, and only on a solver's word.
+            let (kept, gained): (Vec<_>, Vec<_>) =
+                defined.iter().rev().partition(|it| declared.defined.contains(it));
+            for promise in gained.into_iter().chain(kept.into_iter().filter(|_| has_solver)) {
+                let mut fewer = style.clone();
+                fewer.defined.retain(|other| *other != promise);
+                if refute(&fewer)?.is_none() {
+                    style = fewer;
+                }
+            }
+            return Ok(Ok(style));
+        }
+        Ok(obstacle(failure))
+    }
+
+    fn notes(self, style: &Style) -> Vec<String> {
+        let draft = self.draft;
+        let note = |id: TermId| {
+            let name = draft.terms.names[id].map_or("an operation".into(), |name| format!("%{name}"));
+            let needs = |what| style.defined.contains(&(id, what));
+            let danger = match (needs(Definedness::NotPoison), needs(Definedness::NotUndef)) {
+                (true, true) => Some("poison or undef"),
+                (true, false) => Some("poison"),
+                (false, true) => Some("undef, even in part"),
+                (false, false) => None,
+            };
+            match (danger, draft.noundef.contains(&id)) {
+                (Some(danger), false) => {
+                    Some(format!("{name} gains noundef: the rule is wrong where it is {danger}"))
+                }
+                (None, true) if !draft.is_constant(id) => {
+                    Some(format!("the noundef on {name} is not needed"))
+                }
+                _ => None,
+            }
+        };
+        draft.matched().into_iter().filter_map(note).collect()
+    }
+
+    fn reach(self, style: &Style, checker: &mut Checker) -> anyhow::Result<Reach> {
+        let Ok((rule, _)) = self.rule(style) else { return Ok(Reach::default()) };
+        let (own, mut reach) = (self.own_row(), Reach::default());
+        let mut pool = match own.len() {
+            1 => Vec::from_iter(1..=Bits::MAX_WIDTH),
+            2 => [USUAL, UNUSUAL, &own].concat(),
+            3 => [USUAL, &own].concat(),
+            _ => own.clone(),
+        };
+        pool.sort();
+        pool.dedup();
+        let rows = own.iter().take(3).fold(vec![Vec::new()], |rows, _| {
+            rows.iter().flat_map(|row| pool.iter().map(|&width| [&row[..], &[width]].concat())).collect()
+        });
+        let mut rows: Vec<Vec<u32>> = if own.len() > 3 { vec![own.clone()] } else { rows };
+        let is_usual = |row: &Vec<u32>| row.iter().all(|width| USUAL.contains(width));
+        rows.sort_by_key(|row| (*row != own, !is_usual(row), row.iter().copied().max()));
+        for row in rows {
+            let is_hopeless =
+                reach.timed_out.iter().any(|easier| easier.iter().zip(&row).all(|(a, b)| a <= b));
+            let Some(widths) = self.at(&rule, &row).filter(|widths| may_apply(&rule, widths)) else {
+                continue;
+            };
+            if is_hopeless || reach.proved.len() == MAX_COMBINATIONS {
+                reach.excluded.push(row);
+                continue;
+            }
+            let effort = match () {
+                () if row == own => Effort::Full,
+                () if is_usual(&row) && !row.contains(&Bits::MAX_WIDTH) => Effort::Raised,
+                () if is_usual(&row) => Effort::Usual,
+                () => Effort::Slight,
+            };
+            match judge_at(&rule, &widths, checker, effort)? {
+                Judgement::Proved => reach.proved.push(row),
+                Judgement::Unfinished => reach.timed_out.push(row),
+                Judgement::Refuted(_) => reach.excluded.push(row),
+            }
+        }
+        reach.excluded.extend_from_slice(&reach.timed_out);
+        reach.proved.sort();
+        reach.timed_out.sort();
+        Ok(reach)
+    }
+
+    fn finish(self, style: &Style, reach: &Reach, mut notes: Vec<String>) -> Attempt<Derived> {
+        let names: Vec<_> = width_names(self.draft).into_values().collect();
+        if reach.proved.is_empty() {
+            return obstacle("there is no width at which it applies and the solver proves it");
+        } else if !reach.timed_out.is_empty() {
+            let spell = |row: &Vec<u32>| row.iter().map(u32::to_string).collect::<Vec<_>>().join("/");
+            let rows: Vec<_> = reach.timed_out.iter().map(spell).collect();
+            notes.push(format!(
+                "it does not fire where the solver timed out: {} = {}",
+                names.join("/"),
+                rows.join(" ")
+            ));
+        }
+        Ok(Derived { text: self.text(style, (!names.is_empty()).then(|| reach.guard(&names)))?, notes })
+    }
+}
+
+/// A guard that holds at the sorted `rows`, which agree before `column`.
+fn width_guard(names: &[String], rows: &[Vec<u32>], column: usize) -> String {
+    let (name, is_last) = (&names[column], column + 1 == names.len());
+    let groups = rows.chunk_by(|a, b| a[column] + u32::from(is_last) == b[column]);
+    let cases: Vec<_> = groups
+        .map(|group| match (group[0][column], group[group.len() - 1][column]) {
+            (low, _) if !is_last => format!("{name} == {low} and {}", width_guard(names, group, column + 1)),
+            (low, high) if low == high => format!("{name} == {low}"),
+            (1, high) => format!("{name} <= {high}"),
+            (low, high) => format!("{name} >= {low} and {name} <= {high}"),
+        })
+        .collect();
+    // Brackets keep each expression below the length that the language allows.
+    let bracketed = |cases: &[String]| {
+        if let [only] = cases { only.clone() } else { format!("({})", cases.join(" or ")) }
+    };
+    bracketed(&cases.chunks(24).map(bracketed).collect::<Vec<_>>())
+}
