@@ -42,10 +42,14 @@ pub(crate) fn read<'s>(source: &'s Source, options: &Options) -> Result<Program<
     if let Some(triple) = &options.triple {
         program.set_triple(triple);
     }
-    if !program.has_layout()
-        && let Some(layout) = CostModel::for_triple(program.module().triple.as_deref()).data_layout()
+    // LLVM gives a module without a layout that of its triple.
+    if let Some(triple) =
+        program.module().triple.as_deref().filter(|triple| !program.has_layout() && !triple.is_empty())
     {
-        program.assume_layout(DataLayout::parse(layout).expect("a cost model has checked its data layout"));
+        let parse = |text| DataLayout::parse(text).expect("a cost model has checked its data layout");
+        program.assume_layout(
+            CostModel::for_triple(Some(triple)).data_layout().map_or_else(DataLayout::unknown, parse),
+        );
     }
     Ok(program)
 }

@@ -185,7 +185,8 @@ impl<'a> Saturator<'a> {
     /// Links the visited node. A replacement is only an offer where it could cost more, or depend on the node.
     pub(super) fn relate(&mut self, rule: &'static str, to: Id, mut relation: Relation) {
         let (source, target) = (self.graph.class(self.visited), self.graph.class(self.graph.resolve(to)));
-        if target.constant.is_some() {
+        // All users of a `freeze` must see one value, so none may keep the old one.
+        if target.constant.is_some() || self.graph.node(self.visited).is_freeze() {
             relation = Relation::Replaces;
         } else if relation == Relation::Replaces {
             let is_computed = source.original.is_none() || target.original.is_some();

@@ -144,7 +144,10 @@ impl Greedy<'_> {
                     .filter(|&user| self.kind_of(user) != Some(kind) && self.choices.is_flexible(user)),
             );
         }
-        let is_shared = web.iter().any(|&member| self.selection.references(member) > 1);
+        let closes_loop = |choice| self.choices[choice].timing == Timing::AroundLoop;
+        let is_shared = web.iter().any(|&member| {
+            self.selection.references(member) > 1 || self.selection.chosen(member).is_some_and(closes_loop)
+        });
         (!sinks.is_empty() && (is_shared || web.len() > MAX_ORPHANS)).then(|| {
             web.append(&mut sinks);
             web.sort_unstable();

@@ -13,7 +13,9 @@ const MAX_DEPTH: u32 = 256;
 pub struct DataLayout {
     pub big_endian: bool,
     pub native_widths: Vec<u32>,
-    pub non_integral_spaces: Vec<u32>,
+    /// False for a target whose layout only LLVM knows. No type has a size then.
+    is_known: bool,
+    non_integral_spaces: Vec<u32>,
     pointers: BTreeMap<u32, PointerLayout>,
     int_alignments: BTreeMap<u32, u64>,
     float_alignments: BTreeMap<u32, u64>,
@@ -31,6 +33,7 @@ struct PointerLayout {
 impl Default for DataLayout {
     fn default() -> Self {
         Self {
+            is_known: true,
             big_endian: false,
             native_widths: Vec::new(),
             non_integral_spaces: Vec::new(),
@@ -44,6 +47,10 @@ impl Default for DataLayout {
 }
 
 impl DataLayout {
+    pub fn unknown() -> Self {
+        Self { is_known: false, ..Self::default() }
+    }
+
     /// Reads a layout string. The error is the specification that is malformed.
     pub fn parse(text: &str) -> Result<Self, &str> {
         let mut layout = Self::default();
@@ -92,8 +99,17 @@ impl DataLayout {
         Some(())
     }
 
+    /// Whether `pointer` is nothing but an address, of the width of `int`.
+    pub fn is_integral(&self, pointer: Type, int: Type) -> bool {
+        pointer.address_space().is_some_and(|space| {
+            self.is_known
+                && !self.non_integral_spaces.contains(&space)
+                && int.int_width() == Some(self.pointer_width(space))
+        })
+    }
+
     /// In bits.
-    pub fn pointer_width(&self, space: u32) -> u32 {
+    fn pointer_width(&self, space: u32) -> u32 {
         self.pointer(space).width
     }
 
@@ -114,6 +130,7 @@ impl DataLayout {
     /// The bits of a scalar or of a vector of fixed length.
     fn width_of(&self, ty: Type) -> Option<u64> {
         match ty.kind() {
+            _ if !self.is_known => None,
             TypeKind::Int(width) => Some((*width).into()),
             TypeKind::Float(kind) => Some(kind.width().into()),
             TypeKind::Pointer { space, .. } => Some(self.pointer_width(*space).into()),

@@ -112,9 +112,10 @@ impl Rebuilder<'_> {
             op = was.op;
             operands.swap(0, 1);
         }
-        let is_same = was.as_ref().is_some_and(|was| was.op == op)
-            && !self.terms.origins[id].is_new
-            && !before.is_some_and(promises_more);
+        let is_same =
+            was.as_ref().is_some_and(|was| was.op == op && self.have_same_types(was.operands, term))
+                && !self.terms.origins[id].is_new
+                && !before.is_some_and(promises_more);
         let flags = match was {
             Some(was) if is_same && was.flags == term.flags => term.flags,
             _ => term.flags.readable_by(self.llvm_version, op),
@@ -149,6 +150,12 @@ impl Rebuilder<'_> {
         } else {
             self.add_inst(inst, place)
         }
+    }
+
+    fn have_same_types(&self, old: &[Value], term: &Term) -> bool {
+        old.iter()
+            .map(|&value| self.old.type_of(value))
+            .eq(term.args.iter().map(|&arg| self.terms.terms[arg].ty))
     }
 
     fn connect_phi(&mut self, id: TermId, term: &Term) {

@@ -94,7 +94,7 @@ impl Saturator<'_> {
     }
 
     pub(super) fn merge_geps(&mut self, node: &Node) -> Option<()> {
-        let Op::Gep(source) = node.op()? else { return None };
+        let Op::Gep(source) = node.op().filter(|_| node.ty.lanes().is_none())? else { return None };
         let constant =
             self.offset_of(node).filter(|offset| offset.scaled.is_empty()).map(|offset| offset.constant);
         if constant == Some(0) {
@@ -125,8 +125,7 @@ impl Saturator<'_> {
     fn constant_address(&mut self, node: &Node, offset: Option<i64>) -> Option<Constant> {
         let mut operands: Vec<Constant> =
             node.args.iter().map(|&arg| self.graph.constant(arg)).collect::<Option<_>>()?;
-        let (name, earlier) =
-            self.context.module.global_and_offset(operands[0]).filter(|_| node.ty.lanes().is_none())?;
+        let (name, earlier) = self.context.module.global_and_offset(operands[0])?;
         operands[1..].iter().all(|index| index.as_int().is_some()).then_some(())?;
         let (mut op, mut flags) = (node.op()?, node.flags & Flags::INBOUNDS);
         if let ConstantKind::Expression { flags: inner, .. } = operands[0].kind() {
@@ -190,7 +189,7 @@ impl Saturator<'_> {
             IntOp::ICmp(predicate) if left.is_in_bounds && right.is_in_bounds => {
                 IntOp::ICmp(predicate.other_signedness())
             }
-            IntOp::Sub if node.ty == ty && self.is_integral(pointer_ty, ty) => op,
+            IntOp::Sub if node.ty == ty && self.context.module.layout.is_integral(pointer_ty, ty) => op,
             _ => return None,
         };
         let offsets = [self.add_offset(&left, ty)?, self.add_offset(&right, ty)?];
@@ -228,15 +227,6 @@ impl Saturator<'_> {
         Some(self.add_int(IntOp::Add, ty, &[scaled, constant]))
     }
 
-    /// Whether `pointer` is nothing but an address of the type `int`.
-    fn is_integral(&self, pointer: Type, int: Type) -> bool {
-        let layout = &self.context.module.layout;
-        pointer.address_space().is_some_and(|space| {
-            !layout.non_integral_spaces.contains(&space)
-                && int.int_width() == Some(layout.pointer_width(space))
-        })
-    }
-
     /// `inttoptr(ptrtoint p)` is not `p`, which may reach fewer objects.
     pub(super) fn cancel_casts(&mut self, node: &Node) -> Option<()> {
         let Op::Cast(op) = node.op()? else { return None };
@@ -250,7 +240,7 @@ impl Saturator<'_> {
                 return Some(());
             }
             (CastOp::PtrToInt, Some(Op::Cast(CastOp::IntToPtr))) => (self.graph.ty(inner.args[0]) == node.ty
-                && self.is_integral(inner.ty, node.ty))
+                && self.context.module.layout.is_integral(inner.ty, node.ty))
             .then(|| inner.args[0])?,
             (CastOp::PtrToInt, _) => {
                 let is_null = *self.graph.constant(operand)?.kind() == ConstantKind::Zero;

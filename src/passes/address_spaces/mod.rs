@@ -45,10 +45,8 @@ impl Target<'_> {
 
     /// Whether a pointer that goes through an integer and comes back flat is merely cast.
     fn is_plain_round_trip(self, pointer: Type, integer: Type) -> bool {
-        let layout = &self.module.layout;
         let keeps_all_bits = |space| {
-            integer.int_width() == Some(layout.pointer_width(space))
-                && !layout.non_integral_spaces.contains(&space)
+            self.module.layout.is_integral(pointer.in_space(space), integer)
                 && self.spaces.has_flat_bits(space)
         };
         pointer.address_space().is_some_and(keeps_all_bits) && keeps_all_bits(self.flat)
