@@ -9,8 +9,17 @@ use crate::options::Extractor;
 use crate::place::place;
 use crate::report::FunctionReport;
 
-/// Lowers, saturates, extracts and places once. Returns whether the function changed.
-pub fn saturate(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
+/// What a trip through an e-graph has done to a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Unchanged,
+    Changed,
+    /// Loads may now read constants, which only lowering them again finds out.
+    Forwarded,
+}
+
+/// Lowers, saturates, extracts and places once.
+pub fn saturate(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> Outcome {
     let flow = ControlFlow::new(function);
     let saturated = lower_and_saturate(function, &flow, context);
     let extraction = Extraction::new(&saturated, function, context);
@@ -34,11 +43,10 @@ pub fn saturate(function: &mut Function, context: Context<'_>, report: &mut Func
             is_taken,
         })
     });
-    if let Some(result) = placed.filter(|_| is_taken) {
-        *function = result;
-        report.raised_alignments.extend(saturated.raised_alignments);
-    }
-    is_taken
+    let Some(result) = placed.filter(|_| is_taken) else { return Outcome::Unchanged };
+    *function = result;
+    report.raised_alignments.extend(saturated.raised_alignments);
+    if saturated.has_copies { Outcome::Forwarded } else { Outcome::Changed }
 }
 
 /// A branch on a constant costs what any does, but the clean-up then removes it.

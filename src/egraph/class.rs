@@ -13,7 +13,7 @@ use crate::ir::{Constant, IntOp, Op, Type};
 pub struct Class {
     pub ty: Type,
     pub facts: Facts,
-    /// The constant among its members.
+    /// The constant among its members, which may have `undef` in it.
     pub constant: Option<Constant>,
     /// Its nodes, oldest first, each by the id that egg gave it.
     pub members: SmallVec<[Id; 4]>,
@@ -91,7 +91,11 @@ impl Analysis<Node> for Classes {
         let class = Class {
             ty: node.ty,
             facts: facts_of(egraph, node),
-            constant: if let Head::Constant(constant) = node.head { Some(constant) } else { None },
+            constant: if let Head::Constant(constant) | Head::Undef(constant, _) = node.head {
+                Some(constant)
+            } else {
+                None
+            },
             members: smallvec![id],
             refinements: SmallVec::new(),
             replacement: None,

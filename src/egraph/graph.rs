@@ -38,6 +38,7 @@ pub struct Phi {
     pub is_twin: bool,
     /// Whether all its incoming values were lowered before it, so that it closes no loop.
     pub is_merge: bool,
+    pub has_one_user: bool,
     pub can_have_twins: bool,
     pub incoming: Vec<Id>,
 }
@@ -70,6 +71,10 @@ pub struct Alternative {
 }
 
 impl Graph {
+    pub(super) fn with_capacity(nodes: usize) -> Self {
+        Self { egraph: EGraph::new(Classes(Vec::with_capacity(nodes))), ..Self::default() }
+    }
+
     /// The number of nodes. Their ids count up from zero.
     pub fn size(&self) -> usize {
         self.egraph.nodes().len()
@@ -87,7 +92,7 @@ impl Graph {
     /// The root of the class that is used in place of `id`.
     pub fn resolve(&self, id: Id) -> Id {
         let mut root = self.find(id);
-        while let Some(replacement) = self.egraph.analysis.0[usize::from(root)].replacement {
+        while let Some(replacement) = self.at_root(root).replacement {
             root = self.find(replacement);
         }
         root
@@ -96,11 +101,15 @@ impl Graph {
     /// Like [`Self::resolve`], and without what a region knows of the value.
     pub fn plain(&self, id: Id) -> Id {
         let root = self.resolve(id);
-        self.class(root).base.map_or(root, |base| self.resolve(base))
+        self.at_root(root).base.map_or(root, |base| self.resolve(base))
     }
 
     pub fn class(&self, id: Id) -> &Class {
-        &self.egraph.analysis.0[usize::from(self.find(id))]
+        self.at_root(self.find(id))
+    }
+
+    fn at_root(&self, root: Id) -> &Class {
+        &self.egraph.analysis.0[usize::from(root)]
     }
 
     pub(super) fn class_mut(&mut self, id: Id) -> &mut Class {
@@ -123,11 +132,7 @@ impl Graph {
 
     /// The constant that is used in place of `id`.
     pub fn constant(&self, id: Id) -> Option<Constant> {
-        let class = self.class(self.resolve(id));
-        match self.node(class.members[0]).head {
-            Head::Undef(constant, _) => Some(constant),
-            _ => class.constant,
-        }
+        self.at_root(self.resolve(id)).constant
     }
 
     /// The nodes that may stand in for `id`, nearest first.
@@ -137,7 +142,7 @@ impl Graph {
         let mut found = SmallVec::new();
         let mut next = 0;
         while let Some(&root) = classes.get(next) {
-            let class = self.class(root);
+            let class = self.at_root(root);
             let members = class.members.iter().take(MAX_ALTERNATIVES - found.len());
             found.extend(members.map(|&node| Alternative { node, is_equal: root == own }));
             for target in
@@ -159,7 +164,7 @@ impl Graph {
 
     /// The node by which the input computes a value, or else the first that was found for it.
     pub fn principal(&self, id: Id) -> &Node {
-        let class = self.class(self.plain(id));
+        let class = self.at_root(self.plain(id));
         self.node(class.original.unwrap_or(class.members[0]))
     }
 

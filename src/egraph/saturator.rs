@@ -55,7 +55,7 @@ impl<'a> Saturator<'a> {
         let budgets = context.options.budgets;
         let base = budgets.base_nodes as usize;
         Self {
-            graph: Graph::default(),
+            graph: Graph::with_capacity(3 * instructions),
             context,
             function,
             site: function.terminator(function.entry()),

@@ -57,12 +57,10 @@ impl Module {
     fn part_at(&self, whole: Constant, offset: u64) -> Option<(Constant, u64)> {
         let ty = whole.ty();
         let (index, start) = match self.resolve(ty).kind() {
-            TypeKind::Struct { fields, .. } => {
-                let indices: Vec<usize> = (0..fields.len()).collect();
-                let starts_by =
-                    |&index: &usize| self.field_offset(ty, index).is_some_and(|start| start <= offset);
-                let index = indices.partition_point(starts_by).checked_sub(1)?;
-                (index, self.field_offset(ty, index)?)
+            TypeKind::Struct { .. } => {
+                let starts = self.field_offsets(ty)?;
+                let index = starts.partition_point(|&start| start <= offset).checked_sub(1)?;
+                (index, starts[index])
             }
             TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => {
                 let size = self.size_of(*element)?;

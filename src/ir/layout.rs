@@ -1,13 +1,9 @@
-//! The data layout: sizes, alignments and offsets, all in bytes.
+//! The data layout of a module.
 
 use std::collections::BTreeMap;
 
-use smallvec::SmallVec;
-
-use super::{Bits, Module, Type, TypeKind};
-
-/// Types nested deeper than this, which only a struct that contains itself is, have no size.
-const MAX_DEPTH: u32 = 256;
+use super::sizes::StructLayouts;
+use super::{Type, TypeKind};
 
 #[derive(Clone, Debug)]
 pub struct DataLayout {
@@ -20,7 +16,8 @@ pub struct DataLayout {
     int_alignments: BTreeMap<u32, u64>,
     float_alignments: BTreeMap<u32, u64>,
     vector_alignments: BTreeMap<u32, u64>,
-    aggregate_alignment: u64,
+    pub(super) aggregate_alignment: u64,
+    pub(super) structs: StructLayouts,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +39,7 @@ impl Default for DataLayout {
             float_alignments: BTreeMap::new(),
             vector_alignments: BTreeMap::new(),
             aggregate_alignment: 1,
+            structs: StructLayouts::default(),
         }
     }
 }
@@ -128,7 +126,7 @@ impl DataLayout {
     }
 
     /// The bits of a scalar or of a vector of fixed length.
-    fn width_of(&self, ty: Type) -> Option<u64> {
+    pub(super) fn width_of(&self, ty: Type) -> Option<u64> {
         match ty.kind() {
             _ if !self.is_known => None,
             TypeKind::Int(width) => Some((*width).into()),
@@ -141,7 +139,7 @@ impl DataLayout {
         }
     }
 
-    fn scalar_alignment(&self, ty: Type, size: u64) -> Option<u64> {
+    pub(super) fn scalar_alignment(&self, ty: Type, size: u64) -> Option<u64> {
         let width = u32::try_from(self.width_of(ty)?).ok()?;
         let listed = match ty.kind() {
             TypeKind::Int(_) => {
@@ -153,95 +151,5 @@ impl DataLayout {
             _ => self.vector_alignments.get(&width).copied(),
         };
         listed.or(size.checked_next_power_of_two())
-    }
-}
-
-/// What the indices of a GEP add to its pointer.
-#[derive(Default)]
-pub struct GepOffset {
-    pub constant: i64,
-    /// The position of each index that is no constant, and the size that it is multiplied by.
-    pub scaled: SmallVec<[(usize, u64); 2]>,
-}
-
-/// None of these has an answer for a scalable or opaque type.
-impl Module {
-    /// The distance between two elements of an array of `ty`.
-    pub fn size_of(&self, ty: Type) -> Option<u64> {
-        Some(self.size_and_alignment(ty, 0)?.0)
-    }
-
-    /// The alignment that the ABI demands.
-    pub fn alignment_of(&self, ty: Type) -> Option<u64> {
-        Some(self.size_and_alignment(ty, 0)?.1)
-    }
-
-    /// The bytes that a load or store of `ty` may touch.
-    pub fn store_size_of(&self, ty: Type) -> Option<u64> {
-        self.layout.width_of(ty).map(|width| width.div_ceil(8)).or_else(|| self.size_of(ty))
-    }
-
-    pub fn field_offset(&self, structure: Type, index: usize) -> Option<u64> {
-        let TypeKind::Struct { fields, packed } = self.resolve(structure).kind() else { return None };
-        let (end, _) = self.lay_out(fields.get(..index)?, *packed, 0)?;
-        end.checked_next_multiple_of(if *packed { 1 } else { self.alignment_of(*fields.get(index)?)? })
-    }
-
-    /// Takes the value of each index that is a constant. There is no answer if the offset overflows.
-    pub fn gep_offset(
-        &self,
-        source: Type,
-        indices: impl IntoIterator<Item = Option<Bits>>,
-    ) -> Option<GepOffset> {
-        let (mut offset, mut ty) = (GepOffset::default(), source);
-        for (position, index) in indices.into_iter().enumerate() {
-            let step = match self.resolve(ty).kind() {
-                TypeKind::Struct { .. } if position > 0 => {
-                    let field = usize::try_from(index?.unsigned()).ok()?;
-                    let step = self.field_offset(ty, field)?;
-                    ty = self.element_type(ty, field)?;
-                    i64::try_from(step).ok()?
-                }
-                // The lanes of a vector need not lie as the elements of an array do.
-                TypeKind::Vector { .. } if position > 0 => return None,
-                _ => {
-                    ty = if position > 0 { self.element_type(ty, 0)? } else { ty };
-                    let size = self.size_of(ty)?;
-                    offset.scaled.extend(index.is_none().then_some((position, size)));
-                    i64::try_from(index.map_or(0, Bits::signed).checked_mul(size.into())?).ok()?
-                }
-            };
-            offset.constant = offset.constant.checked_add(step)?;
-        }
-        Some(offset)
-    }
-
-    fn size_and_alignment(&self, ty: Type, depth: u32) -> Option<(u64, u64)> {
-        let depth = Some(depth + 1).filter(|&depth| depth < MAX_DEPTH)?;
-        match self.resolve(ty).kind() {
-            TypeKind::Array { element, length } => {
-                let (size, align) = self.size_and_alignment(*element, depth)?;
-                Some((size.checked_mul(*length)?, align))
-            }
-            TypeKind::Struct { fields, packed } => {
-                let (end, align) = self.lay_out(fields, *packed, depth)?;
-                let align = if *packed { 1 } else { align.max(self.layout.aggregate_alignment) };
-                Some((end.checked_next_multiple_of(align)?, align))
-            }
-            _ => {
-                let size = self.layout.width_of(ty)?.div_ceil(8);
-                let align = self.layout.scalar_alignment(ty, size)?;
-                Some((size.checked_next_multiple_of(align)?, align))
-            }
-        }
-    }
-
-    /// Where the last of `fields` ends, and their largest alignment.
-    fn lay_out(&self, fields: &[Type], packed: bool, depth: u32) -> Option<(u64, u64)> {
-        fields.iter().try_fold((0u64, 1), |(end, largest), &field| {
-            let (size, align) = self.size_and_alignment(field, depth)?;
-            let align = if packed { 1 } else { align };
-            Some((end.checked_next_multiple_of(align)?.checked_add(size)?, align.max(largest)))
-        })
     }
 }

@@ -16,6 +16,7 @@ mod module;
 mod op;
 mod overload;
 mod pure;
+mod sizes;
 mod symbol;
 mod transfer;
 mod types;
@@ -31,13 +32,14 @@ pub use function::{Block, BlockId, Function, Parameter};
 pub use instruction::{
     Access, Alloca, Attachment, Call, CallArgument, Inst, InstId, Kind, Metadata, Piece, Template, Value,
 };
-pub use layout::{DataLayout, GepOffset};
+pub use layout::DataLayout;
 pub use loops::{LoopId, Loops};
 pub use module::{Global, GlobalKind, Linkage, Module};
 pub use op::{Arithmetic, CastOp, Flags, FloatOp, Indices, IntOp, Op, Predicate};
 #[cfg(test)]
 pub use overload::mangled;
 pub use pure::Pure;
+pub use sizes::GepOffset;
 pub use symbol::Symbol;
 pub use types::{FloatKind, Lanes, Type, TypeKind};
 pub use verify::Fault;

@@ -11,11 +11,15 @@ mod threading;
 use crate::context::Context;
 use crate::ir::Function;
 use crate::report::FunctionReport;
-use crate::saturate::saturate;
+use crate::saturate::{Outcome, saturate};
 use address_spaces::infer_address_spaces;
 use simplify_cfg::simplify_cfg;
 use simplify_phis::simplify_phis;
 use threading::{thread_state_machines, thread_switches, unfold_selects};
+
+/// Another round finds next to nothing in a function with more instructions than this, unless the clean-up
+/// has just removed one in so many.
+const SMALL_FUNCTION: usize = 48;
 
 /// How often the clean-up passes are repeated on each other's results.
 const CLEAN_UP_ROUNDS: usize = 4;
@@ -79,7 +83,7 @@ impl Pass {
     }
 }
 
-/// Saturates while that changes something, with `tidy` before, between and after the rounds.
+/// Saturates while that may pay, with `tidy` before, between and after the rounds.
 fn saturate_in_rounds(
     function: &mut Function,
     context: Context<'_>,
@@ -88,11 +92,16 @@ fn saturate_in_rounds(
 ) -> bool {
     let mut changed = tidy(function);
     for _ in 0..context.options.budgets.rounds {
-        if !saturate(function, context, report) {
+        let outcome = saturate(function, context, report);
+        if outcome == Outcome::Unchanged {
             break;
         }
-        tidy(function);
+        let size = function.code().count();
+        let tidied = if tidy(function) { size.saturating_sub(function.code().count()) } else { 0 };
         changed = true;
+        if outcome == Outcome::Changed && size > SMALL_FUNCTION && tidied * SMALL_FUNCTION < size {
+            break;
+        }
     }
     changed
 }

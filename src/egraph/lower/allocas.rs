@@ -104,6 +104,10 @@ impl Copies {
         self.raised_alignments.extend(source.raised_alignment);
     }
 
+    pub(super) fn any(&self) -> bool {
+        !self.sources.is_empty()
+    }
+
     pub(super) fn served_by(&self, inst: InstId) -> Option<InstId> {
         self.served.get(&inst).copied()
     }

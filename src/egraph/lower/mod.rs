@@ -40,6 +40,8 @@ pub struct Saturated {
     pub roots: Vec<Root>,
     pub roles: SecondaryMap<InstId, Role>,
     pub exhausted: Option<Exhausted>,
+    /// Whether some alloca copies a constant.
+    pub has_copies: bool,
     /// The globals that have to be aligned to so many bytes before their copies are forwarded.
     pub raised_alignments: Vec<(Symbol, u64)>,
 }
@@ -68,9 +70,14 @@ pub enum Role {
 
 pub fn lower_and_saturate(function: &Function, flow: &ControlFlow, context: Context<'_>) -> Saturated {
     let mut effects = SecondaryMap::with_capacity(function.insts.len());
-    let mut instructions = 0;
+    let (mut uses, mut instructions) = (SecondaryMap::with_capacity(function.insts.len()), 0);
     for (_, inst) in function.code() {
         effects[inst] = Effects::of(&function[inst], context.module);
+        function[inst]
+            .operands
+            .iter()
+            .filter_map(|operand| operand.as_inst())
+            .for_each(|operand| uses[operand] += 1);
         instructions += 1;
     }
     let mut lowering = Lowering {
@@ -80,6 +87,7 @@ pub fn lower_and_saturate(function: &Function, flow: &ControlFlow, context: Cont
         flow,
         memory: Memory::new(function, flow, &effects),
         effects,
+        uses,
         weights: SecondaryMap::with_default(1),
         classes: SecondaryMap::with_capacity(function.insts.len()),
         is_lowered: SecondaryMap::new(),
@@ -101,7 +109,15 @@ pub fn lower_and_saturate(function: &Function, flow: &ControlFlow, context: Cont
     let Lowering { mut saturator, classes, roots, roles, .. } = lowering;
     saturator.finish();
     let Saturator { graph, exhausted, copies, .. } = saturator;
-    Saturated { graph, classes, roots, roles, exhausted, raised_alignments: copies.raised_alignments }
+    Saturated {
+        graph,
+        classes,
+        roots,
+        roles,
+        exhausted,
+        has_copies: copies.any(),
+        raised_alignments: copies.raised_alignments,
+    }
 }
 
 struct Lowering<'a> {
@@ -110,6 +126,7 @@ struct Lowering<'a> {
     module: &'a Module,
     flow: &'a ControlFlow,
     effects: SecondaryMap<InstId, Effects>,
+    uses: SecondaryMap<InstId, u32>,
     /// How often each lowered instruction is taken to run.
     weights: SecondaryMap<InstId, u32>,
     classes: SecondaryMap<InstId, Option<Id>>,

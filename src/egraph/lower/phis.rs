@@ -46,6 +46,7 @@ impl Lowering<'_> {
             weight,
             is_twin: false,
             is_merge,
+            has_one_user: self.uses[id] == 1,
             can_have_twins,
             incoming,
         });

@@ -42,14 +42,21 @@ pub struct Program {
     pub steps: Vec<Step>,
     /// The operations of the pattern.
     pub opened: EntitySet<TermId>,
+    /// The operations and constants that the replacement is built of, without the parts of those constants.
+    pub built: Vec<TermId>,
     /// Whether the pattern has a `freeze`. Other users see its value, so nothing below it may be refined.
     pub is_rigid: bool,
 }
 
 impl Program {
     pub fn new(rule: &Rule) -> Self {
-        let mut program =
-            Self { name: rule.name.as_str(), steps: Vec::new(), opened: EntitySet::new(), is_rigid: false };
+        let mut program = Self {
+            name: rule.name.as_str(),
+            steps: Vec::new(),
+            opened: EntitySet::new(),
+            built: Vec::new(),
+            is_rigid: false,
+        };
         let mut seen = EntitySet::new();
         let mut queue = VecDeque::from([rule.pattern]);
         while let Some(term) = queue.pop_front() {
@@ -70,6 +77,13 @@ impl Program {
                 _ => Test::Repeat,
             };
             program.steps.push(Step { term, test });
+        }
+        let mut pending = vec![rule.replacement];
+        while let Some(term) = pending.pop() {
+            if seen.insert(term) {
+                program.built.push(term);
+                pending.extend(rule.terms[term].operands().iter().filter(|_| !rule.terms[term].is_constant));
+            }
         }
         program
     }

@@ -76,6 +76,8 @@ impl Saturator<'_> {
         let phi = self
             .phi_of(node.args[0])
             .filter(|_| is_field || (node.int_op().is_some() && !node.is_cast() && node.site.is_none()))?;
+        // It only pays if the PHI goes, and each of its users would need a twin.
+        (is_field || (self.graph.phis[phi].has_one_user && self.depth(self.visited()) == 0)).then_some(())?;
         let is_constant = |&class: &Id| self.graph.constant(class).is_some();
         let folds = |class: &&Id| {
             is_constant(class) || matches!(self.graph.principal(**class).op(), Some(Op::InsertValue(_)))

@@ -1,0 +1,144 @@
+//! The sizes, alignments and offsets of types, all in bytes.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Bits, Module, Symbol, Type, TypeKind};
+
+/// Types nested deeper than this, as a struct that contains itself is, have no size.
+const MAX_DEPTH: u32 = 256;
+
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    size: u64,
+    align: u64,
+    /// How deep types are nested in it.
+    height: u32,
+}
+
+#[derive(Clone, Debug)]
+struct StructLayout {
+    extent: Extent,
+    offsets: Vec<u64>,
+}
+
+/// The layouts of the named structs, each worked out when it is first needed.
+#[derive(Clone, Debug, Default)]
+pub(super) struct StructLayouts(OnceLock<FxHashMap<Symbol, OnceLock<StructLayout>>>);
+
+/// What the indices of a GEP add to its pointer.
+#[derive(Default)]
+pub struct GepOffset {
+    pub constant: i64,
+    /// The position of each index that is no constant, and the size that it is multiplied by.
+    pub scaled: SmallVec<[(usize, u64); 2]>,
+}
+
+/// None of these has an answer for a scalable or opaque type.
+impl Module {
+    /// The distance between two elements of an array of `ty`.
+    pub fn size_of(&self, ty: Type) -> Option<u64> {
+        Some(self.extent(ty, 0)?.size)
+    }
+
+    /// The alignment that the ABI demands.
+    pub fn alignment_of(&self, ty: Type) -> Option<u64> {
+        Some(self.extent(ty, 0)?.align)
+    }
+
+    /// The bytes that a load or store of `ty` may touch.
+    pub fn store_size_of(&self, ty: Type) -> Option<u64> {
+        self.layout.width_of(ty).map(|width| width.div_ceil(8)).or_else(|| self.size_of(ty))
+    }
+
+    /// Where each field of a struct starts.
+    pub fn field_offsets(&self, structure: Type) -> Option<Cow<'_, [u64]>> {
+        Some(match self.lay_out(structure, 0)? {
+            Cow::Borrowed(layout) => Cow::Borrowed(&layout.offsets[..]),
+            Cow::Owned(layout) => Cow::Owned(layout.offsets),
+        })
+    }
+
+    /// Takes the value of each index that is a constant. There is no answer if the offset overflows.
+    pub fn gep_offset(
+        &self,
+        source: Type,
+        indices: impl IntoIterator<Item = Option<Bits>>,
+    ) -> Option<GepOffset> {
+        let (mut offset, mut ty) = (GepOffset::default(), source);
+        for (position, index) in indices.into_iter().enumerate() {
+            let step = match self.resolve(ty).kind() {
+                TypeKind::Struct { .. } if position > 0 => {
+                    let field = usize::try_from(index?.unsigned()).ok()?;
+                    let step = *self.field_offsets(ty)?.get(field)?;
+                    ty = self.element_type(ty, field)?;
+                    i64::try_from(step).ok()?
+                }
+                // The lanes of a vector need not lie as the elements of an array do.
+                TypeKind::Vector { .. } if position > 0 => return None,
+                _ => {
+                    ty = if position > 0 { self.element_type(ty, 0)? } else { ty };
+                    let size = self.size_of(ty)?;
+                    offset.scaled.extend(index.is_none().then_some((position, size)));
+                    i64::try_from(index.map_or(0, Bits::signed).checked_mul(size.into())?).ok()?
+                }
+            };
+            offset.constant = offset.constant.checked_add(step)?;
+        }
+        Some(offset)
+    }
+
+    fn extent(&self, ty: Type, depth: u32) -> Option<Extent> {
+        let extent = match self.resolve(ty).kind() {
+            _ if depth > MAX_DEPTH => return None,
+            TypeKind::Array { element, length } => {
+                let element = self.extent(*element, depth + 1)?;
+                Extent { size: element.size.checked_mul(*length)?, height: element.height + 1, ..element }
+            }
+            TypeKind::Struct { .. } => self.lay_out(ty, depth)?.extent,
+            _ => {
+                let size = self.layout.width_of(ty)?.div_ceil(8);
+                let align = self.layout.scalar_alignment(ty, size)?;
+                Extent { size: size.checked_next_multiple_of(align)?, align, height: 0 }
+            }
+        };
+        // The answer must not depend on which layouts were known already.
+        (depth + extent.height <= MAX_DEPTH).then_some(extent)
+    }
+
+    fn lay_out(&self, structure: Type, depth: u32) -> Option<Cow<'_, StructLayout>> {
+        let cells = self
+            .layout
+            .structs
+            .0
+            .get_or_init(|| self.structs.keys().map(|&name| (name, OnceLock::new())).collect());
+        let cell = if let TypeKind::Named(name) = structure.kind() { cells.get(name) } else { None };
+        if let Some(known) = cell.and_then(OnceLock::get) {
+            return Some(Cow::Borrowed(known));
+        }
+        let TypeKind::Struct { fields, packed } = self.resolve(structure).kind() else { return None };
+        let mut extent =
+            Extent { size: 0, align: if *packed { 1 } else { self.layout.aggregate_alignment }, height: 1 };
+        let mut offsets = Vec::with_capacity(fields.len());
+        for &field in fields {
+            let field = self.extent(field, depth + 1)?;
+            let align = if *packed { 1 } else { field.align };
+            let offset = extent.size.checked_next_multiple_of(align)?;
+            offsets.push(offset);
+            extent = Extent {
+                size: offset.checked_add(field.size)?,
+                align: extent.align.max(align),
+                height: extent.height.max(field.height + 1),
+            };
+        }
+        extent.size = extent.size.checked_next_multiple_of(extent.align)?;
+        let layout = StructLayout { extent, offsets };
+        Some(match cell {
+            Some(cell) => Cow::Borrowed(cell.get_or_init(|| layout)),
+            None => Cow::Owned(layout),
+        })
+    }
+}
