@@ -6,4 +6,5 @@ mod folders;
 mod generator;
 mod install;
 mod reading;
+mod passes;
 mod support;
