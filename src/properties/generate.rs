@@ -55,6 +55,7 @@ fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> Str
         types,
         visible: Vec::new(),
         constants: Vec::new(),
+        definitions: Vec::new(),
         code: String::new(),
         declarations,
         names: 0,
@@ -80,6 +81,8 @@ struct Generator<'a> {
     visible: Vec<(String, Type)>,
     /// Rules often ask for the same constant twice.
     constants: Vec<i128>,
+    /// The text that defines each value but the PHIs and arguments.
+    definitions: Vec<(Type, String)>,
     code: String,
     declarations: &'a mut BTreeSet<String>,
     names: usize,
@@ -108,6 +111,7 @@ impl Generator<'_> {
     fn emit(&mut self, ty: Type, text: &str) -> String {
         let name = self.define(ty);
         self.code += &format!("  {name} = {text}\n");
+        self.definitions.push((ty, text.into()));
         name
     }
 
@@ -332,8 +336,23 @@ impl Generator<'_> {
         self.emit(to, &format!("{opcode} {} {value} to {}", from, to))
     }
 
+    /// An earlier instruction once more, less some of its flags. The earlier one may be in another branch.
+    fn variation(&mut self, ty: Type) -> Option<String> {
+        let is_visible =
+            |word: &str| !word.starts_with('%') || self.visible.iter().any(|(name, _)| name == word);
+        let fits = |(own, text): &&(Type, String)| *own == ty && text.split([' ', ',', ')']).all(is_visible);
+        let texts: Vec<_> = self.definitions.iter().filter(fits).collect();
+        let text = self.rng.choice(texts)?.1.clone();
+        let kept = text.split(' ').filter(|word| Flags::from_keyword(word).is_none() || self.rng.bool());
+        let text = kept.collect::<Vec<_>>().join(" ");
+        Some(self.emit(ty, &text))
+    }
+
     fn operation(&mut self, ty: Type) -> String {
         use IntOp::*;
+        if let Some(name) = self.one_in(10).then(|| self.variation(ty)).flatten() {
+            return name;
+        }
         let other = self.any_type().scalar().with_lanes(ty.lanes());
         let text = match self.rng.u8(..20) {
             0..=11 if ty.int_width() == Some(1) => return self.compare(other),
@@ -400,6 +419,7 @@ impl Generator<'_> {
             let call = self.call(&pair, &name, &arguments);
             let both = self.emit(ty, &format!("call {call}"));
             self.visible.pop();
+            self.definitions.pop();
             self.emit(ty.with_width(1), &format!("extractvalue {pair} {both}, 1"));
             return self.emit(ty, &format!("extractvalue {pair} {both}, 0"));
         }
