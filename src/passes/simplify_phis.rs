@@ -77,13 +77,10 @@ impl<'a> Simplifier<'a> {
             let operands = live_operands(function, cfg, phi).filter_map(Value::as_inst);
             operands.filter(|&operand| is_suspect.contains(operand))
         };
-        let mut members = EntitySet::new();
+        let mut cycles = SecondaryMap::<_, Option<InstId>>::new();
         for_each_component(suspects, suspect_operands, |cycle| {
-            members.extend(cycle.iter().copied());
-            let replaced = self.replace_by_only_input(cycle, |inst| members.contains(inst));
-            for &phi in cycle {
-                members.remove(phi);
-            }
+            cycle.iter().for_each(|&phi| cycles[phi] = Some(cycle[0]));
+            let replaced = self.replace_by_only_input(cycle, |inst| cycles[inst] == Some(cycle[0]));
             if !replaced && cycle.len() > 1 {
                 // The search found users before their operands.
                 for &phi in cycle.iter().rev() {

@@ -8,7 +8,7 @@ mod unfold;
 mod web;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
 use crate::ir::{BlockId, Function, InstId, IntOp, Kind};
@@ -97,11 +97,11 @@ fn state_switches(function: &Function) -> Vec<(BlockId, InstId)> {
 }
 
 fn thread(function: &mut Function, context: Context<'_>, policy: Policy) -> bool {
-    let mut settled = EntitySet::new();
+    let mut settled = FxHashSet::default();
     let mut changed = false;
     for _ in 0..ROUNDS {
         let mut switches = state_switches(function);
-        switches.retain(|&(_, switch)| !settled.contains(switch));
+        switches.retain(|&(_, switch)| !settled.contains(&switch));
         if switches.is_empty() || has_convergence_tokens(function) {
             break;
         }
@@ -128,7 +128,7 @@ fn thread(function: &mut Function, context: Context<'_>, policy: Policy) -> bool
             break;
         }
         for switch in postponed {
-            settled.remove(switch);
+            settled.remove(&switch);
         }
     }
     changed
