@@ -13,7 +13,7 @@ pub struct Context<'a> {
     pub options: &'a Options,
     /// The model that prices instructions.
     pub cost: &'a CostModel,
-    /// The model that describes the address spaces: `cost` if it has any, else that of the triple.
+    /// The model that describes the address spaces: `cost` if it has those of the target, else that of the triple.
     pub target: &'a CostModel,
     /// The rules of `options`, arranged for matching.
     pub index: &'a RuleIndex,

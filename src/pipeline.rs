@@ -71,7 +71,7 @@ impl<'a> Settings<'a> {
     pub fn context(&self) -> Context<'_> {
         let (module, options) = (self.program.module(), self.options);
         let cost = options.cost.as_ref().unwrap_or(&self.of_triple);
-        let target = if cost.description.address_spaces.flat.is_some() { cost } else { &self.of_triple };
+        let target = if cost.has_spaces_of(module.triple.as_deref()) { cost } else { &self.of_triple };
         let usual_version = if module.typed_pointers { TYPED_POINTER_LLVM } else { CURRENT_LLVM };
         let llvm_version = options.llvm_version.unwrap_or(usual_version);
         Context { module, options, cost, target, llvm_version, index: &self.index, observer: None }

@@ -51,11 +51,11 @@ impl CostModel {
     }
 
     fn of_target(triple: Option<&str>) -> Option<Self> {
-        let architecture = triple?.split('-').next()?;
+        let triple = triple?;
         let claims = |name: &&str| {
             let own =
                 built_in_source(name).and_then(|source| read_description(&source).ok()).unwrap_or_default();
-            own.target.architectures.iter().any(|pattern| WildMatch::new(pattern).matches(architecture))
+            is_for(&own, triple)
         };
         Self::built_in(Self::built_in_names().find(claims)?)
     }
@@ -77,10 +77,22 @@ impl CostModel {
         &self.name
     }
 
+    /// Whether it describes address spaces, and not those of another target than `triple`.
+    pub(crate) fn has_spaces_of(&self, triple: Option<&str>) -> bool {
+        let own = &self.description;
+        own.address_spaces.flat.is_some()
+            && (own.target.architectures.is_empty() || triple.is_none_or(|triple| is_for(own, triple)))
+    }
+
     /// The data layout for modules that have none.
     pub(crate) fn data_layout(&self) -> Option<&str> {
         Some(&self.description.target.data_layout.as_ref()?.0)
     }
+}
+
+fn is_for(description: &Description, triple: &str) -> bool {
+    let architecture = triple.split('-').next().unwrap_or(triple);
+    description.target.architectures.iter().any(|pattern| WildMatch::new(pattern).matches(architecture))
 }
 
 fn built_in_source(name: &str) -> Option<Source> {

@@ -5,6 +5,6 @@ mod command_line;
 mod folders;
 mod generator;
 mod install;
-mod reading;
 mod passes;
+mod reading;
 mod support;
