@@ -1,9 +1,9 @@
 //! The little lexing that is done by hand: enough to find where things start and end.
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem};
 
 pub fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'-')
+    matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'A'..=b'Z' | b'.' | b'_' | b'$' | b'-')
 }
 
 /// Where the white space and comments that start at `at` end. An unclosed comment is left in place.
@@ -33,7 +33,7 @@ pub fn token_end(text: &str, at: usize) -> usize {
     if end > at { end } else { text.ceil_char_boundary(at + 1) }
 }
 
-pub fn tokens(text: &str) -> impl Iterator<Item = &str> + Clone {
+pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = Some(skip_trivia(text, at)).filter(|&start| start < text.len())?;
@@ -49,16 +49,24 @@ pub fn offset_in(whole: &str, part: &str) -> usize {
 
 /// The function and the block of each `blockaddress` in `text`, with their sigils.
 pub fn block_addresses(text: &str) -> Vec<(&str, &str)> {
-    let mut found = Vec::new();
-    if text.contains("blockaddress") {
-        let mut tokens = tokens(text);
-        while tokens.any(|token| token == "blockaddress") {
-            if let ["(", function, ",", block] = tokens.clone().take(4).collect::<Vec<_>>()[..]
-                && function.starts_with('@')
-                && block.starts_with('%')
-            {
-                found.push((function, block));
-            }
+    let (mut found, mut at) = (Vec::new(), 0);
+    for start in memmem::find_iter(text.as_bytes(), "blockaddress") {
+        // Only strings and comments can hide the word, so nothing else before it is looked at.
+        while let Some(distance) =
+            text.as_bytes().get(at..start).and_then(|gap| memchr3(b'"', b';', b'/', gap))
+        {
+            at = skip_trivia(text, at + distance).max(token_end(text, at + distance));
+        }
+        let is_word = at <= start
+            && !text[..start].ends_with(|c| matches!(c, '@' | '%' | '!') || is_name_byte(c as u8));
+        at = at.max(start);
+        if is_word
+            && let ["blockaddress", "(", function, ",", block] =
+                tokens(&text[start..]).take(5).collect::<Vec<_>>()[..]
+            && function.starts_with('@')
+            && block.starts_with('%')
+        {
+            found.push((function, block));
         }
     }
     found

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use super::{Printer, separated, write_words};
+use super::{Printer, separated, write_number, write_words};
 use crate::ir::{Bits, Constant, ConstantKind, Flags, Lanes, Op, Type, TypeKind};
 use crate::text::names::quote;
 
@@ -15,6 +15,7 @@ impl Printer<'_> {
         let ty = constant.ty();
         match constant.kind() {
             ConstantKind::Int(value) => match ty.lanes() {
+                None if value.width() > 1 => write_number(out, value.signed()),
                 None => _ = write!(out, "{value}"),
                 Some(lanes) => self.write_splat(out, *value, lanes),
             },

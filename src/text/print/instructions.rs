@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use super::labels::Label;
-use super::{FunctionPrinter, separated, write_attributes, write_words};
+use super::{FunctionPrinter, separated, write_attributes, write_number, write_type, write_words};
 use crate::ir::{
     Access, BlockId, Call, Constant, Inst, IntOp, Kind, Metadata, Op, Piece, Symbol, Template, Value,
 };
@@ -89,7 +89,10 @@ impl FunctionPrinter<'_> {
         for attachment in &inst.metadata {
             out.extend([", !", attachment.kind.as_str(), " "]);
             match attachment.node {
-                Metadata::Numbered(number) => _ = write!(out, "!{number}"),
+                Metadata::Numbered(number) => {
+                    out.push('!');
+                    write_number(out, number);
+                }
                 Metadata::Inline(text) => out.push_str(text.as_str()),
             }
         }
@@ -129,7 +132,8 @@ impl FunctionPrinter<'_> {
         );
         out.push(' ');
         if !inst.ty.is_void() {
-            _ = write!(out, "{}, ", inst.ty);
+            write_type(out, inst.ty);
+            out.push_str(", ");
         }
         self.write_typed_list(out, &inst.operands);
         write_words(out, access.atomic.map(Symbol::as_str));
@@ -149,7 +153,7 @@ impl FunctionPrinter<'_> {
         out.push('(');
         separated(out, call.arguments.iter().zip(operands), |out, (argument, &value)| {
             out.push_str(if argument.as_metadata { "metadata " } else { "" });
-            _ = write!(out, "{}", self.function.type_of(value));
+            write_type(out, self.function.type_of(value));
             write_attributes(out, argument.attributes);
             out.push(' ');
             self.write_value(out, value);
@@ -200,7 +204,8 @@ impl FunctionPrinter<'_> {
     }
 
     fn write_typed(&self, out: &mut String, value: Value) {
-        _ = write!(out, "{} ", self.function.type_of(value));
+        write_type(out, self.function.type_of(value));
+        out.push(' ');
         self.write_value(out, value);
     }
 
@@ -230,6 +235,7 @@ fn write_opcode(out: &mut String, opcode: &str, inst: &Inst) {
 
 fn write_alignment(out: &mut String, align: Option<u64>) {
     if let Some(bytes) = align {
-        _ = write!(out, ", align {bytes}");
+        out.push_str(", align ");
+        write_number(out, bytes);
     }
 }

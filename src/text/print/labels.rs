@@ -1,10 +1,9 @@
 //! Gives each value and block of a function a name or number of its own.
 
-use std::fmt::Write as _;
-
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use super::write_number;
 use crate::ir::{BlockId, Function, InstId, Symbol};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,7 +19,7 @@ impl Label {
     pub fn write(self, out: &mut String) {
         match self {
             Self::Deleted => out.push_str("<deleted>"),
-            Self::Number(number) => _ = write!(out, "{number}"),
+            Self::Number(number) => write_number(out, number),
             Self::Name(name) => out.push_str(name),
         }
     }

@@ -182,3 +182,19 @@ fn write_words<'w>(out: &mut String, words: impl IntoIterator<Item = &'w str>) {
 fn write_attributes(out: &mut String, attributes: Attributes) {
     write_words(out, attributes.iter().map(|attribute| attribute.text));
 }
+
+/// Spells the common types without the formatting machinery, which would take most of the time of printing.
+fn write_type(out: &mut String, ty: Type) {
+    match ty.kind() {
+        TypeKind::Pointer { space: 0, pointee: None } => out.push_str("ptr"),
+        TypeKind::Int(width) => {
+            out.push('i');
+            write_number(out, *width);
+        }
+        _ => _ = write!(out, "{ty}"),
+    }
+}
+
+fn write_number(out: &mut String, number: impl itoa::Integer) {
+    out.push_str(itoa::Buffer::new().format(number));
+}

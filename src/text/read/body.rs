@@ -12,20 +12,25 @@ use crate::ir::{Block, BlockId, Fault, Function, Inst, InstId, Symbol, Value};
 use crate::text::names::{canonical, is_number};
 use crate::text::tokens::{is_name_byte, offset_in, skip_trivia, token_end, tokens};
 
+/// Tables are sized by it, so that they seldom grow.
+const USUAL_LINE_LENGTH: usize = 48;
+
 /// Reads and checks a function.
 pub fn read_body<'s>(
     reader: Reader<'_>,
     shapes: &mut Shapes,
     definition: &Definition<'s>,
 ) -> Result<'s, Function> {
+    let expected = definition.body.len() / USUAL_LINE_LENGTH;
     let mut body = Body {
         function: definition.header.clone(),
-        locals: FxHashMap::default(),
+        locals: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
         next_number: 0,
         open_block: None,
-        texts: Vec::new(),
+        texts: Vec::with_capacity(expected),
         forward: Vec::new(),
     };
+    body.function.insts.reserve(expected);
     for (index, name) in definition.parameter_names.iter().enumerate() {
         let local = Local::Value(Value::Argument(index as u32));
         body.function.parameters[index].name = body.define(name.map(|name| &name[1..]), local)?;

@@ -247,6 +247,7 @@ impl Reader<'_> {
             first => match first.as_bytes()[0] {
                 b'%' => Ok(Item::Nothing),
                 b'@' => self.global(parse(Rule::global_entity, entity.text)?),
+                b'!' if is_plain_node(entity) => self.scope.check_names(entity.text).map(|()| Item::Nothing),
                 b'!' => {
                     let mut parts = parse(Rule::metadata_entity, entity.text)?;
                     let (Some(name), Some(tuple)) =
@@ -362,6 +363,16 @@ impl Reader<'_> {
         };
         Ok(Item::Global(name, Global { linkage, address_space, kind }, Some(place)))
     }
+}
+
+/// Whether `entity` is a metadata node that says nothing to the optimizer and is written in the usual way.
+/// Debug info has millions of these, and the splitter has checked all that the parser would.
+fn is_plain_node(entity: &Entity<'_>) -> bool {
+    let head = &entity.text[..offset_in(entity.text, entity.last_part)];
+    let Some((name, kind)) = head.split_once(" = ") else { return false };
+    let Some(kind) = kind.strip_prefix("distinct ").unwrap_or(kind).strip_prefix('!') else { return false };
+    let is_opaque = matches!(entity.last_part.as_bytes(), [b'(', ..] | [b'{', b'!', b'0'..=b'9', ..]);
+    is_opaque && is_number(&name[1..]) && kind.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 fn linkage(words: &[Attribute]) -> Linkage {

@@ -74,12 +74,14 @@ impl Shapes {
             at += rest.iter().position(|byte| matches!(byte, b'%' | b'!' | b'"' | b';' | b'\n'))?;
             if matches!(bytes[at], b';' | b'\n') {
                 let line = text[..at].trim_ascii_end();
-                self.key.extend(&bytes[copied..line.len()]);
+                self.key.extend_from_slice(&bytes[copied..line.len()]);
                 return Some(line);
             }
             let token = &text[at..token_end(text, at)];
             let is_blanked = match token.as_bytes() {
-                [b'%', _, ..] if !token.contains('\\') && !reader.scope.type_spellings.contains(token) => {
+                [b'%', _, ..]
+                    if !token.as_bytes().contains(&b'\\') && !reader.scope.type_spellings.contains(token) =>
+                {
                     names.push(token);
                     true
                 }
@@ -93,7 +95,7 @@ impl Shapes {
             };
             if is_blanked {
                 // No text has this byte, so a blank is never mistaken for a sigil without a name.
-                self.key.extend(&bytes[copied..=at]);
+                self.key.extend_from_slice(&bytes[copied..=at]);
                 self.key.push(0xff);
                 copied = at + token.len();
             }

@@ -119,17 +119,7 @@ impl<'s> Iterator for Children<'s> {
         let following = self.rest.find(|node| {
             !matches!(
                 node.as_rule(),
-                comma
-                    | equals
-                    | open
-                    | close
-                    | open_square
-                    | close_square
-                    | to
-                    | unwind
-                    | line_rest
-                    | comment_rest
-                    | EOI
+                comma | equals | open | close | open_square | close_square | to | unwind | trivia | EOI
             )
         });
         std::mem::replace(&mut self.next, following)
