@@ -5,7 +5,7 @@ use std::time::Instant;
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
-use super::algebra::STEPS_PER_NODE;
+use super::algebra::Effort;
 use super::graph::{Graph, Link, Relation};
 use super::lower::Copies;
 use super::matching::Scratch;
@@ -37,7 +37,7 @@ pub struct Saturator<'a> {
     pub(super) copies: Copies,
     pub(super) scratch: Scratch,
     /// The work that the search for shorter expressions may still do.
-    pub(super) search_steps: u32,
+    pub(super) effort: Effort,
     visited: Id,
     /// For each node, how many rules were applied one on another to make it.
     depths: Vec<u8>,
@@ -63,7 +63,7 @@ impl<'a> Saturator<'a> {
             twins: Twins::default(),
             copies: Copies::default(),
             scratch: Scratch::default(),
-            search_steps: u32::try_from(STEPS_PER_NODE * (base + instructions)).unwrap_or(u32::MAX),
+            effort: Effort::new(budgets.search_steps, instructions),
             visited: Id::from(0),
             depths: Vec::new(),
             pending: Vec::new(),

@@ -54,7 +54,7 @@ pub struct Diagrams {
 
 impl Diagrams {
     pub fn new(fuel: u32) -> Self {
-        const USUAL_SIZE: usize = 400;
+        const USUAL_SIZE: usize = 800;
         Self {
             nodes: vec![Decision { level: Level::MAX, low: Bit::FALSE, high: Bit::FALSE }],
             unique: FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default()),

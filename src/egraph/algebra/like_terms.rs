@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::cone::{Cone, Expr};
-use crate::ir::{Bits, Flags, IntOp};
+use crate::ir::{Bits, Flags, IntOp, Predicate};
 
 /// A constant plus multiples of terms.
 struct Sum {
@@ -144,6 +144,18 @@ fn total(parts: Vec<(Expr, bool)>, constant: Bits) -> Expr {
         Some((sum, true)) => Expr::apply(IntOp::Sub, constant.width(), [Expr::Constant(constant), sum]),
         Some((sum, false)) if constant.is_zero() => sum,
         Some((sum, false)) => Expr::apply(IntOp::Add, constant.width(), [sum, Expr::Constant(constant)]),
+    }
+}
+
+/// Whether an operation on those `below` may be a sum with like terms.
+pub fn may_collect(op: IntOp, below: &[IntOp]) -> bool {
+    use IntOp::*;
+    match op {
+        Add | Sub => below.iter().any(|op| matches!(op, Add | Sub | Mul | Shl | Or | Xor)),
+        Mul | Shl | Or | Xor | ICmp(Predicate::Eq | Predicate::Ne) => {
+            below.iter().any(|op| matches!(op, Add | Sub | Mul))
+        }
+        _ => false,
     }
 }
 

@@ -4,6 +4,7 @@ mod checker;
 mod circuit;
 mod cone;
 mod diagram;
+mod goal;
 mod like_terms;
 mod resubstitute;
 mod samples;
@@ -17,6 +18,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use self::cone::{Cone, Expr, Operation, Term};
+pub use self::resubstitute::Effort;
 use super::graph::Graph;
 use super::native::Native;
 use super::node::Node;
@@ -26,25 +28,32 @@ use crate::ir::{IntOp, Type};
 /// The operations of a cone. With their operands they fit into [`cone::Terms`].
 const MAX_OPERATIONS: usize = 24;
 
-/// The steps of search that a function gets for each node of its budget.
-pub const STEPS_PER_NODE: usize = 200;
-
 impl Saturator<'_> {
     /// Looks for shorter forms of an instruction of the input.
     pub(super) fn apply_algebra(&mut self, node: &Node) -> Option<()> {
-        let wanted = [Native::TruthTable, Native::LikeTerms, Native::Resubstitute];
-        let is_nested =
-            || node.args.iter().any(|&arg| is_transparent(&self.graph, self.graph.principal(arg)));
-        let is_input = self.depth(self.visited()) == 0;
-        (is_input && is_transparent(&self.graph, node) && is_nested()).then_some(())?;
-        let (cone, classes) = Gathering::run(&self.graph, self.visited(), node)?;
-        for native in wanted {
+        let graph = &self.graph;
+        let operands = node.args.iter().map(|&arg| graph.principal(arg));
+        let below: SmallVec<[IntOp; 3]> = operands.filter_map(Node::int_op).collect();
+        (!below.is_empty() && self.depth(self.visited()) == 0 && is_transparent(graph, node)).then_some(())?;
+        let op = node.int_op()?;
+        let is_logic = truth_table::is_gate(op) && below.iter().copied().any(truth_table::is_gate);
+        let is_sum = like_terms::may_collect(op, &below);
+        (is_logic || is_sum || self.effort.share(false).is_some()).then_some(())?;
+        let gathering = Gathering::new(graph, self.visited(), node);
+        let may_search = self.effort.share(gathering.is_tree).is_some();
+        (is_logic || is_sum || may_search).then_some(())?;
+        let (cone, classes) = gathering.into_cone()?;
+        let wanted =
+            [(Native::TruthTable, is_logic), (Native::LikeTerms, is_sum), (Native::Resubstitute, may_search)];
+        for (native, may_apply) in wanted {
+            if !may_apply || !self.has(native) || self.is_replaced() {
+                continue;
+            }
             let attempt = self.begin_attempt();
             let shorter = match native {
-                _ if !self.has(native) || self.is_replaced() => None,
                 Native::TruthTable => truth_table::shortest_logic(&cone),
                 Native::LikeTerms => like_terms::collect_like_terms(&cone),
-                _ => resubstitute::resubstitute(&cone, &mut self.search_steps),
+                _ => resubstitute::resubstitute(&cone, &mut self.effort),
             };
             if let Some(expr) = shorter {
                 let class = self.add_expr(&expr, &classes, node.ty);
@@ -88,16 +97,23 @@ struct Neighbour<'a> {
 
 struct Gathering<'a> {
     graph: &'a Graph,
-    neighbours: Vec<Neighbour<'a>>,
+    neighbours: SmallVec<[Neighbour<'a>; 16]>,
+    /// Whether nothing but constants is used twice.
+    is_tree: bool,
     cone: Cone,
     classes: Vec<Id>,
 }
 
 impl<'a> Gathering<'a> {
-    /// The cone of the nodes nearest to `node`, and the class of each term.
-    fn run(graph: &'a Graph, root: Id, node: &'a Node) -> Option<(Cone, Vec<Id>)> {
-        let mut this =
-            Self { graph, neighbours: Vec::with_capacity(16), cone: Cone::default(), classes: Vec::new() };
+    /// Finds the nodes nearest to `node`.
+    fn new(graph: &'a Graph, root: Id, node: &'a Node) -> Self {
+        let mut this = Self {
+            graph,
+            neighbours: SmallVec::new(),
+            is_tree: true,
+            cone: Cone::default(),
+            classes: Vec::new(),
+        };
         this.neighbour(root);
         let (mut next, mut operations) = (0, 0);
         while next < this.neighbours.len()
@@ -112,14 +128,22 @@ impl<'a> Gathering<'a> {
             }
             next += 1;
         }
-        this.cone.terms.reserve(this.neighbours.len());
-        this.term(0, 0)?;
-        Some((this.cone, this.classes))
+        this
+    }
+
+    /// The cone, and the class of each term.
+    fn into_cone(mut self) -> Option<(Cone, Vec<Id>)> {
+        self.cone.terms.reserve(self.neighbours.len());
+        self.classes.reserve(self.neighbours.len());
+        self.term(0, 0)?;
+        Some((self.cone, self.classes))
     }
 
     fn neighbour(&mut self, id: Id) -> usize {
         let (class, plain) = (self.graph.resolve(id), self.graph.plain(id));
-        let index = self.neighbours.iter().position(|known| known.plain == plain).unwrap_or_else(|| {
+        let known = self.neighbours.iter().position(|known| known.plain == plain);
+        self.is_tree &= known.is_none() || self.graph.int(plain).is_some();
+        let index = known.unwrap_or_else(|| {
             self.neighbours.push(Neighbour { plain, class, opened: None, term: None });
             self.neighbours.len() - 1
         });

@@ -12,23 +12,55 @@ const MAX_SIZE: u32 = 3;
 /// The wrong guesses after which a cone is given up.
 const MAX_REFUTATIONS: usize = 8;
 
-/// The steps that one cone may take.
-const MAX_FUEL: u32 = 60_000;
+/// The diagrams of products and quotients that depend on more bits are too large.
+const MAX_PRODUCT_BITS: u32 = 16;
 
-/// Diagrams of wider products and quotients are too large.
-const MAX_PRODUCT_WIDTH: u32 = 8;
+/// The steps that the search may take in one function.
+///
+/// Most of a large function's cones are as short as they can be, and showing that is what takes time.
+/// So a small function is searched thoroughly, and a large one only where a value is used twice.
+pub struct Effort {
+    left: u32,
+    per_cone: u32,
+    /// For a cone in which no value is used twice. Rules cover those well.
+    per_tree: u32,
+}
 
-/// An expression with fewer operations that refines the root. The work is taken from `fuel`.
-pub fn resubstitute(cone: &Cone, fuel: &mut u32) -> Option<Expr> {
+impl Effort {
+    /// Beyond this size a function's share of `--search-steps` falls with the square of the size.
+    const SMALL_FUNCTION: u64 = 24;
+    const PER_INSTRUCTION: u64 = 12;
+    const LEAST_PER_CONE: u32 = 1200;
+
+    pub fn new(search_steps: u32, instructions: usize) -> Self {
+        let size = (instructions as u64).max(Self::SMALL_FUNCTION);
+        let share = u64::from(search_steps) * Self::SMALL_FUNCTION.pow(2) / size / size;
+        let left = (share + Self::PER_INSTRUCTION * size).try_into().unwrap_or(u32::MAX);
+        Self { left, per_cone: Self::LEAST_PER_CONE.max(share as u32 / 4), per_tree: share as u32 / 32 }
+    }
+
+    /// The steps for one cone, if they are enough to find anything.
+    pub fn share(&self, is_tree: bool) -> Option<u32> {
+        Some(self.left.min(if is_tree { self.per_tree } else { self.per_cone }))
+            .filter(|&steps| steps >= Self::LEAST_PER_CONE / 2)
+    }
+}
+
+/// An expression with fewer operations that refines the root.
+pub fn resubstitute(cone: &Cone, effort: &mut Effort) -> Option<Expr> {
     let cone = trimmed(cone);
     let live = cone.reaches()[cone.root()];
     if members(live).filter(|&term| cone.terms[term].operation.is_some()).count() < 2 {
         return None;
     }
-    let mut share = MAX_FUEL.min(*fuel);
-    *fuel -= share;
-    let found = guess_and_check(&cone, live, &mut share);
-    *fuel += share;
+    let uses = members(live)
+        .flat_map(|term| cone.operands(term))
+        .filter(|&&operand| cone.constant(operand).is_none());
+    let variables = members(live).filter(|&term| cone.constant(term).is_none());
+    let share = effort.share(uses.count() < variables.count())?;
+    let mut fuel = share;
+    let found = guess_and_check(&cone, live, &mut fuel);
+    effort.left -= share - fuel;
     found
 }
 
@@ -88,7 +120,11 @@ fn is_too_hard(cone: &Cone, term: usize) -> bool {
         op => op == IntOp::Mul || op.is_division(),
     };
     let is_small = |operand| cone.constant(operand).is_some_and(|value| value.signed().unsigned_abs() < 32);
-    is_product
-        && cone.terms[operation.operands[0]].width > MAX_PRODUCT_WIDTH
-        && !is_small(operation.operands[1])
+    let unknown_bits = || {
+        let leaves = members(cone.reaches()[term])
+            .map(|term| &cone.terms[term])
+            .filter(|term| term.operation.is_none());
+        leaves.map(|leaf| leaf.width - (leaf.facts.zeros() | leaf.facts.ones()).count_ones()).sum::<u32>()
+    };
+    is_product && !is_small(operation.operands[1]) && unknown_bits() > MAX_PRODUCT_BITS
 }

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use smallvec::SmallVec;
 
-use super::cone::{Cone, Terms, compute, members};
+use super::cone::{Cone, Expr, Terms, compute, members};
 use crate::analysis::Facts;
-use crate::ir::Bits;
+use crate::ir::{Bits, Flags};
 use crate::semantics::Lane;
 
 const ROWS: usize = 20;
@@ -80,6 +80,19 @@ impl<'a> Samples<'a> {
 
     pub fn rows(&self) -> usize {
         self.lanes.len() / self.cone.terms.len()
+    }
+
+    #[inline]
+    pub fn evaluate(&self, row: usize, expr: &Expr) -> Lane {
+        match expr {
+            Expr::Term(term) => self.get(row, *term),
+            Expr::Constant(value) => Lane::Value(*value),
+            Expr::Apply(op, width, operands) => {
+                let lanes: SmallVec<[Lane; 3]> =
+                    operands.iter().map(|operand| self.evaluate(row, operand)).collect();
+                compute(*op, Flags::empty(), *width, &lanes)
+            }
+        }
     }
 
     pub fn get(&self, row: usize, term: usize) -> Lane {

@@ -5,45 +5,10 @@
 use smallvec::SmallVec;
 
 use super::cone::{Cone, Expr, Terms, compute, members};
+use super::goal::{Case, Goal};
 use super::samples::Samples;
-use super::value_sets::separate;
 use crate::ir::{Bits, Flags, IntOp, Predicate};
 use crate::semantics::Lane;
-
-/// On one row of the samples, the bits of `mask` have to be those of `value`.
-#[derive(Clone, Copy)]
-struct Case {
-    row: usize,
-    value: Bits,
-    mask: Bits,
-}
-
-impl Case {
-    fn accepts(&self, lane: Lane) -> bool {
-        lane.value().is_some_and(|value| ((value ^ self.value) & self.mask).is_zero())
-    }
-}
-
-struct Goal {
-    width: u32,
-    cases: Vec<Case>,
-}
-
-impl Goal {
-    fn constant(&self) -> Option<Bits> {
-        let ones =
-            self.cases.iter().fold(Bits::zero(self.width), |ones, case| ones | (case.value & case.mask));
-        self.cases.iter().all(|case| case.accepts(Lane::Value(ones))).then_some(ones)
-    }
-
-    fn is_exact(&self) -> bool {
-        self.cases.iter().all(|case| case.mask.is_all_ones())
-    }
-
-    fn map(&self, width: u32, change: impl Fn(Case) -> Option<Case>) -> Option<Self> {
-        Some(Self { width, cases: self.cases.iter().copied().map(change).collect::<Option<_>>()? })
-    }
-}
 
 /// What the parts of an expression have used so far.
 #[derive(Clone, Copy, Default)]
@@ -68,6 +33,7 @@ pub struct Search<'a> {
     samples: &'a Samples<'a>,
     /// Those that keep the fewest operations come first.
     values: SmallVec<[Value; 16]>,
+    constants: SmallVec<[Bits; 8]>,
     /// The most operations of the cone that may stay.
     may_keep: u32,
     /// The guesses that are left.
@@ -85,7 +51,8 @@ impl<'a> Search<'a> {
     ) -> Option<Expr> {
         let operations = live & cone.terms_where(|term| cone.terms[term].operation.is_some());
         let may_keep = operations.count_ones().checked_sub(size + 1)?;
-        let mut search = Self { samples, values: values(cone, live), may_keep, fuel: *fuel };
+        let constants = members(live).filter_map(|term| cone.constant(term)).collect();
+        let mut search = Self { samples, values: values(cone, live), constants, may_keep, fuel: *fuel };
         let (root, width) = (cone.root(), cone.terms[cone.root()].width);
         let case =
             |row| Some(Case { row, value: samples.get(row, root).value()?, mask: Bits::all_ones(width) });
@@ -119,6 +86,7 @@ impl<'a> Search<'a> {
     }
 
     fn solve(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
+        self.fuel = self.fuel.saturating_sub(goal.cases.len() as u32 / 2);
         if let Some(constant) = goal.constant() {
             return Some((Expr::Constant(constant), used));
         }
@@ -136,152 +104,89 @@ impl<'a> Search<'a> {
             .or_else(|| (size == 2).then(|| self.under_operation(goal, used))?)
     }
 
+    /// Operations with constants on one value, which may be cast first.
     fn on_one_value(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
-        for value in self.usable(used, |width| width == goal.width || goal.width == 1) {
-            let inputs = goal.cases.iter().map(|case| self.lane(case, value).value());
-            let Some(inputs) = inputs.collect::<Option<SmallVec<[Bits; 32]>>>() else { continue };
-            if let Some(expr) = self.function_of(goal, Expr::Term(value.term), &inputs, size) {
+        use IntOp::*;
+        for value in self.usable(used, |width| width == goal.width || goal.width == 1 || size > 1) {
+            let input = Expr::Term(value.term);
+            let found = if value.width == goal.width || goal.width == 1 {
+                self.function_of(goal, input, size)
+            } else {
+                let casts: &[IntOp] = if value.width < goal.width { &[ZExt, SExt] } else { &[Trunc] };
+                let mut inputs = casts.iter().map(|&cast| Expr::apply(cast, goal.width, [input.clone()]));
+                inputs.find_map(|input| self.function_of(goal, input, size - 1))
+            };
+            if let Some(expr) = found {
                 return Some((expr, value.usage));
             }
         }
         None
     }
 
-    /// Operations on constants and on `input`, which has the values `inputs` in the goal's cases.
-    fn function_of(&mut self, goal: &Goal, input: Expr, inputs: &[Bits], size: u32) -> Option<Expr> {
-        use IntOp::*;
-        let width = goal.width;
-        let pairs = || inputs.iter().copied().zip(&goal.cases);
-        self.fuel = self.fuel.saturating_sub(16);
-        if width == 1 && inputs[0].width() > 1 {
-            let verdicts: SmallVec<[_; 32]> =
-                pairs().map(|(input, case)| (input, !case.value.is_zero())).collect();
-            return Some(separate(&verdicts, size > 1)?.of(input));
-        }
-        let gives = |result: &dyn Fn(Lane) -> Lane| {
-            pairs().all(|(input, case)| case.accepts(result(Lane::Value(input))))
-        };
-        let apply = |op, operands: &[Lane]| compute(op, Flags::empty(), width, operands);
-        let with = |op, input, constant| apply(op, &[input, Lane::Value(constant)]);
-        let (first, wanted) = (inputs[0], goal.cases[0].value);
-        let results = || goal.cases.iter().map(|case| case.value);
-        let guess = |op| {
-            let differences = || pairs().map(|(input, case)| case.value - input);
-            let shift = |shifted: fn(Bits, u32) -> Bits| {
-                let amount = (1..width).find(|&amount| {
-                    pairs().all(|(input, case)| case.accepts(Lane::Value(shifted(input, amount))))
-                });
-                amount.map(|amount| Bits::new(width, amount.into()))
-            };
-            match op {
-                Xor => pairs().map(|(input, case)| (input ^ case.value) & case.mask).reduce(|a, b| a | b),
-                Add => Some(wanted - first),
-                And => goal.cases.iter().map(|case| case.value & case.mask).reduce(|a, b| a | b),
-                Or => goal.cases.iter().map(|case| case.value | !case.mask).reduce(|a, b| a & b),
-                Shl => shift(Bits::shift_left),
-                LShr => shift(Bits::shift_right),
-                AShr => shift(Bits::shift_right_signed),
-                UMin => results().max(),
-                UMax => results().min(),
-                SMin => results().max_by_key(|value| value.signed()),
-                SMax => results().min_by_key(|value| value.signed()),
-                UAddSat => differences().max(),
-                USubSat => differences().map(|difference| -difference).max(),
-                _ => differences().max_by_key(|difference| difference.signed().unsigned_abs()),
-            }
-        };
-        let ops: &[IntOp] = if width == 1 {
-            &[Xor]
-        } else {
-            &[Xor, Add, And, Or, Shl, LShr, AShr, UMin, UMax, SMin, SMax, UAddSat, USubSat, SAddSat]
-        };
-        for &op in ops {
-            if let Some(constant) = guess(op).filter(|&constant| gives(&|input| with(op, input, constant))) {
-                return Some(Expr::apply(op, width, [input, Expr::Constant(constant)]));
-            }
-        }
-        if gives(&|input| apply(Sub, &[Lane::Value(wanted + first), input])) {
-            return Some(Expr::apply(Sub, width, [Expr::Constant(wanted + first), input]));
-        }
-        let mut unary =
-            [Abs, CtPop, Ctlz, Cttz, BitReverse].into_iter().chain(width.is_multiple_of(16).then_some(BSwap));
-        if let Some(op) = unary.find(|&op| gives(&|input| apply(op, &[input]))) {
-            return Some(Expr::apply(op, width, [input]));
-        }
-        [(SMin, SMax), (UMin, UMax)].into_iter().filter(|_| size > 1).find_map(|(min, max)| {
-            let (high, low) = (guess(min)?, guess(max)?);
-            let raised = || Expr::apply(max, width, [input.clone(), Expr::Constant(low)]);
-            gives(&|input| with(min, with(max, input, low), high))
-                .then(|| Expr::apply(min, width, [raised(), Expr::Constant(high)]))
-        })
+    fn function_of(&mut self, goal: &Goal, input: Expr, size: u32) -> Option<Expr> {
+        const STEPS: u32 = 40;
+        self.fuel = self.fuel.saturating_sub(STEPS);
+        (self.fuel > 0).then_some(())?;
+        let inputs = goal.cases.iter().map(|case| self.samples.evaluate(case.row, &input).value());
+        let inputs = inputs.collect::<Option<SmallVec<[Bits; 32]>>>()?;
+        goal.function_of(input, &inputs, size)
     }
 
     fn on_two_values(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
-        use IntOp::*;
         let is_three_way =
             goal.width > 1 && goal.cases.iter().all(|case| (-1..=1).contains(&case.value.signed()));
-        let values =
-            self.usable(Usage::default(), |width| width == goal.width || goal.width == 1 || is_three_way);
-        for (index, &b) in values.iter().enumerate() {
-            for &a in values[..index].iter().filter(|a| a.width == b.width) {
-                let Some(usage) = self.both(a.usage, b.usage).and_then(|pair| self.both(used, pair)) else {
+        let values = self.usable(used, |width| width == goal.width || goal.width == 1 || is_three_way);
+        for (index, &a) in values.iter().enumerate() {
+            let (first, width) = (Expr::Term(a.term), a.width);
+            let (symmetric, ordered) = operations(width, goal.width, is_three_way);
+            let on_pair = |this: &mut Self, a: &Expr, b: &Expr| {
+                let swapped = ordered.iter().map(|&op| (op, [b, a]));
+                let mut guesses = symmetric.iter().chain(&ordered).map(|&op| (op, [a, b])).chain(swapped);
+                let (op, operands) = guesses.find(|&(op, operands)| {
+                    this.meets(goal, |this, case| {
+                        compute(
+                            op,
+                            Flags::empty(),
+                            goal.width,
+                            &operands.map(|operand| this.samples.evaluate(case.row, operand)),
+                        )
+                    })
+                })?;
+                Some(Expr::apply(op, goal.width, operands.map(Expr::clone)))
+            };
+            let constants = self
+                .constants
+                .clone()
+                .into_iter()
+                .filter(|constant| constant.width() == width && goal.width > 1);
+            if let Some(expr) =
+                constants.map(Expr::Constant).find_map(|constant| on_pair(self, &first, &constant))
+            {
+                return Some((expr, a.usage));
+            }
+            for b in values[..index].iter().filter(|b| b.width == width) {
+                let Some(usage) =
+                    self.both(a.usage, Usage { undefs: b.usage.undefs & !used.undefs, ..b.usage })
+                else {
                     continue;
                 };
-                let (mut symmetric, mut ordered) =
-                    (SmallVec::<[IntOp; 16]>::new(), SmallVec::<[IntOp; 8]>::new());
-                if a.width == goal.width {
-                    symmetric.extend([And, Or, Xor]);
-                }
-                if goal.width == 1 {
-                    symmetric.extend(Predicate::ALL.iter().map(|&predicate| ICmp(predicate)));
-                } else if a.width == goal.width {
-                    symmetric.extend([Add, UMin, UMax, SMin, SMax, UAddSat, SAddSat]);
-                    ordered.extend([Sub, Shl, LShr, AShr, USubSat, SSubSat]);
-                }
-                if is_three_way {
-                    ordered.extend([UCmp, SCmp]);
-                }
-                let guesses = symmetric
-                    .iter()
-                    .chain(&ordered)
-                    .map(|&op| (op, a, b))
-                    .chain(ordered.iter().map(|&op| (op, b, a)));
-                for (op, a, b) in guesses {
-                    if self.meets(goal, |this, case| {
-                        compute(op, Flags::empty(), goal.width, &[this.lane(case, a), this.lane(case, b)])
-                    }) {
-                        return Some((
-                            Expr::apply(op, goal.width, [a, b].map(|value| Expr::Term(value.term))),
-                            usage,
-                        ));
-                    }
-                }
-                if size > 1 && a.width > 1 && (a.width == goal.width || goal.width == 1) {
-                    let combinations =
-                        [(And, a, b), (Or, a, b), (Xor, a, b), (Add, a, b), (Sub, a, b), (Sub, b, a)];
-                    if let Some(expr) = combinations
-                        .into_iter()
-                        .find_map(|(op, a, b)| self.function_of_pair(goal, op, [a, b], size - 1))
-                    {
-                        return Some((expr, usage));
-                    }
+                let second = Expr::Term(b.term);
+                let found = on_pair(self, &first, &second).or_else(|| {
+                    (size > 1 && width > 1 && self.fuel > 0).then_some(())?;
+                    let mut combined = combinations(&first, &second, width)
+                        .filter(|_| width == goal.width || goal.width == 1);
+                    let orders = [(&first, &second), (&second, &first)].into_iter();
+                    let mut adjusted = orders.flat_map(|(a, b)| adjustments(b, width).map(move |b| (a, b)));
+                    combined
+                        .find_map(|input| self.function_of(goal, input, size - 1))
+                        .or_else(|| adjusted.find_map(|(a, b)| on_pair(self, a, &b)))
+                });
+                if let Some(expr) = found {
+                    return Some((expr, usage));
                 }
             }
         }
         None
-    }
-
-    fn function_of_pair(&mut self, goal: &Goal, op: IntOp, pair: [Value; 2], size: u32) -> Option<Expr> {
-        let input = |case| {
-            compute(op, Flags::empty(), pair[0].width, &pair.map(|value| self.lane(case, value))).value()
-        };
-        let inputs = goal.cases.iter().map(input).collect::<Option<SmallVec<[Bits; 32]>>>()?;
-        self.function_of(
-            goal,
-            Expr::apply(op, pair[0].width, pair.map(|value| Expr::Term(value.term))),
-            &inputs,
-            size,
-        )
     }
 
     fn under_cast(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
@@ -352,11 +257,7 @@ impl<'a> Search<'a> {
         let constant = (goal.width > 1).then(|| (Expr::Constant(goal.cases[0].value), used));
         for (first, usage) in values.chain(constant) {
             let samples = self.samples;
-            let gives = |arm: &Expr, case: &Case| match *arm {
-                Expr::Term(term) => case.accepts(samples.get(case.row, term)),
-                Expr::Constant(value) => case.accepts(Lane::Value(value)),
-                Expr::Apply(..) => false,
-            };
+            let gives = |arm: &Expr, case: &Case| case.accepts(samples.evaluate(case.row, arm));
             let rest = Goal {
                 width: goal.width,
                 cases: goal.cases.iter().copied().filter(|case| !gives(&first, case)).collect(),
@@ -409,11 +310,7 @@ impl<'a> Search<'a> {
         }
         for (op, outer, usage) in outers {
             let inner = goal.map(width, |case| {
-                let known = match outer {
-                    Expr::Term(term) => self.samples.get(case.row, term).value()?,
-                    Expr::Constant(value) => value,
-                    Expr::Apply(..) => return None,
-                };
+                let known = self.samples.evaluate(case.row, &outer).value()?;
                 let (value, mask) = match op {
                     And => (case.value, case.mask & known),
                     Or => (case.value, case.mask & !known),
@@ -431,6 +328,38 @@ impl<'a> Search<'a> {
         }
         None
     }
+}
+
+/// The operations from `from` bits to `to` bits: those to try in one order of the operands, and in both.
+fn operations(from: u32, to: u32, is_three_way: bool) -> (SmallVec<[IntOp; 16]>, SmallVec<[IntOp; 8]>) {
+    use IntOp::*;
+    let (mut symmetric, mut ordered) = (SmallVec::new(), SmallVec::new());
+    if from == to {
+        symmetric.extend([And, Or, Xor]);
+    }
+    if to == 1 {
+        symmetric.extend(Predicate::ALL.iter().map(|&predicate| ICmp(predicate)));
+    } else if from == to {
+        symmetric.extend([Add, UMin, UMax, SMin, SMax, UAddSat, SAddSat, Mul]);
+        ordered.extend([Sub, Shl, LShr, AShr, USubSat, SSubSat]);
+    }
+    if is_three_way {
+        ordered.extend([UCmp, SCmp]);
+    }
+    (symmetric, ordered)
+}
+
+fn combinations<'a>(a: &'a Expr, b: &'a Expr, width: u32) -> impl Iterator<Item = Expr> {
+    use IntOp::*;
+    let all = [(And, a, b), (Or, a, b), (Xor, a, b), (Add, a, b), (Sub, a, b), (Sub, b, a)];
+    all.into_iter().map(move |(op, a, b)| Expr::apply(op, width, [a.clone(), b.clone()]))
+}
+
+/// The complement, the predecessor and the negation.
+fn adjustments(value: &Expr, width: u32) -> impl Iterator<Item = Expr> {
+    let with_all_ones = |op| Expr::apply(op, width, [value.clone(), Expr::Constant(Bits::all_ones(width))]);
+    let negation = Expr::apply(IntOp::Sub, width, [Expr::Constant(Bits::zero(width)), value.clone()]);
+    [with_all_ones(IntOp::Xor), with_all_ones(IntOp::Add), negation].into_iter()
 }
 
 /// The terms below the root that can be used without using an `undef` twice.

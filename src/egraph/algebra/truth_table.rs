@@ -19,6 +19,10 @@ const INPUTS: [u64; 6] = [
 
 const GATES: [IntOp; 3] = [IntOp::And, IntOp::Or, IntOp::Xor];
 
+pub fn is_gate(op: IntOp) -> bool {
+    GATES.contains(&op)
+}
+
 fn gate(op: IntOp, a: u64, b: u64) -> u64 {
     match op {
         IntOp::And => a & b,
@@ -101,7 +105,7 @@ impl<'a> Logic<'a> {
                 continue;
             }
             match &cone.terms[term].operation {
-                Some(operation) if GATES.contains(&operation.op) => {
+                Some(operation) if is_gate(operation.op) => {
                     gates |= 1 << term;
                     reached |= operation.operands.iter().fold(0, |set, operand| set | 1 << operand);
                 }

@@ -54,6 +54,8 @@ impl Lowering<'_> {
         self.saturator.graph.canonicalize(&mut key);
         if let Some(constant) = self.decided_by_region(&key, pure.flags) {
             return self.saturator.add_constant(constant);
+        } else if let Some(class) = self.decided_by_order(&key) {
+            return class;
         }
         let promising = promises_more(inst).then_some(id);
         let mut node = key.clone().with_flags(pure.flags);

@@ -225,6 +225,31 @@ impl Lowering<'_> {
         ))
     }
 
+    /// What a known order of its two operands makes of `node`.
+    pub(super) fn decided_by_order(&mut self, node: &Node) -> Option<Id> {
+        use Predicate::*;
+        let (op, &[left, right]) = (node.int_op()?, &node.args[..]) else { return None };
+        let Orders(possible) = *self.region.orders.get(&(left.min(right), left.max(right)))?;
+        let holds = |predicate| possible & !ordered(predicate, left, right).1.0 == 0;
+        let operand =
+            |wins: Predicate| holds(wins).then_some(left).or(holds(wins.swapped()).then_some(right));
+        let three_way = |less: Predicate| {
+            [less, Eq, less.swapped()].into_iter().zip(-1..).find(|&(order, _)| holds(order))
+        };
+        let (_, value) = match op {
+            IntOp::UMin => return operand(Ule),
+            IntOp::UMax => return operand(Uge),
+            IntOp::SMin => return operand(Sle),
+            IntOp::SMax => return operand(Sge),
+            IntOp::And | IntOp::Or => return operand(Eq),
+            IntOp::Sub | IntOp::Xor => holds(Eq).then_some((Eq, 0))?,
+            IntOp::UCmp => three_way(Ult)?,
+            IntOp::SCmp => three_way(Slt)?,
+            _ => return None,
+        };
+        Some(self.saturator.add_bits(node.ty, Bits::from_signed(node.ty.modelled_width()?, value)))
+    }
+
     pub(super) fn given(&mut self, value: Value) -> Id {
         let class = self.class_of(value);
         self.given_class(class)
