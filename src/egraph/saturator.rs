@@ -119,6 +119,9 @@ impl<'a> Saturator<'a> {
 
     /// Adds a node for a rule. It is visited when the rule is done.
     pub fn add(&mut self, node: Node) -> Id {
+        if let Some(value) = self.evaluated(&node) {
+            return self.add_bits(node.ty, value);
+        }
         // A cast on a value takes after that value, however far it has sunk to get there.
         let sinks = node.sinks();
         let mut depth = self.depth(self.visited);
@@ -298,6 +301,10 @@ impl<'a> Saturator<'a> {
                 self.graph.link(Native::Sharing.name(), self.visited, twin, Relation::Equal)
             });
             return true;
+        }
+        self.fold(node);
+        if self.is_replaced() {
+            return false;
         }
         let known = self.graph.size();
         let successor = self.add(node.clone());

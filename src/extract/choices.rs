@@ -28,6 +28,13 @@ pub struct Choice {
     children: Range<u32>,
 }
 
+impl Choice {
+    /// For all the times that it is taken to run.
+    pub fn total(&self) -> u64 {
+        self.price * u64::from(self.weight)
+    }
+}
+
 /// When the children of a choice are computed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Timing {

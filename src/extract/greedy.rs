@@ -62,15 +62,12 @@ impl Greedy<'_> {
         let Some(current) = self.selection.chosen(class) else { return };
         let before = self.give_up(&[class], Shunned::Class(class));
         let open = self.selection.mark();
-        let freed = (before.total.price - open.total.price) as f64;
-        let may_free_more = self.orphans.len() > MAX_ORPHANS;
+        let freed = self.planner.freed as f64;
         let mut best = (before.total, None);
-        for choice in self.choices.of(class) {
+        for choice in self.choices.of(class).filter(|&choice| choice != current) {
             let guess = self.planner.cost_of_choice(choice, &self.selection);
             // With the same price, only the way back to the input is a gain.
-            let is_promising = guess < freed - 0.5
-                || (guess < freed + 0.5 && choice < current)
-                || (may_free_more && guess.is_finite());
+            let is_promising = guess < freed - 0.5 || (guess < freed + 0.5 && choice < current);
             if is_promising && self.take(class, Some(choice)) && self.is_better(&[class], best.0) {
                 best = (self.selection.total, Some(choice));
             }
@@ -198,6 +195,7 @@ impl Greedy<'_> {
             self.release(orphan);
             next += 1;
         }
+        self.planner.freed = before.total.price - self.selection.total.price;
         before
     }
 

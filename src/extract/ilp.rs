@@ -27,7 +27,7 @@ pub fn improve<'a>(choices: &'a Choices, start: &Selection<'_>) -> Option<Select
     let mut taken = FxHashMap::<ChoiceId, Variable>::default();
     for id in open.iter().flat_map(|&class| choices.of(class)) {
         let choice = &choices[id];
-        let cost = choice.price as f64 * f64::from(choice.weight) + if choice.is_new { novelty } else { 0.0 };
+        let cost = choice.total() as f64 + if choice.is_new { novelty } else { 0.0 };
         taken.insert(id, problem.add_binary_var(cost));
     }
     let sum = |class: Id, sign: f64| {

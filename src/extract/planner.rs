@@ -38,6 +38,8 @@ struct Entry {
 
 struct Frame {
     class: Id,
+    /// What the move may spend, less the prices on the way here. A dearer choice cannot gain.
+    room: u64,
     /// The choice that is being priced, the child that is next, and the price so far.
     choice: ChoiceId,
     child: usize,
@@ -52,6 +54,8 @@ pub struct Planner<'a> {
     generation: u32,
     /// The classes that it may still look at.
     fuel: usize,
+    /// The price of what the move has given up.
+    pub freed: u64,
     shunned: Shunned,
     stack: Vec<Frame>,
 }
@@ -64,6 +68,7 @@ impl<'a> Planner<'a> {
             entries: Table::new(choices.id_bound()),
             generation: 0,
             fuel: 0,
+            freed: 0,
             shunned: Shunned::Nothing,
             stack: Vec::new(),
         }
@@ -96,27 +101,28 @@ impl<'a> Planner<'a> {
 
     /// The best choice for a class that is not in use. Its children are in use or planned, except around loops.
     pub fn plan(&mut self, class: Id, selection: &Selection<'_>) -> Option<ChoiceId> {
-        self.cost(class, selection);
+        self.cost(class, self.freed, selection);
         self.entry(class).plan
     }
 
     /// What `choice` is expected to cost with all that it needs.
     pub fn cost_of_choice(&mut self, choice: ChoiceId, selection: &Selection<'_>) -> f64 {
+        let Some(room) = self.freed.checked_sub(self.choices[choice].total()) else { return f64::INFINITY };
         let children = self.priced_children(choice).iter();
         self.own_cost(choice)
-            + children.map(|&child| self.cost(child, selection) / self.sharers(child)).sum::<f64>()
+            + children.map(|&child| self.cost(child, room, selection) / self.sharers(child)).sum::<f64>()
     }
 
-    fn cost(&mut self, class: Id, selection: &Selection<'_>) -> f64 {
-        if let Some(cost) = self.known_or_begun(class, selection) {
+    fn cost(&mut self, class: Id, room: u64, selection: &Selection<'_>) -> f64 {
+        if let Some(cost) = self.known_or_begun(class, room, selection) {
             return cost;
         }
         while let Some(mut frame) = self.stack.pop() {
             match self.priced_children(frame.choice).get(frame.child).filter(|_| frame.sum < frame.best) {
                 Some(&child) => {
-                    let depth = self.stack.len();
+                    let (depth, room) = (self.stack.len(), frame.room - self.choices[frame.choice].total());
                     self.stack.push(frame);
-                    if let Some(cost) = self.known_or_begun(child, selection) {
+                    if let Some(cost) = self.known_or_begun(child, room, selection) {
                         self.add_child(depth, cost / self.sharers(child));
                     }
                 }
@@ -125,7 +131,7 @@ impl<'a> Planner<'a> {
                         frame.best = frame.sum;
                         self.entry_mut(frame.class).plan = Some(frame.choice);
                     }
-                    match self.choices.of(frame.class).find(|&next| next > frame.choice) {
+                    match self.affordable(frame.class, frame.room).find(|&next| next > frame.choice) {
                         Some(choice) => {
                             self.stack.push(Frame { choice, child: 0, sum: self.own_cost(choice), ..frame })
                         }
@@ -143,7 +149,7 @@ impl<'a> Planner<'a> {
     }
 
     fn conclude(&mut self, frame: &Frame) {
-        // A class that only failed for want of one being planned may succeed another time.
+        // A class that only failed for want of room, or of one being planned, may succeed another time.
         self.entry_mut(frame.class).cost = Some(frame.best).filter(|cost| cost.is_finite());
         if let Some(depth) = self.stack.len().checked_sub(1) {
             self.add_child(depth, frame.best / self.sharers(frame.class));
@@ -151,19 +157,31 @@ impl<'a> Planner<'a> {
     }
 
     /// The cost of a class if that needs no search; else the search is put on the stack.
-    fn known_or_begun(&mut self, class: Id, selection: &Selection<'_>) -> Option<f64> {
+    fn known_or_begun(&mut self, class: Id, room: u64, selection: &Selection<'_>) -> Option<f64> {
         if selection.chosen(class).is_some() {
             return Some(0.0);
         } else if let Some(cost) = self.entry(class).cost {
             return Some(cost);
         }
-        let Some(choice) = self.choices.of(class).next().filter(|_| self.fuel > 0) else {
+        let Some(choice) = self.affordable(class, room).next().filter(|_| self.fuel > 0) else {
             return Some(f64::INFINITY);
         };
         self.fuel -= 1;
         self.entry_mut(class).cost = Some(f64::INFINITY);
-        self.stack.push(Frame { class, choice, child: 0, sum: self.own_cost(choice), best: f64::INFINITY });
+        self.stack.push(Frame {
+            class,
+            room,
+            choice,
+            child: 0,
+            sum: self.own_cost(choice),
+            best: f64::INFINITY,
+        });
         None
+    }
+
+    fn affordable(&self, class: Id, room: u64) -> impl Iterator<Item = ChoiceId> + use<'a> {
+        let choices = self.choices;
+        choices.of(class).filter(move |&choice| choices[choice].total() <= room)
     }
 
     /// What comes around a loop is planned once the PHI is in use.
@@ -178,7 +196,7 @@ impl<'a> Planner<'a> {
             Shunned::Copies => self.graph.class(choice.class).traits.contains(Traits::INTO_COPY),
             Shunned::Nothing | Shunned::Class(_) => false,
         };
-        let cost = choice.price as f64 * f64::from(choice.weight);
+        let cost = choice.total() as f64;
         (if is_shunned { cost * SHUNNING } else { cost }) + if choice.is_new { NOVELTY } else { 0.0 }
     }
 

@@ -75,9 +75,7 @@ impl<'a> Selection<'a> {
 
     fn replace(&mut self, class: Id, choice: Option<ChoiceId>) -> Option<ChoiceId> {
         let before = std::mem::replace(&mut self.chosen[class], choice);
-        let cost = |id| {
-            (self.choices[id].price * u64::from(self.choices[id].weight), u32::from(self.choices[id].is_new))
-        };
+        let cost = |id| (self.choices[id].total(), u32::from(self.choices[id].is_new));
         let ((added, added_nodes), (freed, freed_nodes)) =
             (choice.map_or((0, 0), cost), before.map_or((0, 0), cost));
         self.total = Total {

@@ -17,7 +17,7 @@ impl Inst {
     pub fn as_pure(&self) -> Option<Pure<'_>> {
         match &self.kind {
             Kind::Pure(op) => Some(Pure { op: *op, flags: self.flags, operands: &self.operands }),
-            Kind::Call(call) if call.bundles.is_empty() => self.as_pure_intrinsic(),
+            Kind::Call(call) if call.bundles.is_empty() && !self.ty.is_void() => self.as_pure_intrinsic(),
             _ => None,
         }
     }

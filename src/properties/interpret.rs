@@ -70,15 +70,23 @@ pub struct Behaviours {
     pub complete: bool,
 }
 
-/// What `function` can do with the arguments, and the results of external calls, that `seed` stands for.
-pub fn behaviours(function: &Function, module: &Module, seed: u64) -> Behaviours {
+/// The arguments of a function, and the results of its external calls.
+#[derive(Clone, Copy)]
+pub enum Inputs {
+    Seeded(u64),
+    /// Each digit of the number picks a value, poison or `undef` for one lane.
+    Nth(u64),
+}
+
+/// What `function` can do with these inputs.
+pub fn behaviours(function: &Function, module: &Module, inputs: Inputs) -> Behaviours {
     let mut all = Behaviours { found: Vec::new(), complete: true };
     let mut picks = Vec::new();
     while all.found.len() < MAX_RUNS {
         let mut run = Run {
             function,
             module,
-            inputs: Rng::with_seed(seed),
+            inputs,
             arguments: Vec::new(),
             results: SecondaryMap::new(),
             calls: Vec::new(),
@@ -98,7 +106,7 @@ pub fn behaviours(function: &Function, module: &Module, seed: u64) -> Behaviours
 struct Run<'a> {
     function: &'a Function,
     module: &'a Module,
-    inputs: Rng,
+    inputs: Inputs,
     arguments: Vec<Lanes>,
     results: SecondaryMap<InstId, Lanes>,
     calls: Vec<(Symbol, Lanes)>,
@@ -241,10 +249,26 @@ impl Run<'_> {
 
     fn input(&mut self, ty: Type, is_defined: bool) -> Lanes {
         let width = ty.int_width().expect("the input is an integer");
-        let lane = |_| match self.inputs.u8(..16) {
-            0 if !is_defined => None,
-            1 | 2 if !is_defined && width <= MAX_EXACT_WIDTH => self.undef(width),
-            _ => Some(smallvec![interesting(&mut self.inputs, width)]),
+        let lane = |_| match self.inputs {
+            Inputs::Seeded(seed) => {
+                let mut random = Rng::with_seed(seed);
+                let (kind, value) = (random.u8(..16), interesting(&mut random, width));
+                self.inputs = Inputs::Seeded(random.get_seed());
+                match kind {
+                    0 if !is_defined => None,
+                    1 | 2 if !is_defined && width <= MAX_EXACT_WIDTH => self.undef(width),
+                    _ => Some(smallvec![value]),
+                }
+            }
+            Inputs::Nth(number) => {
+                let base = (1 << width) + 2;
+                self.inputs = Inputs::Nth(number / base);
+                match number % base {
+                    0 => None,
+                    1 => self.undef(width),
+                    digit => Some(smallvec![Bits::new(width, digit.into())]),
+                }
+            }
         };
         (0..lane_count(ty)).map(lane).collect()
     }

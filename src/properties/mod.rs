@@ -2,6 +2,7 @@
 //!
 //! `EQSAT_SEEDS=1000..50000 cargo test --lib properties` tries other functions than the usual few hundred.
 
+mod exhaustive;
 mod generate;
 mod interpret;
 
@@ -13,7 +14,7 @@ use crate::ir::{Function, Kind, Module};
 use crate::text::{Printer, Program};
 use crate::{CostModel, Extractor, Options, Pass, Source, optimize};
 use generate::Shape;
-use interpret::{Behaviour, behaviours};
+use interpret::{Behaviour, Inputs, behaviours};
 
 const USUAL_SEEDS: Range<u64> = 0..300;
 /// The sets of inputs on which each function is run.
@@ -26,11 +27,15 @@ fn seeds() -> Range<u64> {
 }
 
 /// What a function can do on each set of inputs for which that is known in full, and is defined.
-struct Allowed(Vec<(u64, Vec<Behaviour>)>);
+struct Allowed(Vec<(Inputs, Vec<Behaviour>)>);
 
 impl Allowed {
     fn by(function: &Function, module: &Module) -> Self {
-        let trials = (0..TRIALS).map(|inputs| (inputs, behaviours(function, module, inputs)));
+        Self::on((0..TRIALS).map(Inputs::Seeded), function, module)
+    }
+
+    fn on(inputs: impl Iterator<Item = Inputs>, function: &Function, module: &Module) -> Self {
+        let trials = inputs.map(|inputs| (inputs, behaviours(function, module, inputs)));
         let telling =
             trials.filter(|(_, all)| all.complete && !all.found.iter().any(Behaviour::is_undefined));
         Self(telling.map(|(inputs, all)| (inputs, all.found)).collect())

@@ -29,7 +29,8 @@ struct Replacement<'a> {
     bindings: &'a Bindings,
     /// The class of each term that is built already.
     built: SecondaryMap<TermId, Option<Id>>,
-    is_pinned: bool,
+    /// Whether what is built may be only a refinement of what the rule says.
+    is_refined: bool,
 }
 
 impl Saturator<'_> {
@@ -64,7 +65,7 @@ impl Saturator<'_> {
                     program,
                     bindings: &bindings,
                     built: SecondaryMap::new(),
-                    is_pinned: false,
+                    is_refined: false,
                 });
             }
             self.end_attempt(attempt, program.name);
@@ -82,7 +83,7 @@ impl Saturator<'_> {
             && !program.opened.contains(rule.replacement);
         let is_equal = rule.kind == RuleKind::Equality
             && bindings.closeness == Closeness::Equal
-            && !replacement.is_pinned;
+            && !replacement.is_refined;
         let relation = match (is_new_operation, is_equal) {
             (false, _) => Relation::Replaces,
             (true, true) => Relation::Equal,
@@ -114,8 +115,11 @@ impl Saturator<'_> {
                 } else if self.may_trap(&node) {
                     node.site = Some(self.last_division(replacement)?);
                 }
-                replacement.is_pinned |= node.site.is_some();
-                self.add(node)
+                replacement.is_refined |= node.site.is_some() || *op == IntOp::AnyExt;
+                let added = self.add(node);
+                let resolved = self.graph.resolve(added);
+                replacement.is_refined |= resolved != added;
+                resolved
             }
             _ => bindings.classes[term],
         };

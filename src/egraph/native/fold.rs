@@ -23,6 +23,15 @@ impl Saturator<'_> {
         }
     }
 
+    /// The integer that an operation on integers gives, which spares the graph a node.
+    pub(in crate::egraph) fn evaluated(&self, node: &Node) -> Option<Bits> {
+        let (op, mut lanes) = (node.int_op()?, [Lane::Poison; 3]);
+        for (lane, &arg) in lanes.iter_mut().zip(&node.args) {
+            *lane = Lane::Value(self.graph.class(arg).constant?.as_int()?);
+        }
+        evaluate(op, node.flags, node.ty.modelled_width()?, &lanes[..node.args.len()]).ok()?.value()
+    }
+
     fn folded(&mut self, op: IntOp, node: &Node) -> Option<Id> {
         let constants: SmallVec<[_; 3]> = node.args.iter().map(|&arg| self.graph.constant(arg)).collect();
         let is_poison = |constant: &Option<Constant>| constant.is_some_and(Constant::is_poison);
