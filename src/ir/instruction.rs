@@ -245,6 +245,15 @@ impl Inst {
         &self.operands[..self.call().map_or(0, |call| call.arguments.len())]
     }
 
+    /// Whether the operand is no use, but a mention that its definition need not dominate.
+    pub fn only_mentions(&self, operand: usize) -> bool {
+        self.is_debug()
+            || self
+                .call()
+                .and_then(|call| call.arguments.get(operand))
+                .is_some_and(|argument| argument.as_metadata)
+    }
+
     /// The function that a direct call names.
     pub fn callee(&self) -> Option<Symbol> {
         self.call()?;

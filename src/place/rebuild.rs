@@ -212,14 +212,13 @@ impl Rebuilder<'_> {
         let mut insts = Vec::with_capacity(self.old[block].insts.len());
         let mut following = is_reachable.then(|| self.slots.end(block));
         for &inst in self.old[block].insts.iter().rev() {
-            if self.old[inst].is_debug() || !is_reachable {
-                self.new[inst].operands = self.old[inst]
-                    .operands
-                    .iter()
-                    .map(|&operand| self.successor(operand, following))
-                    .collect();
-            } else {
+            if is_reachable && !self.old[inst].is_debug() {
                 following = Some(self.slots.of(inst));
+            }
+            for (index, &operand) in self.old[inst].operands.iter().enumerate() {
+                if !is_reachable || self.old[inst].only_mentions(index) {
+                    self.new[inst].operands[index] = self.successor(operand, following);
+                }
             }
             insts.extend(self.stays(inst).then_some(inst));
             insts.extend(self.inserted[inst].iter().rev());

@@ -1,6 +1,6 @@
 //! What an instruction may do besides giving a result.
 
-use crate::ir::{Inst, Kind, Module, TypeKind};
+use crate::ir::{Inst, Kind, Module, TypeKind, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Effects {
@@ -17,11 +17,14 @@ impl Effects {
 
     pub fn of(inst: &Inst, module: &Module) -> Self {
         let none = Self::default();
+        let mentions_local =
+            |(index, operand): (usize, &Value)| operand.as_inst().is_some() && inst.only_mentions(index);
         match &inst.kind {
             Kind::Pure(_) | Kind::Phi | Kind::Debug(_) => none,
             Kind::Alloca(alloca) => Self { is_essential: alloca.marker.is_some(), ..none },
             Kind::Load(access) if access.is_plain() => Self { reads: true, ..none },
             Kind::Br | Kind::Switch | Kind::Ret | Kind::Unreachable => Self { is_essential: true, ..none },
+            Kind::Call(_) if inst.operands.iter().enumerate().any(mentions_local) => Self::ALL,
             Kind::Call(_) if inst.as_pure().is_some() => none,
             Kind::Call(_) if inst.intrinsic() == Some("assume") => Self { is_essential: true, ..none },
             Kind::Call(call) if call.bundles.is_empty() && inst.callee().is_some() => {

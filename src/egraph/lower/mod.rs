@@ -227,6 +227,7 @@ impl Lowering<'_> {
         }
         for (operand, &value) in inst.operands.iter().enumerate() {
             let class = match (operand, known, &inst.kind) {
+                _ if inst.only_mentions(operand) => continue,
                 (0, Some(constant), _) => self.saturator.add_constant(constant),
                 (0, None, Kind::Switch) => {
                     let value = self.given(value);

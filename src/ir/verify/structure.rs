@@ -101,11 +101,7 @@ impl Flow<'_> {
             let Some((home, position)) = self.places[source] else {
                 return wrong("this operand was deleted");
             };
-            if inst
-                .call()
-                .and_then(|call| call.arguments.get(index))
-                .is_some_and(|argument| argument.as_metadata)
-            {
+            if inst.only_mentions(index) {
                 continue;
             }
             let used_in = if inst.is_phi() { inst.blocks[index] } else { block };
