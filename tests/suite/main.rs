@@ -2,9 +2,11 @@
 
 mod builds;
 mod command_line;
+mod cost_models;
 mod folders;
 mod generator;
 mod install;
 mod passes;
 mod reading;
+mod saturation;
 mod support;
