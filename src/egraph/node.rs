@@ -11,7 +11,7 @@ pub struct PhiId(u32);
 entity_impl!(PhiId, "phi");
 
 /// One way to compute a value from the classes in `args`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node {
     pub head: Head,
     pub flags: Flags,
@@ -92,6 +92,13 @@ impl Node {
 
     pub fn is_cast(&self) -> bool {
         self.int_op().is_some_and(IntOp::is_cast)
+    }
+}
+
+/// egg keeps three copies of each node, and the derived clone would copy the arguments one by one.
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        Self { args: SmallVec::from_slice(&self.args), ..*self }
     }
 }
 

@@ -14,7 +14,9 @@ fn with_model(model: &str, ir: &str) -> Outcome {
 fn one_function_narrows_for_one_target_and_widens_for_another_as_the_manual_shows() {
     let input = fs::read_to_string("examples/two-targets.ll").unwrap();
     let manual = fs::read_to_string("docs/cost-models.md").unwrap();
-    for (model, triple, compare) in [("x86-64", "x86_64-linux", "icmp ult i8"), ("arm", "thumbv7m-none-eabi", "icmp ult i32")] {
+    for (model, triple, compare) in
+        [("x86-64", "x86_64-linux", "icmp ult i8"), ("arm", "thumbv7m-none-eabi", "icmp ult i32")]
+    {
         let output = optimize(&input, &["--cost", model]);
         assert!(output.contains(compare) && manual.contains(output.trim()), "{output}");
         assert!(optimize(&input, &["--mtriple", triple]).contains(output.trim()));
@@ -24,7 +26,10 @@ fn one_function_narrows_for_one_target_and_widens_for_another_as_the_manual_show
 #[test]
 fn a_model_of_ones_own_changes_the_choice() {
     let input = "define i32 @f(i32 %x) {\n  %r = mul i32 %x, 8\n  ret i32 %r\n}\n";
-    let priced = |cost| with_model(&format!("extends = \"x86-64\"\n[operations]\nshl = {{ i32 = {cost} }}\n"), input).success();
+    let priced = |cost| {
+        with_model(&format!("extends = \"x86-64\"\n[operations]\nshl = {{ i32 = {cost} }}\n"), input)
+            .success()
+    };
     assert!(priced(1).contains("shl i32 %x, 3"));
     assert!(priced(9).contains("mul i32 %x, 8"));
 }

@@ -48,7 +48,10 @@ fn explosive_rules_run_into_the_budget_and_leave_the_output_right() {
     assert_eq!(chain["budget"], "nodes");
     assert!(chain["nodes"].as_u64().unwrap() < 5000, "{chain}");
     for extractor in ["greedy", "random"] {
-        assert_eq!(execute(&optimize(&program, &[&arguments[..], &["--extract", extractor]].concat())), execute(&program));
+        assert_eq!(
+            execute(&optimize(&program, &[&arguments[..], &["--extract", extractor]].concat())),
+            execute(&program)
+        );
     }
 }
 
@@ -62,7 +65,9 @@ fn debug_info_changes_no_code_and_every_instruction_keeps_a_location() {
         let plain = opt(&file.text, "verify");
         let described = optimize(&opt(&plain, "debugify"), &["--passes", "saturate"]);
         assert_eq!(code(&described), code(&optimize(&plain, &["--passes", "saturate"])));
-        let mut results = described.lines().filter(|line| line.starts_with("  %") && !line.contains("= invoke") && !line.contains("= landingpad"));
+        let mut results = described.lines().filter(|line| {
+            line.starts_with("  %") && !line.contains("= invoke") && !line.contains("= landingpad")
+        });
         assert_eq!(results.find(|line| !line.contains("!dbg")), None);
     });
 }
@@ -70,10 +75,19 @@ fn debug_info_changes_no_code_and_every_instruction_keeps_a_location() {
 #[test]
 fn no_function_gets_dearer_and_the_optimum_is_no_worse_than_greedy() {
     each_file("traps", |file| {
-        let once = |extractor| function_statistics(&file.text, &["--cost", "size", "--passes", "saturate", "--rounds", "1", "--extract", extractor]);
-        let total = |functions: &[Value], key| functions.iter().map(|function| function[key].as_f64().unwrap()).sum::<f64>();
+        let once = |extractor| {
+            function_statistics(
+                &file.text,
+                &["--cost", "size", "--passes", "saturate", "--rounds", "1", "--extract", extractor],
+            )
+        };
+        let total = |functions: &[Value], key| {
+            functions.iter().map(|function| function[key].as_f64().unwrap()).sum::<f64>()
+        };
         let (greedy, optimal) = (once("greedy"), once("ilp"));
-        assert!(greedy.iter().all(|function| function["cost_after"].as_f64() <= function["cost_before"].as_f64()));
+        assert!(
+            greedy.iter().all(|function| function["cost_after"].as_f64() <= function["cost_before"].as_f64())
+        );
         assert!(total(&optimal, "cost_after") <= total(&greedy, "cost_after"));
     });
 }

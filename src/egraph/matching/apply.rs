@@ -5,7 +5,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::bindings::{Bindings, Closeness, Match};
-use super::index::{CONSTANT, Candidate, shapes_of};
+use super::index::{Candidate, shapes_of};
 use super::program::{Program, Test};
 use super::search::Search;
 use crate::egraph::graph::Relation;
@@ -37,11 +37,7 @@ impl Saturator<'_> {
     pub(in crate::egraph) fn apply_rules(&mut self, id: Id, node: &Node) {
         let Some(op) = node.int_op() else { return };
         let mut shapes = [0; 3];
-        for (shapes, &arg) in shapes.iter_mut().zip(&node.args) {
-            let constant = if self.graph.int(arg).is_some() { CONSTANT } else { 0 };
-            *shapes =
-                self.graph.nodes(arg).filter_map(Node::int_op).fold(constant, |all, op| all | shapes_of(op));
-        }
+        shapes.iter_mut().zip(&node.args).for_each(|(shapes, &arg)| *shapes = shapes_of(&self.graph, arg));
         let mut scratch = std::mem::take(&mut self.scratch);
         self.context.index.candidates(op, shapes, &mut scratch.candidates);
         for candidate in scratch.candidates.drain(..) {

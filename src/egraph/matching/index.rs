@@ -2,17 +2,23 @@
 
 use std::sync::OnceLock;
 
+use egg::Id;
+
 use super::program::Program;
 use crate::egraph::native::Native;
-use crate::ir::{Arithmetic, IntOp, Predicate};
-use crate::rules::{Rule, RuleSet, TermId, TermKind};
+use crate::egraph::{Graph, Node};
+use crate::ir::{Arithmetic, Bits, IntOp, Predicate};
+use crate::rules::{Rule, RuleSet, TermId, TermKind, Width};
 
-/// A set of operations, with one more bit for a constant.
-pub type Shapes = u64;
+/// What a value can match: a bit for each operation, and above those the following.
+type Shapes = u64;
 
-const CONSTANT_CODE: usize = 63;
-pub const CONSTANT: Shapes = 1 << CONSTANT_CODE;
-const CODES: usize = Shapes::BITS as usize;
+const CODES: usize = 56;
+const OPERATIONS: Shapes = (1 << CODES) - 1;
+const CONSTANT: Shapes = 1 << CODES;
+const BOOLEAN: Shapes = CONSTANT << 1;
+/// The literals that patterns name most.
+const LITERALS: [(i128, Shapes); 3] = [(0, CONSTANT << 2), (1, CONSTANT << 3), (-1, CONSTANT << 4)];
 const MAX_OPERANDS: usize = 3;
 
 fn code(op: IntOp) -> usize {
@@ -33,9 +39,16 @@ fn code(op: IntOp) -> usize {
     }
 }
 
-/// What a node with this operation can match, with its operands either way round.
-pub fn shapes_of(op: IntOp) -> Shapes {
-    1 << code(op) | op.commuted().map_or(0, |commuted| 1 << code(commuted))
+pub fn shapes_of(graph: &Graph, class: Id) -> Shapes {
+    let facts = graph.facts(class);
+    let either_way = |op: IntOp| 1 << code(op) | op.commuted().map_or(0, |commuted| 1 << code(commuted));
+    let own = facts.constant().map_or(0, |value| {
+        let named =
+            LITERALS.iter().filter(|(literal, _)| Bits::from_signed(value.width(), *literal) == value);
+        named.fold(CONSTANT, |all, (_, shape)| all | shape)
+    });
+    let own = own | if facts.width() == Some(1) { BOOLEAN } else { 0 };
+    graph.nodes(class).filter_map(Node::int_op).fold(own, |all, op| all | either_way(op))
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +96,7 @@ impl RuleIndex {
 
     fn insert(&mut self, root: IntOp, candidate: Candidate) {
         let mut needs = candidate.needs.iter().enumerate();
-        let key = needs.find(|&(_, &need)| need & !CONSTANT != 0);
+        let key = needs.find(|&(_, &need)| need & OPERATIONS != 0);
         let bucket =
             key.map_or(Self::SHALLOW, |(operand, need)| operand * CODES + need.trailing_zeros() as usize);
         let buckets = &mut self.buckets[code(root)];
@@ -102,7 +115,7 @@ impl RuleIndex {
         };
         take(Self::SHALLOW);
         for (operand, shapes) in shapes.into_iter().enumerate() {
-            let mut left = shapes & !CONSTANT;
+            let mut left = shapes & OPERATIONS;
             while left != 0 {
                 take(operand * CODES + left.trailing_zeros() as usize);
                 left &= left - 1;
@@ -120,9 +133,14 @@ impl RuleIndex {
 }
 
 fn needed_by(rule: &Rule, term: TermId) -> Shapes {
-    match &rule.terms[term].kind {
+    let term = &rule.terms[term];
+    let own = match &term.kind {
         TermKind::Poison | TermKind::Variable(_) => 0,
-        TermKind::Operation { op, .. } if !rule.terms[term].is_constant => 1 << code(*op),
+        TermKind::Operation { op, .. } if !term.is_constant => 1 << code(*op),
+        TermKind::Literal(value) => {
+            LITERALS.iter().find(|(literal, _)| literal == value).map_or(CONSTANT, |(_, shape)| *shape)
+        }
         _ => CONSTANT,
-    }
+    };
+    own | if matches!(rule.widths[term.width], Width::Fixed(1)) { BOOLEAN } else { 0 }
 }
