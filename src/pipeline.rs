@@ -1,5 +1,6 @@
 //! The way from text to text: read, optimize each function, check it, print.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::anyhow;
@@ -89,10 +90,12 @@ pub(crate) fn map_functions<T: Send>(
             (index < first_failure.load(Ordering::Relaxed)).then(|| work(program.function(index)?))?;
         Some(result.inspect_err(|_| _ = first_failure.fetch_min(index, Ordering::Relaxed)))
     };
-    // Functions differ a thousandfold in size, so each is a task of its own.
-    let results: Vec<_> =
-        (0..program.function_count()).into_par_iter().with_max_len(1).map(attempt).collect();
-    results.into_iter().flatten().collect()
+    // Functions differ a thousandfold in size, so the largest go first and the small ones fill the gaps.
+    let mut order: Vec<usize> = (0..program.function_count()).collect();
+    order.sort_by_key(|&index| Reverse(program.function_text(index).len()));
+    let mut results: Vec<_> = order.into_iter().par_bridge().map(|index| (index, attempt(index))).collect();
+    results.sort_unstable_by_key(|result| result.0);
+    results.into_iter().filter_map(|result| result.1).collect()
 }
 
 /// What has become of one function.

@@ -1,9 +1,10 @@
 //! The rules in force.
 
 use std::collections::hash_map::Entry;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
-use include_dir::{Dir, include_dir};
+use include_dir::{Dir, File, include_dir};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
@@ -14,20 +15,20 @@ use crate::source::{Diagnostic, Source};
 
 static BUILT_IN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
-static BUILT_IN: LazyLock<RuleSet> = LazyLock::new(|| {
+static BUILT_IN: OnceLock<RuleSet> = OnceLock::new();
+
+fn read_built_in() -> Result<RuleSet, Diagnostic> {
+    let is_rules = |file: &&File<'_>| file.path().extension().is_some_and(|end| end == "rules");
+    let read = |file: &File<'_>| {
+        let text = file.contents_utf8().expect("the built-in rules are UTF-8");
+        RuleFile::read(Source::new(format!("rules/{}", file.path().display()), text))
+    };
+    let files: Vec<_> = BUILT_IN_FILES.files().filter(is_rules).collect();
     let mut set = RuleSet::empty();
     Arc::make_mut(&mut set.0).native.extend(NATIVE_RULES);
-    for file in
-        BUILT_IN_FILES.files().filter(|file| file.path().extension().is_some_and(|end| end == "rules"))
-    {
-        let text = file.contents_utf8().expect("the built-in rules are UTF-8");
-        let source = Source::new(format!("rules/{}", file.path().display()), text);
-        if let Err(mistake) = RuleFile::read(source).and_then(|file| set.insert(file)) {
-            panic!("a built-in rule is malformed: {mistake}");
-        }
-    }
-    set
-});
+    files.into_par_iter().map(read).collect::<Vec<_>>().into_iter().try_for_each(|file| set.insert(file?))?;
+    Ok(set)
+}
 
 /// The rules in force. The default is the built-in ones. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -43,7 +44,12 @@ struct Contents {
 
 impl Default for RuleSet {
     fn default() -> Self {
-        BUILT_IN.clone()
+        // No lock is held while reading: a thread that waits for the pool runs other tasks, which may come here.
+        BUILT_IN.get().cloned().unwrap_or_else(|| {
+            let set =
+                read_built_in().unwrap_or_else(|mistake| panic!("a built-in rule is malformed: {mistake}"));
+            BUILT_IN.get_or_init(|| set).clone()
+        })
     }
 }
 
