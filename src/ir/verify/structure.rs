@@ -97,13 +97,13 @@ impl Flow<'_> {
         let inst = &self.function[user];
         for (index, &operand) in inst.operands.iter().enumerate() {
             let Value::Inst(source) = operand else { continue };
+            if inst.only_mentions(index) {
+                continue;
+            }
             let wrong = |cause: &str| Err(Fault { inst: user, operand: Some(operand), cause: cause.into() });
             let Some((home, position)) = self.places[source] else {
                 return wrong("this operand was deleted");
             };
-            if inst.only_mentions(index) {
-                continue;
-            }
             let used_in = if inst.is_phi() { inst.blocks[index] } else { block };
             let is_available = if !self.cfg.is_reachable(used_in) {
                 true

@@ -156,7 +156,7 @@ impl FunctionPrinter<'_> {
             write_type(out, self.function.type_of(value));
             write_attributes(out, argument.attributes);
             out.push(' ');
-            self.write_value(out, value);
+            self.write_value(out, if argument.as_metadata { self.or_poison(value) } else { value });
         });
         if self.function.variadic && call.tail.is_some_and(|tail| tail.as_str() == "musttail") {
             out.push_str(if call.arguments.is_empty() { "..." } else { ", ..." });
@@ -177,11 +177,9 @@ impl FunctionPrinter<'_> {
 
     fn write_template(&self, out: &mut String, inst: &Inst, template: &Template) {
         let (mut operands, mut blocks) = (inst.operands.iter().copied(), inst.blocks.iter().copied());
-        let mut operand = || match operands.next().expect("each hole has its operand") {
-            Value::Inst(source) if self.labels.insts[source] == Label::Deleted && inst.is_debug() => {
-                Constant::poison(self.function[source].ty).into()
-            }
-            value => value,
+        let mut operand = || {
+            let value = operands.next().expect("each hole has its operand");
+            if inst.is_debug() { self.or_poison(value) } else { value }
         };
         for piece in &template.pieces {
             match piece {
@@ -190,6 +188,16 @@ impl FunctionPrinter<'_> {
                 Piece::Operand => self.write_value(out, operand()),
                 Piece::Block => self.write_block(out, blocks.next().expect("each hole has its block")),
             }
+        }
+    }
+
+    /// A value that is mentioned in metadata, which does not keep it from being deleted.
+    fn or_poison(&self, value: Value) -> Value {
+        match value {
+            Value::Inst(inst) if self.labels.insts[inst] == Label::Deleted => {
+                Constant::poison(self.function[inst].ty).into()
+            }
+            value => value,
         }
     }
 

@@ -224,8 +224,9 @@ impl<'s> Builder<'_, 's> {
                     pending.push(Children::of(part));
                     continue;
                 }
-                Rule::plain_argument | Rule::bundle => {
-                    return mistake(part.as_str(), "a debug intrinsic takes nothing but metadata");
+                // The oldest form of `llvm.dbg.value` has a constant offset, which stays text.
+                Rule::plain_argument | Rule::bundle if part.as_str().contains('%') => {
+                    return mistake(part.as_str(), "a debug intrinsic takes local values only as metadata");
                 }
                 _ => continue,
             };
