@@ -26,7 +26,6 @@ pub struct Module {
 #[derive(Debug)]
 pub struct Global {
     pub linkage: Linkage,
-    pub address_space: u32,
     pub kind: GlobalKind,
 }
 

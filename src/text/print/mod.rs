@@ -10,7 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 
-use crate::ir::{Attributes, Constant, Function, InstId, Module, Symbol, Type, TypeKind, Value};
+use crate::ir::{Attributes, Function, InstId, Module, Symbol, Type, TypeKind, Value};
 use labels::Labels;
 
 /// Prints parts of a module, so that a given release of LLVM reads them.
@@ -64,13 +64,6 @@ impl<'a> Printer<'a> {
             Some((name, inst.call()?.signature.unwrap_or_else(inferred)))
         };
         function.body().filter_map(undeclared).collect()
-    }
-
-    /// A constant, without its type.
-    pub fn constant(self, constant: Constant) -> String {
-        let mut out = String::new();
-        self.write_constant(&mut out, constant);
-        out
     }
 }
 

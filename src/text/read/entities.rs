@@ -283,10 +283,9 @@ impl Reader<'_> {
 
         let suffix = parts.required();
         let suffix_text = suffix.as_str();
-        let (mut address_space, mut own) = (self.layout_space("P"), Vec::new());
+        let mut own = Vec::new();
         for part in Children::of(suffix) {
             match part.as_rule() {
-                Rule::address_space => address_space = self.address_space(part)?,
                 Rule::function_data => _ = self.typed_constant(Children::of(part).required())?,
                 Rule::attribute => match self.module.attribute_groups.get(part.as_str()) {
                     Some(group) => own.extend(group.iter()),
@@ -320,19 +319,15 @@ impl Reader<'_> {
             layout: Vec::new(),
             use_list_orders: Vec::new(),
         };
-        Ok((Global { linkage: linkage(&prefix.attributes), address_space, kind }, header, parameter_names))
+        Ok((Global { linkage: linkage(&prefix.attributes), kind }, header, parameter_names))
     }
 
     fn global<'s>(self, mut parts: Children<'s>) -> Result<'s, Item<'s>> {
         let name = names::symbol(parts.required().as_str());
         let prefix = self.prefix(parts.required())?;
-        let (linkage, address_space) = (linkage(&prefix.attributes), prefix.address_space.unwrap_or(0));
+        let linkage = linkage(&prefix.attributes);
         let Some(variable) = parts.optional(Rule::variable) else {
-            return Ok(Item::Global(
-                name,
-                Global { linkage, address_space, kind: GlobalKind::Indirect },
-                None,
-            ));
+            return Ok(Item::Global(name, Global { linkage, kind: GlobalKind::Indirect }, None));
         };
 
         let end_of = |node: &Node<'s>| &node.as_str()[node.as_str().len()..];
@@ -361,7 +356,7 @@ impl Reader<'_> {
             is_thread_local: has("thread_local"),
             is_dso_local: linkage == Linkage::Local || has("dso_local"),
         };
-        Ok(Item::Global(name, Global { linkage, address_space, kind }, Some(place)))
+        Ok(Item::Global(name, Global { linkage, kind }, Some(place)))
     }
 }
 
