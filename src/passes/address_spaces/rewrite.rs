@@ -169,7 +169,7 @@ impl Twins<'_> {
     fn narrow_mask(&mut self, original: InstId, twin: InstId, space: u32) {
         let (mask, width) = (self.function[twin].operands[1], self.target.module.layout.index_width(space));
         let wide = self.function.type_of(mask);
-        if self.target.spaces.has_flat_bits(space) || wide.int_width() <= Some(width) {
+        if wide.int_width() <= Some(width) {
             return;
         }
         self.function[twin].operands[1] = match mask.as_int() {

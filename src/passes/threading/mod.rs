@@ -19,6 +19,8 @@ use web::{Survey, Web};
 
 /// Switches whose states travel through the same blocks take turns, for at most this many rounds.
 const ROUNDS: usize = 3;
+/// The most switches in one round. Repairing the values of each may take a walk over the whole function.
+const SWITCHES_PER_ROUND: usize = 64;
 /// The least growth for each dispatch that threading allows when it is asked for by name.
 const REQUESTED_GROWTH: u32 = 40;
 /// The plans that are tried for a switch: how far the state is followed, in multiples of the growth for each
@@ -146,6 +148,10 @@ impl Round {
     fn plan(survey: &Survey<'_>, switches: &[(BlockId, InstId)], policy: Policy) -> Self {
         let (mut round, mut claimed) = (Self::default(), EntitySet::new());
         for &(block, switch) in switches {
+            if round.plans.len() == SWITCHES_PER_ROUND {
+                round.postponed.push(switch);
+                continue;
+            }
             let Some((web, plan)) = affordable_plan(survey, block, policy) else { continue };
             if web.blocks.iter().any(|&block| claimed.contains(block)) {
                 round.postponed.push(switch);
