@@ -63,11 +63,16 @@ impl<'s> Program<'s> {
             .map_err(|mistake| diagnose(self.source, mistake))
     }
 
+    /// The text of the function at `index` in the input.
+    pub fn function_text(&self, index: usize) -> &'s str {
+        self.outline.definitions[index].text
+    }
+
     /// A message that points at the start of the function at `index`.
     pub fn function_error(&self, index: usize, cause: impl Into<String>) -> Diagnostic {
         diagnose(
             self.source,
-            Mistake { at: &self.outline.definitions[index].text[.."define".len()], cause: cause.into() },
+            Mistake { at: &self.function_text(index)[.."define".len()], cause: cause.into() },
         )
     }
 }
