@@ -55,13 +55,13 @@ pub struct Budgets {
     /// Times that a function may be saturated, each time from the last result
     #[arg(long, value_name = "N", default_value_t = Self::default().rounds)]
     pub rounds: u32,
-    /// Steps that the search for shorter expressions may take in a small function
-    #[arg(long, value_name = "N", default_value_t = Self::default().search_steps)]
-    pub search_steps: u32,
+    /// Instructions up to which a function is searched thoroughly for shorter expressions
+    #[arg(long, value_name = "N", default_value_t = Self::default().search_size)]
+    pub search_size: u32,
 }
 
 impl Default for Budgets {
     fn default() -> Self {
-        Self { base_nodes: 400, nodes_per_instruction: 6, rule_depth: 5, rounds: 3, search_steps: 240_000 }
+        Self { base_nodes: 400, nodes_per_instruction: 6, rule_depth: 5, rounds: 3, search_size: 10 }
     }
 }

@@ -101,13 +101,7 @@ impl Facts {
         Self::unknown(Some(zeros.width())).with_known(zeros.unsigned(), ones.unsigned()).tightened()
     }
 
-    /// What `x` is if `x predicate other` is true.
-    pub fn satisfying(predicate: Predicate, other: &Self) -> Self {
-        Self::unknown(other.width()).given(predicate, other)
-    }
-
-    /// What this value is if `self predicate other` is true. For `ne` that can be more than a meet
-    /// with [`Self::satisfying`], which cannot hold a gap in the middle of a range.
+    /// What this value is if `self predicate other` is true.
     pub fn given(&self, predicate: Predicate, other: &Self) -> Self {
         if self.width == 0 || self.width != other.width {
             return *self;

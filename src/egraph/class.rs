@@ -43,6 +43,8 @@ bitflags::bitflags! {
         const NONNULL = 1 << 2;
         /// A pointer that may point into a constant copy.
         const INTO_COPY = 1 << 3;
+        /// A hint: the input uses it, or what it stands in for, more than once.
+        const SHARED = 1 << 7;
         const HINTS = Self::FROM_TRUNC.bits() | Self::FROM_EXTENSION.bits();
     }
 }

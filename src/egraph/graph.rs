@@ -168,6 +168,12 @@ impl Graph {
         self.node(class.original.unwrap_or(class.members[0]))
     }
 
+    pub(super) fn mark_shared(&mut self, id: Id) {
+        for alternative in self.alternatives(id) {
+            self.class_mut(alternative.node).traits |= super::Traits::SHARED;
+        }
+    }
+
     /// Whether `to` is `from`, or the target of an edge from it.
     pub fn refines_to(&self, from: Id, to: Id) -> bool {
         let (from, to) = (self.resolve(from), self.resolve(to));

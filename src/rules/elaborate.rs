@@ -380,6 +380,7 @@ fn question(word: &str) -> Option<fn(TermId) -> Guard> {
         "from_ext" => |term| Guard::Hint(Hint::FromExtension, term),
         "variable" => |term| Guard::Hint(Hint::Variable, term),
         "original" => |term| Guard::Hint(Hint::Original, term),
+        "unshared" => |term| Guard::Hint(Hint::Unshared, term),
         "legal" => |term| Guard::Hint(Hint::Legal, term),
         _ => return None,
     })

@@ -110,6 +110,8 @@ pub enum Hint {
     Variable,
     /// `original(x)`: it stands in the input, and no rule made it.
     Original,
+    /// The input uses it once at most.
+    Unshared,
     /// `legal(x)`: the cost model has registers of its width.
     Legal,
 }

@@ -32,6 +32,8 @@ pub struct Term {
     pub facts: Facts,
     /// Whether the facts may say more than follows from the operands.
     pub is_assumed: bool,
+    /// Whether it has several uses, so that it is likely to stay whatever becomes of the root.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug)]

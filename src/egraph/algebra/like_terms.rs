@@ -9,7 +9,7 @@ use crate::ir::{Bits, Flags, IntOp, Predicate};
 struct Sum {
     constant: Bits,
     summands: Vec<Summand>,
-    /// The operations of the cone that it stands for.
+    /// The operations of the cone that would go with it.
     size: usize,
 }
 
@@ -37,7 +37,7 @@ impl Sum {
                 sum.constant = sum.constant + coefficient * value;
             } else if let Some(linear) = linear_parts(cone, term) {
                 parts.extend(linear.into_iter().map(|(part, scale)| (part, scale * coefficient)));
-                sum.size += 1;
+                sum.size += usize::from(!cone.terms[term].is_shared);
             } else if !coefficient.is_zero() {
                 sum.summands.insert(0, Summand { coefficient, factor: None, term });
             }
@@ -179,5 +179,7 @@ pub fn collect_like_terms(cone: &Cone) -> Option<Expr> {
     }
     linear_parts(cone, cone.root())?;
     let sum = Sum::expand(cone, &[(cone.root(), one)]);
-    (sum.size > 1).then(|| total(sum.groups(), sum.constant)).filter(|collected| collected.size() < sum.size)
+    (sum.size > 1 || sum.summands.len() < 2)
+        .then(|| total(sum.groups(), sum.constant))
+        .filter(|collected| collected.size() < sum.size)
 }

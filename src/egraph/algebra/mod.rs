@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 
 use self::cone::{Cone, Expr, Operation, Term};
 pub use self::resubstitute::Effort;
+use super::class::Traits;
 use super::graph::Graph;
 use super::native::Native;
 use super::node::Node;
@@ -170,7 +171,8 @@ impl<'a> Gathering<'a> {
             None => None,
         };
         let (width, facts) = (self.graph.ty(class).modelled_width()?, *self.graph.facts(class));
-        self.cone.terms.push(Term { operation, width, facts, is_assumed: class != plain });
+        let is_shared = self.graph.class(plain).traits.contains(Traits::SHARED);
+        self.cone.terms.push(Term { operation, width, facts, is_assumed: class != plain, is_shared });
         self.classes.push(class);
         self.neighbours[index].term = Some(self.cone.root());
         self.neighbours[index].term

@@ -27,16 +27,17 @@ pub struct Effort {
 }
 
 impl Effort {
-    /// Beyond this size a function's share of `--search-steps` falls with the square of the size.
-    const SMALL_FUNCTION: u64 = 24;
-    const PER_INSTRUCTION: u64 = 12;
+    const MOST_PER_CONE: u32 = 60_000;
     const LEAST_PER_CONE: u32 = 1200;
+    const LEAST_PER_INSTRUCTION: u32 = 6;
 
-    pub fn new(search_steps: u32, instructions: usize) -> Self {
-        let size = (instructions as u64).max(Self::SMALL_FUNCTION);
-        let share = u64::from(search_steps) * Self::SMALL_FUNCTION.pow(2) / size / size;
-        let left = (share + Self::PER_INSTRUCTION * size).try_into().unwrap_or(u32::MAX);
-        Self { left, per_cone: Self::LEAST_PER_CONE.max(share as u32 / 4), per_tree: share as u32 / 32 }
+    /// Beyond `search_size` instructions, a cone's share falls with the fourth power of the size.
+    pub fn new(search_size: u32, instructions: usize) -> Self {
+        let size = u32::try_from(instructions).unwrap_or(u32::MAX).max(1);
+        let reduced = |steps: u64, _| steps * u64::from(search_size.min(size)) / u64::from(size);
+        let share = (0..4).fold(Self::MOST_PER_CONE.into(), reduced) as u32;
+        let left = (share / 2 + Self::LEAST_PER_INSTRUCTION).saturating_mul(size);
+        Self { left, per_cone: share.max(Self::LEAST_PER_CONE), per_tree: share / 8 }
     }
 
     /// The steps for one cone, if they are enough to find anything.

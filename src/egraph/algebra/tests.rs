@@ -162,13 +162,25 @@ fn assert_refines(cone: &Cone, expr: &Expr) {
 
 impl Cone {
     fn leaf(&mut self, facts: Facts) -> usize {
-        self.terms.push(Term { operation: None, width: facts.width().unwrap(), facts, is_assumed: false });
+        self.terms.push(Term {
+            operation: None,
+            width: facts.width().unwrap(),
+            facts,
+            is_assumed: false,
+            is_shared: false,
+        });
         self.root()
     }
 
     fn push(&mut self, op: IntOp, flags: Flags, width: u32, operands: &[usize]) -> usize {
         let operation = Some(Operation { op, flags, operands: operands.into() });
-        self.terms.push(Term { operation, width, facts: Facts::unknown(Some(width)), is_assumed: false });
+        self.terms.push(Term {
+            operation,
+            width,
+            facts: Facts::unknown(Some(width)),
+            is_assumed: false,
+            is_shared: false,
+        });
         self.root()
     }
 }
@@ -256,16 +268,16 @@ fn like_terms_refine() {
 fn resubstitution_refines() {
     let ops: Vec<_> = operations().chain([IntOp::Select, IntOp::And, IntOp::Or].repeat(6)).collect();
     for variables in [&[2, 2, 1][..], &[3], &[1, 1, 1]] {
-        check_mechanism(variables, &ops, |cone| resubstitute(cone, &mut Effort::new(u32::MAX, 1)));
+        check_mechanism(variables, &ops, |cone| resubstitute(cone, &mut Effort::new(10, 10)));
     }
 }
 
 #[test]
 fn nothing_is_claimed_without_the_fuel_to_check_it() {
     let mut cone = Cone::default();
-    let [x, y] = [(); 2].map(|()| cone.leaf(Facts::unknown(Some(64))));
-    let sum = cone.push(IntOp::Add, Flags::empty(), 64, &[x, y]);
-    cone.push(IntOp::Sub, Flags::empty(), 64, &[sum, y]);
-    assert_eq!(resubstitute(&cone, &mut Effort::new(400_000, 1)), Some(Expr::Term(x)));
-    assert_eq!(resubstitute(&cone, &mut Effort::new(400, 1)), None);
+    let [x, y] = [(); 2].map(|()| cone.leaf(Facts::unknown(Some(128))));
+    let sum = cone.push(IntOp::Add, Flags::empty(), 128, &[x, y]);
+    cone.push(IntOp::Sub, Flags::empty(), 128, &[sum, y]);
+    assert_eq!(resubstitute(&cone, &mut Effort::new(1000, 1000)), Some(Expr::Term(x)));
+    assert_eq!(resubstitute(&cone, &mut Effort::new(0, 1000)), None);
 }

@@ -161,6 +161,9 @@ impl Lowering<'_> {
                 if self.saturator.copies.points_into_copy(inst) {
                     self.note_copy(inst, class);
                 }
+                if self.uses[inst] > 1 && self.function[inst].ty.int_width().is_some() {
+                    self.saturator.graph.mark_shared(class);
+                }
                 self.classes[inst] = Some(class);
                 self.roles[inst] = Role::Value;
             }

@@ -170,6 +170,7 @@ impl Match<'_> {
             Hint::FromExtension => class.is_some_and(|class| class.traits.contains(Traits::FROM_EXTENSION)),
             Hint::Variable => class.is_some_and(|class| class.facts.constant().is_none()),
             Hint::Original => class.is_none_or(|class| class.original.is_some()),
+            Hint::Unshared => class.is_none_or(|class| !class.traits.contains(Traits::SHARED)),
             Hint::Legal => {
                 let width = self.width(self.rule.terms[term].width);
                 width

@@ -27,6 +27,7 @@ pub fn guard(matched: Match<'_>, guard: &Guard) -> String {
         Guard::Hint(Hint::FromExtension, term) => question("from_ext", term),
         Guard::Hint(Hint::Variable, term) => question("variable", term),
         Guard::Hint(Hint::Original, term) => question("original", term),
+        Guard::Hint(Hint::Unshared, term) => question("unshared", term),
         Guard::Hint(Hint::Legal, term) => question("legal", term),
         Guard::All(ref guards) => format!("({})", joined(guards, " and ")),
         Guard::Any(ref guards) => joined(guards, " or "),
