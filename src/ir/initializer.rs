@@ -6,8 +6,7 @@ impl Module {
     /// The global that a constant address is derived from, and its distance from the start of that.
     pub fn global_and_offset(&self, mut address: Constant) -> Option<(Symbol, i64)> {
         let mut offset = 0i64;
-        loop {
-            let ConstantKind::Expression { op, operands, .. } = address.kind() else { break };
+        while let ConstantKind::Expression { op, operands, .. } = address.kind() {
             match op {
                 Op::Cast(CastOp::BitCast) => {}
                 Op::Gep(source) => {

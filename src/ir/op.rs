@@ -392,10 +392,9 @@ impl Flags {
 
     pub fn keywords(mut self) -> impl Iterator<Item = &'static str> {
         Self::SPELLINGS.into_iter().filter_map(move |(flag, spelling)| {
-            self.contains(flag).then(|| {
-                self -= flag;
-                spelling
-            })
+            self.contains(flag).then_some(())?;
+            self -= flag;
+            Some(spelling)
         })
     }
 

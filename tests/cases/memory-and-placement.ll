@@ -22,6 +22,16 @@ define i32 @overlapped(ptr %p, i32 %x) {
   ret i32 %v
 }
 
+; CHECK-LABEL: define i32 @copied_for_the_callee(
+; CHECK-COUNT-2: call i32 @first_field
+define i32 @copied_for_the_callee(ptr %p) {
+  %before = call i32 @first_field(ptr byval(i32) %p)
+  store i32 7, ptr %p
+  %after = call i32 @first_field(ptr byval(i32) %p)
+  %r = sub i32 %after, %before
+  ret i32 %r
+}
+
 ; CHECK-LABEL: define void @only_written(
 ; CHECK-NEXT: ret void
 define void @only_written(i32 %x) {
@@ -72,3 +82,4 @@ second:
 
 declare void @use(i32)
 declare i32 @next()
+declare i32 @first_field(ptr byval(i32)) memory(none) nounwind willreturn

@@ -47,6 +47,8 @@ impl Effects {
         let is_hidden = |location: &str| {
             location.starts_with("inaccessiblemem") && inst.intrinsic().is_some() && has("nosync")
         };
+        // The call itself copies a `byval` argument, whatever the callee reads.
+        let is_copied = |index| module.argument_attribute(inst, index, "byval").is_some();
         let must_be_last =
             inst.call().and_then(|call| call.tail).is_some_and(|tail| tail.as_str() == "musttail");
         let is_bound = must_be_last
@@ -54,7 +56,7 @@ impl Effects {
             || has("strictfp")
             || matches!(inst.ty.kind(), TypeKind::Token | TypeKind::Void);
         Self {
-            reads: memory.contains("read"),
+            reads: memory.contains("read") || (0..inst.arguments().len()).any(is_copied),
             writes: !written().all(is_hidden),
             is_essential: written().next().is_some() || is_bound || !has("nounwind") || !has("willreturn"),
         }

@@ -71,7 +71,7 @@ impl Lowering<'_> {
     }
 
     /// Nothing arrives from a block that cannot be reached.
-    fn incoming_values<'a>(&self, phi: &'a Inst) -> impl Iterator<Item = Value> {
+    fn incoming_values(&self, phi: &Inst) -> impl Iterator<Item = Value> {
         phi.incoming().map(|(value, from)| {
             if self.flow.cfg.is_reachable(from) { value } else { Constant::poison(phi.ty).into() }
         })
