@@ -1,7 +1,9 @@
 //! The command line.
 
+mod experiments;
 mod files;
 mod inspect_options;
+mod machine_options;
 mod optimizer_options;
 mod prove;
 mod rule_options;
@@ -16,7 +18,9 @@ use anyhow::Context as _;
 use clap::Parser as _;
 
 use crate::source::Diagnostic;
+use experiments::{BisectCommand, CompareCommand, TuneCommand};
 use inspect_options::InspectOptions;
+use machine_options::PickOptions;
 use optimizer_options::OptimizerOptions;
 use prove::ProveCommand;
 
@@ -58,6 +62,9 @@ struct Arguments {
     #[command(flatten)]
     inspection: InspectOptions,
 
+    #[command(flatten)]
+    picking: PickOptions,
+
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -65,6 +72,9 @@ struct Arguments {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Prove(ProveCommand),
+    Compare(CompareCommand),
+    Tune(TuneCommand),
+    Bisect(BisectCommand),
 }
 
 /// Runs the program on its command line.
@@ -85,6 +95,9 @@ impl Arguments {
             .context("cannot start threads")?;
         match &self.command {
             Some(Command::Prove(command)) => command.run(),
+            Some(Command::Compare(command)) => command.run(),
+            Some(Command::Tune(command)) => command.run(),
+            Some(Command::Bisect(command)) => command.run(),
             None => self.optimize(),
         }
     }
@@ -96,6 +109,9 @@ impl Arguments {
         } else {
             let source = files::read_input(self.input.as_deref())?;
             match self.inspection.run(&source, &options)? {
+                _ if self.picking.pick_by_llc => {
+                    self.picking.run(&source, &options, self.inspection.stats)?
+                }
                 Some(text) => text,
                 None => crate::optimize(&source, &options)?,
             }

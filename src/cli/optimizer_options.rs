@@ -30,7 +30,7 @@ pub struct OptimizerOptions {
     #[arg(long, value_name = "HOW", value_enum, default_value_t)]
     extract: Extractor,
 
-    /// The seed of `--extract random`
+    /// The seed of `--extract random`, `--pick-by-llc` and `tune`
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 

@@ -126,7 +126,7 @@ pub struct Cost(pub u32);
 
 impl Cost {
     pub const ONE: Self = Self(100);
-    const LIMIT: f64 = 10_000.0;
+    pub const LIMIT: f64 = 10_000.0;
 }
 
 impl From<Cost> for f64 {

@@ -7,7 +7,7 @@ mod model;
 mod price;
 
 pub use address_spaces::AddressSpaces;
-pub use description::Sharing;
+pub use description::{ContextCosts, Cost, Description, OperationCost, OperationName, Shape, Sharing};
 pub use function::{extension_of, item_of};
 pub use model::CostModel;
 pub use price::{Charge, Extended, Item, Operand};

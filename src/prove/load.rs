@@ -24,6 +24,18 @@ pub struct Loader<'a> {
     pub solver: &'a str,
 }
 
+impl RuleSet {
+    /// Adds what `--rules` takes: a rule file, an `.ll` file of `@src`/`@tgt` pairs, or a folder of them.
+    /// Returns warnings for the user.
+    ///
+    /// # Errors
+    ///
+    /// A file cannot be read, has a mistake, or has a rule for which trying inputs finds a counterexample.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> anyhow::Result<Vec<String>> {
+        Loader { unchecked: false, solver: super::DEFAULT_SOLVER }.add_path(self, path.as_ref())
+    }
+}
+
 impl Loader<'_> {
     /// Adds a file, or the files of a folder, to `rules`. Returns what the user should be told.
     pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<Vec<String>> {

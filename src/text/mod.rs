@@ -6,5 +6,6 @@ mod program;
 mod read;
 mod tokens;
 
+pub use names::unquote;
 pub use print::{FunctionPrinter, PrintedFunction, Printer};
 pub use program::Program;

@@ -1,12 +1,31 @@
 //! Experiments with rules and cost models: looking inside a run, and measuring what it is worth.
 
+mod bisect;
+mod compare;
+mod corpus;
 mod inspect;
+mod machine;
+mod names;
+mod neutral;
+mod pick;
 mod statistics;
 mod table;
+mod tune;
+mod weights;
 
-pub use inspect::{Questions, inspect, optimize_with_statistics};
-pub use statistics::{Budget, FunctionStatistics, RuleStatistics, Statistics};
+use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+pub use self::bisect::bisect;
+pub use self::compare::Experiment;
+pub use self::corpus::files as corpus_files;
+pub use self::inspect::{Questions, inspect, optimize_with_statistics};
+pub use self::machine::{Machine, Tool};
+pub use self::pick::pick_by_llc;
+pub use self::statistics::{Budget, FunctionStatistics, RuleStatistics, Statistics};
+pub use self::tune::tune;
+pub use self::weights::to_toml;
 use crate::context::Context;
 use crate::ir::{ControlFlow, Function};
 
@@ -18,6 +37,30 @@ fn price_of(function: &Function, context: Context<'_>) -> u64 {
 /// A price as cost-model files write it.
 fn in_units(hundredths: f64) -> f64 {
     hundredths.round() / 100.0 + 0.0
+}
+
+/// The change from `before` to `after`, with its sign.
+fn percent(before: f64, after: f64) -> String {
+    format!("{:+.2}%", if before == 0.0 { 0.0 } else { (after / before - 1.0) * 100.0 })
+}
+
+/// A bar that shows on a terminal only, and goes when it is dropped.
+fn progress(steps: usize, noun: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {elapsed}")
+        .expect("the template is well formed");
+    let bar = ProgressBar::new(steps as u64)
+        .with_style(style)
+        .with_message(noun)
+        .with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(std::time::Duration::from_millis(500));
+    }
+    bar
+}
+
+/// Tells texts apart without keeping them.
+fn fingerprint(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
 
 /// A function's name without the quotes that LLVM puts around an unusual one.

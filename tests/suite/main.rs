@@ -3,8 +3,10 @@
 mod builds;
 mod command_line;
 mod cost_models;
+mod experiments;
 mod folders;
 mod generator;
+mod inspect;
 mod install;
 mod passes;
 mod reading;

@@ -43,6 +43,20 @@ pub struct PrintedFunction {
     pub raised_alignments: Vec<(Symbol, u64)>,
 }
 
+impl PrintedFunction {
+    /// Up to the closing brace.
+    pub fn text(&self) -> &str {
+        &self.body
+    }
+
+    /// Takes over what an earlier version, from which this one was made, asks of the text around it.
+    pub fn inherit(&mut self, earlier: &Self) {
+        self.changed |= earlier.changed || self.body != earlier.body;
+        self.new_intrinsics.extend(&earlier.new_intrinsics);
+        self.raised_alignments.extend(&earlier.raised_alignments);
+    }
+}
+
 impl fmt::Display for PrintedFunction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}}}", self.body)

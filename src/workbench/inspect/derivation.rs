@@ -138,22 +138,17 @@ impl Tracer<'_> {
 
     /// Notes that the change being built shows `node`, whose operands then need chains too.
     fn mention(&mut self, node: Id, partners: &mut Vec<usize>, pending: &mut Vec<Chain>) {
-        if !self.is_made(node) {
+        if !self.output.is_made(node) {
             return;
         }
         let current = self.derivation.changes.len();
         self.derivation.mentioned_by[node].get_or_insert(current);
         for &id in std::iter::once(&node).chain(self.output.operands(node)) {
             partners.extend(self.derivation.mentioned_by[id].filter(|&other| other != current));
-            if id != node && self.is_made(id) && !std::mem::replace(&mut self.is_traced[id], true) {
+            if id != node && self.output.is_made(id) && !std::mem::replace(&mut self.is_traced[id], true) {
                 pending.push(Chain { start: id, steps: self.steps_to_output(id), is_premise: false });
             }
         }
-    }
-
-    /// Whether it is an operation that is no instruction of the input.
-    fn is_made(&self, id: Id) -> bool {
-        self.output.owner(id).is_none() && !self.output.operands(id).is_empty()
     }
 
     /// For a value that the output does not need, the steps that replaced it outright.

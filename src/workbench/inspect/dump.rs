@@ -34,8 +34,10 @@ pub fn write(
     };
     save("dot", graphviz(name, output, lines))?;
     let Some(extraction) = round.extraction else { return Ok(()) };
-    // A class's data is a hash map, and a JSON value sorts it.
-    save("json", format!("{:#}\n", serde_json::to_value(serialized(&extraction.choices, output, lines))?))
+    let mut json = serde_json::to_value(serialized(&extraction.choices, output, lines))?;
+    // A class's data is a hash map.
+    json["class_data"].sort_all_objects();
+    save("json", format!("{json:#}\n"))
 }
 
 /// A name that is not safe as it stands gets its hash, so that it stays apart from others.

@@ -5,6 +5,7 @@ use std::fmt::Write as _;
 use super::derivation::Derivation;
 use super::listing::Lines;
 use crate::context::Context;
+use crate::egraph::Native;
 use crate::ir::Function;
 use crate::observer::Round;
 use crate::workbench::{in_units, price_of};
@@ -33,7 +34,13 @@ pub fn round(round: Round<'_>, number: u32, derivation: &Derivation, lines: &Lin
             };
             _ = writeln!(text, "{indent}{start}");
             for step in &chain.steps {
-                _ = writeln!(text, "{indent}  by {}: {}", step.rule, lines.result(step.to));
+                let result = lines.result(step.to);
+                // Such a step only puts into an operation what its operands have become.
+                if step.rule == Native::Sharing.name() && lines.is_made(step.to) {
+                    _ = writeln!(text, "{indent}  that is {result}");
+                } else {
+                    _ = writeln!(text, "{indent}  by {}: {result}", step.rule);
+                }
             }
         }
     }

@@ -3,56 +3,16 @@
 //! Values keep the names and numbers that they have in the input. One that an earlier round or a pass
 //! made is `%nN`, and one that is only an e-node is `%eN`.
 
-use cranelift_entity::{EntityRef as _, SecondaryMap};
+use cranelift_entity::EntityRef as _;
 use egg::Id;
 use smallvec::SmallVec;
 
 use super::output::Output;
 use crate::egraph::{Head, Table};
-use crate::ir::{Block, BlockId, Constant, Function, Inst, InstId, Pure, Symbol, Value};
+use crate::ir::{Block, Constant, Function, Inst, InstId, Pure, Symbol, Value};
 use crate::observer::Round;
 use crate::text::{FunctionPrinter, Printer};
-
-/// The labels of the input. Its instructions and blocks keep their ids through all passes.
-pub struct Names {
-    parameters: Vec<Symbol>,
-    blocks: SecondaryMap<BlockId, Option<Symbol>>,
-    insts: SecondaryMap<InstId, Option<Symbol>>,
-}
-
-impl Names {
-    pub fn of(input: &Function) -> Self {
-        let mut numbers = 0..;
-        let mut label =
-            |name: Option<Symbol>| name.or_else(|| Some(Symbol::new(&numbers.next()?.to_string())));
-        let parameters = input.parameters.iter().filter_map(|parameter| label(parameter.name)).collect();
-        let mut names = Self { parameters, blocks: SecondaryMap::new(), insts: SecondaryMap::new() };
-        for &block in &input.layout {
-            names.blocks[block] = label(input[block].name);
-            for &inst in input[block].insts.iter().filter(|&&inst| !input[inst].ty.is_void()) {
-                names.insts[inst] = label(input[inst].name);
-            }
-        }
-        names
-    }
-
-    fn apply(&self, function: &mut Function) {
-        let made = |index: usize| Some(Symbol::new(&format!("n{index}")));
-        function
-            .parameters
-            .iter_mut()
-            .zip(&self.parameters)
-            .for_each(|(parameter, &name)| parameter.name = Some(name));
-        for (id, block) in &mut function.blocks {
-            block.name =
-                self.blocks[id].or(block.name).or_else(|| Some(Symbol::new(&format!("b{}", id.index()))));
-        }
-        for (id, inst) in &mut function.insts {
-            inst.name = self.insts[id].or(inst.name).or_else(|| made(id.index()));
-            inst.metadata.clear();
-        }
-    }
-}
+use crate::workbench::names::Names;
 
 /// A copy of the function with one more block, which has an instruction for each e-node.
 pub struct Listing<'a> {
@@ -69,8 +29,7 @@ pub struct Lines<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(round: Round<'a>, output: &'a Output<'a>, names: &Names) -> Self {
-        let mut function = round.function.clone();
-        names.apply(&mut function);
+        let function = names.by_id(round.function);
         let mut listing = Self { round, output, function, values: Table::new(output.graph.size()) };
         let first_made = listing.function.insts.len();
         let ids = (0..output.graph.size()).map(Id::from);
@@ -182,13 +141,12 @@ impl Lines<'_> {
         }
     }
 
+    pub fn is_made(&self, id: Id) -> bool {
+        self.listing.output.is_made(id)
+    }
+
     /// What a rule leads to: a value of the input by its name, and anything else in full.
     pub fn result(&self, id: Id) -> String {
-        let output = self.listing.output;
-        if output.owner(id).is_some() || output.operands(id).is_empty() {
-            self.name(id)
-        } else {
-            self.definition(id)
-        }
+        if self.is_made(id) { self.definition(id) } else { self.name(id) }
     }
 }

@@ -23,9 +23,8 @@ use crate::context::Context;
 use crate::egraph::Native;
 use crate::ir::Function;
 use crate::options::Options;
-use crate::pipeline::{self, Settings};
+use crate::pipeline::{self, Optimized, Settings};
 use crate::source::Source;
-use crate::text::PrintedFunction;
 
 /// What is asked besides the statistics.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +47,26 @@ pub struct Findings {
 
 /// Like [`optimize`](crate::optimize), with the statistics of the run. The text is the same.
 ///
+/// ```
+/// use eqsat_opt::{CostModel, Options, RuleSet, Source, optimize_with_statistics};
+///
+/// let mut options = Options::default();
+/// options.rules = RuleSet::empty();
+/// options.rules.load("examples/experiment.rules")?;
+/// options.cost = Some(CostModel::load("x86-64")?);
+///
+/// let input = "
+/// define i1 @both(i1 %a, i1 %b) {
+///   %both = select i1 %a, i1 %b, i1 false
+///   ret i1 %both
+/// }";
+/// let (output, statistics) = optimize_with_statistics(&Source::new("both.ll", input), &options)?;
+/// assert!(output.contains("%both = and i1"));
+/// assert_eq!(statistics.rule("eager-and").map(|rule| rule.used), Some(1));
+/// assert!(statistics.functions[0].cost_after < statistics.functions[0].cost_before);
+/// # Ok::<(), anyhow::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// Those of [`optimize`](crate::optimize).
@@ -68,7 +87,8 @@ pub fn inspect(source: &Source, options: &Options, questions: &Questions) -> any
     let unasked = Questions::default();
     let results = pipeline::map_functions(&program, |function| {
         let is_asked = questions.is_about(super::bare_name(&function));
-        record(function, context, if is_asked { questions } else { &unasked })
+        let (optimized, record) = record(function, context, if is_asked { questions } else { &unasked })?;
+        Ok((optimized.printed, record))
     })?;
     let (printed, records): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     if let Some(wanted) = &questions.function {
@@ -93,10 +113,11 @@ pub(super) fn record(
     function: Function,
     context: Context<'_>,
     questions: &Questions,
-) -> anyhow::Result<(PrintedFunction, Record)> {
+) -> anyhow::Result<(Optimized, Record)> {
     let recorder = Recorder::new(&function, context, questions);
     let optimized = pipeline::optimize_function(function, Context { observer: Some(&recorder), ..context })?;
-    Ok((optimized.printed, recorder.finish(&optimized.function, context)?))
+    let record = recorder.finish(&optimized.function, context)?;
+    Ok((optimized, record))
 }
 
 impl Questions {

@@ -100,6 +100,11 @@ impl<'a> Output<'a> {
         self.owners[id]
     }
 
+    /// Whether it is an operation that is no instruction of the input.
+    pub fn is_made(&self, id: Id) -> bool {
+        self.owner(id).is_none() && !self.operands(id).is_empty()
+    }
+
     pub fn site(&self, id: Id) -> Option<InstId> {
         self.sites[id]
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::derivation::Derivation;
-use super::listing::{Listing, Names};
+use super::listing::Listing;
 use super::output::Output;
 use super::why_not::{Refusal, Verdict};
 use super::{Questions, dump, explain, savings, why_not};
@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::egraph::{Exhausted, Link};
 use crate::ir::{Function, InstId};
 use crate::observer::{Event, Observer, Round};
+use crate::workbench::names::Names;
 use crate::workbench::statistics::{Budget, FunctionStatistics, Tally};
 use crate::workbench::{bare_name, in_units, price_of};
 

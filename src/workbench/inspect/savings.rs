@@ -15,6 +15,7 @@ use crate::cost::item_of;
 use crate::egraph::{Native, Role};
 use crate::ir::{InstId, Kind};
 use crate::observer::Round;
+use crate::workbench::price_of;
 use crate::workbench::statistics::Tally;
 
 /// A union-find over the changes.
@@ -60,11 +61,17 @@ pub fn credit(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, ta
             statistics.matches += u64::from(step.link.is_none() && position == 0);
         }
     }
+    let price = |function| price_of(function, round.context) as f64;
+    let mut rest = price(round.function) - price(round.placed.unwrap_or(round.function));
+    let mut has_shared = false;
     for (gain, mut rules) in shares {
-        if rules.len() > 1 {
-            rules.remove(Native::Sharing.name());
-        }
+        has_shared |= rules.remove(Native::Sharing.name()) && rules.is_empty();
+        rest -= if rules.is_empty() { 0.0 } else { gain };
         rules.iter().for_each(|rule| tally.of(rule).saved += gain / rules.len() as f64);
+    }
+    // What merging duplicates saves depends on where they are placed, so it is what the round saved besides.
+    if has_shared {
+        tally.of(Native::Sharing.name()).saved += rest.max(0.0);
     }
 }
 

@@ -1,0 +1,214 @@
+//! The commands `compare`, `tune` and `bisect`.
+
+use std::io::Write as _;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use clap::Parser as _;
+
+use super::files::{read_input, write_output};
+use super::machine_options::LlcOptions;
+use super::optimizer_options::OptimizerOptions;
+use crate::options::Options;
+use crate::workbench::{self, Experiment, Tool};
+
+/// Measure the options given against the defaults, on a corpus
+#[derive(Clone, Debug, clap::Args)]
+pub struct CompareCommand {
+    /// Modules, or folders with .ll files
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Compare against these options and not the defaults, as in --baseline='--cost size'
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, value_parser = Baseline::read)]
+    baseline: Option<Box<OptimizerOptions>>,
+
+    /// Write one page with a chart, sortable tables and a diff of each function
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Write all figures as JSON; with `-` it takes the place of the table
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+
+    /// Measure the size of the machine code too, and its noise
+    #[arg(long)]
+    llc: bool,
+
+    #[command(flatten)]
+    tools: LlcOptions,
+
+    #[command(flatten)]
+    optimizer: OptimizerOptions,
+}
+
+#[derive(clap::Parser)]
+#[command(name = "--baseline", no_binary_name = true, disable_help_flag = true)]
+struct Baseline {
+    #[command(flatten)]
+    options: OptimizerOptions,
+}
+
+impl Baseline {
+    fn read(text: &str) -> Result<Box<OptimizerOptions>, String> {
+        let cause =
+            |error: clap::Error| error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
+        Self::try_parse_from(text.split_whitespace())
+            .map(|baseline| Box::new(baseline.options))
+            .map_err(cause)
+    }
+}
+
+impl CompareCommand {
+    pub fn run(&self) -> anyhow::Result<ExitCode> {
+        let changed = self.optimizer.load()?;
+        let baseline = self.baseline.as_ref().map(|options| options.load()).transpose()?.unwrap_or_default();
+        ensure!(
+            baseline.triple.is_none() || baseline.triple == changed.triple,
+            "both sides have one target; give --mtriple outside --baseline"
+        );
+        let baseline = Options { llvm_version: baseline.llvm_version.or(changed.llvm_version), ..baseline };
+        let machine = self.llc.then(|| self.tools.find()).transpose()?;
+        let experiment = Experiment {
+            baseline: &baseline,
+            changed: &changed,
+            machine: machine.as_ref(),
+            wants_diffs: self.html.is_some(),
+        };
+        let comparison = experiment.run(&workbench::corpus_files(&self.paths)?);
+        for failure in &comparison.failures {
+            _ = writeln!(std::io::stderr(), "eqsat-opt: left out {}: {}", failure.file, failure.error);
+        }
+        ensure!(!comparison.files.is_empty(), "no file could be compared");
+        if [&self.json, &self.html].into_iter().flatten().all(|path| path != "-") {
+            write_output(None, &comparison.to_string())?;
+        }
+        if let Some(path) = &self.json {
+            write_output(Some(path), &(serde_json::to_string_pretty(&comparison)? + "\n"))?;
+        }
+        if let Some(path) = &self.html {
+            write_output(Some(path), &comparison.to_html(&command_line()))?;
+        }
+        Ok(if comparison.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// Fit the weights of a cost model to what llc emits for a corpus
+#[derive(Clone, Debug, clap::Args)]
+pub struct TuneCommand {
+    /// Modules, or folders with .ll files; a third of them is kept aside to judge the result
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Write the model to this file
+    #[arg(short, long, value_name = "MODEL.toml")]
+    output: PathBuf,
+
+    /// What the model is to predict
+    #[arg(long, value_enum, default_value_t = Objective::Bytes)]
+    objective: Objective,
+
+    /// How often to measure and fit; each time takes five runs of llc on each file
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    iterations: u8,
+
+    #[command(flatten)]
+    tools: LlcOptions,
+
+    /// The llvm-mca to run [default: the newest llvm-mca or llvm-mca-N on the path]
+    #[arg(long, value_name = "PROGRAM")]
+    mca_path: Option<PathBuf>,
+
+    #[command(flatten)]
+    optimizer: OptimizerOptions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Objective {
+    /// The size of the machine code
+    Bytes,
+    /// Its running time, as llvm-mca estimates it
+    Cycles,
+}
+
+impl TuneCommand {
+    pub fn run(&self) -> anyhow::Result<ExitCode> {
+        let folder = self.output.parent().filter(|folder| *folder != "");
+        ensure!(
+            folder.is_none_or(|folder| folder.is_dir()),
+            "cannot write {}: there is no such folder",
+            self.output.display()
+        );
+        let (options, mut machine) = (self.optimizer.load()?, self.tools.find()?);
+        if self.objective == Objective::Cycles {
+            machine.mca = Some(Tool::find(
+                "llvm-mca",
+                self.mca_path.as_deref(),
+                "--mca-path",
+                &self.tools.target_arguments(),
+            )?);
+        }
+        let skip = |error| _ = writeln!(std::io::stderr(), "eqsat-opt: left out a file: {error:#}");
+        let tuning = workbench::tune(
+            &workbench::corpus_files(&self.paths)?,
+            &options,
+            &machine,
+            self.iterations.into(),
+            skip,
+        )?;
+        let record = format!("Written by: {}\n\n{tuning}", command_line());
+        let comment =
+            |line: &str| format!("# {}", line.replace(char::is_control, " ")).trim_end().to_owned() + "\n";
+        write_output(
+            Some(&self.output),
+            &(record.lines().map(comment).collect::<String>() + &workbench::to_toml(&tuning.model)?),
+        )?;
+        if self.output != *"-" {
+            write_output(None, &tuning.to_string())?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Find the function and the rule that make a test fail
+#[derive(Clone, Debug, clap::Args)]
+pub struct BisectCommand {
+    /// The module that is good as it is, and bad once it is optimized
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+
+    /// A shell command that exits with 0 on a good module; its path is put for {}, or else appended
+    #[arg(long, value_name = "COMMAND")]
+    test: String,
+
+    /// Write the module that has only the change that was found
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    optimizer: OptimizerOptions,
+}
+
+impl BisectCommand {
+    pub fn run(&self) -> anyhow::Result<ExitCode> {
+        let options = self.optimizer.load()?;
+        let culprit = workbench::bisect(&read_input(Some(&self.input))?, &options, &self.test)?;
+        write_output(None, &culprit.to_string())?;
+        if let Some(path) = &self.output {
+            write_output(Some(path), &culprit.module)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The command that is running, as a shell would take it.
+fn command_line() -> String {
+    let quoted = |argument: std::ffi::OsString| {
+        let word = argument.to_string_lossy();
+        let is_plain =
+            !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,:+".contains(c));
+        if is_plain { format!(" {word}") } else { format!(" '{}'", word.replace('\'', r"'\''")) }
+    };
+    std::iter::once("eqsat-opt".into()).chain(std::env::args_os().skip(1).map(quoted)).collect()
+}

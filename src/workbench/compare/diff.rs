@@ -1,0 +1,38 @@
+//! Two versions of a function, side by side.
+
+use similar::{DiffTag, TextDiff};
+
+use super::summary::Pair;
+use crate::ir::Function;
+use crate::text::Printer;
+use crate::workbench::names::Names;
+
+/// The equal lines that are shown around a change.
+const CONTEXT: usize = 3;
+
+#[derive(Debug)]
+pub enum Row {
+    Same(String),
+    Different(Pair<Option<String>>),
+    /// Equal lines that are left out.
+    Gap,
+}
+
+/// Values keep the numbers of the input, or one deleted instruction would change every line after it.
+pub fn side_by_side(functions: Pair<&Function>, names: &Names, printer: Printer<'_>) -> Vec<Row> {
+    let texts = functions.map(|function| printer.of(&names.by_position(function)).function().to_string());
+    let lines = Pair { baseline: &texts.baseline, changed: &texts.changed }
+        .map(|text| text.lines().collect::<Vec<_>>());
+    let mut rows = Vec::new();
+    for hunk in TextDiff::from_slices(&lines.baseline, &lines.changed).grouped_ops(CONTEXT) {
+        rows.extend((!rows.is_empty()).then_some(Row::Gap));
+        for (tag, old, new) in hunk.iter().map(|operation| operation.as_tag_tuple()) {
+            let part = Pair { baseline: &lines.baseline[old], changed: &lines.changed[new] };
+            rows.extend((0..part.baseline.len().max(part.changed.len())).map(|line| match tag {
+                DiffTag::Equal => Row::Same(part.baseline[line].into()),
+                _ => Row::Different(part.map(|lines| lines.get(line).map(|&line| line.into()))),
+            }));
+        }
+    }
+    rows
+}

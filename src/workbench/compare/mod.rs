@@ -1,0 +1,164 @@
+//! `compare`: runs a corpus with and without a change, and says what differs and which rules are behind it.
+
+mod chart;
+mod diff;
+mod html;
+mod summary;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+pub use self::summary::Comparison;
+use self::summary::{Failure, FileReport, FunctionChange, Measures, Pair};
+use super::inspect::{Questions, record};
+use super::machine::{Gauge, Machine};
+use super::names::Names;
+use super::statistics::Tally;
+use super::{bare_name, in_units, neutral, price_of, progress};
+use crate::context::Context;
+use crate::ir::Function;
+use crate::options::Options;
+use crate::pipeline::{self, Settings};
+use crate::source::Source;
+use crate::text::{PrintedFunction, Printer, Program};
+
+/// How many neutral changes are measured for each function that differs, and the share of operations that each swaps.
+const NOISE_TRIALS: u64 = 3;
+const SWAPPED_SHARE: f64 = 0.5;
+
+pub struct Experiment<'a> {
+    pub baseline: &'a Options,
+    pub changed: &'a Options,
+    /// Measures bytes too.
+    pub machine: Option<&'a Machine>,
+    pub wants_diffs: bool,
+}
+
+/// One function, both ways.
+struct Outcome {
+    measures: Measures,
+    uses: BTreeMap<&'static str, Pair<u64>>,
+    change: Option<FunctionChange>,
+    /// For `llc`: the baseline; then, if it differs, the changed one and the neutral changes of the baseline.
+    versions: Vec<PrintedFunction>,
+}
+
+impl Experiment<'_> {
+    pub fn run(&self, files: &[PathBuf]) -> Comparison {
+        let bar = progress(files.len(), "files");
+        let attempt = |path: &PathBuf| {
+            let report = self.compare_file(path);
+            bar.inc(1);
+            report.map_err(|error| Failure { file: path.display().to_string(), error: format!("{error:#}") })
+        };
+        Comparison::new(files.par_iter().with_max_len(1).map(attempt).collect(), &self.rules_that_differ())
+    }
+
+    /// The rules that only one side has.
+    fn rules_that_differ(&self) -> BTreeSet<&str> {
+        let [before, after] =
+            [self.baseline, self.changed].map(|options| options.rules.names().collect::<BTreeSet<_>>());
+        before.symmetric_difference(&after).copied().collect()
+    }
+
+    fn compare_file(&self, path: &Path) -> anyhow::Result<FileReport> {
+        let source = Source::read(path)?;
+        let program = pipeline::read(&source, self.changed)?;
+        let settings = [self.baseline, self.changed].map(|options| Settings::new(&program, options));
+        let contexts = [settings[0].context(), settings[1].context()];
+        let mut outcomes = pipeline::map_functions(&program, |function| {
+            self.compare_function(source.name(), function, contexts)
+        })?;
+        if let Some(machine) = self.machine {
+            measure_bytes(&mut outcomes, &program, machine, contexts[1])?;
+        }
+        let mut report = FileReport::new(source.name(), contexts[1].cost.name());
+        for Outcome { measures, uses, change, .. } in outcomes {
+            report.add(measures, &uses, change.map(|change| FunctionChange { measures, ..change }));
+        }
+        Ok(report)
+    }
+
+    fn compare_function(
+        &self,
+        file: &str,
+        input: Function,
+        contexts: [Context<'_>; 2],
+    ) -> anyhow::Result<Outcome> {
+        let [old, new] = contexts.map(|context| record(input.clone(), context, &Questions::default()));
+        let ((old, old_record), (new, new_record)) = (old?, new?);
+        // Both are priced by one model, or the costs could not be compared.
+        let context = contexts[1];
+        let sides = Pair { baseline: &old.function, changed: &new.function };
+        let measures = Measures {
+            cost: sides.map(|function| in_units(price_of(function, context) as f64)),
+            instructions: sides.map(|function| function.code().count() as u64),
+            ..Measures::default()
+        };
+        let uses = uses(&old_record.rules, &new_record.rules);
+        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+        let change = (old.printed.text() != new.printed.text()).then(|| FunctionChange {
+            file: file.into(),
+            name: bare_name(&input).into(),
+            measures,
+            rules: uses
+                .iter()
+                .filter(|(_, uses)| uses.baseline != uses.changed)
+                .map(|(&rule, _)| rule)
+                .collect(),
+            diff: if self.wants_diffs {
+                diff::side_by_side(sides, &Names::of(&input), printer)
+            } else {
+                Vec::new()
+            },
+        });
+        let mut versions = Vec::new();
+        if self.machine.is_some() {
+            let neutral = |seed| {
+                let mut function = old.function.clone();
+                neutral::swap_operands(&mut function, SWAPPED_SHARE, &mut fastrand::Rng::with_seed(seed));
+                let mut printed = printer.of(&function).function();
+                printed.inherit(&old.printed);
+                printed
+            };
+            versions.push(old.printed.clone());
+            if change.is_some() {
+                versions.extend(std::iter::once(new.printed).chain((0..NOISE_TRIALS).map(neutral)));
+            }
+        }
+        Ok(Outcome { measures, uses, change, versions })
+    }
+}
+
+fn uses(baseline: &Tally, changed: &Tally) -> BTreeMap<&'static str, Pair<u64>> {
+    let used = |tally: &Tally, rule| tally.0.get(rule).map_or(0, |statistics| statistics.used);
+    let rules = baseline.0.keys().chain(changed.0.keys());
+    let all =
+        rules.map(|&rule| (rule, Pair { baseline: used(baseline, rule), changed: used(changed, rule) }));
+    all.filter(|(_, uses)| uses.baseline + uses.changed > 0).collect()
+}
+
+fn measure_bytes(
+    outcomes: &mut [Outcome],
+    program: &Program<'_>,
+    machine: &Machine,
+    context: Context<'_>,
+) -> anyhow::Result<()> {
+    let versions = outcomes
+        .iter()
+        .enumerate()
+        .flat_map(|(index, outcome)| outcome.versions.iter().map(move |version| (index, version)));
+    let sizes = Gauge::new(program, machine, context)?.measure(&versions.collect::<Vec<_>>())?;
+    let mut sizes = sizes.into_iter().map(|size| size.unwrap_or(0));
+    for outcome in outcomes {
+        let own: Vec<_> = sizes.by_ref().take(outcome.versions.len()).collect();
+        let variance = own.iter().skip(2).map(|&size| size.abs_diff(own[0]).pow(2) as f64).sum::<f64>()
+            / NOISE_TRIALS as f64;
+        outcome.measures.bytes = Some(Pair { baseline: own[0], changed: *own.get(1).unwrap_or(&own[0]) });
+        outcome.measures.noise = Some(2.0 * variance.sqrt() + 0.0);
+    }
+    Ok(())
+}
