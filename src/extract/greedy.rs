@@ -62,13 +62,9 @@ impl Greedy<'_> {
         let Some(current) = self.selection.chosen(class) else { return };
         let before = self.give_up(&[class], Shunned::Class(class));
         let open = self.selection.mark();
-        let freed = self.planner.freed as f64;
         let mut best = (before.total, None);
         for choice in self.choices.of(class).filter(|&choice| choice != current) {
-            let guess = self.planner.cost_of_choice(choice, &self.selection);
-            // With the same price, only the way back to the input is a gain.
-            let is_promising = guess < freed - 0.5 || (guess < freed + 0.5 && choice < current);
-            if is_promising && self.take(class, Some(choice)) && self.is_better(&[class], best.0) {
+            if self.take(class, Some(choice)) && self.is_better(&[class], best.0) {
                 best = (self.selection.total, Some(choice));
             }
             self.selection.roll_back(open);
@@ -187,7 +183,7 @@ impl Greedy<'_> {
     /// Begins a move.
     fn give_up(&mut self, classes: &[Id], shunned: Shunned) -> Mark {
         let before = self.selection.mark();
-        self.planner.begin(BASE_FUEL + FUEL_PER_CLASS * classes.len(), shunned);
+        self.planner.begin(BASE_FUEL + FUEL_PER_CLASS * classes.len(), before.total.price, shunned);
         self.orphans.clear();
         classes.iter().for_each(|&class| self.release(class));
         let mut next = 0;
@@ -195,7 +191,6 @@ impl Greedy<'_> {
             self.release(orphan);
             next += 1;
         }
-        self.planner.freed = before.total.price - self.selection.total.price;
         before
     }
 

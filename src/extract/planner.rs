@@ -54,8 +54,8 @@ pub struct Planner<'a> {
     generation: u32,
     /// The classes that it may still look at.
     fuel: usize,
-    /// The price of what the move has given up.
-    pub freed: u64,
+    /// The total price before the move.
+    ceiling: u64,
     shunned: Shunned,
     stack: Vec<Frame>,
 }
@@ -68,15 +68,16 @@ impl<'a> Planner<'a> {
             entries: Table::new(choices.id_bound()),
             generation: 0,
             fuel: 0,
-            freed: 0,
+            ceiling: 0,
             shunned: Shunned::Nothing,
             stack: Vec::new(),
         }
     }
 
     /// Forgets the last move.
-    pub fn begin(&mut self, fuel: usize, shunned: Shunned) {
-        (self.generation, self.fuel, self.shunned) = (self.generation + 1, fuel, shunned);
+    pub fn begin(&mut self, fuel: usize, ceiling: u64, shunned: Shunned) {
+        (self.generation, self.fuel, self.ceiling, self.shunned) =
+            (self.generation + 1, fuel, ceiling, shunned);
         if let Shunned::Class(class) = shunned {
             self.entry_mut(class).cost = Some(f64::INFINITY);
         }
@@ -101,22 +102,7 @@ impl<'a> Planner<'a> {
 
     /// The best choice for a class that is not in use. Its children are in use or planned, except around loops.
     pub fn plan(&mut self, class: Id, selection: &Selection<'_>) -> Option<ChoiceId> {
-        self.cost(class, self.freed, selection);
-        self.entry(class).plan
-    }
-
-    /// What `choice` is expected to cost with all that it needs.
-    pub fn cost_of_choice(&mut self, choice: ChoiceId, selection: &Selection<'_>) -> f64 {
-        let Some(room) = self.freed.checked_sub(self.choices[choice].total()) else { return f64::INFINITY };
-        let children = self.priced_children(choice).iter();
-        self.own_cost(choice)
-            + children.map(|&child| self.cost(child, room, selection) / self.sharers(child)).sum::<f64>()
-    }
-
-    fn cost(&mut self, class: Id, room: u64, selection: &Selection<'_>) -> f64 {
-        if let Some(cost) = self.known_or_begun(class, room, selection) {
-            return cost;
-        }
+        self.known_or_begun(class, self.ceiling.checked_sub(selection.total.price)?, selection);
         while let Some(mut frame) = self.stack.pop() {
             match self.priced_children(frame.choice).get(frame.child).filter(|_| frame.sum < frame.best) {
                 Some(&child) => {
@@ -140,7 +126,7 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        self.entry(class).cost.unwrap_or(f64::INFINITY)
+        self.entry(class).plan
     }
 
     fn add_child(&mut self, depth: usize, cost: f64) {
