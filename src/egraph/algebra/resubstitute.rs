@@ -49,6 +49,8 @@ impl Effort {
 
 /// An expression with fewer operations that refines the root.
 pub fn resubstitute(cone: &Cone, effort: &mut Effort) -> Option<Expr> {
+    const TRIMMING_STEPS_PER_TERM: u32 = 8;
+    effort.left = effort.left.saturating_sub(TRIMMING_STEPS_PER_TERM * cone.terms.len() as u32);
     let cone = trimmed(cone);
     let live = cone.reaches()[cone.root()];
     if members(live).filter(|&term| cone.terms[term].operation.is_some()).count() < 2 {
