@@ -2,6 +2,7 @@
 
 use super::Facts;
 use crate::ir::{Bits, Constant, ConstantKind, Flags, IntOp, Lanes, Predicate, Type};
+use crate::semantics::variants::{flag_sets, result_widths};
 use crate::semantics::{Lane, compare, evaluate};
 
 /// Facts, and values of which they are true.
@@ -66,27 +67,6 @@ fn random_sample(random: &mut fastrand::Rng, width: u32) -> Sample {
         values.push(values[0] + Bits::new(width, random.u128(1..5)));
     }
     Sample { facts: hull(&values), values }
-}
-
-fn flag_sets(op: IntOp) -> impl Iterator<Item = Flags> {
-    let allowed = op.allowed_flags();
-    let mut sets: Vec<_> = allowed.iter().chain([Flags::empty(), allowed]).collect();
-    sets.sort();
-    sets.dedup();
-    sets.into_iter()
-}
-
-/// The widths of the result that `op` can have when its last operand has `width` bits.
-fn result_widths(op: IntOp, width: u32) -> Vec<u32> {
-    let widths = match op {
-        IntOp::ICmp(_) | IntOp::Overflows(_) => vec![1],
-        IntOp::UCmp | IntOp::SCmp => vec![2, 8],
-        IntOp::Trunc => vec![width / 2, width - 1],
-        IntOp::ZExt | IntOp::SExt | IntOp::AnyExt => vec![width + 1, width * 2],
-        IntOp::BSwap if !width.is_multiple_of(16) => vec![],
-        _ => vec![width],
-    };
-    widths.into_iter().filter(|width| (1..=Bits::MAX_WIDTH).contains(width)).collect()
 }
 
 fn check(op: IntOp, flags: Flags, width: u32, operands: &[&Sample]) {

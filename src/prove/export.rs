@@ -18,6 +18,10 @@ pub fn as_pairs(rule: &Rule, suffix: &str, declarations: &mut BTreeSet<String>) 
     let (free, (small, wide)) = (FreeWidths::of(rule), proof_widths(rule));
     let widths =
         wide.iter().find(|widths| !free.pick(widths).contains(&1)).or(wide.first()).or(small.last())?;
+    Some(pairs_at(rule, widths, suffix, declarations))
+}
+
+pub fn pairs_at(rule: &Rule, widths: &[u32], suffix: &str, declarations: &mut BTreeSet<String>) -> String {
     let mut text = format!("; {}\n", rule.name);
     for (claim, direction) in Claim::all_of(rule, widths).iter().zip(["", ".back"]) {
         for (name, side) in [("src", &claim.source), ("tgt", &claim.target)] {
@@ -26,7 +30,7 @@ pub fn as_pairs(rule: &Rule, suffix: &str, declarations: &mut BTreeSet<String>) 
             text += &printer.function(&format!("{name}{suffix}{direction}"), side, name == "src");
         }
     }
-    Some(text)
+    text
 }
 
 struct Printer<'a> {

@@ -69,11 +69,17 @@ pub enum Effort {
 pub struct Checker<'a> {
     solver: Option<Solver<'a>>,
     steps: u64,
+    /// Whether a query has outlasted the full effort. No later one gets that, so the whole ends soon.
+    is_spent: bool,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(command: Option<&'a SolverCommand>, effort: u32) -> Self {
-        Self { solver: command.map(SolverCommand::solver), steps: u64::from(effort) * STEPS_PER_EFFORT }
+        Self {
+            solver: command.map(SolverCommand::solver),
+            steps: u64::from(effort) * STEPS_PER_EFFORT,
+            is_spent: false,
+        }
     }
 
     pub fn has_solver(&self) -> bool {
@@ -85,9 +91,13 @@ impl<'a> Checker<'a> {
             Effort::Slight => self.steps / 8,
             Effort::Usual => self.steps,
             Effort::Raised => self.steps * 4,
+            Effort::Full if self.is_spent => self.steps,
             Effort::Full => self.steps * 50,
         };
-        self.solver.as_mut().map_or(Ok(Answer::Unknown), |solver| solver.solve(circuit, goal, steps))
+        let Some(solver) = &mut self.solver else { return Ok(Answer::Unknown) };
+        let answer = solver.solve(circuit, goal, steps)?;
+        self.is_spent |= matches!((effort, &answer), (Effort::Full, Answer::Unknown));
+        Ok(answer)
     }
 
     /// Whether the solver finds, with its usual effort, that nothing makes the obligation fail.

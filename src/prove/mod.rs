@@ -16,6 +16,8 @@ mod sample;
 mod smt;
 mod solver;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod widths;
 
 pub use export::as_pairs;

@@ -111,13 +111,23 @@ pub fn test_rule(rule: &Rule) -> Option<Counterexample> {
     let wider = spread(wide)
         .map(|widths| (widths, narrowest))
         .chain(spread(unusual).map(|widths| (widths, WIDE_TRIES)));
-    let mut plan = small.into_iter().map(|widths| (widths, SMALL_TRIES)).chain(wider);
-    plan.find_map(|(widths, tries)| test_at(rule, &widths, tries))
+    let plan = small.into_iter().map(|widths| (widths, SMALL_TRIES)).chain(wider);
+    let mut plan: Vec<_> = plan.collect();
+    let search = |plan: &[(Widths, u32)], with_undef| {
+        plan.iter().find_map(|(widths, tries)| test_at(rule, widths, *tries, with_undef))
+    };
+    search(&plan, true)?;
+    // The easiest counterexample to read has no `undef`, and has bytes in it.
+    let free = FreeWidths::of(rule);
+    plan.sort_by_key(|(widths, _)| free.pick(widths).into_iter().min() != Some(8));
+    search(&plan, false).or_else(|| search(&plan, true))
 }
 
-fn test_at(rule: &Rule, widths: &[u32], tries: u32) -> Option<Counterexample> {
-    let claims = Claim::all_of(rule, widths);
-    claims.iter().enumerate().find_map(|(index, claim)| Some(test(claim, tries)?.with_note(direction(index))))
+fn test_at(rule: &Rule, widths: &[u32], tries: u32, variables_vary: bool) -> Option<Counterexample> {
+    let mut claims = Claim::all_of(rule, widths).into_iter().enumerate();
+    claims.find_map(|(index, claim)| {
+        Some(test(&Claim { variables_vary, ..claim }, tries)?.with_note(direction(index)))
+    })
 }
 
 /// What to say of a counterexample to a rule's claim of this index.

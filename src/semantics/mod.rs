@@ -1,5 +1,8 @@
 //! What each integer operation means. Constant folding, the analyses and the prover answer to this.
 
+#[cfg(test)]
+pub mod variants;
+
 use crate::ir::{Arithmetic, Bits, Flags, IntOp, Predicate};
 
 /// The value of one lane, after any `undef` in it has been chosen.

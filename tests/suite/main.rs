@@ -9,6 +9,7 @@ mod generator;
 mod inspect;
 mod install;
 mod passes;
+mod proving;
 mod reading;
 mod saturation;
 mod support;

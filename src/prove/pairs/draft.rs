@@ -66,10 +66,11 @@ impl Draft {
             [(&pattern, &replacement)] if source.result.len() == 1 => (pattern, replacement),
             _ => return obstacle("it returns a struct, and a rule rewrites one integer; return one field"),
         };
-        let declared = source.guards.iter().chain(&target.guards).filter_map(|guard| match *guard {
-            Guard::NotUndef(id) if terms.is_variable(id) => Some(id),
-            _ => None,
-        });
+        let declared =
+            source.argument_guards.iter().chain(&target.argument_guards).filter_map(|guard| match *guard {
+                Guard::NotUndef(id) if terms.is_variable(id) => Some(id),
+                _ => None,
+            });
         let is_capital = |id: &TermId| {
             let is_integer = terms.is_variable(*id) && !terms.untyped.contains(*id);
             is_integer

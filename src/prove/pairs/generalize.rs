@@ -16,8 +16,11 @@ use crate::source::Source;
 /// The widths that programs mostly have.
 const USUAL: &[u32] = &[1, 8, 16, 32, 64, 128];
 
-/// What is tried besides those and its own, for a rule with two widths. One with one width is tried at all.
+/// What is tried besides those and its own, for a rule with two widths.
 const UNUSUAL: &[u32] = &[2, 4, 24, 48];
+
+/// A rule with one width is tried at each up to this.
+const MAX_UNUSUAL: u32 = 64;
 
 /// More than this would make too long a guard.
 const MAX_COMBINATIONS: usize = 200;
@@ -234,7 +237,7 @@ impl Candidate<'_> {
         let Ok((rule, _)) = self.rule(style) else { return Ok(Reach::default()) };
         let (own, mut reach) = (self.own_row(), Reach::default());
         let mut pool = match own.len() {
-            1 => Vec::from_iter(1..=Bits::MAX_WIDTH),
+            1 => [USUAL, &Vec::from_iter(1..=MAX_UNUSUAL), &own].concat(),
             2 => [USUAL, UNUSUAL, &own].concat(),
             3 => [USUAL, &own].concat(),
             _ => own.clone(),

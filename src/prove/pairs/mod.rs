@@ -9,19 +9,20 @@ mod operations;
 mod read;
 mod spell;
 mod terms;
-#[cfg(test)]
-mod tests;
+
 mod translate;
 mod written;
 
 use std::sync::Arc;
 
-use anyhow::bail;
+use anyhow::anyhow;
 
 use self::generalize::{Derived, derive};
 pub use self::read::read_pairs;
 use self::written::{Reading, Written};
+use super::counterexample::Counterexample;
 use super::judge::{Checker, Judgement};
+use super::load;
 use super::proof::{Status, Verdict};
 use crate::ir::{Function, Module};
 use crate::rules::RuleFile;
@@ -47,6 +48,10 @@ fn obstacle<T>(reason: impl Into<String>) -> Attempt<T> {
     Err(Obstacle(reason.into()))
 }
 
+fn inconclusive(leaves: &str, found: &Counterexample) -> Obstacle {
+    Obstacle(format!("it may hold as written, but a rule takes {leaves} for any value; {found}"))
+}
+
 impl Pair {
     pub fn place(&self) -> String {
         format!("{}:{}", self.file, self.line)
@@ -54,18 +59,20 @@ impl Pair {
 
     /// Judges the pair as it is written, and says which rules it becomes.
     pub fn prove(&self, checker: &mut Checker) -> anyhow::Result<Verdict> {
+        let unusable = |Obstacle(reason)| Verdict {
+            status: Status::Unusable,
+            report: format!("cannot be a rule: {reason}"),
+        };
         let written = match Written::new(self) {
             Ok(written) => written,
-            Err(Obstacle(reason)) => {
-                return Ok(Verdict {
-                    status: Status::Unusable,
-                    report: format!("cannot be a rule: {reason}"),
-                });
-            }
+            Err(obstacle) => return Ok(unusable(obstacle)),
         };
         let (status, mut report) = match written.judge(Reading::Strict, checker)? {
             Judgement::Proved => (Status::Proved, "proved as written".to_owned()),
             Judgement::Unfinished => (Status::Undecided, "undecided: timed out as written".to_owned()),
+            Judgement::Refuted(found) if let Some(leaves) = written.approximation() => {
+                return Ok(unusable(inconclusive(&leaves, &found)));
+            }
             Judgement::Refuted(found) => {
                 let verdict = Verdict::refuted(&found);
                 if !written.target_assumes() || written.judge(Reading::Lenient, checker)?.is_refuted() {
@@ -84,14 +91,16 @@ impl Pair {
 
     /// The rules that the pair becomes. With no checker it is taken on trust, at its own widths.
     pub fn rules(&self, mut checker: Option<&mut Checker>) -> anyhow::Result<Vec<RuleFile>> {
-        let refusal = |Obstacle(reason)| {
-            anyhow::anyhow!("{}: `{}` cannot be a rule: {reason}", self.place(), self.name)
-        };
+        let refusal =
+            |Obstacle(reason)| anyhow!("{}: `{}` cannot be a rule: {reason}", self.place(), self.name);
         let written = Written::new(self).map_err(refusal)?;
         if let Some(checker) = &mut checker
             && let Judgement::Refuted(found) = written.judge(Reading::Lenient, checker)?
         {
-            bail!(super::load::refusal(&self.place(), &self.name, &found));
+            return Err(match written.approximation() {
+                Some(leaves) => refusal(inconclusive(&leaves, &found)),
+                None => anyhow!(load::refusal(&self.place(), &self.name, &found)),
+            });
         }
         // The empty lines give each rule the place of its pair.
         let read =

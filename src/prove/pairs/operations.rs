@@ -18,7 +18,7 @@ const POINTER_WIDTH: u32 = 72;
 pub struct Leaf {
     identity: Identity,
     pub lanes: Lanes,
-    /// Such as ``the `load` %v``.
+    /// Such as ``the `load` ``.
     pub description: String,
     /// Whether it may trap or write.
     pub has_effect: bool,
@@ -148,7 +148,12 @@ impl Walk<'_> {
                 }
             }
             _ => {
-                let index = self.leaf(Identity::Constant(constant), None, ty, "a constant".into());
+                let index = self.leaf(
+                    Identity::Constant(constant),
+                    None,
+                    ty,
+                    "a constant that is no plain integer".into(),
+                );
                 let lanes = self.leaves[index?].lanes.clone();
                 if !is_rule && self.is_source() && !matches!(constant.kind(), ConstantKind::Expression { .. })
                 {

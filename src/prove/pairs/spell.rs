@@ -191,7 +191,9 @@ impl<'a> Speller<'a> {
 
     /// The operation's name with its width where that is needed, then its flags and predicate.
     fn head(&self, id: TermId, op: IntOp, flags: Flags) -> Vec<String> {
-        let has_own_width = op.is_cast() || matches!(op, IntOp::UCmp | IntOp::SCmp);
+        let mut arms = self.draft.terms[id].operands().iter().skip(1);
+        let picks_constant = op == IntOp::Select && arms.all(|&arm| self.draft.is_constant(arm));
+        let has_own_width = picks_constant || op.is_cast() || matches!(op, IntOp::UCmp | IntOp::SCmp);
         let width = if has_own_width {
             format!(":{}", self.width(self.draft.terms.width(id)))
         } else {

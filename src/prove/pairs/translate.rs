@@ -34,6 +34,8 @@ pub struct Behaviour {
     pub used: Lanes,
     /// It has undefined behaviour unless all of these hold.
     pub guards: Vec<Guard>,
+    /// Those of the guards that come from the attributes of its arguments.
+    pub argument_guards: Vec<Guard>,
     pub divisions: Vec<TermId>,
     /// What its `llvm.assume`s say.
     pub assumed: Vec<TermId>,
@@ -141,6 +143,7 @@ impl<'a> Walk<'a> {
             let lanes = self.promise(input, |name| parameter.attributes.get(name), &[])?;
             self.local.arguments.push(lanes);
         }
+        self.local.behaviour.argument_guards = self.local.behaviour.guards.clone();
         let mut exits = Vec::new();
         for &block in &cfg.order {
             let paths: Vec<_> = self.local.entries[block].iter().map(|&(_, path)| path).collect();

@@ -2,6 +2,8 @@
 //!
 //! There an argument is a value, poison, or wholly `undef`. That is less than a rule has to cope with.
 
+use std::collections::BTreeSet;
+
 use super::operations::is_lanewise;
 use super::terms::WIDTHS;
 use super::translate::{Behaviour, Purpose, Translation, translate};
@@ -31,15 +33,10 @@ impl Written {
 
     /// The preconditions of `@tgt`: what it assumes, and what it asks of its arguments.
     fn target_preconditions(&self) -> Vec<Guard> {
-        let Translation { terms, target, .. } = &self.0;
-        let is_precondition = |guard: &&Guard| match **guard {
-            Guard::Holds(id) | Guard::NotPoison(id) | Guard::NotUndef(id) => {
-                terms.is_variable(id) || target.assumed.contains(&id)
-            }
-            _ => false,
-        };
+        let target = &self.0.target;
+        let assumed = target.assumed.iter().flat_map(|&truth| [Guard::Holds(truth), Guard::NotPoison(truth)]);
         let ranges = target.ranges.iter().map(|&truth| Guard::Holds(truth));
-        target.guards.iter().filter(is_precondition).cloned().chain(ranges).collect()
+        target.argument_guards.iter().cloned().chain(assumed).chain(ranges).collect()
     }
 
     pub fn target_assumes(&self) -> bool {
@@ -47,7 +44,7 @@ impl Written {
     }
 
     pub fn judge(&self, reading: Reading, checker: &mut Checker) -> anyhow::Result<Judgement> {
-        let Translation { terms, leaves, source, target, .. } = &self.0;
+        let Translation { terms, source, target, .. } = &self.0;
         let mut assumed = source.guards.clone();
         if reading == Reading::Lenient {
             assumed.extend(self.target_preconditions());
@@ -58,7 +55,7 @@ impl Written {
             source.used.iter().zip(&target.used).filter(|(a, b)| a != b && widths(source) == widths(target));
         let results = source.result.iter().zip(&target.result).map(|lanes| (lanes, ["@src", "@tgt"]));
         let claims = results.chain(used.map(|lanes| (lanes, ["@src's call", "@tgt's call"]))).enumerate();
-        let judgement = judge_all(claims.map(|(lane, ((&before, &after), names))| {
+        judge_all(claims.map(|(lane, ((&before, &after), names))| {
             let side = |name, result, guards, of: &Behaviour| Side {
                 name,
                 result,
@@ -80,14 +77,14 @@ impl Written {
             let is_lane = source.result.len() > 1 && lane < source.result.len();
             Ok(judge_claim(&claim, checker)?
                 .noting(is_lane.then(|| format!("that is element {lane} of the result"))))
-        }))?;
-        let unmodelled: Vec<_> =
-            leaves.iter().filter(|leaf| !leaf.lanes.is_empty()).map(|leaf| &*leaf.description).collect();
-        let caveat = format!(
-            "this takes what is not modelled for any value, as a rule would: {}",
-            unmodelled.join(", ")
-        );
-        Ok(judgement.noting((!unmodelled.is_empty()).then_some(caveat)))
+        }))
+    }
+
+    /// What is taken to be any value though it may not be, so that a counterexample need not be real.
+    pub fn approximation(&self) -> Option<String> {
+        let leaves = self.0.leaves.iter().filter(|leaf| !leaf.has_effect);
+        let descriptions = BTreeSet::from_iter(leaves.map(|leaf| leaf.description.as_str()));
+        (!descriptions.is_empty()).then(|| Vec::from_iter(descriptions).join(" and "))
     }
 }
 
@@ -118,14 +115,8 @@ fn judge_claim(claim: &Claim, checker: &mut Checker) -> anyhow::Result<Judgement
         next += 1;
     }
     let is_complete = sets.len() <= MAX_UNDEF_SETS;
-    let mut effort = if matches!(judgement, Judgement::Proved) { Effort::Full } else { Effort::Usual };
     let with_undef = sets.iter().take(MAX_UNDEF_SETS).map(|set| {
-        let judgement =
-            checker.judge(&Claim { undef: [&claim.undef[..], set].concat(), ..plain.clone() }, effort)?;
-        if matches!(judgement, Judgement::Unfinished) {
-            effort = Effort::Slight;
-        }
-        Ok(judgement)
+        checker.judge(&Claim { undef: [&claim.undef[..], set].concat(), ..plain.clone() }, Effort::Full)
     });
     judge_all([Ok(if is_complete { judgement } else { Judgement::Unfinished })].into_iter().chain(with_undef))
 }

@@ -1,0 +1,22 @@
+//! Checks the prover: the evaluator against `lli`, the encoding against the evaluator, and both on wrong rules.
+
+mod meaning;
+mod mutants;
+mod verdicts;
+
+use std::sync::LazyLock;
+
+use super::judge::{Checker, DEFAULT_EFFORT};
+use super::{DEFAULT_SOLVER, SolverCommand};
+use crate::rules::{Rule, RuleFile};
+use crate::source::Source;
+
+fn checker() -> Checker<'static> {
+    static COMMAND: LazyLock<SolverCommand> = LazyLock::new(|| SolverCommand::find(DEFAULT_SOLVER).unwrap());
+    Checker::new(Some(&COMMAND), DEFAULT_EFFORT)
+}
+
+fn rule(text: &str) -> Rule {
+    let file = RuleFile::read(Source::new("test.rules", format!("rule r: {text}")));
+    file.unwrap_or_else(|mistake| panic!("{mistake}")).rules.remove(0).0
+}

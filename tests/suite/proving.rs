@@ -1,0 +1,129 @@
+//! The `prove` command, and the check of `--rules`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use crate::support::{Outcome, each_file, llvm, opt, optimize, run, tool};
+
+const RIGHT: &str = "rule cancel: (sub (add x y) y) => x";
+const WRONG: &str = "rule forget: (add x y) => x";
+const ADDITION: &str = "define i8 @f(i8 %x, i8 %y) {\n  %s = add i8 %x, %y\n  ret i8 %s\n}\n";
+
+fn file(folder: &TempDir, name: &str, text: &str) -> PathBuf {
+    let path = folder.path().join(name);
+    fs::write(&path, text).unwrap();
+    path
+}
+
+fn prove(rules: &str, arguments: &[&str]) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    run(tool().arg("prove").arg(file(&folder, "my.rules", rules)).args(arguments), "")
+}
+
+/// A low effort leaves more wide widths unfinished than the default does. The small ones all have to finish.
+#[test]
+fn every_built_in_integer_rule_is_proved() {
+    let report = run(tool().args(["prove", "--effort", "2"]), "").success();
+    let listing = optimize("", &["--list-rules"]);
+    assert_eq!(report.lines().count(), listing.lines().count() + 1);
+    for (line, listed) in report.lines().zip(listing.lines()) {
+        let [name, place, text] = listed.split('\t').collect::<Vec<_>>()[..] else { panic!("{listed}") };
+        let verdict = match () {
+            () if text.starts_with("memory rule") => "not proved: it is about memory",
+            () if place == "written in Rust" => "not proved: it is written in Rust",
+            () => "proved at ",
+        };
+        assert!(line.starts_with(&format!("{name}: {verdict}")), "{line}");
+    }
+}
+
+#[test]
+fn every_built_in_rule_prints_as_valid_ir() {
+    let pairs = run(tool().args(["prove", "--print-pairs"]), "").success();
+    assert!(opt(&pairs, "verify").matches("@tgt_").count() > 500);
+}
+
+#[test]
+fn a_printed_pair_is_judged_like_its_rule() {
+    let folder = tempfile::tempdir().unwrap();
+    for (guard, status) in [("if C1 & C2 == 0", 0), ("", 1)] {
+        let rule = format!("rule r: (add (and x C1) (and x C2)) => (and x {{C1 | C2}}) {guard}");
+        let pair = file(&folder, "r.ll", &prove(&rule, &["--print-pairs"]).success());
+        assert_eq!(run(tool().args(["prove", "--effort", "1"]).arg(pair), "").status, Some(status));
+    }
+}
+
+#[test]
+fn a_wrong_rule_fails_with_a_counterexample() {
+    let both = format!("{RIGHT}\n{WRONG}");
+    let outcome = prove(&both, &[]);
+    assert_eq!(outcome.status, Some(1));
+    assert!(outcome.stdout.contains("my.rules:2: forget: wrong; counterexample:"), "{outcome:?}");
+    assert!(prove(&both, &["--only", "can*"]).success().ends_with("\n1 proved\n"));
+    assert!(prove(&both, &["--only", "none*"]).failure(1).contains("none*"));
+}
+
+#[test]
+fn a_solver_that_is_missing_fails_or_hangs_proves_nothing() {
+    assert!(prove(RIGHT, &["--solver", "no-such-solver"]).failure(1).contains("apt-get install z3"));
+    let folder = tempfile::tempdir().unwrap();
+    let unsure = "while read -r line; do [ \"$line\" = '(check-sat)' ] && echo unknown; done";
+    for (script, status) in [("exit 0", 1), ("echo nonsense; exec cat", 1), ("exec sleep 60", 3), (unsure, 3)]
+    {
+        let solver = format!("sh {}", file(&folder, "solver", script).display());
+        let outcome = prove(RIGHT, &["--solver", &solver, "--timeout", "1"]);
+        assert!(
+            outcome.status == Some(status) && !outcome.stdout.contains("proved"),
+            "{script}: {outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_wrong_rule_is_refused_as_it_loads_with_no_solver() {
+    let folder = tempfile::tempdir().unwrap();
+    let rules = file(&folder, "my.rules", WRONG);
+    let load = |flags: &[&str]| run(tool().env("PATH", "").arg("--rules").arg(&rules).args(flags), ADDITION);
+    assert!(load(&[]).failure(1).contains("my.rules:1: `forget` is wrong; counterexample:"));
+    assert!(load(&["--no-rule-check"]).success().contains("ret i8 %x"));
+}
+
+#[test]
+fn with_no_solver_a_pair_fires_at_its_own_width_only() {
+    let path = "tests/pairs/sound/add-minus-operand.ll";
+    let ir = fs::read_to_string(path).unwrap();
+    for (ty, fires) in [("i32", true), ("i16", false)] {
+        let outcome =
+            run(tool().env("PATH", "").args(["--no-default-rules", "--rules", path]), ir.replace("i32", ty));
+        assert!(outcome.stderr.contains("at its own width only"), "{outcome:?}");
+        assert_eq!(outcome.success().contains("sub "), !fires);
+    }
+}
+
+#[test]
+fn sound_pairs_are_proved() {
+    each_file("pairs/sound", |file| {
+        let report = run(tool().args(["prove", "--effort", "1"]).arg(&file.path), "").success();
+        assert!(report.contains("it becomes"), "{report}");
+    });
+}
+
+#[test]
+fn unsound_pairs_are_refuted_and_refused() {
+    each_file("pairs/unsound", |file| {
+        let outcome = run(tool().arg("prove").arg(&file.path), "");
+        assert!(outcome.status == Some(1) && outcome.stdout.contains("wrong; counterexample"), "{outcome:?}");
+        assert!(run(tool().arg("--rules").arg(&file.path), "").failure(1).contains("counterexample"));
+    });
+}
+
+#[test]
+fn reports_on_pairs_pass_file_check() {
+    each_file("pairs/reports", |file| {
+        let outcome = run(tool().args(["prove", "--effort", "1"]).arg(&file.path), "");
+        let report = format!("{}{}exit {:?}\n", outcome.stdout, outcome.stderr, outcome.status.unwrap());
+        run(llvm("FileCheck").arg(&file.path), report).success();
+    });
+}
