@@ -29,10 +29,6 @@ impl<'a> FreeWidths<'a> {
         Self { rule, free: free.map(|(id, _)| id).collect() }
     }
 
-    pub fn count(&self) -> usize {
-        self.free.len()
-    }
-
     /// The free ones among `widths`.
     pub fn pick(&self, widths: &[u32]) -> Vec<u32> {
         self.free.iter().map(|id| widths[id.index()]).collect()

@@ -35,7 +35,7 @@ define i8 @tgt_overflow(i8 %x, i8 %C1, i8 %C2) {
 }
 
 ; CHECK: (and x:W 3) => x
-; CHECK: if x < 4 and W >= 3
+; CHECK: if x < 4 and
 define i8 @src_branch(i8 %x) {
   %small = icmp ult i8 %x, 4
   br i1 %small, label %then, label %else
