@@ -134,7 +134,7 @@ fn the_encoding_agrees_with_the_evaluator() {
                     equations.push(circuit.is(bits, lane.value().unwrap_or(Bits::new(width, 1))));
                     operands.push(circuit.either(is_poison, poison, bits));
                 }
-                let expected = evaluate(form.op, form.flags, form.result, &row);
+                let expected = evaluate(form.op, form.flags, form.result, row);
                 let result = circuit.operation(form.op, form.flags, form.result, &operands);
                 agreements.push(match expected {
                     Ok(Lane::Value(bits)) => circuit.is(result, bits),
