@@ -63,7 +63,7 @@ impl<'a> Saturator<'a> {
             twins: Twins::default(),
             copies: Copies::default(),
             scratch: Scratch::default(),
-            effort: Effort::new(budgets.search_size, instructions),
+            effort: Effort::new(budgets.search_size, instructions, function.layout.len()),
             visited: Id::from(0),
             depths: Vec::new(),
             pending: Vec::new(),

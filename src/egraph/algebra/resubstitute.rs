@@ -29,11 +29,13 @@ pub struct Effort {
 impl Effort {
     const MOST_PER_CONE: u32 = 60_000;
     const LEAST_PER_CONE: u32 = 1200;
-    const LEAST_PER_INSTRUCTION: u32 = 6;
+    const LEAST_PER_INSTRUCTION: u32 = 4;
+    /// The instructions that each further block counts as.
+    const BRANCH_SIZE: usize = 3;
 
     /// Beyond `search_size` instructions, a cone's share falls with the fourth power of the size.
-    pub fn new(search_size: u32, instructions: usize) -> Self {
-        let size = u32::try_from(instructions).unwrap_or(u32::MAX).max(1);
+    pub fn new(search_size: u32, instructions: usize, blocks: usize) -> Self {
+        let size = u32::try_from(instructions + Self::BRANCH_SIZE * (blocks - 1)).unwrap_or(u32::MAX).max(1);
         let reduced = |steps: u64, _| steps * u64::from(search_size.min(size)) / u64::from(size);
         let share = (0..4).fold(Self::MOST_PER_CONE.into(), reduced) as u32;
         let left = (share / 2 + Self::LEAST_PER_INSTRUCTION).saturating_mul(size);

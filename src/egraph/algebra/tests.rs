@@ -268,7 +268,7 @@ fn like_terms_refine() {
 fn resubstitution_refines() {
     let ops: Vec<_> = operations().chain([IntOp::Select, IntOp::And, IntOp::Or].repeat(6)).collect();
     for variables in [&[2, 2, 1][..], &[3], &[1, 1, 1]] {
-        check_mechanism(variables, &ops, |cone| resubstitute(cone, &mut Effort::new(10, 10)));
+        check_mechanism(variables, &ops, |cone| resubstitute(cone, &mut Effort::new(10, 10, 1)));
     }
 }
 
@@ -278,6 +278,6 @@ fn nothing_is_claimed_without_the_fuel_to_check_it() {
     let [x, y] = [(); 2].map(|()| cone.leaf(Facts::unknown(Some(128))));
     let sum = cone.push(IntOp::Add, Flags::empty(), 128, &[x, y]);
     cone.push(IntOp::Sub, Flags::empty(), 128, &[sum, y]);
-    assert_eq!(resubstitute(&cone, &mut Effort::new(1000, 1000)), Some(Expr::Term(x)));
-    assert_eq!(resubstitute(&cone, &mut Effort::new(0, 1000)), None);
+    assert_eq!(resubstitute(&cone, &mut Effort::new(1000, 1000, 1)), Some(Expr::Term(x)));
+    assert_eq!(resubstitute(&cone, &mut Effort::new(0, 1000, 1)), None);
 }

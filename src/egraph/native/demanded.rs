@@ -21,7 +21,8 @@ impl Saturator<'_> {
         use IntOp::*;
         matches!(node.int_op()?, And | Or | Mul | Shl | LShr | AShr | Trunc | FShl | FShr | ICmp(_))
             .then_some(())?;
-        let all = Bits::all_ones(node.ty.modelled_width()?);
+        // What rules derive from an instruction demands the same bits as that did.
+        let all = Bits::all_ones(node.ty.modelled_width().filter(|_| self.depth(self.visited()) == 0)?);
         let simpler = self.with_simpler_operands(node, all, &mut { MAX_OPERATIONS }, true)?;
         self.offer(Native::DemandedBits, simpler);
         Some(())
