@@ -56,6 +56,19 @@ fn explosive_rules_run_into_the_budget_and_leave_the_output_right() {
 }
 
 #[test]
+fn a_rule_does_not_fire_where_a_constant_of_its_guard_is_poison() {
+    // The proof leaves out each `C` at which the shift is poison, so the `or` must not skip it.
+    let rules = tempfile::Builder::new().suffix(".rules").tempfile().unwrap();
+    fs::write(&rules, "rule drop: (add:W x C) => x if C == 0 or C >= W or 1 << C == 0").unwrap();
+    let adds = |constant: u8| {
+        let ir = format!("define i8 @f(i8 %x) {{\n  %y = add i8 %x, {constant}\n  ret i8 %y\n}}\n");
+        optimize(&ir, &["--no-default-rules", "--rules", rules.path().to_str().unwrap()]).contains("add")
+    };
+    assert!(!adds(0));
+    assert!(adds(9));
+}
+
+#[test]
 fn debug_info_changes_no_code_and_every_instruction_keeps_a_location() {
     let code = |ir: &str| {
         let bare = opt(&run(llvm("opt").args(["-S", "-strip-debug"]), ir).success(), "strip");

@@ -123,7 +123,7 @@ impl Match<'_> {
         })
     }
 
-    /// Whether every width of the rule and every constant of its replacement exists here, as its proof assumes.
+    /// Whether every width and every constant of the rule exists here, as its proof assumes.
     pub fn is_well_typed(&self) -> bool {
         let widths_agree = self.rule.widths.iter().all(|(id, width)| {
             matches!(width, Width::AnyType)
@@ -132,7 +132,7 @@ impl Match<'_> {
                     .is_some_and(|bits| self.bindings.types[id].is_none_or(|ty| ty.int_width() == Some(bits)))
         });
         widths_agree
-            && self.program.built.iter().map(|&id| (id, &self.rule.terms[id])).all(|(id, term)| {
+            && self.program.derived.iter().map(|&id| (id, &self.rule.terms[id])).all(|(id, term)| {
                 match &term.kind {
                     TermKind::Poison => true,
                     _ if term.is_constant => self.constant(id).is_some(),

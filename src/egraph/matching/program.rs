@@ -42,8 +42,8 @@ pub struct Program {
     pub steps: Vec<Step>,
     /// The operations of the pattern.
     pub opened: EntitySet<TermId>,
-    /// The operations and constants that the replacement is built of, without the parts of those constants.
-    pub built: Vec<TermId>,
+    /// The terms of the guards and the replacement that the pattern lacks, without the parts of constants.
+    pub derived: Vec<TermId>,
     /// Whether the pattern has a `freeze`. Other users see its value, so nothing below it may be refined.
     pub is_rigid: bool,
 }
@@ -54,7 +54,7 @@ impl Program {
             name: rule.name.as_str(),
             steps: Vec::new(),
             opened: EntitySet::new(),
-            built: Vec::new(),
+            derived: Vec::new(),
             is_rigid: false,
         };
         let mut seen = EntitySet::new();
@@ -78,13 +78,9 @@ impl Program {
             };
             program.steps.push(Step { term, test });
         }
-        let mut pending = vec![rule.replacement];
-        while let Some(term) = pending.pop() {
-            if seen.insert(term) {
-                program.built.push(term);
-                pending.extend(rule.terms[term].operands().iter().filter(|_| !rule.terms[term].is_constant));
-            }
-        }
+        let constants = rule.terms.values().filter(|term| term.is_constant);
+        seen.extend(constants.flat_map(|term| term.operands()).copied());
+        program.derived.extend(rule.terms.keys().filter(|&term| !seen.contains(term)));
         program
     }
 }
