@@ -52,7 +52,7 @@ impl fmt::Display for Page<'_> {
         }
         if let Some(svg) = chart::svg(comparison) {
             let legend = if total.noise.is_some() {
-                " The line across a bar is the noise in that function."
+                " The grey band is the noise in that function."
             } else {
                 ""
             };
