@@ -1,7 +1,5 @@
 //! A file of IR that has been read, except for its function bodies.
 
-use std::sync::{Mutex, PoisonError};
-
 use super::read::{Mistake, Outline, Shapes, read_body, read_outline};
 use super::tokens::offset_in;
 use crate::ir::{DataLayout, Function, Module};
@@ -13,18 +11,13 @@ use crate::source::{Diagnostic, Source};
 pub struct Program<'s> {
     pub(super) source: &'s Source,
     pub(super) outline: Outline<'s>,
-    /// One cache for each thread.
-    shapes: Vec<Mutex<Shapes>>,
+    shapes: Shapes,
 }
 
 impl<'s> Program<'s> {
     pub fn read(source: &'s Source) -> Result<Self, Diagnostic> {
         let outline = read_outline(source.text()).map_err(|mistake| diagnose(source, mistake))?;
-        Ok(Self {
-            source,
-            outline,
-            shapes: (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect(),
-        })
+        Ok(Self { source, outline, shapes: Shapes::default() })
     }
 
     pub fn module(&self) -> &Module {
@@ -57,9 +50,7 @@ impl<'s> Program<'s> {
 
     /// Reads and checks the function at `index`, counted in the order of the text.
     pub fn function(&self, index: usize) -> Result<Function, Diagnostic> {
-        let cache = &self.shapes[rayon::current_thread_index().unwrap_or(0) % self.shapes.len()];
-        let mut shapes = cache.lock().unwrap_or_else(PoisonError::into_inner);
-        read_body(self.outline.reader(), &mut shapes, &self.outline.definitions[index])
+        read_body(self.outline.reader(), &self.shapes, &self.outline.definitions[index])
             .map_err(|mistake| diagnose(self.source, mistake))
     }
 

@@ -2,8 +2,32 @@
 
 use memchr::{memchr, memchr2, memchr3, memmem};
 
+/// A set of bytes that is quick to ask.
+pub struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    pub const fn of(members: &[u8]) -> Self {
+        let (mut table, mut index) = ([false; 256], 0);
+        while index < members.len() {
+            table[members[index] as usize] = true;
+            index += 1;
+        }
+        Self(table)
+    }
+
+    pub fn contains(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
+
+    /// Where the first member stands in `bytes`.
+    pub fn find(&self, bytes: &[u8]) -> Option<usize> {
+        bytes.iter().position(|&byte| self.contains(byte))
+    }
+}
+
 pub fn is_name_byte(byte: u8) -> bool {
-    matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'A'..=b'Z' | b'.' | b'_' | b'$' | b'-')
+    static NAME: ByteSet = ByteSet::of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._$-");
+    NAME.contains(byte)
 }
 
 /// Where the white space and comments that start at `at` end. An unclosed comment is left in place.

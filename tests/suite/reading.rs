@@ -76,3 +76,57 @@ proptest! {
         }
     }
 }
+
+/// The second statement of each pair is read from what the first left in a cache.
+#[test]
+fn statements_that_differ_only_in_literals_keep_their_own() {
+    let module = "%pair = type { i8, i32 }
+@a = global i32 0
+@b = global i32 0
+declare i32 @f(i32, ptr)
+declare i32 @g(i32, ptr)
+define void @main(ptr %p, i32 %x) personality ptr null {
+  %1 = add i32 %x, 5
+  %2 = add i32 %x, -7
+  %3 = getelementptr %pair, ptr %p, i64 1, i32 0
+  %4 = getelementptr %pair, ptr %p, i64 2, i32 1
+  store i32 1, ptr @a, align 4
+  store i32 2, ptr @b, align 4
+  store i32 3, ptr @a, align 2
+  store <2 x i8> <i8 1, i8 2>, ptr @a
+  store <2 x i8> <i8 1, i8 3>, ptr @b
+  store i256 4, ptr %p
+  store i256 340282366920938463463374607431768211457, ptr %p
+  %5 = call range(i32 0, 5) i32 @f(i32 1, ptr @a)
+  %6 = call range(i32 0, 9) i32 @g(i32 2, ptr @b)
+  %7 = invoke i32 @f(i32 1, ptr @a)
+          to label %first unwind label %pad
+first:
+  %8 = invoke i32 @g(i32 2, ptr @b)
+          to label %second unwind label %pad
+second:
+  ret void
+pad:
+  %9 = landingpad i32
+          cleanup
+  ret void
+}
+";
+    assert_eq!(opt(&reprint(module).unwrap(), "verify"), opt(module, "verify"));
+    for (right, wrong, cause) in [
+        ("i32 2, ptr @b, align", "i32 2, ptr @c, align", "`@c` is not defined"),
+        ("i64 2, i32 1", "i64 2, i32 2", "with these indices"),
+    ] {
+        let error = reprint(&module.replace(right, wrong)).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+
+    let typed = "define void @f({ i8, i32 }* %p) {
+  %1 = getelementptr { i8, i32 }, { i8, i32 }* %p, i64 0, i32 0
+  %2 = getelementptr { i8, i32 }, { i8, i32 }* %p, i64 0, i32 1
+  store i32 0, i32* %2
+  ret void
+}
+";
+    assert!(reprint(typed).unwrap().contains("store i32 0, i32* %2"));
+}

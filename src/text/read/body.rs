@@ -6,6 +6,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::instructions::{Hole, Shape};
+use super::shapes::Statements;
 use super::syntax::number;
 use super::{Definition, Mistake, Reader, Result, Shapes, mistake};
 use crate::ir::{Block, BlockId, Fault, Function, Inst, InstId, Symbol, Value};
@@ -18,7 +19,7 @@ const USUAL_LINE_LENGTH: usize = 48;
 /// Reads and checks a function.
 pub fn read_body<'s>(
     reader: Reader<'_>,
-    shapes: &mut Shapes,
+    shapes: &Shapes,
     definition: &Definition<'s>,
 ) -> Result<'s, Function> {
     let expected = definition.body.len() / USUAL_LINE_LENGTH;
@@ -37,15 +38,15 @@ pub fn read_body<'s>(
     }
 
     let text = &definition.body[1..definition.body.len() - 1];
-    let (mut at, mut names) = (skip_trivia(text, 0), Vec::new());
+    let (mut at, mut statements) = (skip_trivia(text, 0), Statements::new(shapes));
     while at < text.len() {
         let first = if text.as_bytes()[at] == b'%' { "" } else { &text[at..token_end(text, at)] };
         if !first.is_empty() && text[at + first.len()..].starts_with(':') {
             body.start_block(Some(first))?;
             at += first.len() + 1;
         } else {
-            let (statement, shape) = shapes.statement(reader, &text[at..], &mut names)?;
-            body.add(statement, shape, &names)?;
+            let (statement, shape, names) = statements.read(reader, &text[at..])?;
+            body.add(statement, shape, names)?;
             at += statement.len();
         }
         at = skip_trivia(text, at);

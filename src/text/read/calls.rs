@@ -99,7 +99,7 @@ impl<'s> Builder<'_, 's> {
                 Constant::poison(Type::pointer(space))
             }
             Rule::address | Rule::cast_expression => self.reader.expression(node)?,
-            _ => self.reader.constant(node, Type::pointer(space))?,
+            _ => return self.operand(node, Type::pointer(space)),
         };
         self.inst.operands.push(callee.into());
         Ok(())

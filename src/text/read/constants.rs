@@ -72,6 +72,18 @@ impl Reader<'_> {
         }
     }
 
+    /// What `literal`, a decimal integer or a global, is in the place of a constant that is written alike.
+    pub(super) fn respelled(self, constant: Constant, literal: &str) -> Option<Constant> {
+        let kind = match constant.kind() {
+            ConstantKind::Int(old) => ConstantKind::Int(Bits::new(old.width(), low_bits(literal))),
+            ConstantKind::Global(_) => {
+                ConstantKind::Global(*self.scope.globals.get(&names::symbol(literal))?)
+            }
+            _ => return None,
+        };
+        Some(Constant::new(constant.ty(), kind))
+    }
+
     /// None if the number of elements is not `length`.
     fn aggregate<'s>(self, node: Node<'s>, ty: Type, length: u64) -> Result<'s, Option<ConstantKind>> {
         let mut elements = Vec::new();

@@ -40,6 +40,8 @@ pub struct Statement<'s> {
     pub shape: Shape,
     /// The name in each hole, with its `%`.
     pub names: Vec<&'s str>,
+    /// Each operand that is written as one integer or global, with its index.
+    pub literals: Vec<(&'s str, usize)>,
 }
 
 impl Reader<'_> {
@@ -48,16 +50,16 @@ impl Reader<'_> {
         let node = syntax::parse(Rule::statement, text)?;
         let text = node.as_str();
         self.scope.check_names(text)?;
-        let mut builder =
-            Builder { reader: self, inst: Inst::new(Kind::Unreachable, Type::void(), []), holes: Vec::new() };
+        let inst = Inst::new(Kind::Unreachable, Type::void(), []);
+        let mut builder = Builder { reader: self, inst, holes: Vec::new(), literals: Vec::new() };
         let mut parts = Children::of(node);
         builder.holes.extend(parts.optional(Rule::local).map(|name| (name.as_str(), Hole::Result)));
         builder.instruction(Children::of(parts.required()).required())?;
-        let Builder { mut inst, mut holes, .. } = builder;
+        let Builder { mut inst, mut holes, literals, .. } = builder;
         inst.metadata = parts.map(attachment).collect();
         holes.sort_by_key(|(name, _)| name.as_ptr());
         let (names, holes) = holes.into_iter().unzip();
-        Ok(Statement { text, shape: Shape { inst, holes }, names })
+        Ok(Statement { text, shape: Shape { inst, holes }, names, literals })
     }
 }
 
@@ -72,6 +74,7 @@ pub(super) struct Builder<'a, 's> {
     pub reader: Reader<'a>,
     pub inst: Inst,
     pub holes: Vec<(&'s str, Hole)>,
+    literals: Vec<(&'s str, usize)>,
 }
 
 impl<'s> Builder<'_, 's> {
@@ -245,6 +248,9 @@ impl<'s> Builder<'_, 's> {
     }
 
     pub(super) fn operand(&mut self, node: Node<'s>, ty: Type) -> Result<'s, ()> {
+        if matches!(node.as_rule(), Rule::integer | Rule::global) {
+            self.literals.push((node.as_str(), self.inst.operands.len()));
+        }
         let constant = if node.as_rule() == Rule::local {
             self.holes.push((node.as_str(), Hole::Operand(self.inst.operands.len() as u32)));
             Constant::poison(ty)

@@ -5,6 +5,7 @@ mod calls;
 mod constants;
 mod entities;
 mod instructions;
+mod key;
 mod shapes;
 mod split;
 mod syntax;

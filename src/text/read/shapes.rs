@@ -1,120 +1,120 @@
-//! A cache of parsed statements. Most lines of a program differ from an earlier one only in their
-//! local names and metadata numbers, and these are read without the parser.
+//! A cache of parsed statements. Most statements of a program differ from an earlier one only in their
+//! local names and metadata numbers, or in integers and globals too, and these are read without the parser.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::instructions::{Shape, Statement};
+use super::key::{Blanks, Key};
 use super::{Reader, Result};
-use crate::ir::Metadata;
-use crate::text::tokens::{is_name_byte, skip_trivia, token_end};
+use crate::ir::{Kind, Metadata};
 
-/// The cache starts anew when it has this many entries.
+/// A table starts anew when it has this many entries.
 const CAPACITY: usize = 1 << 14;
-/// Longer lines seldom repeat. The limit also keeps a body that is written on one line linear.
-const LONGEST_LINE: usize = 400;
 
-/// The shapes that one thread has seen in one module.
-#[derive(Default)]
+/// The shapes that have been seen in one module.
 pub struct Shapes {
-    known: FxHashMap<Box<[u8]>, Shape>,
-    /// The current line without its local names and the numbers of its attachments.
-    key: Vec<u8>,
-    numbers: Vec<u32>,
+    /// One table for each thread.
+    exact: Vec<Mutex<Table<Shape>>>,
+    /// With the operand that each blanked literal is. Reading those again takes time, so this comes second.
+    loose: Mutex<Table<(Shape, SmallVec<[usize; 4]>)>>,
 }
 
-impl Shapes {
-    /// Reads the statement that `text` starts with. Returns its text, and leaves its local names in `names`.
-    pub(super) fn statement<'s>(
-        &mut self,
-        reader: Reader<'_>,
-        text: &'s str,
-        names: &mut Vec<&'s str>,
-    ) -> Result<'s, (&'s str, Shape)> {
-        let line = self.scan_line(reader, text, names).filter(|line| starts_statement(&text[line.len()..]));
-        if let Some(line) = line
-            && let Some(shape) = self.known.get(&*self.key)
+impl Default for Shapes {
+    fn default() -> Self {
+        let exact = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { exact, loose: Mutex::default() }
+    }
+}
+
+fn lock<T>(table: &Mutex<T>) -> MutexGuard<'_, T> {
+    table.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+type Table<T> = FxHashMap<Box<[u8]>, T>;
+
+fn insert<T>(table: &mut Table<T>, key: &Key<'_>, entry: T) {
+    if table.len() == CAPACITY {
+        table.clear();
+    }
+    table.insert(key.bytes.as_slice().into(), entry);
+}
+
+/// Reads the statements of one body through the cache.
+pub struct Statements<'a, 's> {
+    shapes: &'a Shapes,
+    own: MutexGuard<'a, Table<Shape>>,
+    exact: Key<'s>,
+    loose: Key<'s>,
+}
+
+impl<'a, 's> Statements<'a, 's> {
+    pub fn new(shapes: &'a Shapes) -> Self {
+        let own = lock(&shapes.exact[rayon::current_thread_index().unwrap_or(0) % shapes.exact.len()]);
+        Self { shapes, own, exact: Key::default(), loose: Key::default() }
+    }
+
+    /// Reads the statement that `text` starts with. Returns its text, its shape and its local names.
+    pub fn read(&mut self, reader: Reader<'_>, text: &'s str) -> Result<'s, (&'s str, Shape, &[&'s str])> {
+        let scanned = self.exact.scan(reader.scope, text, Blanks::Names);
+        if let Some(scanned) = scanned
+            && let Some(mut shape) =
+                self.own.get(&*self.exact.bytes).cloned().or_else(|| self.adapt(reader, text))
         {
-            let mut shape = shape.clone();
-            for (attachment, &number) in shape.inst.metadata.iter_mut().zip(&self.numbers) {
+            for (attachment, &number) in shape.inst.metadata.iter_mut().zip(&self.exact.numbers) {
                 attachment.node = Metadata::Numbered(number);
             }
-            return Ok((line, shape));
+            return Ok((scanned, shape, &self.exact.names));
         }
-
-        let Statement { text, shape, names: parsed_names } = reader.statement(text)?;
-        // A key stands for a shape only if the parser found holes exactly where the key has blanks.
-        let attached = shape.inst.metadata.iter().map(|attachment| attachment.node);
-        if line.is_some_and(|line| line.len() == text.len())
-            && names.iter().map(|name| name.as_ptr()).eq(parsed_names.iter().map(|name| name.as_ptr()))
-            && attached.eq(self.numbers.iter().copied().map(Metadata::Numbered))
-        {
-            if self.known.len() == CAPACITY {
-                self.known.clear();
-            }
-            self.known.insert(self.key.as_slice().into(), shape.clone());
+        let statement = reader.statement(text)?;
+        if scanned.is_some_and(|scanned| scanned.len() == statement.text.len()) {
+            self.remember(reader, text, &statement);
         }
-        *names = parsed_names;
-        Ok((text, shape))
+        self.exact.names = statement.names;
+        Ok((statement.text, statement.shape, &self.exact.names))
     }
 
-    /// Makes the key of the first line of `text`, and returns that line without its comment.
-    fn scan_line<'s>(
+    /// The shape of an earlier statement that differs in its literals, with those of `text`.
+    fn adapt(&mut self, reader: Reader<'_>, text: &'s str) -> Option<Shape> {
+        self.loose.scan(reader.scope, text, Blanks::NamesAndLiterals)?;
+        let (mut shape, operands) = lock(&self.shapes.loose).get(&*self.loose.bytes)?.clone();
+        let inst = &mut shape.inst;
+        for (index, literal) in operands.into_iter().zip(&self.loose.literals) {
+            inst.operands[index] = reader.respelled(inst.operands[index].as_constant()?, literal)?.into();
+        }
+        // The number of a field decides the type of its address, and may be out of range.
+        if let Kind::Pure(op) = inst.kind {
+            let typed = inst.operands.iter().map(|&value| Some((value, value.as_constant()?.ty())));
+            let typed: SmallVec<[_; 4]> = typed.collect::<Option<_>>()?;
+            (reader.module.result_type(op, &typed, Some(inst.ty)) == Ok(inst.ty)).then_some(())?;
+        }
+        insert(&mut self.own, &self.exact, shape.clone());
+        Some(shape)
+    }
+
+    /// A key stands for a shape only if the parser found holes exactly where the key has blanks.
+    fn remember(
         &mut self,
         reader: Reader<'_>,
         text: &'s str,
-        names: &mut Vec<&'s str>,
-    ) -> Option<&'s str> {
-        let bytes = text.as_bytes();
-        self.key.clear();
-        self.numbers.clear();
-        names.clear();
-        let (mut at, mut copied, mut follows_kind) = (0, 0, false);
-        loop {
-            let rest = &bytes[at..bytes.len().min(LONGEST_LINE).max(at)];
-            at += rest.iter().position(|byte| matches!(byte, b'%' | b'!' | b'"' | b';' | b'\n'))?;
-            if matches!(bytes[at], b';' | b'\n') {
-                let line = text[..at].trim_ascii_end();
-                self.key.extend_from_slice(&bytes[copied..line.len()]);
-                return Some(line);
-            }
-            let token = &text[at..token_end(text, at)];
-            let is_blanked = match token.as_bytes() {
-                [b'%', _, ..]
-                    if !token.as_bytes().contains(&b'\\') && !reader.scope.type_spellings.contains(token) =>
-                {
-                    names.push(token);
-                    true
-                }
-                [b'!', b'0'..=b'9', ..] if follows_kind => {
-                    self.numbers.push(
-                        token[1..].parse().ok().filter(|number| reader.scope.metadata.contains(number))?,
-                    );
-                    true
-                }
-                _ => false,
-            };
-            if is_blanked {
-                // No text has this byte, so a blank is never mistaken for a sigil without a name.
-                self.key.extend_from_slice(&bytes[copied..=at]);
-                self.key.push(0xff);
-                copied = at + token.len();
-            }
-            at += token.len();
-            follows_kind = !is_blanked && token.starts_with('!') && bytes[at..].starts_with(b" !");
+        Statement { shape, names, literals, .. }: &Statement<'s>,
+    ) {
+        let (key, attached) = (&self.exact, shape.inst.metadata.iter().map(|attachment| attachment.node));
+        if !key.names.iter().map(|name| name.as_ptr()).eq(names.iter().map(|name| name.as_ptr()))
+            || !attached.eq(key.numbers.iter().copied().map(Metadata::Numbered))
+        {
+            return;
+        }
+        insert(&mut self.own, &self.exact, shape.clone());
+        if self.loose.scan(reader.scope, text, Blanks::NamesAndLiterals).is_none() {
+            return;
+        }
+        let operand = |&blanked: &&str| literals.iter().find(|literal| std::ptr::eq(literal.0, blanked));
+        let operands = self.loose.literals.iter().map(|blanked| Some(operand(blanked)?.1));
+        if let Some(operands) = operands.collect::<Option<SmallVec<_>>>() {
+            insert(&mut lock(&self.shapes.loose), &self.loose, (shape.clone(), operands));
         }
     }
-}
-
-/// Whether `text` cannot be the continuation of a statement before it.
-fn starts_statement(text: &str) -> bool {
-    let text = &text[skip_trivia(text, 0)..];
-    let length = text.bytes().take_while(|&byte| is_name_byte(byte)).count();
-    text.is_empty()
-        || text.starts_with('%')
-        || text.starts_with("#dbg_")
-        || text[length..].starts_with(':')
-        || matches!(
-            &text[..length],
-            "store" | "br" | "call" | "tail" | "ret" | "switch" | "invoke" | "unreachable"
-        )
 }

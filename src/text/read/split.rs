@@ -1,7 +1,7 @@
 //! Splits a file into its top-level entities, so that each can be parsed by itself.
 
 use super::{MAX_NESTING, Result, mistake};
-use crate::text::tokens::{skip_trivia, token_end, tokens};
+use crate::text::tokens::{ByteSet, skip_trivia, token_end, tokens};
 
 /// A top-level entity, from its first token to its last.
 #[derive(Clone, Copy)]
@@ -66,19 +66,12 @@ struct Scanner<'s> {
 impl<'s> Scanner<'s> {
     /// The end of the token at `at`, or of the brackets that open there.
     fn part_end(&mut self, mut at: usize) -> Result<'s, usize> {
-        static IS_NOTABLE: [bool; 256] = {
-            let (mut table, notable, mut index) = ([false; 256], b"()[]{}<>\";/*", 0);
-            while index < notable.len() {
-                table[notable[index] as usize] = true;
-                index += 1;
-            }
-            table
-        };
+        static NOTABLE: ByteSet = ByteSet::of(b"()[]{}<>\";/*");
         let (text, bytes) = (self.text, self.text.as_bytes());
         loop {
             at = self.step(at)?;
             let Some(&innermost) = self.open.last() else { return Ok(at) };
-            match bytes[at..].iter().position(|&byte| IS_NOTABLE[usize::from(byte)]) {
+            match NOTABLE.find(&bytes[at..]) {
                 Some(distance) => at += distance,
                 None => return never_closed(&text[innermost..=innermost]),
             }
