@@ -17,6 +17,8 @@ fn the_package_has_its_licences_and_all_that_the_build_reads() {
     while let Some(path) = pending.pop() {
         match path.read_dir() {
             Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+            // A snapshot that awaits its review is no part of the project.
+            Err(_) if path.extension().is_some_and(|end| end == "new") => {}
             Err(_) => assert!(packaged.contains(&path), "the package lacks {}", path.display()),
         }
     }

@@ -26,7 +26,7 @@ fn chain(steps: usize) -> String {
 fn function_statistics(ir: &str, arguments: &[&str]) -> Vec<Value> {
     let file = tempfile::NamedTempFile::new().unwrap();
     optimize(ir, &[arguments, &["--stats-json", file.path().to_str().unwrap()]].concat());
-    let statistics: Value = serde_json::from_reader(file.reopen().unwrap()).unwrap();
+    let statistics: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     statistics["functions"].as_array().unwrap().clone()
 }
 
@@ -72,7 +72,12 @@ fn a_rule_does_not_fire_where_a_constant_of_its_guard_is_poison() {
 fn debug_info_changes_no_code_and_every_instruction_keeps_a_location() {
     let code = |ir: &str| {
         let bare = opt(&run(llvm("opt").args(["-S", "-strip-debug"]), ir).success(), "strip");
-        bare.lines().filter(|line| line.starts_with("  ")).collect::<Vec<_>>().join("\n")
+        // The nodes of the debug info shift the numbers of all others.
+        let unnumbered = |word: &str| {
+            if word.starts_with('!') { word.replace(char::is_numeric, "") } else { word.to_owned() }
+        };
+        let lines = bare.lines().filter(|line| line.starts_with("  "));
+        lines.flat_map(|line| line.split_inclusive(' ').chain(["\n"])).map(unnumbered).collect::<String>()
     };
     each_file("traps", |file| {
         let plain = opt(&file.text, "verify");

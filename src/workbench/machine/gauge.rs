@@ -3,6 +3,8 @@
 //! One run of `llc` compiles a whole module with one new version of each function that has any. The other
 //! functions have an empty body in it, which leaves the code of their callers as it is.
 
+use std::collections::hash_map::Entry;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -61,8 +63,8 @@ impl<'a> Gauge<'a> {
         let (mut modules, mut counts) = (Vec::<Vec<Job<'_>>>::new(), vec![0; self.subjects.len()]);
         for job in &jobs {
             let known = &mut self.subjects[job.function].known;
-            if !known.contains_key(&job.key) {
-                known.insert(job.key, None);
+            if let Entry::Vacant(unknown) = known.entry(job.key) {
+                unknown.insert(None);
                 counts[job.function] += 1;
                 modules.resize_with(modules.len().max(counts[job.function]), Vec::new);
                 modules[counts[job.function] - 1].push(*job);
