@@ -21,7 +21,7 @@ pub enum Outcome {
 /// Lowers, saturates, extracts and places once.
 pub fn saturate(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> Outcome {
     let flow = ControlFlow::new(function);
-    let saturated = lower_and_saturate(function, &flow, context);
+    let saturated = lower_and_saturate(function, &flow, context, &mut report.failures);
     let extraction = Extraction::new(&saturated, function, context);
     let placed =
         extraction.as_ref().and_then(|extraction| place(function, &flow, &saturated, extraction, context));

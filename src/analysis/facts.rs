@@ -8,7 +8,7 @@ use crate::ir::{Bits, Constant, ConstantKind, Predicate};
 ///
 /// The bits and the two ranges are kept tight against each other. Facts that contradict each other
 /// describe poison or dead code, of which anything is true, and become "zero or poison".
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Facts {
     pub(super) zeros: u128,
     pub(super) ones: u128,

@@ -9,9 +9,10 @@ use anyhow::Context as _;
 use crate::source::Source;
 
 pub fn read_input(path: Option<&Path>) -> anyhow::Result<Source> {
-    if let Some(path) = path.filter(|&path| path != "-") {
-        return Source::read(path);
-    }
+    path.filter(|&path| path != "-").map_or_else(read_standard_input, Source::read)
+}
+
+pub fn read_standard_input() -> anyhow::Result<Source> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
     Source::from_bytes("<stdin>", &bytes)

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::Parser as _;
 
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Source};
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
 use inspect_options::InspectOptions;
 use machine_options::PickOptions;
@@ -103,11 +103,14 @@ impl Arguments {
     }
 
     fn optimize(&self) -> anyhow::Result<ExitCode> {
-        let options = self.optimizer.load()?;
+        // A file is read while the rules are. Standard input might keep a mistake in the options waiting.
+        let file = self.input.as_deref().filter(|&path| path != "-");
+        let (options, source) = rayon::join(|| self.optimizer.load(), || file.map(Source::read));
+        let options = options?;
         let text = if self.optimizer.rules.list_rules {
             rule_options::listing(&options.rules)
         } else {
-            let source = files::read_input(self.input.as_deref())?;
+            let source = source.unwrap_or_else(files::read_standard_input)?;
             match self.inspection.run(&source, &options)? {
                 _ if self.picking.pick_by_llc => {
                     self.picking.run(&source, &options, self.inspection.stats)?

@@ -10,6 +10,7 @@ mod node;
 mod saturator;
 mod table;
 
+pub use algebra::Failures;
 pub use class::Traits;
 pub use graph::{Graph, Link, Relation};
 pub use lower::{POISONING_METADATA, Role, Root, Saturated, lower_and_saturate, promises_more};

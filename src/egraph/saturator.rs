@@ -5,7 +5,7 @@ use std::time::Instant;
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
-use super::algebra::Effort;
+use super::algebra::{Effort, Failures};
 use super::graph::{Graph, Link, Relation};
 use super::lower::Copies;
 use super::matching::Scratch;
@@ -38,6 +38,7 @@ pub struct Saturator<'a> {
     pub(super) scratch: Scratch,
     /// The work that the search for shorter expressions may still do.
     pub(super) effort: Effort,
+    pub(super) failures: Failures,
     visited: Id,
     /// For each node, how many rules were applied one on another to make it.
     depths: Vec<u8>,
@@ -64,6 +65,7 @@ impl<'a> Saturator<'a> {
             copies: Copies::default(),
             scratch: Scratch::default(),
             effort: Effort::new(budgets.search_size, instructions, function.layout.len()),
+            failures: Failures::default(),
             visited: Id::from(0),
             depths: Vec::new(),
             pending: Vec::new(),

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::{BlockId, Function};
+use super::{BlockId, Function, filled_map};
 
 pub struct Cfg {
     predecessors: SecondaryMap<BlockId, SmallVec<[BlockId; 4]>>,
@@ -16,13 +16,15 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
-        let mut predecessors = SecondaryMap::<_, SmallVec<_>>::with_capacity(function.blocks.len());
+        let count = function.blocks.len();
+        let mut predecessors = filled_map(count, SmallVec::new());
         for &block in &function.layout {
             function.successors(block).iter().for_each(|&successor| predecessors[successor].push(block));
         }
-        let mut seen = SecondaryMap::<_, bool>::with_capacity(function.blocks.len());
+        let mut seen = filled_map(count, false);
         seen[function.entry()] = true;
-        let (mut preorder, mut order) = (vec![(function.entry(), 0)], Vec::new());
+        let (mut preorder, mut order) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        preorder.push((function.entry(), 0));
         let mut stack = vec![(0, function.successors(function.entry()).iter())];
         while let Some((index, successors)) = stack.last_mut() {
             let index = *index;
@@ -39,9 +41,14 @@ impl Cfg {
             }
         }
         order.reverse();
-        let mut ranks = SecondaryMap::with_capacity(function.blocks.len());
+        let mut ranks = filled_map(count, None);
         order.iter().zip(0..).for_each(|(&block, rank)| ranks[block] = Some(rank));
         Self { predecessors, order, preorder, ranks }
+    }
+
+    /// The size of a table for the function's blocks.
+    pub fn block_count(&self) -> usize {
+        self.ranks.values().len()
     }
 
     /// One predecessor for each edge, unreachable ones too.

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{BlockId, Cfg};
+use super::{BlockId, Cfg, filled_map};
 
 pub struct Dominators {
     nodes: SecondaryMap<BlockId, Option<TreeNode>>,
@@ -25,18 +25,18 @@ struct TreeNode {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        let entry = cfg.order[0];
-        let mut parents = SecondaryMap::with_default(entry);
+        let (entry, count) = (cfg.order[0], cfg.block_count());
+        let mut parents = filled_map(count, entry);
         for (&(block, _), parent) in cfg.preorder.iter().zip(immediate_dominators(cfg)) {
             parents[block] = cfg.preorder[parent].0;
         }
-        let mut sizes = SecondaryMap::with_default(1);
+        let mut sizes = filled_map(count, 1);
         cfg.order[1..].iter().rev().for_each(|&block| sizes[parents[block]] += sizes[block]);
 
-        let mut tree = Self { nodes: SecondaryMap::new(), preorder: vec![entry; cfg.order.len()] };
+        let mut tree = Self { nodes: filled_map(count, None), preorder: vec![entry; cfg.order.len()] };
         tree.nodes[entry] =
             Some(TreeNode { parent: entry, skip: entry, depth: 0, start: 0, size: sizes[entry] });
-        let mut filled = SecondaryMap::with_default(1);
+        let mut filled = filled_map(count, 1);
         for &block in &cfg.order[1..] {
             let parent = parents[block];
             let above = tree.node(parent);
@@ -86,7 +86,7 @@ impl Dominators {
 
 /// For each index into the search's preorder, that of its immediate dominator.
 fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
-    let mut indices = SecondaryMap::<BlockId, Option<usize>>::new();
+    let mut indices = filled_map(cfg.block_count(), None);
     cfg.preorder.iter().enumerate().for_each(|(index, &(block, _))| indices[block] = Some(index));
     let mut dominators: Vec<usize> = cfg.preorder.iter().map(|&(_, parent)| parent).collect();
     let mut ancestors = dominators.clone();

@@ -12,6 +12,7 @@ mod initializer;
 mod instruction;
 mod layout;
 mod loops;
+mod maps;
 mod module;
 mod op;
 mod overload;
@@ -34,6 +35,7 @@ pub use instruction::{
 };
 pub use layout::DataLayout;
 pub use loops::{LoopId, Loops};
+pub use maps::filled_map;
 pub use module::{Global, GlobalKind, Linkage, Module};
 pub use op::{Arithmetic, CastOp, Flags, FloatOp, Indices, IntOp, Op, Predicate};
 #[cfg(test)]

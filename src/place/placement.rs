@@ -8,6 +8,7 @@ use super::slots::{Slot, Slots};
 use super::terms::{TermId, Terms};
 use crate::cost::{Charge, CostModel, Sharing};
 use crate::egraph::{Head, Role, Saturated};
+use crate::ir::filled_map;
 use crate::ir::{InstId, IntOp, Kind, Op};
 
 /// One place where a term is computed.
@@ -34,7 +35,7 @@ struct Placer<'a> {
 impl Placement {
     pub fn new(terms: &Terms, slots: &Slots<'_>, saturated: &Saturated, cost: &CostModel) -> Option<Self> {
         let placer = Placer { terms, slots, cost, earliest: earliest_slots(terms, slots, saturated) };
-        let mut homes = SecondaryMap::<TermId, Instances>::with_capacity(terms.terms.len());
+        let mut homes = filled_map(terms.terms.len(), Instances::default());
         for (inst, _) in saturated.roles.iter().filter(|(_, role)| **role == Role::Value) {
             if let Some((term, slot)) = terms.of_inst(inst, saturated).zip(slots.open_from(slots.of(inst)))
                 && slot >= placer.earliest[term]
@@ -64,7 +65,7 @@ impl Placement {
 }
 
 fn earliest_slots(terms: &Terms, slots: &Slots<'_>, saturated: &Saturated) -> SecondaryMap<TermId, Slot> {
-    let mut earliest = SecondaryMap::<TermId, Slot>::with_capacity(terms.terms.len());
+    let mut earliest = filled_map(terms.terms.len(), Slot::default());
     for (id, term) in &terms.terms {
         earliest[id] = match term.head {
             Head::Fixed(inst) | Head::Stripped(inst) => slots.of(inst).next(),
@@ -86,7 +87,7 @@ fn fixed_uses(
     slots: &Slots<'_>,
     saturated: &Saturated,
 ) -> SecondaryMap<TermId, SmallVec<[Slot; 4]>> {
-    let mut uses = SecondaryMap::<TermId, SmallVec<_>>::with_capacity(terms.terms.len());
+    let mut uses = filled_map(terms.terms.len(), SmallVec::new());
     let mut add = |term: TermId, slot| {
         if matches!(terms.terms[term].head, Head::Pure(_)) {
             uses[term].push(slot);

@@ -8,7 +8,7 @@ use super::placement::{Instance, Placement};
 use super::slots::{Slot, Slots};
 use super::terms::{Term, TermId, Terms};
 use crate::egraph::{Head, POISONING_METADATA, Role, Root, Saturated, promises_more};
-use crate::ir::{BlockId, Constant, Function, Inst, InstId, Kind, Op, Pure, Type, Value};
+use crate::ir::{BlockId, Constant, Function, Inst, InstId, Kind, Op, Pure, Type, Value, filled_map};
 
 struct Rebuilder<'a> {
     terms: &'a Terms,
@@ -42,8 +42,8 @@ pub fn rebuild(
         llvm_version,
         old,
         new: old.clone(),
-        values: SecondaryMap::with_capacity(terms.terms.len()),
-        inserted: SecondaryMap::with_capacity(old.insts.len()),
+        values: filled_map(terms.terms.len(), SmallVec::new()),
+        inserted: filled_map(old.insts.len(), SmallVec::new()),
         kept: EntitySet::with_capacity(old.insts.len()),
     };
     terms.terms.iter().for_each(|(id, term)| rebuilder.define(id, term));

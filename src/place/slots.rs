@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
-use crate::ir::{BlockId, ControlFlow, Function, InstId};
+use crate::ir::{BlockId, ControlFlow, Function, InstId, filled_map};
 
 /// The place just before an instruction of the input. A slot is less than those that it dominates.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,8 +32,8 @@ impl<'a> Slots<'a> {
             function,
             flow,
             places: PrimaryMap::with_capacity(count),
-            of_inst: SecondaryMap::with_capacity(count),
-            starts: SecondaryMap::new(),
+            of_inst: filled_map(count, Slot::default()),
+            starts: filled_map(function.blocks.len(), None),
         };
         for &block in &flow.dominators.preorder {
             for &inst in function[block].insts.iter().filter(|&&inst| !function[inst].is_debug()) {

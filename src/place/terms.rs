@@ -60,16 +60,17 @@ struct Builder<'a> {
 
 impl Terms {
     pub fn new(saturated: &Saturated, extraction: &Extraction) -> Option<Self> {
+        let count = extraction.choices.classes.len();
         let mut builder = Builder {
             saturated,
             extraction,
             built: Self {
-                terms: PrimaryMap::new(),
-                origins: PrimaryMap::new(),
-                roots: Vec::new(),
+                terms: PrimaryMap::with_capacity(count),
+                origins: PrimaryMap::with_capacity(count),
+                roots: Vec::with_capacity(saturated.roots.len()),
                 of_class: Table::new(saturated.graph.size()),
             },
-            operations: FxHashMap::default(),
+            operations: FxHashMap::with_capacity_and_hasher(count / 4, Default::default()),
             upkeep: FxHashMap::default(),
             pending_roots: Vec::new(),
             pending_phis: Vec::new(),

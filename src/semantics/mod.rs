@@ -27,6 +27,8 @@ pub struct UndefinedBehaviour;
 /// Computes `op` with a result of `width` bits.
 ///
 /// Where the operation is free to choose (`freeze` of poison, the new bits of `anyext`), it gives zeros.
+// Passing lanes through memory costs more than most operations do.
+#[inline(always)]
 pub fn evaluate(op: IntOp, flags: Flags, width: u32, operands: &[Lane]) -> Result<Lane, UndefinedBehaviour> {
     match (op, operands) {
         (IntOp::Select, &[Lane::Value(condition), yes, no]) => {
@@ -44,7 +46,7 @@ pub fn evaluate(op: IntOp, flags: Flags, width: u32, operands: &[Lane]) -> Resul
         *value = *bits;
     }
     let result = compute(op, width, values)
-        .filter(|&result| flags.iter().all(|flag| flag_holds(op, flag, values, result)));
+        .filter(|&result| flags.is_empty() || flags.iter().all(|flag| flag_holds(op, flag, values, result)));
     Ok(result.map_or(Lane::Poison, Lane::Value))
 }
 
@@ -56,6 +58,7 @@ fn division_traps(op: IntOp, dividend: Lane, divisor: Lane) -> bool {
 }
 
 /// The result without flags; none where it is poison all the same.
+#[inline(always)]
 fn compute(op: IntOp, width: u32, [a, b, c]: [Bits; 3]) -> Option<Bits> {
     let unsigned = |value: u128| Bits::new(width, value);
     let signed = |value: i128| Bits::from_signed(width, value);

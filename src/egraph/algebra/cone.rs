@@ -19,12 +19,12 @@ pub fn members(mut set: Terms) -> impl Iterator<Item = usize> {
 }
 
 /// A small graph of lane-wise integer operations. Operands come before their users, and the root is last.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cone {
     pub terms: Vec<Term>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Term {
     /// None for a leaf. A constant is a leaf whose facts leave one value.
     pub operation: Option<Operation>,
@@ -36,7 +36,7 @@ pub struct Term {
     pub is_shared: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Operation {
     pub op: IntOp,
     pub flags: Flags,
@@ -98,6 +98,7 @@ impl Expr {
 }
 
 /// Computes an operation that is taken not to trap.
+#[inline(always)]
 pub fn compute(op: IntOp, flags: Flags, width: u32, operands: &[Lane]) -> Lane {
     evaluate(op, flags, width, operands).unwrap_or(Lane::Poison)
 }

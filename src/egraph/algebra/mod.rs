@@ -18,7 +18,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use self::cone::{Cone, Expr, Operation, Term};
-pub use self::resubstitute::Effort;
+pub use self::resubstitute::{Effort, Failures};
 use super::class::Traits;
 use super::graph::Graph;
 use super::native::Native;
@@ -54,7 +54,7 @@ impl Saturator<'_> {
             let shorter = match native {
                 Native::TruthTable => truth_table::shortest_logic(&cone),
                 Native::LikeTerms => like_terms::collect_like_terms(&cone),
-                _ => resubstitute::resubstitute(&cone, &mut self.effort),
+                _ => resubstitute::resubstitute(&cone, &mut self.effort, &mut self.failures),
             };
             if let Some(expr) = shorter {
                 let class = self.add_expr(&expr, &classes, node.ty);

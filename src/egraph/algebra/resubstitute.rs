@@ -1,5 +1,7 @@
 //! Finds a shorter way to compute a value from its neighbours: guess on samples, then check on all values.
 
+use rustc_hash::FxHashMap;
+
 use super::checker::{Checker, Verdict};
 use super::cone::{Cone, Expr, Terms, members};
 use super::samples::Samples;
@@ -49,8 +51,13 @@ impl Effort {
     }
 }
 
+/// The cones of one function in which the search found nothing, each with the steps that it was given and took.
+/// Later rounds meet most of them again.
+#[derive(Debug, Default)]
+pub struct Failures(FxHashMap<Cone, (u32, u32)>);
+
 /// An expression with fewer operations that refines the root.
-pub fn resubstitute(cone: &Cone, effort: &mut Effort) -> Option<Expr> {
+pub fn resubstitute(cone: &Cone, effort: &mut Effort, failures: &mut Failures) -> Option<Expr> {
     const TRIMMING_STEPS_PER_TERM: u32 = 8;
     effort.left = effort.left.saturating_sub(TRIMMING_STEPS_PER_TERM * cone.terms.len() as u32);
     let cone = trimmed(cone);
@@ -63,14 +70,24 @@ pub fn resubstitute(cone: &Cone, effort: &mut Effort) -> Option<Expr> {
         .filter(|&&operand| cone.constant(operand).is_none());
     let variables = members(live).filter(|&term| cone.constant(term).is_none());
     let share = effort.share(uses.count() < variables.count())?;
+    if let Some(&(given, taken)) = failures.0.get(&cone)
+        && (taken < given || share < 2 * given)
+    {
+        effort.left -= taken.min(share);
+        return None;
+    }
     let mut fuel = share;
     let found = guess_and_check(&cone, live, &mut fuel);
     effort.left -= share - fuel;
+    if found.is_none() {
+        failures.0.insert(cone, (share, share - fuel));
+    }
     found
 }
 
 fn guess_and_check(cone: &Cone, live: Terms, fuel: &mut u32) -> Option<Expr> {
-    *fuel = fuel.checked_sub(Samples::STEPS_PER_TERM * live.count_ones())?;
+    *fuel = fuel.saturating_sub(Samples::STEPS_PER_TERM * live.count_ones());
+    (*fuel > 0).then_some(())?;
     let mut samples = Samples::new(cone, live);
     let mut checker = None;
     let mut size = 0;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::cone::{Cone, Expr, Terms, compute, members};
 use crate::analysis::Facts;
-use crate::ir::{Bits, Flags};
+use crate::ir::{Bits, Flags, IntOp};
 use crate::semantics::Lane;
 
 const ROWS: usize = 20;
@@ -18,6 +18,8 @@ pub struct Samples<'a> {
     live: Terms,
     /// Row after row, a value for each term. The root's is never poison.
     lanes: Vec<Lane>,
+    /// The leaves of which a change alone was seen to change the root. Any replacement has to use them.
+    pub needed: Terms,
 }
 
 impl<'a> Samples<'a> {
@@ -26,7 +28,8 @@ impl<'a> Samples<'a> {
 
     /// `live` holds the terms that the root needs.
     pub fn new(cone: &'a Cone, live: Terms) -> Self {
-        let mut samples = Self { cone, live, lanes: Vec::with_capacity((ROWS + 4) * cone.terms.len()) };
+        let mut samples =
+            Self { cone, live, lanes: Vec::with_capacity((ROWS + 4) * cone.terms.len()), needed: 0 };
         let constants: SmallVec<[Bits; 8]> = members(live).filter_map(|term| cone.constant(term)).collect();
         let leaves = live & cone.terms_where(|term| cone.terms[term].operation.is_none());
         let mut random = Rng::with_seed(0);
@@ -51,11 +54,31 @@ impl<'a> Samples<'a> {
                 break;
             }
         }
+        let variables = members(leaves).filter(|&leaf| cone.constant(leaf).is_none());
+        let needed = variables.filter(|&leaf| samples.depends_on(leaf, &mut row));
+        samples.needed = needed.fold(0, |all, leaf| all | 1 << leaf);
         samples
     }
 
-    /// Computes the operations from the leaves in `row`, and keeps it if it can occur and says something.
+    /// Whether some row gives another root when it takes the value of `leaf` from the row before.
+    fn depends_on(&self, leaf: usize, scratch: &mut [Lane]) -> bool {
+        let rows = self.lanes.chunks(scratch.len());
+        rows.clone().zip(rows.skip(1)).any(|(before, row)| {
+            scratch.copy_from_slice(row);
+            scratch[leaf] = before[leaf];
+            before[leaf] != row[leaf] && self.complete(scratch) && scratch.last() != row.last()
+        })
+    }
+
+    /// Keeps the row with the leaves in `row` if it can occur and says something.
     pub fn add(&mut self, row: &mut [Lane]) {
+        if self.complete(row) {
+            self.lanes.extend_from_slice(row);
+        }
+    }
+
+    /// Computes the operations from the leaves. False if that cannot occur, or makes the root poison.
+    fn complete(&self, row: &mut [Lane]) -> bool {
         for index in members(self.live) {
             let term = &self.cone.terms[index];
             if let Some(operation) = &term.operation {
@@ -70,29 +93,29 @@ impl<'a> Samples<'a> {
             let can_occur =
                 || row[index].value().map_or(!term.facts.is_not_poison(), |value| term.facts.admits(value));
             if (term.is_assumed || term.operation.is_none()) && !can_occur() {
-                return;
+                return false;
             }
         }
-        if row[self.cone.root()] != Lane::Poison {
-            self.lanes.extend_from_slice(row);
-        }
+        row[self.cone.root()] != Lane::Poison
     }
 
     pub fn rows(&self) -> usize {
         self.lanes.len() / self.cone.terms.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, row: usize, expr: &Expr) -> Lane {
         match expr {
             Expr::Term(term) => self.get(row, *term),
             Expr::Constant(value) => Lane::Value(*value),
-            Expr::Apply(op, width, operands) => {
-                let lanes: SmallVec<[Lane; 3]> =
-                    operands.iter().map(|operand| self.evaluate(row, operand)).collect();
-                compute(*op, Flags::empty(), *width, &lanes)
-            }
+            Expr::Apply(op, width, operands) => self.apply(row, *op, *width, operands),
         }
+    }
+
+    fn apply(&self, row: usize, op: IntOp, width: u32, operands: &[Expr]) -> Lane {
+        let mut lanes = [Lane::Poison; 3];
+        lanes.iter_mut().zip(operands).for_each(|(lane, operand)| *lane = self.evaluate(row, operand));
+        compute(op, Flags::empty(), width, &lanes[..operands.len()])
     }
 
     pub fn get(&self, row: usize, term: usize) -> Lane {

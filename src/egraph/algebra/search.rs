@@ -15,6 +15,7 @@ use crate::semantics::Lane;
 struct Usage {
     /// The operations of the cone that stay.
     kept: Terms,
+    leaves: Terms,
     /// The leaves that may be `undef`. Each may be used once, since a second use could see another value.
     undefs: Terms,
 }
@@ -72,8 +73,13 @@ impl<'a> Search<'a> {
     }
 
     fn both(&self, a: Usage, b: Usage) -> Option<Usage> {
-        let both = Usage { kept: a.kept | b.kept, undefs: a.undefs | b.undefs };
+        let both = Usage { kept: a.kept | b.kept, leaves: a.leaves | b.leaves, undefs: a.undefs | b.undefs };
         (a.undefs & b.undefs == 0 && both.kept.count_ones() <= self.may_keep).then_some(both)
+    }
+
+    /// Whether an expression that uses no more than this can be the root.
+    fn suffices(&self, usage: Usage) -> bool {
+        self.samples.needed & !usage.leaves == 0
     }
 
     fn lane(&self, case: &Case, value: Value) -> Lane {
@@ -108,6 +114,9 @@ impl<'a> Search<'a> {
     fn on_one_value(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
         use IntOp::*;
         for value in self.usable(used, |width| width == goal.width || goal.width == 1 || size > 1) {
+            if !self.suffices(value.usage) {
+                continue;
+            }
             let input = Expr::Term(value.term);
             let found = if value.width == goal.width || goal.width == 1 {
                 self.function_of(goal, input, size)
@@ -140,33 +149,22 @@ impl<'a> Search<'a> {
             let (first, width) = (Expr::Term(a.term), a.width);
             let (symmetric, ordered) = operations(width, goal.width, is_three_way);
             let on_pair = |this: &mut Self, a: &Expr, b: &Expr| {
-                let swapped = ordered.iter().map(|&op| (op, [b, a]));
-                let mut guesses = symmetric.iter().chain(&ordered).map(|&op| (op, [a, b])).chain(swapped);
-                let (op, operands) = guesses.find(|&(op, operands)| {
-                    this.meets(goal, |this, case| {
-                        compute(
-                            op,
-                            Flags::empty(),
-                            goal.width,
-                            &operands.map(|operand| this.samples.evaluate(case.row, operand)),
-                        )
-                    })
-                })?;
-                Some(Expr::apply(op, goal.width, operands.map(Expr::clone)))
+                (this.between(goal, &symmetric, [a, b]))
+                    .or_else(|| this.between(goal, &ordered, [a, b]))
+                    .or_else(|| this.between(goal, &ordered, [b, a]))
             };
-            let constants = self
-                .constants
-                .clone()
-                .into_iter()
-                .filter(|constant| constant.width() == width && goal.width > 1);
+            let is_enough = goal.width > 1 && self.suffices(a.usage);
+            let constants =
+                self.constants.clone().into_iter().filter(|constant| constant.width() == width && is_enough);
             if let Some(expr) =
                 constants.map(Expr::Constant).find_map(|constant| on_pair(self, &first, &constant))
             {
                 return Some((expr, a.usage));
             }
             for b in values[..index].iter().filter(|b| b.width == width) {
-                let Some(usage) =
-                    self.both(a.usage, Usage { undefs: b.usage.undefs & !used.undefs, ..b.usage })
+                let Some(usage) = self
+                    .both(a.usage, Usage { undefs: b.usage.undefs & !used.undefs, ..b.usage })
+                    .filter(|&both| self.suffices(both))
                 else {
                     continue;
                 };
@@ -187,6 +185,22 @@ impl<'a> Search<'a> {
             }
         }
         None
+    }
+
+    /// The first of `ops` that meets the goal on these operands.
+    fn between(&mut self, goal: &Goal, ops: &[IntOp], operands: [&Expr; 2]) -> Option<Expr> {
+        let samples = self.samples;
+        let lanes = |case: &Case| operands.map(|operand| samples.evaluate(case.row, operand));
+        let gives =
+            |op, case: &Case, lanes: &[Lane; 2]| case.accepts(compute(op, Flags::empty(), goal.width, lanes));
+        // Nearly all guesses fail on the first case.
+        let (first, others) = goal.cases.split_first()?;
+        let first_lanes = lanes(first);
+        let &op = ops.iter().find(|&&op| {
+            self.fuel = self.fuel.saturating_sub(1);
+            gives(op, first, &first_lanes) && others.iter().all(|case| gives(op, case, &lanes(case)))
+        })?;
+        Some(Expr::apply(op, goal.width, operands.map(Expr::clone)))
     }
 
     fn under_cast(&mut self, goal: &Goal, used: Usage, size: u32) -> Option<Found> {
@@ -379,7 +393,11 @@ fn values(cone: &Cone, live: Terms) -> SmallVec<[Value; 16]> {
             None => Some(1 << index),
             Some(operation) => operation.operands.iter().try_fold(0, add),
         };
-        usages.push(undefs.map(|undefs| Usage { kept: reaches[index] & operations, undefs }));
+        usages.push(undefs.map(|undefs| Usage {
+            kept: reaches[index] & operations,
+            leaves: reaches[index] & !operations,
+            undefs,
+        }));
     }
     let variables = members(live).filter(|&term| term != cone.root() && cone.constant(term).is_none());
     let mut values: SmallVec<[Value; 16]> = variables

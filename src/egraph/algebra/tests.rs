@@ -8,7 +8,7 @@ use super::circuit::Word;
 use super::cone::{Cone, Expr, Operation, Term, compute};
 use super::diagram::{Bit, Diagrams};
 use super::like_terms::collect_like_terms;
-use super::resubstitute::{Effort, resubstitute};
+use super::resubstitute::{Effort, Failures, resubstitute};
 use super::truth_table::shortest_logic;
 use super::value_sets::separate;
 use crate::analysis::Facts;
@@ -268,7 +268,9 @@ fn like_terms_refine() {
 fn resubstitution_refines() {
     let ops: Vec<_> = operations().chain([IntOp::Select, IntOp::And, IntOp::Or].repeat(6)).collect();
     for variables in [&[2, 2, 1][..], &[3], &[1, 1, 1]] {
-        check_mechanism(variables, &ops, |cone| resubstitute(cone, &mut Effort::new(10, 10, 1)));
+        check_mechanism(variables, &ops, |cone| {
+            resubstitute(cone, &mut Effort::new(10, 10, 1), &mut Failures::default())
+        });
     }
 }
 
@@ -278,6 +280,9 @@ fn nothing_is_claimed_without_the_fuel_to_check_it() {
     let [x, y] = [(); 2].map(|()| cone.leaf(Facts::unknown(Some(128))));
     let sum = cone.push(IntOp::Add, Flags::empty(), 128, &[x, y]);
     cone.push(IntOp::Sub, Flags::empty(), 128, &[sum, y]);
-    assert_eq!(resubstitute(&cone, &mut Effort::new(1000, 1000, 1)), Some(Expr::Term(x)));
-    assert_eq!(resubstitute(&cone, &mut Effort::new(0, 1000, 1)), None);
+    assert_eq!(
+        resubstitute(&cone, &mut Effort::new(1000, 1000, 1), &mut Failures::default()),
+        Some(Expr::Term(x))
+    );
+    assert_eq!(resubstitute(&cone, &mut Effort::new(0, 1000, 1), &mut Failures::default()), None);
 }

@@ -25,12 +25,13 @@ use self::operations::Computed;
 pub use self::operations::promises_more;
 use self::region::Region;
 use self::scoped::ScopedMap;
+use super::algebra::Failures;
 use super::class::Traits;
 use super::graph::Graph;
 use super::node::{Head, Node};
 use super::saturator::{Exhausted, Saturator};
 use crate::context::Context;
-use crate::ir::{BlockId, Constant, ControlFlow, Function, InstId, Kind, Module, Symbol, Value};
+use crate::ir::{BlockId, Constant, ControlFlow, Function, InstId, Kind, Module, Symbol, Value, filled_map};
 
 /// A function's e-graph, and where its skeleton uses it.
 pub struct Saturated {
@@ -68,9 +69,15 @@ pub enum Role {
     Idle,
 }
 
-pub fn lower_and_saturate(function: &Function, flow: &ControlFlow, context: Context<'_>) -> Saturated {
-    let mut effects = SecondaryMap::with_capacity(function.insts.len());
-    let (mut uses, mut instructions) = (SecondaryMap::with_capacity(function.insts.len()), 0);
+pub fn lower_and_saturate(
+    function: &Function,
+    flow: &ControlFlow,
+    context: Context<'_>,
+    failures: &mut Failures,
+) -> Saturated {
+    let count = function.insts.len();
+    let (mut effects, mut uses) = (filled_map(count, Effects::default()), filled_map(count, 0));
+    let mut instructions = 0;
     for (_, inst) in function.code() {
         effects[inst] = Effects::of(&function[inst], context.module);
         function[inst]
@@ -88,19 +95,20 @@ pub fn lower_and_saturate(function: &Function, flow: &ControlFlow, context: Cont
         memory: Memory::new(function, flow, &effects),
         effects,
         uses,
-        weights: SecondaryMap::with_default(1),
-        classes: SecondaryMap::with_capacity(function.insts.len()),
-        is_lowered: SecondaryMap::new(),
+        weights: filled_map(count, 1),
+        classes: filled_map(count, None),
+        is_lowered: filled_map(count, false),
         arguments: vec![None; function.parameters.len()],
         roots: Vec::new(),
-        roles: SecondaryMap::with_capacity(function.insts.len()),
+        roles: filled_map(count, Role::default()),
         computed: ScopedMap::default(),
         calls: ScopedMap::default(),
         region: Region::default(),
         block: function.entry(),
     };
+    lowering.saturator.failures = std::mem::take(failures);
     lowering.saturator.copies = Copies::find(function, context);
-    let mut depths = SecondaryMap::<BlockId, usize>::new();
+    let mut depths = filled_map(function.blocks.len(), 0);
     for &block in &flow.dominators.preorder {
         depths[block] = flow.dominators.parent(block).map_or(0, |parent| depths[parent] + 1);
         lowering.lower_block(block, depths[block]);
@@ -108,6 +116,7 @@ pub fn lower_and_saturate(function: &Function, flow: &ControlFlow, context: Cont
     lowering.complete_phis();
     let Lowering { mut saturator, classes, roots, roles, .. } = lowering;
     saturator.finish();
+    *failures = saturator.failures;
     let Saturator { graph, exhausted, copies, .. } = saturator;
     Saturated {
         graph,

@@ -1,8 +1,8 @@
 //! Building the replacement of each rule that matches a node.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::EntityRef;
 use egg::Id;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::bindings::{Bindings, Closeness, Match};
 use super::index::{Candidate, shapes_of};
@@ -28,7 +28,7 @@ struct Replacement<'a> {
     program: &'a Program,
     bindings: &'a Bindings,
     /// The class of each term that is built already.
-    built: SecondaryMap<TermId, Option<Id>>,
+    built: SmallVec<[Option<Id>; 32]>,
     /// Whether what is built may be only a refinement of what the rule says.
     is_refined: bool,
 }
@@ -60,7 +60,7 @@ impl Saturator<'_> {
                     rule,
                     program,
                     bindings: &bindings,
-                    built: SecondaryMap::new(),
+                    built: smallvec![None; rule.terms.len()],
                     is_refined: false,
                 });
             }
@@ -91,7 +91,7 @@ impl Saturator<'_> {
     }
 
     fn build(&mut self, replacement: &mut Replacement<'_>, term: TermId) -> Option<Id> {
-        if let Some(id) = replacement.built[term] {
+        if let Some(id) = replacement.built[term.index()] {
             return Some(id);
         }
         let Replacement { rule, program, bindings, .. } = *replacement;
@@ -119,7 +119,7 @@ impl Saturator<'_> {
             }
             _ => bindings.classes[term],
         };
-        replacement.built[term] = Some(id);
+        replacement.built[term.index()] = Some(id);
         Some(id)
     }
 

@@ -132,17 +132,16 @@ impl Match<'_> {
                     .is_some_and(|bits| self.bindings.types[id].is_none_or(|ty| ty.int_width() == Some(bits)))
         });
         widths_agree
-            && self.program.derived.iter().map(|&id| (id, &self.rule.terms[id])).all(|(id, term)| {
-                match &term.kind {
-                    TermKind::Poison => true,
-                    _ if term.is_constant => self.constant(id).is_some(),
-                    TermKind::Operation { op, operands, .. } => {
-                        let widths =
-                            self.width(self.rule.terms[operands[0]].width).zip(self.width(term.width));
-                        widths.is_none_or(|(operand, result)| is_well_typed(*op, operand, result))
-                    }
-                    _ => true,
+            && self.program.derived.iter().map(|&id| (id, &self.rule.terms[id])).all(|(id, term)| match &term
+                .kind
+            {
+                TermKind::Poison => true,
+                _ if term.is_constant => self.constant(id).is_some(),
+                TermKind::Operation { op, operands, .. } => {
+                    let widths = self.width(self.rule.terms[operands[0]].width).zip(self.width(term.width));
+                    widths.is_none_or(|(operand, result)| is_well_typed(*op, operand, result))
                 }
+                _ => true,
             })
     }
 

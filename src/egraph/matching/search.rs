@@ -157,6 +157,7 @@ impl Search<'_> {
         }
     }
 
+    #[inline]
     fn bind_type(&mut self, term: TermId, ty: Type) -> bool {
         let width = self.rule.terms[term].width;
         if let Some(bound) = self.bindings.types[width] {

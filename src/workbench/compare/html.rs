@@ -51,11 +51,8 @@ impl fmt::Display for Page<'_> {
             )?;
         }
         if let Some(svg) = chart::svg(comparison) {
-            let legend = if total.noise.is_some() {
-                " The grey band is the noise in that function."
-            } else {
-                ""
-            };
+            let legend =
+                if total.noise.is_some() { " The grey band is the noise in that function." } else { "" };
             writeln!(
                 f,
                 "<h2>The largest changes in {}</h2><p>Left of the axis is better.{legend}</p>{svg}",
