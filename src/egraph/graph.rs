@@ -241,7 +241,8 @@ impl Graph {
         if !std::mem::take(&mut self.is_stale) {
             return;
         }
-        self.egraph.rebuild();
+        // egg times this for a log. Its real clock first spins for up to 200 ms to calibrate itself.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
         // A class may have been joined with one that replaces it, directly or by way of others.
         for start in (0..self.size()).map(Id::from).filter(|&id| self.find(id) == id).collect::<Vec<_>>() {
             let mut path: SmallVec<[Id; 8]> = smallvec![start];

@@ -54,11 +54,12 @@ pub struct Diagrams {
 
 impl Diagrams {
     pub fn new(fuel: u32) -> Self {
-        const USUAL_SIZE: usize = 800;
+        const USUAL_SIZE: u32 = 3500;
+        let size = fuel.min(USUAL_SIZE) as usize;
         Self {
             nodes: vec![Decision { level: Level::MAX, low: Bit::FALSE, high: Bit::FALSE }],
-            unique: FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default()),
-            choices: FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default()),
+            unique: FxHashMap::with_capacity_and_hasher(size, Default::default()),
+            choices: FxHashMap::with_capacity_and_hasher(size, Default::default()),
             fuel,
         }
     }

@@ -2,7 +2,6 @@
 
 use cranelift_entity::SecondaryMap;
 use egg::Id;
-use smallvec::SmallVec;
 
 use super::program::{Program, Test};
 use crate::analysis::Facts;
@@ -188,9 +187,14 @@ impl Match<'_> {
                     .width(self.rule.terms[operands[0]].width)
                     .zip(self.width(self.rule.terms[term].width));
                 widths.is_some_and(|(operand, result)| is_well_typed(*op, operand, result)).then_some(())?;
-                let operands = operands.iter().map(|&operand| self.facts(operand));
-                let operands: SmallVec<[Facts; 3]> = operands.collect::<Option<_>>()?;
-                Some(Facts::transfer(*op, *flags, self.modelled_width(term), &operands))
+                let transfer =
+                    |facts: &[Facts]| Facts::transfer(*op, *flags, self.modelled_width(term), facts);
+                Some(match operands[..] {
+                    [a] => transfer(&[self.facts(a)?]),
+                    [a, b] => transfer(&[self.facts(a)?, self.facts(b)?]),
+                    [a, b, c] => transfer(&[self.facts(a)?, self.facts(b)?, self.facts(c)?]),
+                    _ => return None,
+                })
             }
             _ => of_class(),
         }

@@ -77,8 +77,9 @@ impl Search<'_> {
         }
         let Some(&Step { term, test }) = self.program.steps.get(index) else { return self.finish(closeness) };
         let written = self.bindings.registers[index];
-        let id = self.graph.resolve(written);
-        let closeness = if id == self.graph.find(written) { closeness } else { Closeness::Refined };
+        let root = self.graph.find(written);
+        let id = self.graph.resolve(root);
+        let closeness = if id == root { closeness } else { Closeness::Refined };
         let width = self.rule.terms[term].width;
         let earlier = self.bindings.types[width];
         if self.bind_type(term, self.graph.ty(id)) {

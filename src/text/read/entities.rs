@@ -127,6 +127,7 @@ impl<'s> Outline<'s> {
             Some(("@", _)) => self.scope.globals.insert(names::symbol(name)),
             Some(("%", _)) => {
                 self.scope.type_spellings.insert(name);
+                self.scope.has_numbered_type |= is_number(&name[1..]);
                 self.module.structs.insert(names::symbol(name), None).is_none()
             }
             Some(("!", digits)) if is_number(digits) => self.scope.metadata.insert(number(digits)?),

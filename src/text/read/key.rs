@@ -48,9 +48,7 @@ impl<'s> Key<'s> {
             }
             let token = &text[at..token_end(text, at)];
             let blank = match token.as_bytes() {
-                [b'%', _, ..]
-                    if !token.as_bytes().contains(&b'\\') && !scope.type_spellings.contains(token) =>
-                {
+                [b'%', _, ..] if scope.is_plain_local(token) => {
                     self.names.push(token);
                     Some(b'%')
                 }

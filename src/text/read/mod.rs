@@ -42,6 +42,8 @@ pub struct Scope<'s> {
     globals: FxHashSet<Symbol>,
     /// As their definitions spell them, with the `%`.
     type_spellings: FxHashSet<&'s str>,
+    /// Most local names are numbers, and most modules have no type that is.
+    has_numbered_type: bool,
     /// The named types that are no structs. They stand for what they name.
     aliases: FxHashMap<Symbol, Type>,
     metadata: FxHashSet<u32>,
@@ -50,6 +52,12 @@ pub struct Scope<'s> {
 }
 
 impl Scope<'_> {
+    /// Whether a token that starts with `%` is sure to name no type.
+    fn is_plain_local(&self, token: &str) -> bool {
+        (!self.has_numbered_type && is_number(&token[1..]))
+            || (!token.contains('\\') && !self.type_spellings.contains(token))
+    }
+
     /// Checks the globals and metadata nodes that `text` names. Intrinsics need no declaration.
     fn check_names<'s>(&self, text: &'s str) -> Result<'s, ()> {
         for token in tokens(text) {
