@@ -33,10 +33,13 @@ const QUICK_LENGTH: usize = 4000;
 /// A [`Diagnostic`] for the first mistake in the input. Any other error is a bug that the check of an
 /// optimized function has caught.
 pub fn optimize(source: &Source, options: &Options) -> anyhow::Result<String> {
-    let program = read(source, options)?;
-    let settings = Settings::new(&program, options);
+    optimize_program(&read(source, options)?, options)
+}
+
+pub(crate) fn optimize_program(program: &Program<'_>, options: &Options) -> anyhow::Result<String> {
+    let settings = Settings::new(program, options);
     let context = settings.context();
-    let functions = map_functions(&program, |function| Ok(optimize_function(function, context)?.printed))?;
+    let functions = map_functions(program, |function| Ok(optimize_function(function, context)?.printed))?;
     Ok(program.print(functions))
 }
 

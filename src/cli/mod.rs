@@ -10,6 +10,7 @@ mod rule_options;
 
 use std::ffi::OsString;
 use std::io::Write as _;
+use std::mem::ManuallyDrop;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::Parser as _;
 
+use crate::pipeline;
 use crate::source::{Diagnostic, Source};
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
 use inspect_options::InspectOptions;
@@ -116,7 +118,11 @@ impl Arguments {
                     self.picking.run(&source, &options, self.inspection.stats)?
                 }
                 Some(text) => text,
-                None => crate::optimize(&source, &options)?,
+                None => {
+                    // The process is about to end, which frees the module faster than dropping it does.
+                    let program = ManuallyDrop::new(pipeline::read(&source, &options)?);
+                    pipeline::optimize_program(&program, &options)?
+                }
             }
         };
         files::write_output(self.output.as_deref(), &text)?;

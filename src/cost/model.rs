@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
-use super::description::{Description, OperationCost};
+use super::description::{Description, OperationCost, Target};
 use crate::source::{Diagnostic, Source};
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules/costs");
@@ -18,6 +18,8 @@ pub struct CostModel {
     name: String,
     pub(crate) description: Description,
     pub(super) operations: FxHashMap<String, OperationCost>,
+    /// The entry `default`, which most instructions pay.
+    pub(super) fallback: Option<OperationCost>,
 }
 
 impl CostModel {
@@ -52,10 +54,11 @@ impl CostModel {
 
     fn of_target(triple: Option<&str>) -> Option<Self> {
         let triple = triple?;
+        // Every run comes here, so only the one line of each model that names its targets is read.
         let claims = |name: &&str| {
-            let own =
-                built_in_source(name).and_then(|source| read_description(&source).ok()).unwrap_or_default();
-            is_for(&own, triple)
+            let lines = built_in_text(name).unwrap_or_default().lines();
+            let mut lines = lines.filter(|line| line.starts_with("architectures"));
+            lines.any(|line| toml::from_str(line).is_ok_and(|target| is_for(&target, triple)))
         };
         Self::built_in(Self::built_in_names().find(claims)?)
     }
@@ -67,9 +70,9 @@ impl CostModel {
     }
 
     pub(crate) fn new(name: &str, description: Description) -> Self {
-        let operations =
+        let operations: FxHashMap<_, _> =
             description.operations.iter().map(|(name, cost)| (name.0.clone(), cost.clone())).collect();
-        Self { name: name.into(), description, operations }
+        Self { name: name.into(), description, fallback: operations.get("default").cloned(), operations }
     }
 
     /// The name of a built-in model, or the path of a file.
@@ -81,7 +84,8 @@ impl CostModel {
     pub(crate) fn has_spaces_of(&self, triple: Option<&str>) -> bool {
         let own = &self.description;
         own.address_spaces.flat.is_some()
-            && (own.target.architectures.is_empty() || triple.is_none_or(|triple| is_for(own, triple)))
+            && (own.target.architectures.is_empty()
+                || triple.is_none_or(|triple| is_for(&own.target, triple)))
     }
 
     /// The data layout for modules that have none.
@@ -90,13 +94,17 @@ impl CostModel {
     }
 }
 
-fn is_for(description: &Description, triple: &str) -> bool {
+fn is_for(target: &Target, triple: &str) -> bool {
     let architecture = triple.split('-').next().unwrap_or(triple);
-    description.target.architectures.iter().any(|pattern| WildMatch::new(pattern).matches(architecture))
+    target.architectures.iter().any(|pattern| WildMatch::new(pattern).matches(architecture))
+}
+
+fn built_in_text(name: &str) -> Option<&'static str> {
+    BUILT_IN.get_file(format!("{name}.toml"))?.contents_utf8()
 }
 
 fn built_in_source(name: &str) -> Option<Source> {
-    Some(Source::new(name, BUILT_IN.get_file(format!("{name}.toml"))?.contents_utf8()?))
+    Some(Source::new(name, built_in_text(name)?))
 }
 
 fn read_description(source: &Source) -> Result<Description, Diagnostic> {

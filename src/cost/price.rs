@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::CostModel;
-use super::description::{Cost, Shape};
+use super::description::{Cost, OperationCost, Shape};
 use crate::ir::{Bits, IntOp, Module, Op, Type, TypeKind};
 
 /// Blocks in deeper loops are taken to run no more often than those at this depth.
@@ -60,11 +60,11 @@ impl CostModel {
         let context = &self.description.context;
         let cost = match charge {
             Charge::Operation(name, shape) => {
-                let entry = |name| {
-                    let costs = &self.operations.get(name)?.0;
-                    costs.get(&shape).or(costs.get(&Shape::Default)).copied()
+                let entry = |costs: &OperationCost| {
+                    costs.0.get(&shape).or_else(|| costs.0.get(&Shape::Default)).copied()
                 };
-                entry(name).or_else(|| entry("default")).or(Some(Cost::ONE))
+                let own = self.operations.get(name).and_then(entry);
+                own.or_else(|| entry(self.fallback.as_ref()?)).or(Some(Cost::ONE))
             }
             Charge::IllegalWidth => context.illegal_width,
             Charge::NarrowOperation => context.narrow_operation,

@@ -137,14 +137,23 @@ impl Graph {
 
     /// The nodes that may stand in for `id`, nearest first.
     pub fn alternatives(&self, id: Id) -> SmallVec<[Alternative; MAX_ALTERNATIVES]> {
+        let mut found = SmallVec::new();
+        self.for_each_alternative(id, |alternative| found.push(alternative));
+        found
+    }
+
+    /// Like [`Self::alternatives`], without the list.
+    #[inline]
+    pub fn for_each_alternative(&self, id: Id, mut visit: impl FnMut(Alternative)) {
         let own = self.find(id);
         let mut classes: SmallVec<[Id; MAX_REFINEMENTS_FOLLOWED]> = smallvec![self.resolve(own)];
-        let mut found = SmallVec::new();
-        let mut next = 0;
+        let (mut next, mut room) = (0, MAX_ALTERNATIVES);
         while let Some(&root) = classes.get(next) {
             let class = self.at_root(root);
-            let members = class.members.iter().take(MAX_ALTERNATIVES - found.len());
-            found.extend(members.map(|&node| Alternative { node, is_equal: root == own }));
+            for &node in class.members.iter().take(room) {
+                room -= 1;
+                visit(Alternative { node, is_equal: root == own });
+            }
             for target in
                 class.refinements.iter().take(MAX_REFINEMENTS_FOLLOWED).map(|&target| self.resolve(target))
             {
@@ -154,7 +163,6 @@ impl Graph {
             }
             next += 1;
         }
-        found
     }
 
     /// The nodes of [`Self::alternatives`].

@@ -22,7 +22,7 @@ impl Bits {
 
     /// A number whose lowest `count` bits are set.
     pub fn low_mask(count: u32) -> u128 {
-        u128::MAX.checked_shr(Self::MAX_WIDTH.saturating_sub(count)).unwrap_or(0)
+        if count < Self::MAX_WIDTH { !(u128::MAX << count) } else { u128::MAX }
     }
 
     pub fn from_signed(width: u32, value: i128) -> Self {

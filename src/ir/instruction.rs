@@ -50,7 +50,7 @@ impl From<Constant> for Value {
 }
 
 /// An instruction or a debug record. Every value and block that it names is in `operands` and `blocks`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Inst {
     /// Spelled as after its `%`. The printer numbers unnamed results, and tells equal names apart.
     pub name: Option<Symbol>,
@@ -61,6 +61,19 @@ pub struct Inst {
     /// A terminator's successors, one for each edge; or the block of each operand of a PHI.
     pub blocks: SmallVec<[BlockId; 4]>,
     pub metadata: SmallVec<[Attachment; 1]>,
+}
+
+/// Most instructions are copied twice, and the derived clone would copy each list element by element.
+impl Clone for Inst {
+    fn clone(&self) -> Self {
+        Self {
+            kind: self.kind.clone(),
+            operands: SmallVec::from_slice(&self.operands),
+            blocks: SmallVec::from_slice(&self.blocks),
+            metadata: SmallVec::from_slice(&self.metadata),
+            ..*self
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

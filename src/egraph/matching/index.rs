@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use egg::Id;
 
 use super::program::Program;
+use crate::egraph::Graph;
 use crate::egraph::native::Native;
-use crate::egraph::{Graph, Node};
 use crate::ir::{Arithmetic, Bits, IntOp, Predicate};
 use crate::rules::{Rule, RuleSet, TermId, TermKind, Width};
 
@@ -47,8 +47,9 @@ pub fn shapes_of(graph: &Graph, class: Id) -> Shapes {
             LITERALS.iter().filter(|(literal, _)| Bits::from_signed(value.width(), *literal) == value);
         named.fold(CONSTANT, |all, (_, shape)| all | shape)
     });
-    let own = own | if facts.width() == Some(1) { BOOLEAN } else { 0 };
-    graph.nodes(class).filter_map(Node::int_op).fold(own, |all, op| all | either_way(op))
+    let mut all = own | if facts.width() == Some(1) { BOOLEAN } else { 0 };
+    graph.for_each_alternative(class, |other| all |= graph.node(other.node).int_op().map_or(0, either_way));
+    all
 }
 
 #[derive(Clone, Copy)]

@@ -92,7 +92,7 @@ impl Search<'_> {
         let graph = self.graph;
         match test {
             Test::Open { op, flags, operands } => {
-                for alternative in graph.alternatives(id) {
+                graph.for_each_alternative(id, |alternative| {
                     let node = graph.node(alternative.node);
                     let closeness = if alternative.is_equal { closeness } else { Closeness::Refined };
                     for is_swapped in orientations(node, op) {
@@ -108,7 +108,7 @@ impl Search<'_> {
                             );
                         }
                     }
-                }
+                });
             }
             Test::Bind => {
                 self.bindings.classes[term] = id;
@@ -158,7 +158,7 @@ impl Search<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind_type(&mut self, term: TermId, ty: Type) -> bool {
         let width = self.rule.terms[term].width;
         if let Some(bound) = self.bindings.types[width] {
