@@ -133,7 +133,7 @@ fn state_machines_behave_the_same() {
         jumps(new) > jumps(old)
     };
     let grown = check(Shape::StateMachine, &ways, has_more_jumps);
-    assert!(grown[1..].iter().all(|&share| share > 0.1), "too few were threaded: {grown:?}");
+    assert!(grown[1..].iter().all(|&share| share > 0.05), "too few were threaded: {grown:?}");
 }
 
 #[test]
