@@ -35,6 +35,10 @@ pub struct ProveCommand {
     #[arg(long, value_name = "SECONDS", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
 
+    /// Take all values as free of undef and poison, to study algebra rather than LLVM
+    #[arg(long)]
+    assume_noundef: bool,
+
     /// Report only the rules that are wrong, undecided or never apply
     #[arg(long, short)]
     quiet: bool,
@@ -56,7 +60,7 @@ impl ProveCommand {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rules, {elapsed}")?;
         let progress = ProgressBar::new(subjects.len() as u64).with_style(style);
         let prove = |subject: &Subject| {
-            let verdict = subject.prove(&solver, self.effort);
+            let verdict = subject.prove(&solver, self.effort, self.assume_noundef);
             progress.inc(1);
             verdict
         };
@@ -92,7 +96,8 @@ impl ProveCommand {
         let mut statuses: Vec<_> = verdicts.iter().map(|verdict| verdict.status).collect();
         statuses.sort();
         let counts = statuses.chunk_by(Status::eq).map(|run| format!("{} {}", run.len(), run[0].summary()));
-        writeln!(out, "{}", counts.collect::<Vec<_>>().join(", "))?;
+        let assumption = if self.assume_noundef { ", assuming that no value is undef or poison" } else { "" };
+        writeln!(out, "{}{assumption}", counts.collect::<Vec<_>>().join(", "))?;
         Ok(ExitCode::from(match statuses.last() {
             Some(Status::Refuted | Status::Unusable | Status::NeverApplies) => 1,
             Some(Status::Undecided) => 3,

@@ -37,7 +37,7 @@ pub struct RuleOptions {
 impl RuleOptions {
     pub fn load(&self) -> anyhow::Result<RuleSet> {
         let mut rules = if self.no_default_rules { RuleSet::empty() } else { RuleSet::default() };
-        let loader = Loader { unchecked: self.no_rule_check, solver: &self.solver };
+        let loader = Loader { unchecked: self.no_rule_check, solver: &self.solver, assume_noundef: false };
         for path in &self.rules {
             loader.add_path(&mut rules, path)?.iter().for_each(|warning| eprintln!("warning: {warning}"));
         }

@@ -94,6 +94,15 @@ impl<'a> Claim<'a> {
     }
 }
 
+/// The rule for values that are neither `undef` nor poison, which is what `--assume-noundef` asks about.
+pub fn with_noundef(rule: &Rule) -> Rule {
+    let is_variable = |id: &TermId| matches!(rule.terms[*id].kind, TermKind::Variable(_));
+    let variables = rule.terms.keys().filter(is_variable);
+    let mut guarded = rule.clone();
+    guarded.guards.extend(variables.flat_map(|id| [Guard::NotPoison(id), Guard::NotUndef(id)]));
+    guarded
+}
+
 /// The terms of the guards that promise something.
 fn subjects(guards: &[Guard]) -> Vec<TermId> {
     let mut subjects = Vec::new();

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, bail};
 use rayon::prelude::*;
 
+use super::claim::with_noundef;
 use super::counterexample::Counterexample;
 use super::judge::{Checker, DEFAULT_EFFORT};
 use super::pairs::{Pair, read_pairs};
 use super::proof::test_rule;
 use super::solver::SolverCommand;
-use crate::rules::{RuleFile, RuleSet};
+use crate::rules::{Rule, RuleFile, RuleSet};
 use crate::source::Source;
 
 const ESCAPE: &str = "--no-rule-check loads it all the same";
@@ -22,6 +23,8 @@ pub struct Loader<'a> {
     pub unchecked: bool,
     /// The command of the solver that generalizes pairs.
     pub solver: &'a str,
+    /// Checks rules only for values that are neither `undef` nor poison.
+    pub assume_noundef: bool,
 }
 
 impl RuleSet {
@@ -32,7 +35,8 @@ impl RuleSet {
     ///
     /// A file cannot be read, has a mistake, or has a rule for which trying inputs finds a counterexample.
     pub fn load(&mut self, path: impl AsRef<Path>) -> anyhow::Result<Vec<String>> {
-        Loader { unchecked: false, solver: super::DEFAULT_SOLVER }.add_path(self, path.as_ref())
+        let loader = Loader { unchecked: false, solver: super::DEFAULT_SOLVER, assume_noundef: false };
+        loader.add_path(self, path.as_ref())
     }
 }
 
@@ -43,7 +47,7 @@ impl Loader<'_> {
         for path in rule_files(path)? {
             let files = match Contents::read(&path)? {
                 Contents::Rules(file) if self.unchecked => vec![file],
-                Contents::Rules(file) => vec![check(file)?],
+                Contents::Rules(file) => vec![check(file, self.assume_noundef)?],
                 Contents::Pairs(pairs) => {
                     let solver = SolverCommand::find(self.solver);
                     let cause = match &solver {
@@ -93,11 +97,12 @@ pub fn refusal(place: &str, name: &str, found: &Counterexample) -> String {
 }
 
 /// Refuses the first rule for which trying inputs finds a counterexample.
-fn check(file: RuleFile) -> anyhow::Result<RuleFile> {
+fn check(file: RuleFile, assume_noundef: bool) -> anyhow::Result<RuleFile> {
     if let Some((rule, origin)) = file.memory_rules.first() {
         bail!("{origin}: `{}` is about memory, so it cannot be checked\n{ESCAPE}", rule.name);
     }
-    match file.rules.par_iter().find_map_first(|(rule, origin)| Some((rule, origin, test_rule(rule)?))) {
+    let test = |rule: &Rule| if assume_noundef { test_rule(&with_noundef(rule)) } else { test_rule(rule) };
+    match file.rules.par_iter().find_map_first(|(rule, origin)| Some((rule, origin, test(rule)?))) {
         Some((rule, origin, found)) => bail!(refusal(&origin.to_string(), rule.name.as_str(), &found)),
         None => Ok(file),
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 
+use super::claim::with_noundef;
 use super::judge::Checker;
 use super::load::{Contents, rule_files};
 use super::pairs::Pair;
@@ -65,10 +66,16 @@ impl Subject {
         if let Self::Rule(rule, _) = self { Some(rule) } else { None }
     }
 
-    pub fn prove(&self, command: &SolverCommand, effort: u32) -> anyhow::Result<Verdict> {
+    pub fn prove(
+        &self,
+        command: &SolverCommand,
+        effort: u32,
+        assume_noundef: bool,
+    ) -> anyhow::Result<Verdict> {
         let checker = &mut Checker::new(Some(command), effort);
         let unmodelled = |report: &str| Ok(Verdict { status: Status::NotModelled, report: report.into() });
         match self {
+            Self::Rule(rule, _) if assume_noundef => prove_rule(&with_noundef(rule), checker),
             Self::Rule(rule, _) => prove_rule(rule, checker),
             Self::Pair(pair) => pair.prove(checker),
             Self::Memory(..) => unmodelled("not proved: it is about memory, which the solver does not model"),

@@ -66,6 +66,15 @@ fn a_wrong_rule_fails_with_a_counterexample() {
 }
 
 #[test]
+fn algebra_is_proved_only_under_the_assumption_that_it_needs() {
+    let distribute = "rule distribute: (mul x:4 (add y z)) == (add (mul x y) (mul x z))";
+    assert!(prove(distribute, &[]).stdout.contains("undef"));
+    let report = prove(distribute, &["--assume-noundef"]).success();
+    assert!(report.ends_with("\n1 proved, assuming that no value is undef or poison\n"), "{report}");
+    assert_eq!(prove(WRONG, &["--assume-noundef"]).status, Some(1));
+}
+
+#[test]
 fn a_solver_that_is_missing_fails_or_hangs_proves_nothing() {
     assert!(prove(RIGHT, &["--solver", "no-such-solver"]).failure(1).contains("apt-get install z3"));
     let folder = tempfile::tempdir().unwrap();
