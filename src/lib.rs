@@ -24,31 +24,31 @@
 mod analysis;
 #[doc(hidden)]
 pub mod cli;
-mod context;
 mod cost;
+mod driver;
 mod egraph;
 mod extract;
 mod ir;
-mod observer;
-mod options;
+mod lower;
 mod passes;
-mod pipeline;
 mod place;
 #[cfg(test)]
 mod properties;
 mod prove;
-mod report;
+mod rewrite;
 mod rules;
-mod saturate;
+mod schedule;
 mod semantics;
 mod source;
+mod synthesis;
 mod text;
 mod workbench;
 
 pub use cost::CostModel;
-pub use options::{Budgets, Extractor, Options};
-pub use passes::Pass;
-pub use pipeline::optimize;
+pub use driver::pipeline::optimize;
+pub use driver::{Options, Pass};
+pub use extract::Extractor;
 pub use rules::RuleSet;
+pub use schedule::Budgets;
 pub use source::{Diagnostic, Source};
 pub use workbench::{Budget, FunctionStatistics, RuleStatistics, Statistics, optimize_with_statistics};

@@ -10,7 +10,7 @@ use clap::Parser as _;
 use super::files::{read_input, write_output};
 use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
-use crate::options::Options;
+use crate::driver::Options;
 use crate::workbench::{self, Experiment, Tool};
 
 /// Measure the options given against the defaults, on a corpus

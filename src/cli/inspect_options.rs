@@ -4,7 +4,7 @@ use std::io::Write as _;
 use std::path::PathBuf;
 
 use super::files;
-use crate::options::Options;
+use crate::driver::Options;
 use crate::source::Source;
 use crate::workbench::{Questions, inspect};
 

@@ -3,7 +3,7 @@
 use std::io::Write as _;
 use std::path::PathBuf;
 
-use crate::options::Options;
+use crate::driver::Options;
 use crate::source::Source;
 use crate::workbench::{Machine, Tool, pick_by_llc};
 

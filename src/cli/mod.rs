@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::Parser as _;
 
-use crate::pipeline;
+use crate::driver::pipeline;
 use crate::source::{Diagnostic, Source};
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
 use inspect_options::InspectOptions;

@@ -5,8 +5,9 @@ use clap::builder::PossibleValue;
 
 use super::rule_options::RuleOptions;
 use crate::cost::CostModel;
-use crate::options::{Budgets, Extractor, Options};
-use crate::passes::Pass;
+use crate::driver::{Options, Pass};
+use crate::extract::Extractor;
+use crate::schedule::Budgets;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Target and passes")]

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::class::{Class, Classes};
 use super::node::{Head, Node, PhiId};
 use crate::analysis::Facts;
-use crate::ir::{Bits, BlockId, Constant, ConstantKind, InstId, Op, Type};
+use crate::ir::{Bits, BlockId, Constant, ConstantKind, InstId, IntOp, Op, Type};
 
 /// The classes that one look at a value follows edges to.
 const MAX_REFINEMENTS_FOLLOWED: usize = 12;
@@ -24,6 +24,10 @@ pub struct Graph {
     constants: FxHashMap<Constant, Id>,
     /// Whether a union may have made two nodes congruent.
     is_stale: bool,
+    /// For each node, how many rules were applied one on another to make it.
+    depths: Vec<u8>,
+    /// For each alloca that copies a constant, the address that it copies from.
+    pub copy_sources: FxHashMap<InstId, Id>,
     pub phis: PrimaryMap<PhiId, Phi>,
     pub switch_cases: Vec<Vec<Bits>>,
     /// Every step that joined two classes, in order.
@@ -41,6 +45,8 @@ pub struct Phi {
     pub has_one_user: bool,
     pub can_have_twins: bool,
     pub incoming: Vec<Id>,
+    /// The incoming values that were lowered before it.
+    pub entering: SmallVec<[Id; 4]>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +77,7 @@ pub struct Alternative {
 }
 
 impl Graph {
-    pub(super) fn with_capacity(nodes: usize) -> Self {
+    pub fn with_capacity(nodes: usize) -> Self {
         Self { egraph: EGraph::new(Classes(Vec::with_capacity(nodes))), ..Self::default() }
     }
 
@@ -112,9 +118,34 @@ impl Graph {
         &self.egraph.analysis.0[usize::from(root)]
     }
 
-    pub(super) fn class_mut(&mut self, id: Id) -> &mut Class {
+    pub fn class_mut(&mut self, id: Id) -> &mut Class {
         let root = self.find(id);
         &mut self.egraph.analysis.0[usize::from(root)]
+    }
+
+    /// How many rules were applied one on another to make a node. It is 0 for a node of the input.
+    pub fn depth(&self, id: Id) -> u8 {
+        self.depths.get(usize::from(id)).copied().unwrap_or(0)
+    }
+
+    pub fn set_depth(&mut self, id: Id, depth: u8) {
+        self.depths.resize(self.size(), 0);
+        self.depths[usize::from(id)] = depth;
+    }
+
+    /// Whether `node` is a division that is not safe on all operands.
+    pub fn may_trap(&self, node: &Node) -> bool {
+        let Some(op) = node.int_op().filter(|op| op.is_division()) else { return false };
+        let divisor = self.constant(node.args[1]).and_then(Constant::as_int);
+        divisor.is_none_or(|divisor| {
+            divisor.is_zero() || (divisor.is_all_ones() && matches!(op, IntOp::SDiv | IntOp::SRem))
+        })
+    }
+
+    /// A node for a `switch` on `value` with these cases.
+    pub fn switch_on(&mut self, value: Id, cases: Vec<Bits>) -> Node {
+        self.switch_cases.push(cases);
+        Node::new(Head::Switch(self.switch_cases.len() as u32 - 1), Type::void(), &[value])
     }
 
     pub fn ty(&self, id: Id) -> Type {
@@ -176,7 +207,7 @@ impl Graph {
         self.node(class.original.unwrap_or(class.members[0]))
     }
 
-    pub(super) fn mark_shared(&mut self, id: Id) {
+    pub fn mark_shared(&mut self, id: Id) {
         for alternative in self.alternatives(id) {
             self.class_mut(alternative.node).traits |= super::Traits::SHARED;
         }
@@ -189,7 +220,7 @@ impl Graph {
     }
 
     /// Writes a node as it is hashed: on roots, and a commutative one with a constant last.
-    pub(super) fn canonicalize(&self, node: &mut Node) {
+    pub fn canonicalize(&self, node: &mut Node) {
         node.args.iter_mut().for_each(|arg| *arg = self.find(*arg));
         if let Some(commuted) = node.int_op().and_then(|op| op.commuted()) {
             let order = |arg: Id| (self.class(arg).constant.is_some(), arg);
@@ -200,18 +231,44 @@ impl Graph {
         }
     }
 
-    pub(super) fn lookup(&self, mut node: Node) -> Option<Id> {
+    pub fn lookup(&self, mut node: Node) -> Option<Id> {
         self.canonicalize(&mut node);
         self.egraph.lookup(node)
     }
 
     /// The class of `node`. If the node is new, that is its own id, [`Self::size`] before the call.
-    pub(super) fn add(&mut self, mut node: Node) -> Id {
+    pub fn add(&mut self, mut node: Node) -> Id {
         self.canonicalize(&mut node);
         self.egraph.add(node)
     }
 
-    pub(super) fn add_constant(&mut self, constant: Constant) -> Id {
+    /// Adds a node of the input that is computed `weight` times. The flag is false if the input had its class before.
+    pub fn add_original(&mut self, mut node: Node, weight: u32) -> (Id, bool) {
+        let known = self.size();
+        let mut id = self.add(node.clone());
+        if usize::from(id) < known {
+            if self.class(id).original.is_some() {
+                return (id, false);
+            }
+            self.canonicalize(&mut node);
+            id = self.member_like(id, &node).expect("the class was found by this node");
+            self.set_depth(id, 0);
+        }
+        let class = self.class_mut(id);
+        (class.original, class.weight) = (Some(id), weight);
+        (id, true)
+    }
+
+    /// The member of `class` that is written as `canonical` once its operands are roots.
+    pub fn member_like(&self, class: Id, canonical: &Node) -> Option<Id> {
+        self.class(class).members.iter().copied().find(|&member| {
+            let mut node = self.node(member).clone();
+            self.canonicalize(&mut node);
+            node == *canonical
+        })
+    }
+
+    pub fn add_constant(&mut self, constant: Constant) -> Id {
         if let Some(&id) = self.constants.get(&constant) {
             return id;
         }
@@ -224,7 +281,7 @@ impl Graph {
     }
 
     /// Records that the node `from` stands in `relation` to the class `to`, unless that is known.
-    pub(super) fn link(&mut self, rule: &'static str, from: Id, to: Id, relation: Relation) {
+    pub fn link(&mut self, rule: &'static str, from: Id, to: Id, relation: Relation) {
         let (source, target) = (self.find(from), self.resolve(to));
         if source == target || self.class(source).replacement.is_some() {
             return;
@@ -245,7 +302,7 @@ impl Graph {
     }
 
     /// Joins the nodes that unions have made congruent.
-    pub(super) fn restore_congruence(&mut self) {
+    pub fn restore_congruence(&mut self) {
         if !std::mem::take(&mut self.is_stale) {
             return;
         }

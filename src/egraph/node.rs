@@ -76,6 +76,12 @@ impl Node {
         self.op()?.as_int()
     }
 
+    /// The same operation with its two operands exchanged.
+    pub fn commuted(&self) -> Option<Self> {
+        let head = Head::Pure(Op::Int(self.int_op()?.commuted()?));
+        Some(Self { head, args: SmallVec::from_slice(&[self.args[1], self.args[0]]), ..*self })
+    }
+
     pub fn is_freeze(&self) -> bool {
         self.int_op() == Some(IntOp::Freeze)
     }

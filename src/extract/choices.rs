@@ -6,9 +6,10 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use egg::Id;
 
 use super::prices::Prices;
-use crate::context::Context;
-use crate::egraph::{Graph, Head, Role, Saturated, Table};
+use crate::cost::Environment;
+use crate::egraph::{Graph, Head, Table};
 use crate::ir::Function;
+use crate::lower::{Role, Saturated};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ChoiceId(u32);
@@ -59,8 +60,8 @@ pub struct Choices {
 }
 
 impl Choices {
-    pub(super) fn new(saturated: &Saturated, function: &Function, context: Context<'_>) -> Self {
-        let (graph, prices) = (&saturated.graph, Prices::new(saturated, function, context));
+    pub(super) fn new(saturated: &Saturated, function: &Function, env: Environment<'_>) -> Self {
+        let (graph, prices) = (&saturated.graph, Prices::new(saturated, function, env));
         let essential = saturated.roots.iter().filter(|root| saturated.roles[root.inst] == Role::Essential);
         let mut all = Self {
             choices: PrimaryMap::with_capacity(graph.size()),

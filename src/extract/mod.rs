@@ -12,10 +12,23 @@ mod selection;
 
 pub use choices::{ChoiceId, Choices, Timing};
 
-use crate::context::Context;
-use crate::egraph::{Saturated, Table};
+use crate::cost::Environment;
+use crate::egraph::Table;
 use crate::ir::Function;
-use crate::options::Extractor;
+use crate::lower::Saturated;
+
+/// How to choose between the alternatives in an e-graph.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Extractor {
+    /// Start from the input and take each change that lowers the cost.
+    #[default]
+    Greedy,
+    /// Solve for the optimum where the function is small enough.
+    Ilp,
+    /// Choose arbitrarily, whatever it costs. The output is right all the same.
+    Random,
+}
 
 pub struct Extraction {
     pub choices: Choices,
@@ -24,15 +37,21 @@ pub struct Extraction {
 
 impl Extraction {
     /// None if some class that the function needs has no node that the output may have.
-    pub fn new(saturated: &Saturated, function: &Function, context: Context<'_>) -> Option<Self> {
-        let choices = Choices::new(saturated, function, context);
-        let chosen = match context.options.extractor {
+    pub fn new(
+        saturated: &Saturated,
+        function: &Function,
+        env: Environment<'_>,
+        extractor: Extractor,
+        seed: u64,
+    ) -> Option<Self> {
+        let choices = Choices::new(saturated, function, env);
+        let chosen = match extractor {
             Extractor::Greedy => greedy::choose(&choices, &saturated.graph)?.into_chosen(),
             Extractor::Ilp => {
                 let start = greedy::choose(&choices, &saturated.graph)?;
                 ilp::improve(&choices, &start).unwrap_or(start).into_chosen()
             }
-            Extractor::Random => random::choose(&choices, context.options.seed, function.name),
+            Extractor::Random => random::choose(&choices, seed, function.name),
         };
         Some(Self { choices, chosen })
     }

@@ -3,22 +3,22 @@
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
-use crate::context::Context;
-use crate::cost::{Item, Operand, item_of};
-use crate::egraph::{Head, Node, Role, Saturated};
+use crate::cost::{Environment, Item, Operand, item_of};
+use crate::egraph::{Head, Node};
 use crate::ir::{Function, InstId, IntOp, Op};
+use crate::lower::{Role, Saturated};
 
 pub struct Prices<'a> {
     saturated: &'a Saturated,
     function: &'a Function,
-    context: Context<'a>,
+    env: Environment<'a>,
     /// What the writes and lifetime markers cost that go when an alloca does.
     upkeep: SecondaryMap<InstId, u64>,
 }
 
 impl<'a> Prices<'a> {
-    pub fn new(saturated: &'a Saturated, function: &'a Function, context: Context<'a>) -> Self {
-        let mut prices = Self { saturated, function, context, upkeep: SecondaryMap::new() };
+    pub fn new(saturated: &'a Saturated, function: &'a Function, env: Environment<'a>) -> Self {
+        let mut prices = Self { saturated, function, env, upkeep: SecondaryMap::new() };
         for (inst, role) in saturated.roles.iter() {
             if let Role::Serves(alloca) = *role {
                 prices.upkeep[alloca] += prices.of_inst(inst);
@@ -31,7 +31,7 @@ impl<'a> Prices<'a> {
     pub fn of(&self, node: &Node, is_original: bool) -> Option<u64> {
         let (name, op) = match node.head {
             Head::Pure(Op::Int(IntOp::Overflows(_))) | Head::Given(_) | Head::Relocated => return None,
-            Head::Pure(Op::Int(op)) if op.since_llvm() > self.context.llvm_version && !is_original => {
+            Head::Pure(Op::Int(op)) if op.since_llvm() > self.env.llvm_version && !is_original => {
                 return None;
             }
             Head::Pure(Op::Int(IntOp::AnyExt)) => (IntOp::ZExt.name(), Some(Op::Int(IntOp::ZExt))),
@@ -44,13 +44,11 @@ impl<'a> Prices<'a> {
             _ => return Some(0),
         };
         let operands = node.args.iter().map(|&arg| self.operand(arg)).collect();
-        Some(self.context.cost.price(&Item { name, op, ty: node.ty, operands }, self.context.module))
+        Some(self.env.cost.price(&Item { name, op, ty: node.ty, operands }, self.env.module))
     }
 
     fn of_inst(&self, inst: InstId) -> u64 {
-        self.context
-            .cost
-            .price(&item_of(&self.function[inst], self.function, self.context.module), self.context.module)
+        self.env.cost.price(&item_of(&self.function[inst], self.function, self.env.module), self.env.module)
     }
 
     fn operand(&self, class: Id) -> Operand {

@@ -1,4 +1,4 @@
-//! Transformations of a function that run around the e-graph, and their order.
+//! Transformations of a function that run around the e-graph.
 
 mod address_spaces;
 mod components;
@@ -8,108 +8,7 @@ mod simplify_cfg;
 mod simplify_phis;
 mod threading;
 
-use crate::context::Context;
-use crate::ir::Function;
-use crate::report::FunctionReport;
-use crate::saturate::{Outcome, saturate};
-use address_spaces::infer_address_spaces;
-use simplify_cfg::simplify_cfg;
-use simplify_phis::simplify_phis;
-use threading::{thread_state_machines, thread_switches, unfold_selects};
-
-/// Another round finds next to nothing in a function with more instructions than this, unless the clean-up
-/// has just removed one in so many.
-const SMALL_FUNCTION: usize = 48;
-
-/// How often the clean-up passes are repeated on each other's results.
-const CLEAN_UP_ROUNDS: usize = 4;
-
-/// A step of the pipeline that can be asked for by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Pass {
-    /// Turn the selects that choose a switch's next state into branches.
-    UnfoldSelects,
-    /// Jump straight to the case on each path that knows a switch's operand.
-    ThreadSwitches,
-    /// Access memory through the address space that a flat pointer is known to point into.
-    InferAddressSpaces,
-    /// Fold constant branches, delete unreachable blocks and merge straight-line ones.
-    SimplifyCfg,
-    /// Delete redundant, duplicate and dead PHIs.
-    SimplifyPhis,
-    /// Apply the rules in an e-graph, and extract the cheapest result.
-    Saturate,
-}
-
-/// Runs the passes that the options ask for. Returns whether the function changed.
-pub fn run(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
-    match &context.options.passes {
-        Some(passes) => {
-            passes.iter().fold(false, |changed, pass| pass.run(function, context, report) | changed)
-        }
-        None => run_default(function, context, report),
-    }
-}
-
-fn run_default(function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
-    let prepared = infer_address_spaces(function, context) | thread_state_machines(function, context);
-    let saturated = saturate_in_rounds(function, context, report, clean_up);
-    if saturated {
-        // A pointer may have lost the inputs that kept it flat.
-        infer_address_spaces(function, context);
-    }
-    prepared || saturated
-}
-
-impl Pass {
-    fn run(self, function: &mut Function, context: Context<'_>, report: &mut FunctionReport) -> bool {
-        match self {
-            Self::UnfoldSelects => unfold_selects(function, context),
-            Self::ThreadSwitches => {
-                let threaded = thread_switches(function, context);
-                if threaded {
-                    clean_up(function);
-                }
-                threaded
-            }
-            Self::InferAddressSpaces => infer_address_spaces(function, context),
-            Self::SimplifyCfg => repeat(function, simplify_cfg),
-            Self::SimplifyPhis => repeat(function, simplify_phis),
-            Self::Saturate => {
-                saturate_in_rounds(function, context, report, |function| repeat(function, simplify_phis))
-            }
-        }
-    }
-}
-
-/// Saturates while that may pay, with `tidy` before, between and after the rounds.
-fn saturate_in_rounds(
-    function: &mut Function,
-    context: Context<'_>,
-    report: &mut FunctionReport,
-    tidy: fn(&mut Function) -> bool,
-) -> bool {
-    let mut changed = tidy(function);
-    for _ in 0..context.options.budgets.rounds {
-        let outcome = saturate(function, context, report);
-        if outcome == Outcome::Unchanged {
-            break;
-        }
-        let size = function.code().count();
-        let tidied = if tidy(function) { size.saturating_sub(function.code().count()) } else { 0 };
-        changed = true;
-        if outcome == Outcome::Changed && size > SMALL_FUNCTION && tidied * SMALL_FUNCTION < size {
-            break;
-        }
-    }
-    changed
-}
-
-fn clean_up(function: &mut Function) -> bool {
-    repeat(function, |function| simplify_cfg(function) | simplify_phis(function))
-}
-
-fn repeat(function: &mut Function, pass: fn(&mut Function) -> bool) -> bool {
-    (0..CLEAN_UP_ROUNDS).take_while(|_| pass(function)).count() > 0
-}
+pub use address_spaces::infer_address_spaces;
+pub use simplify_cfg::simplify_cfg;
+pub use simplify_phis::simplify_phis;
+pub use threading::{thread_state_machines, thread_switches, unfold_selects};

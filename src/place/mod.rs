@@ -8,10 +8,10 @@ mod terms;
 use self::placement::Placement;
 use self::slots::Slots;
 use self::terms::Terms;
-use crate::context::Context;
-use crate::egraph::Saturated;
+use crate::cost::Environment;
 use crate::extract::Extraction;
 use crate::ir::{ControlFlow, Function};
+use crate::lower::Saturated;
 
 /// The function with what was extracted. None if that has a cycle, or something has no place to stand.
 pub fn place(
@@ -19,10 +19,10 @@ pub fn place(
     flow: &ControlFlow,
     saturated: &Saturated,
     extraction: &Extraction,
-    context: Context<'_>,
+    env: Environment<'_>,
 ) -> Option<Function> {
     let terms = Terms::new(saturated, extraction)?;
     let slots = Slots::new(function, flow);
-    let placement = Placement::new(&terms, &slots, saturated, context.cost)?;
-    Some(rebuild::rebuild(&terms, &slots, &placement, saturated, context.llvm_version))
+    let placement = Placement::new(&terms, &slots, saturated, env.cost)?;
+    Some(rebuild::rebuild(&terms, &slots, &placement, saturated, env.llvm_version))
 }

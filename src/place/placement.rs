@@ -7,9 +7,9 @@ use smallvec::{SmallVec, smallvec};
 use super::slots::{Slot, Slots};
 use super::terms::{TermId, Terms};
 use crate::cost::{Charge, CostModel, Sharing};
-use crate::egraph::{Head, Role, Saturated};
-use crate::ir::filled_map;
-use crate::ir::{InstId, IntOp, Kind, Op};
+use crate::egraph::Head;
+use crate::ir::{InstId, IntOp, Kind, Op, filled_map};
+use crate::lower::{Role, Saturated};
 
 /// One place where a term is computed.
 #[derive(Clone, Copy)]

@@ -7,8 +7,9 @@ use smallvec::{SmallVec, smallvec};
 use super::placement::{Instance, Placement};
 use super::slots::{Slot, Slots};
 use super::terms::{Term, TermId, Terms};
-use crate::egraph::{Head, POISONING_METADATA, Role, Root, Saturated, promises_more};
+use crate::egraph::Head;
 use crate::ir::{BlockId, Constant, Function, Inst, InstId, Kind, Op, Pure, Type, Value, filled_map};
+use crate::lower::{POISONING_METADATA, Role, Root, Saturated, promises_more};
 
 struct Rebuilder<'a> {
     terms: &'a Terms,

@@ -5,9 +5,10 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::egraph::{Head, Role, Root, Saturated, Table};
+use crate::egraph::{Head, Table};
 use crate::extract::Extraction;
 use crate::ir::{Flags, InstId, IntOp, Op, Type};
+use crate::lower::{Role, Root, Saturated};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TermId(u32);

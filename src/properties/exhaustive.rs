@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::interpret::Inputs;
 use super::{Allowed, functions};
-use crate::egraph::NATIVE_RULES;
+use crate::rules::NATIVE_RULES;
 use crate::text::{Printer, Program};
 use crate::{Extractor, Options, RuleSet, Source, optimize};
 

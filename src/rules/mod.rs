@@ -4,6 +4,7 @@ mod elaborate;
 mod family;
 mod file;
 mod memory;
+mod native;
 mod parse;
 mod rule;
 mod scope;
@@ -17,6 +18,7 @@ mod widths;
 
 pub use file::{Origin, RuleFile, is_reserved};
 pub use memory::{MemoryRule, Tree};
+pub use native::{NATIVE_RULES, Native};
 pub use rule::*;
 pub use set::RuleSet;
 pub use walk::reachable;

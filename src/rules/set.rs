@@ -8,8 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
-use super::{MemoryRule, Origin, Rule, RuleFile};
-use crate::egraph::NATIVE_RULES;
+use super::{MemoryRule, NATIVE_RULES, Origin, Rule, RuleFile};
 use crate::ir::Symbol;
 use crate::source::{Diagnostic, Source};
 
@@ -111,7 +110,7 @@ impl RuleSet {
         &self.0.memory_rules
     }
 
-    /// Whether the rule of this name in [`crate::egraph::NATIVE_RULES`] is in force.
+    /// Whether the rule of this name in [`NATIVE_RULES`] is in force.
     pub(crate) fn has_native(&self, name: &str) -> bool {
         self.native_rules().iter().any(|(native, _)| *native == name)
     }

@@ -9,9 +9,8 @@ use indicatif::ProgressBar;
 use rustc_hash::FxHashMap;
 
 use super::inspect::{Questions, record};
-use crate::options::Options;
-use crate::passes::Pass;
-use crate::pipeline::{self, Settings};
+use crate::driver::pipeline::{self, Settings};
+use crate::driver::{Options, Pass};
 use crate::source::Source;
 use crate::text::{PrintedFunction, Printer, Program};
 

@@ -26,7 +26,7 @@ pub use self::pick::pick_by_llc;
 pub use self::statistics::{Budget, FunctionStatistics, RuleStatistics, Statistics};
 pub use self::tune::tune;
 pub use self::weights::to_toml;
-use crate::context::Context;
+use crate::driver::Context;
 use crate::ir::{ControlFlow, Function};
 
 /// What a function costs, in hundredths.

@@ -10,11 +10,10 @@ use rayon::prelude::*;
 use super::machine::{Gauge, Machine};
 use super::table::Table;
 use super::{neutral, percent, progress, weights};
-use crate::context::Context;
 use crate::cost::CostModel;
+use crate::driver::pipeline::{self, Optimized, Settings};
+use crate::driver::{Context, Options};
 use crate::ir::Function;
-use crate::options::Options;
-use crate::pipeline::{self, Optimized, Settings};
 use crate::source::Source;
 use crate::text::Printer;
 

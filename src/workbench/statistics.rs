@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::in_units;
 use super::table::Table;
-use crate::egraph::Exhausted;
+use crate::rewrite::Exhausted;
 use crate::rules::RuleSet;
 
 /// The functions that the table shows. The JSON has all.

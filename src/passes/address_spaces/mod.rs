@@ -6,20 +6,20 @@ mod guarantees;
 mod infer;
 mod rewrite;
 
-use crate::context::Context;
 use crate::cost::AddressSpaces;
+use crate::cost::Environment;
 use crate::ir::{Flags, Function, Module, Type};
 use guarantees::Guarantees;
 use infer::Inference;
 
 /// Returns whether the function changed.
-pub fn infer_address_spaces(function: &mut Function, context: Context<'_>) -> bool {
-    let spaces = &context.target.description.address_spaces;
+pub fn infer_address_spaces(function: &mut Function, env: Environment<'_>) -> bool {
+    let spaces = &env.target.description.address_spaces;
     let Some(flat) = spaces.flat.filter(|_| !has_convention(function, &spaces.skipped_conventions)) else {
         return false;
     };
     let null_is_valid = function.attributes.has("null_pointer_is_valid");
-    let target = Target { module: context.module, spaces, flat, null_is_valid };
+    let target = Target { module: env.module, spaces, flat, null_is_valid };
     let inference = Inference::new(function, target, Guarantees::find(function, target));
     rewrite::rewrite(function, target, &inference)
 }

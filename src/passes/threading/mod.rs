@@ -10,7 +10,7 @@ mod web;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::Context;
+use crate::cost::Environment;
 use crate::ir::{BlockId, Function, InstId, IntOp, Kind};
 use plan::Plan;
 use state::{MAX_CHOICES, Outcomes};
@@ -44,8 +44,8 @@ struct Policy {
 }
 
 /// Unfolds every choice that reaches a switch through PHIs.
-pub fn unfold_selects(function: &mut Function, context: Context<'_>) -> bool {
-    if !has_freeze(context) {
+pub fn unfold_selects(function: &mut Function, env: Environment<'_>) -> bool {
+    if !has_freeze(env) {
         return false;
     }
     let split = give_phis_to_switches(function, &state_switches(function));
@@ -57,29 +57,24 @@ pub fn unfold_selects(function: &mut Function, context: Context<'_>) -> bool {
 }
 
 /// Threads every switch that can be, also where the cost model or the function asks for small code.
-pub fn thread_switches(function: &mut Function, context: Context<'_>) -> bool {
-    let growth = context.cost.description.threading.growth_per_dispatch.max(REQUESTED_GROWTH);
-    thread(
-        function,
-        context,
-        Policy { growth_per_dispatch: growth as usize, unfolding: false, selective: false },
-    )
+pub fn thread_switches(function: &mut Function, env: Environment<'_>) -> bool {
+    let growth = env.cost.description.threading.growth_per_dispatch.max(REQUESTED_GROWTH);
+    thread(function, env, Policy { growth_per_dispatch: growth as usize, unfolding: false, selective: false })
 }
 
 /// Threads the switches for which that pays, and unfolds the choices that this needs.
-pub fn thread_state_machines(function: &mut Function, context: Context<'_>) -> bool {
-    let growth = context.cost.description.threading.growth_per_dispatch;
+pub fn thread_state_machines(function: &mut Function, env: Environment<'_>) -> bool {
+    let growth = env.cost.description.threading.growth_per_dispatch;
     if growth == 0 || function.attributes.has("optsize") || function.attributes.has("minsize") {
         return false;
     }
-    let policy =
-        Policy { growth_per_dispatch: growth as usize, unfolding: has_freeze(context), selective: true };
+    let policy = Policy { growth_per_dispatch: growth as usize, unfolding: has_freeze(env), selective: true };
     let split = policy.unfolding && give_phis_to_switches(function, &state_switches(function));
-    thread(function, context, policy) || split
+    thread(function, env, policy) || split
 }
 
-fn has_freeze(context: Context<'_>) -> bool {
-    context.llvm_version >= IntOp::Freeze.since_llvm()
+fn has_freeze(env: Environment<'_>) -> bool {
+    env.llvm_version >= IntOp::Freeze.since_llvm()
 }
 
 /// Such tokens are tied to the cycles of the function, which threading changes.
@@ -98,7 +93,7 @@ fn state_switches(function: &Function) -> Vec<(BlockId, InstId)> {
     switches.filter(has_state).collect()
 }
 
-fn thread(function: &mut Function, context: Context<'_>, policy: Policy) -> bool {
+fn thread(function: &mut Function, env: Environment<'_>, policy: Policy) -> bool {
     let mut settled = FxHashSet::default();
     let mut changed = false;
     for _ in 0..ROUNDS {
@@ -107,7 +102,7 @@ fn thread(function: &mut Function, context: Context<'_>, policy: Policy) -> bool
         if switches.is_empty() || has_convergence_tokens(function) {
             break;
         }
-        let mut round = Round::plan(&Survey::new(function, context.module), &switches, policy);
+        let mut round = Round::plan(&Survey::new(function, env.module), &switches, policy);
         settled.extend(switches.iter().map(|&(_, switch)| switch));
         let mut postponed = std::mem::take(&mut round.postponed);
         changed |= !round.plans.is_empty();
@@ -120,7 +115,7 @@ fn thread(function: &mut Function, context: Context<'_>, policy: Policy) -> bool
                 unfolding: false,
                 selective: false,
             };
-            round = Round::plan(&Survey::new(function, context.module), &round.accepted, decided);
+            round = Round::plan(&Survey::new(function, env.module), &round.accepted, decided);
             postponed.append(&mut round.postponed);
         }
         if !round.plans.is_empty() {

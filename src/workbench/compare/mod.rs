@@ -18,10 +18,9 @@ use super::machine::{Gauge, Machine};
 use super::names::Names;
 use super::statistics::Tally;
 use super::{bare_name, in_units, neutral, price_of, progress};
-use crate::context::Context;
+use crate::driver::pipeline::{self, Settings};
+use crate::driver::{Context, Options};
 use crate::ir::Function;
-use crate::options::Options;
-use crate::pipeline::{self, Settings};
 use crate::source::Source;
 use crate::text::{PrintedFunction, Printer, Program};
 

@@ -8,9 +8,11 @@ use smallvec::SmallVec;
 
 use super::output::Output;
 use super::recorder::Log;
-use crate::egraph::{Head, Native, Relation, Role, Table};
+use crate::driver::Round;
+use crate::egraph::{Head, Relation, Table};
 use crate::ir::{InstId, Kind};
-use crate::observer::Round;
+use crate::lower::Role;
+use crate::rules::Native;
 
 /// The nodes that the search for one chain may visit. It keeps the whole linear.
 const MAX_SEARCHED: usize = 512;

@@ -11,9 +11,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::listing::Lines;
 use super::output::Output;
+use crate::driver::Round;
 use crate::egraph::Relation;
 use crate::extract::{ChoiceId, Choices, Timing};
-use crate::observer::Round;
 use crate::workbench::{bare_name, in_units};
 
 const MAX_STEM_LENGTH: usize = 96;

@@ -4,10 +4,9 @@ use std::fmt::Write as _;
 
 use super::derivation::Derivation;
 use super::listing::Lines;
-use crate::context::Context;
-use crate::egraph::Native;
+use crate::driver::{Context, Round};
 use crate::ir::Function;
-use crate::observer::Round;
+use crate::rules::Native;
 use crate::workbench::{in_units, price_of};
 
 pub fn heading(before: &Function, after: &Function, cause: &str, context: Context<'_>) -> String {

@@ -8,9 +8,9 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::output::Output;
+use crate::driver::Round;
 use crate::egraph::{Head, Table};
 use crate::ir::{Block, Constant, Function, Inst, InstId, Pure, Symbol, Value};
-use crate::observer::Round;
 use crate::text::{FunctionPrinter, Printer};
 use crate::workbench::names::Names;
 

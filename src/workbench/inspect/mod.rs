@@ -19,11 +19,10 @@ use wildmatch::WildMatch;
 
 use self::recorder::{Record, Recorder};
 use super::statistics::Statistics;
-use crate::context::Context;
-use crate::egraph::Native;
+use crate::driver::pipeline::{self, Optimized, Settings};
+use crate::driver::{Context, Options};
 use crate::ir::Function;
-use crate::options::Options;
-use crate::pipeline::{self, Optimized, Settings};
+use crate::rules::Native;
 use crate::source::Source;
 
 /// What is asked besides the statistics.

@@ -2,10 +2,10 @@
 
 use egg::Id;
 
+use crate::driver::Round;
 use crate::egraph::{Graph, Head, Table};
 use crate::extract::{ChoiceId, Choices, Extraction};
 use crate::ir::InstId;
-use crate::observer::Round;
 
 pub struct Output<'a> {
     pub graph: &'a Graph,

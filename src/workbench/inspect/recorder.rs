@@ -11,10 +11,10 @@ use super::listing::Listing;
 use super::output::Output;
 use super::why_not::{Refusal, Verdict};
 use super::{Questions, dump, explain, savings, why_not};
-use crate::context::Context;
-use crate::egraph::{Exhausted, Link};
+use crate::driver::{Context, Observer, Round};
+use crate::egraph::Link;
 use crate::ir::{Function, InstId};
-use crate::observer::{Event, Observer, Round};
+use crate::rewrite::{Event, Exhausted, Listener};
 use crate::workbench::names::Names;
 use crate::workbench::statistics::{Budget, FunctionStatistics, Tally};
 use crate::workbench::{bare_name, in_units, price_of};
@@ -80,7 +80,7 @@ impl<'a> Recorder<'a> {
         self.questions.why_not.as_deref() == Some(rule)
     }
 
-    fn end_round(&self, state: &mut State, round: Round<'_>) {
+    fn judge_round(&self, state: &mut State, round: Round<'_>) {
         let log = std::mem::take(&mut state.log);
         state.count(round);
         let number = state.record.function.rounds;
@@ -146,7 +146,13 @@ impl State {
 }
 
 impl Observer for Recorder<'_> {
-    fn observe(&self, event: Event<'_>) {
+    fn end_round(&self, round: Round<'_>) {
+        self.judge_round(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), round);
+    }
+}
+
+impl Listener for Recorder<'_> {
+    fn hear(&self, event: Event<'_>) {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let awaited_link = state.log.awaited_link.take();
         match event {
@@ -172,7 +178,6 @@ impl Observer for Recorder<'_> {
                 state.log.starved.push((node, budget))
             }
             Event::Refused(_) | Event::Starved(..) => {}
-            Event::Round(round) => self.end_round(state, round),
         }
     }
 }

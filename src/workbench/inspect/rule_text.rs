@@ -1,7 +1,7 @@
 //! Parts of a rule as text, with their macros expanded.
 
-use crate::egraph::Match;
 use crate::ir::{IntOp, Predicate};
+use crate::rewrite::Match;
 use crate::rules::{Guard, Hint, Rule, TermId, TermKind, Width, reachable};
 
 /// Macros can make a term of any size, of which the start says enough.

@@ -12,9 +12,10 @@ use rustc_hash::FxHashSet;
 use super::derivation::Derivation;
 use super::output::Output;
 use crate::cost::item_of;
-use crate::egraph::{Native, Role};
+use crate::driver::Round;
 use crate::ir::{InstId, Kind};
-use crate::observer::Round;
+use crate::lower::Role;
+use crate::rules::Native;
 use crate::workbench::price_of;
 use crate::workbench::statistics::Tally;
 

@@ -15,9 +15,10 @@ use super::output::Output;
 use super::recorder::{Log, Record};
 use super::rule_text;
 use crate::analysis::Facts;
-use crate::egraph::{Exhausted, Link, Match, Relation};
+use crate::driver::Round;
+use crate::egraph::{Link, Relation};
 use crate::ir::{InstId, Symbol};
-use crate::observer::Round;
+use crate::rewrite::{Exhausted, Match};
 use crate::rules::{Rule, RuleSet, TermKind, Width, reachable};
 use crate::workbench::{Budget, in_units, price_of};
 

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Machine, Measures};
-use crate::context::Context;
+use crate::driver::Context;
+use crate::driver::pipeline::map_functions;
 use crate::ir::{Function, Inst, Kind, Type};
-use crate::pipeline::map_functions;
 use crate::text::{PrintedFunction, Printer, Program, unquote};
 use crate::workbench::fingerprint;
 

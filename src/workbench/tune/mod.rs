@@ -20,8 +20,8 @@ use super::table::Table;
 use super::weights::{self, context_entries, edited, to_cost};
 use super::{percent, progress};
 use crate::cost::{Charge, Cost, CostModel, Shape};
-use crate::options::Options;
-use crate::pipeline::{self, Settings};
+use crate::driver::Options;
+use crate::driver::pipeline::{self, Settings};
 use crate::source::Source;
 use crate::text::Program;
 

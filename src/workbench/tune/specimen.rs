@@ -3,10 +3,10 @@
 use anyhow::Context as _;
 
 use super::fit::{Features, Sample, difference};
-use crate::context::Context;
 use crate::cost::CostModel;
+use crate::driver::Context;
+use crate::driver::pipeline::{self, Settings};
 use crate::ir::{ControlFlow, Function};
-use crate::pipeline::{self, Settings};
 use crate::text::{PrintedFunction, Printer, Program};
 use crate::workbench::machine::{Gauge, Machine};
 

@@ -1,0 +1,29 @@
+//! What a run is asked to do.
+
+use super::Pass;
+use crate::cost::CostModel;
+use crate::extract::Extractor;
+use crate::rules::RuleSet;
+use crate::schedule::Budgets;
+
+/// How to optimize. Start from [`Options::default`] and set what differs.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The rules in force; by default the built-in ones.
+    pub rules: RuleSet,
+    /// By default the model of the module's target.
+    pub cost: Option<CostModel>,
+    /// The passes to run, each unconditionally; by default the standard pipeline.
+    pub passes: Option<Vec<Pass>>,
+    /// Replaces the module's target triple.
+    pub triple: Option<String>,
+    /// The release of LLVM that has to read the output; by default 22, or 14 for typed pointers.
+    pub llvm_version: Option<u32>,
+    /// How to choose between alternatives.
+    pub extractor: Extractor,
+    /// Seeds [`Extractor::Random`].
+    pub seed: u64,
+    /// Bounds on the work for one function.
+    pub budgets: Budgets,
+}

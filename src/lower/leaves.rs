@@ -1,0 +1,58 @@
+//! What attributes and metadata promise about arguments, loads and the results of calls.
+
+use egg::Id;
+
+use super::Lowering;
+use crate::analysis::Facts;
+use crate::cost::extension_of;
+use crate::egraph::{Traits, is_null_invalid};
+use crate::ir::{Bits, Inst, Kind, Value};
+
+impl Lowering<'_> {
+    pub(super) fn describe_leaf(&mut self, class: Id, value: Value) {
+        let (function, module) = (self.function, self.module);
+        let ty = function.type_of(value);
+        let mut facts = Facts::unknown(ty.modelled_width());
+        let inst = function.definition(value);
+        let attribute = |name| match value {
+            Value::Argument(index) => function.parameters[index as usize].attributes.get(name),
+            _ => module.result_attribute(inst?, name),
+        };
+        let promises =
+            |name| attribute(name).is_some() || inst.is_some_and(|inst| inst.attachment(name).is_some());
+        if let Some(width) = ty.modelled_width() {
+            let ranges = [
+                attribute("range").and_then(|range| attribute_range(range, width)),
+                inst.and_then(|inst| self.attached_ranges(inst)),
+            ];
+            facts = ranges.iter().flatten().fold(facts, |facts, range| facts.meet(range));
+        }
+        let is_alloca = inst.is_some_and(|inst| matches!(inst.kind, Kind::Alloca(_)));
+        if is_alloca || promises("noundef") {
+            facts = facts.assume_noundef();
+        }
+        let is_nonnull = ty.address_space().is_some_and(|space| {
+            let is_object = is_alloca || attribute("dereferenceable").is_some_and(|bytes| bytes != "0");
+            promises("nonnull") || (is_object && is_null_invalid(function, space))
+        });
+        let class = self.graph_mut().class_mut(class);
+        class.facts = class.facts.meet(&facts);
+        class.traits.set(Traits::NONNULL, is_nonnull);
+        class.extended = extension_of(value, function, module);
+    }
+
+    fn attached_ranges(&self, inst: &Inst) -> Option<Facts> {
+        let pairs = self.module.attached_integers(inst, "range")?.chunks(2);
+        let ranges =
+            pairs.map(|pair| range(pair[0].as_int()?, pair.get(1)?.as_int()?, inst.ty.modelled_width()?));
+        ranges.reduce(|all, next| Some(all?.join(&next?)))?
+    }
+}
+
+fn range(low: Bits, high: Bits, width: u32) -> Option<Facts> {
+    (low != high && low.width() == width && high.width() == width).then(|| Facts::in_range(low, high))
+}
+
+fn attribute_range(argument: &str, width: u32) -> Option<Facts> {
+    Bits::parse_range(argument, width).and_then(|[low, high]| range(low, high, width))
+}

@@ -1,0 +1,300 @@
+//! Lowers a function into an e-graph in dominance order, saturating each instruction as it is added.
+//!
+//! So an instruction's operands have all their alternatives by the time that rules look at it.
+
+mod allocas;
+mod effects;
+mod leaves;
+mod loads;
+mod memory;
+mod operations;
+mod phis;
+mod region;
+mod roots;
+mod scoped;
+mod sources;
+
+use cranelift_entity::SecondaryMap;
+use egg::Id;
+use smallvec::SmallVec;
+
+use self::allocas::Copies;
+use self::effects::Effects;
+pub use self::loads::POISONING_METADATA;
+use self::memory::Memory;
+use self::operations::Computed;
+pub use self::operations::promises_more;
+use self::region::Region;
+use self::scoped::ScopedMap;
+use crate::egraph::{Graph, Head, Node, Traits};
+use crate::ir::{BlockId, Constant, ControlFlow, Function, InstId, Kind, Module, Symbol, Value, filled_map};
+use crate::rewrite::{Exhausted, Scope};
+use crate::rules::Native;
+use crate::schedule::{Budgets, Eager};
+use crate::synthesis::resubstitute::Failures;
+
+/// A function's e-graph, and where its skeleton uses it.
+pub struct Saturated {
+    pub graph: Graph,
+    /// The class of each instruction's result. An essential one has a class only if a node needs it.
+    pub classes: SecondaryMap<InstId, Option<Id>>,
+    pub roots: Vec<Root>,
+    pub roles: SecondaryMap<InstId, Role>,
+    pub exhausted: Option<Exhausted>,
+    /// Whether some alloca copies a constant.
+    pub has_copies: bool,
+    /// The globals that have to be aligned to so many bytes before their copies are forwarded.
+    pub raised_alignments: Vec<(Symbol, u64)>,
+}
+
+/// An operand of an instruction that is essential or serves an alloca.
+#[derive(Clone, Copy)]
+pub struct Root {
+    pub inst: InstId,
+    pub operand: usize,
+    pub class: Id,
+}
+
+/// What decides whether an instruction stays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// It has an effect, or cannot be reached.
+    #[default]
+    Essential,
+    /// It stays if extraction chooses its node.
+    Value,
+    /// It fills this alloca or marks its lifetime, and stays if that does.
+    Serves(InstId),
+    /// It is known to do nothing.
+    Idle,
+}
+
+pub fn lower_and_saturate(
+    scope: Scope<'_>,
+    flow: &ControlFlow,
+    budgets: Budgets,
+    failures: &mut Failures,
+) -> Saturated {
+    let Scope { function, env, .. } = scope;
+    let count = function.insts.len();
+    let (mut effects, mut uses) = (filled_map(count, Effects::default()), filled_map(count, 0));
+    let mut instructions = 0;
+    for (_, inst) in function.code() {
+        effects[inst] = Effects::of(&function[inst], env.module);
+        function[inst]
+            .operands
+            .iter()
+            .filter_map(|operand| operand.as_inst())
+            .for_each(|operand| uses[operand] += 1);
+        instructions += 1;
+    }
+    let mut lowering = Lowering {
+        schedule: Eager::new(scope, budgets, instructions, std::mem::take(failures)),
+        copies: Copies::find(scope),
+        function,
+        module: env.module,
+        flow,
+        memory: Memory::new(function, flow, &effects),
+        effects,
+        uses,
+        weights: filled_map(count, 1),
+        classes: filled_map(count, None),
+        is_lowered: filled_map(count, false),
+        arguments: vec![None; function.parameters.len()],
+        roots: Vec::new(),
+        roles: filled_map(count, Role::default()),
+        computed: ScopedMap::default(),
+        calls: ScopedMap::default(),
+        region: Region::default(),
+        block: function.entry(),
+    };
+    let mut depths = filled_map(function.blocks.len(), 0);
+    for &block in &flow.dominators.preorder {
+        depths[block] = flow.dominators.parent(block).map_or(0, |parent| depths[parent] + 1);
+        lowering.lower_block(block, depths[block]);
+    }
+    lowering.complete_phis();
+    let Lowering { schedule: Eager { mut engine, .. }, copies, classes, roots, roles, .. } = lowering;
+    engine.finish();
+    let exhausted = engine.notes.exhausted;
+    *failures = engine.notes.into_failures();
+    Saturated {
+        graph: engine.graph,
+        classes,
+        roots,
+        roles,
+        exhausted,
+        has_copies: copies.any(),
+        raised_alignments: copies.raised_alignments,
+    }
+}
+
+struct Lowering<'a> {
+    schedule: Eager<'a>,
+    copies: Copies,
+    function: &'a Function,
+    module: &'a Module,
+    flow: &'a ControlFlow,
+    effects: SecondaryMap<InstId, Effects>,
+    uses: SecondaryMap<InstId, u32>,
+    /// How often each lowered instruction is taken to run.
+    weights: SecondaryMap<InstId, u32>,
+    classes: SecondaryMap<InstId, Option<Id>>,
+    is_lowered: SecondaryMap<InstId, bool>,
+    arguments: Vec<Option<Id>>,
+    roots: Vec<Root>,
+    roles: SecondaryMap<InstId, Role>,
+    /// What the dominating instructions compute, by their nodes without flags.
+    computed: ScopedMap<Node, Computed>,
+    /// The dominating calls without effects, by their operands and the state of the memory that they read.
+    calls: ScopedMap<(SmallVec<[Id; 4]>, Option<u32>), InstId>,
+    region: Region,
+    memory: Memory,
+    block: BlockId,
+}
+
+impl Lowering<'_> {
+    fn graph(&self) -> &Graph {
+        &self.schedule.engine.graph
+    }
+
+    fn graph_mut(&mut self) -> &mut Graph {
+        &mut self.schedule.engine.graph
+    }
+
+    fn has(&self, native: Native) -> bool {
+        self.schedule.engine.scope.registry.has(native)
+    }
+
+    fn lower_block(&mut self, block: BlockId, depth: usize) {
+        self.block = block;
+        self.computed.enter(depth);
+        self.calls.enter(depth);
+        self.enter_region(depth);
+        self.memory.enter(block, depth, self.flow);
+        let weight = self.schedule.engine.scope.env.cost.weight(self.flow.loops.depth(block));
+        for &inst in self.function[block].insts.iter().filter(|&&inst| !self.function[inst].is_debug()) {
+            self.schedule.engine.notes.inst = inst;
+            self.weights[inst] = weight;
+            if self.effects[inst].is_essential {
+                self.lower_essential(inst);
+            } else {
+                let class = self.lower_value(inst);
+                if self.copies.points_into_copy(inst) {
+                    self.note_copy(inst, class);
+                }
+                if self.uses[inst] > 1 && self.function[inst].ty.int_width().is_some() {
+                    self.graph_mut().mark_shared(class);
+                }
+                self.classes[inst] = Some(class);
+                self.roles[inst] = Role::Value;
+            }
+            self.is_lowered[inst] = true;
+        }
+        self.memory.leave(block);
+    }
+
+    fn lower_value(&mut self, id: InstId) -> Id {
+        let inst = &self.function[id];
+        match (inst.as_pure(), &inst.kind) {
+            (Some(pure), _) if self.is_well_formed(inst, &pure) => self.lower_operation(id, &pure),
+            (_, Kind::Phi) => self.lower_phi(id),
+            (_, Kind::Load(_)) => self.lower_load(id),
+            (_, Kind::Call(_)) => self.lower_call(id),
+            _ => self.add_fixed(id),
+        }
+    }
+
+    fn note_copy(&mut self, pointer: InstId, class: Id) {
+        self.graph_mut().class_mut(class).traits |= Traits::INTO_COPY;
+        self.lower_source(pointer);
+    }
+
+    /// Gives the source of a constant copy its class, as soon as it has one.
+    fn lower_source(&mut self, alloca: InstId) {
+        if let Some(class) = self.copies.source(alloca).and_then(|source| self.lowered_class(source)) {
+            self.graph_mut().copy_sources.insert(alloca, class);
+        }
+    }
+
+    fn lowered_class(&mut self, value: Value) -> Option<Id> {
+        value.as_inst().is_none_or(|inst| self.is_lowered[inst]).then(|| self.class_of(value))
+    }
+
+    /// The node of an instruction that stays in place unless it is deleted.
+    fn add_fixed(&mut self, id: InstId) -> Id {
+        let inst = &self.function[id];
+        let args: SmallVec<[Id; 4]> =
+            (0..inst.operands.len()).map(|operand| self.use_of(id, operand)).collect();
+        let class = self.schedule.add_original(Node::new(Head::Fixed(id), inst.ty, &args), self.weights[id]);
+        self.describe_leaf(class, id.into());
+        class
+    }
+
+    fn lower_essential(&mut self, id: InstId) {
+        let inst = &self.function[id];
+        if self.effects[id].writes {
+            self.note_write(id);
+        }
+        if let Some(alloca) = self.copies.served_by(id) {
+            self.roles[id] = Role::Serves(alloca);
+            self.lower_source(alloca);
+        }
+        let is_assume = inst.intrinsic() == Some("assume") && !inst.arguments().is_empty();
+        let decides = is_assume || matches!(inst.kind, Kind::Br | Kind::Switch);
+        let known =
+            inst.operands.first().filter(|_| decides).and_then(|&condition| self.known_constant(condition));
+        if is_assume && known == Some(Constant::bool(true)) && inst.operands.len() == 2 {
+            self.roles[id] = Role::Idle;
+            return;
+        }
+        for (operand, &value) in inst.operands.iter().enumerate() {
+            let class = match (operand, known, &inst.kind) {
+                _ if inst.only_mentions(operand) => continue,
+                (0, Some(constant), _) => self.graph_mut().add_constant(constant),
+                (0, None, Kind::Switch) => {
+                    let value = self.given(value);
+                    self.add_switch(id, value)
+                }
+                (0, None, Kind::Br) => {
+                    let condition = self.class_of(value);
+                    self.add_branch(id, condition)
+                }
+                _ if value.as_inst().is_some_and(|operand| self.roles[operand] == Role::Value) => {
+                    self.use_of(id, operand)
+                }
+                _ => continue,
+            };
+            self.roots.push(Root { inst: id, operand, class });
+        }
+        if is_assume {
+            self.assume(inst.operands[0], true);
+        }
+    }
+
+    /// The class that `inst` uses for an operand.
+    fn use_of(&mut self, inst: InstId, operand: usize) -> Id {
+        let class = self.class_of(self.function[inst].operands[operand]);
+        self.copies.read(inst, operand).map_or(class, |space| self.add_read(class, space, self.weights[inst]))
+    }
+
+    /// The class of a value that is lowered already.
+    fn class_of(&mut self, value: Value) -> Id {
+        let (known, head, weight) = match value {
+            Value::Constant(constant) => return self.graph_mut().add_constant(constant),
+            Value::Argument(index) => (self.arguments[index as usize], Head::Argument(index), 1),
+            Value::Inst(inst) => (self.classes[inst], Head::Fixed(inst), self.weights[inst]),
+        };
+        if let Some(class) = known {
+            return self.graph().resolve(class);
+        }
+        let class = self.schedule.add_original(Node::new(head, self.function.type_of(value), &[]), weight);
+        self.describe_leaf(class, value);
+        match value {
+            Value::Argument(index) => self.arguments[index as usize] = Some(class),
+            Value::Inst(inst) => self.classes[inst] = Some(class),
+            Value::Constant(_) => {}
+        }
+        class
+    }
+}

@@ -1,0 +1,172 @@
+//! Lowers operations and pure calls, reusing what a dominating instruction computes.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::Lowering;
+use crate::egraph::{Head, Node, Relation};
+use crate::ir::{Attachment, Flags, Inst, InstId, IntOp, Kind, Op, Pure, TypeKind};
+use crate::rules::{Native, is_well_typed};
+
+/// Metadata that says nothing about the value.
+const NEUTRAL_METADATA: [&str; 6] =
+    ["dbg", "prof", "unpredictable", "nosanitize", "annotation", "pcsections"];
+
+/// What a dominating instruction has computed.
+#[derive(Clone, Copy)]
+pub struct Computed {
+    class: Id,
+    flags: Flags,
+    /// The instruction, if its attributes or metadata promise more than its flags.
+    promising: Option<InstId>,
+    site: Option<InstId>,
+}
+
+impl Lowering<'_> {
+    /// The reader takes a call's types as they are written, so those of an intrinsic may be wrong.
+    pub(super) fn is_well_formed(&self, inst: &Inst, pure: &Pure<'_>) -> bool {
+        if !matches!(inst.kind, Kind::Call(_)) {
+            return true;
+        }
+        let ty = self.function.type_of(pure.operands[0]);
+        let result_fits = match pure.op {
+            Op::Int(op) => {
+                let is_compare = matches!(op, IntOp::UCmp | IntOp::SCmp) && inst.ty.lanes() == ty.lanes();
+                let widths = ty.int_width().zip(inst.ty.int_width());
+                (is_compare || inst.ty == ty)
+                    && widths.is_some_and(|(operand, result)| is_well_typed(op, operand, result))
+            }
+            _ => {
+                matches!(inst.ty.kind(), TypeKind::Struct { fields, packed: false } if *fields == [ty, ty.with_width(1)])
+            }
+        };
+        result_fits
+            && ty.int_width().is_some()
+            && pure.operands.iter().all(|&operand| self.function.type_of(operand) == ty)
+    }
+
+    pub(super) fn lower_operation(&mut self, id: InstId, pure: &Pure<'_>) -> Id {
+        let inst = &self.function[id];
+        let args: SmallVec<[Id; 4]> = pure.operands.iter().map(|&operand| self.class_of(operand)).collect();
+        let mut key = Node::pure(pure.op, inst.ty, &args);
+        self.graph().canonicalize(&mut key);
+        if let Some(constant) = self.decided_by_region(&key, pure.flags) {
+            return self.graph_mut().add_constant(constant);
+        } else if let Some(class) = self.decided_by_order(&key) {
+            return class;
+        }
+        let promising = promises_more(inst).then_some(id);
+        let mut node = key.clone().with_flags(pure.flags);
+        let key = self.in_bytes(&key).unwrap_or(key);
+        if let Some(class) = self.reuse(&key, pure.flags, promising) {
+            return class;
+        }
+        if node.int_op().is_some() {
+            node.args.iter_mut().for_each(|arg| *arg = self.given_class(*arg));
+        }
+        if node.is_freeze() || self.graph().may_trap(&node) {
+            node.site = Some(id);
+            self.schedule.engine.notes.division_order[id] = self.graph().size();
+        }
+        let site = node.site;
+        let mut class = self.schedule.add_original(node, self.weights[id]);
+        if promising.is_some() {
+            class = self.add_promising(id, class);
+        }
+        self.computed.insert(key, Computed { class, flags: pure.flags, promising, site });
+        class
+    }
+
+    /// A GEP with constant indices that only lead forward is the same as one that adds their bytes.
+    fn in_bytes(&mut self, gep: &Node) -> Option<Node> {
+        let offset = self.graph().offset_of(gep, self.module).filter(|offset| offset.scaled.is_empty())?;
+        let is_forward = gep.args[1..]
+            .iter()
+            .all(|&index| self.graph().int(index).is_some_and(|index| !index.is_negative()));
+        self.schedule.engine.graph.byte_gep(gep.args[0], offset.constant, self.module).filter(|_| is_forward)
+    }
+
+    /// An instruction that promises more than its operation stays in place, and refines to that operation.
+    fn add_promising(&mut self, id: InstId, plain: Id) -> Id {
+        let graph = self.graph();
+        if graph.resolve(plain) != graph.find(plain) {
+            return plain;
+        }
+        let facts = *graph.facts(plain);
+        let class = self.add_fixed(id);
+        // The promises only add poison, unless `noundef` makes that undefined behaviour.
+        let own = self.graph_mut().class_mut(class);
+        own.facts = own.facts.meet(&facts.without_guarantees());
+        self.graph_mut().link(Native::Sharing.name(), class, plain, Relation::Refines);
+        class
+    }
+
+    /// The class of a dominating twin, which from now on promises only what both instructions do.
+    fn reuse(&mut self, key: &Node, flags: Flags, promising: Option<InstId>) -> Option<Id> {
+        let earlier = *self.computed.get(key)?;
+        let agrees = |first: InstId| {
+            promising.is_some_and(|second| same_promises(&self.function[first], &self.function[second]))
+        };
+        if flags.contains(earlier.flags) && earlier.promising.is_none_or(agrees) {
+            return Some(earlier.class);
+        }
+        let graph = self.graph();
+        let twin = graph.class(earlier.class);
+        if twin.replacement.is_some() || key.is_freeze() {
+            return None;
+        }
+        let flags = if matches!(key.head, Head::Pure(Op::Gep(_))) {
+            with_implied(flags) & with_implied(earlier.flags)
+        } else {
+            flags & earlier.flags
+        };
+        let flags = if flags.contains(Flags::INBOUNDS) { flags - Flags::NUSW } else { flags };
+        let class =
+            self.schedule.add_original(Node { flags, site: earlier.site, ..key.clone() }, twin.weight);
+        self.graph_mut().link(Native::Sharing.name(), earlier.class, class, Relation::Replaces);
+        *self.computed.get_mut(key)? = Computed { class, flags, promising: None, ..earlier };
+        Some(class)
+    }
+
+    /// A call that has no effect.
+    pub(super) fn lower_call(&mut self, id: InstId) -> Id {
+        let inst = &self.function[id];
+        // A coroutine may go on in another thread, for which such a call gives another result.
+        if self.function.attributes.has("presplitcoroutine")
+            || self.module.call_attribute(inst, "nomerge").is_some()
+        {
+            return self.add_fixed(id);
+        }
+        let args: SmallVec<[Id; 4]> = inst.operands.iter().map(|&operand| self.class_of(operand)).collect();
+        let key = (args, self.effects[id].reads.then(|| self.memory.state_number()));
+        let is_twin =
+            |first: &Inst| first.ty == inst.ty && first.flags == inst.flags && same_promises(first, inst);
+        if let Some(&earlier) = self.calls.get(&key).filter(|&&earlier| is_twin(&self.function[earlier])) {
+            return self.class_of(earlier.into());
+        }
+        self.calls.insert(key, id);
+        self.add_fixed(id)
+    }
+}
+
+/// `inbounds` says `nusw` too.
+fn with_implied(flags: Flags) -> Flags {
+    if flags.contains(Flags::INBOUNDS) { flags | Flags::NUSW } else { flags }
+}
+
+fn promised_metadata(inst: &Inst) -> impl Iterator<Item = &Attachment> {
+    inst.metadata.iter().filter(|attachment| !NEUTRAL_METADATA.contains(&attachment.kind.as_str()))
+}
+
+/// Whether attributes or metadata may make an operation's result poison, or its execution undefined.
+pub fn promises_more(inst: &Inst) -> bool {
+    let has_attributes = inst.call().is_some_and(|call| {
+        !call.result_attributes.is_empty()
+            || call.arguments.iter().any(|argument| !argument.attributes.is_empty())
+    });
+    has_attributes || promised_metadata(inst).next().is_some()
+}
+
+fn same_promises(first: &Inst, second: &Inst) -> bool {
+    first.kind == second.kind && promised_metadata(first).eq(promised_metadata(second))
+}

@@ -1,0 +1,133 @@
+//! Lowers PHIs, and finds the facts that hold on every trip around a loop.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::{Lowering, promises_more};
+use crate::analysis::Facts;
+use crate::egraph::{Head, Node, Phi, PhiId, Traits};
+use crate::ir::{Constant, Inst, InstId, Value};
+
+/// The instructions that one guess at a loop's facts looks at, and the guesses that are made.
+const MAX_LOOK_AHEAD: usize = 24;
+const MAX_GUESSES: usize = 5;
+
+impl Lowering<'_> {
+    pub(super) fn lower_phi(&mut self, id: InstId) -> Id {
+        let inst = &self.function[id];
+        let values: SmallVec<[Value; 4]> = self.incoming_values(inst).collect();
+        let entering: SmallVec<[Id; 4]> =
+            values.iter().filter_map(|&value| self.lowered_class(value)).collect();
+        let is_merge =
+            inst.blocks.iter().all(|&from| self.flow.cfg.rank(from) < self.flow.cfg.rank(self.block))
+                && entering.len() == values.len();
+        let is_result_of_edge =
+            inst.incoming().any(|(value, from)| value == self.function.terminator(from).into());
+        if is_merge
+            && !is_result_of_edge
+            && inst.flags.is_empty()
+            && entering.iter().all(|&class| class == entering[0])
+            && !entering.is_empty()
+        {
+            return entering[0];
+        }
+        let incoming = if is_merge { entering.to_vec() } else { Vec::new() };
+        // A twin's incoming value is computed before the terminator of its block.
+        let ends_in_pad = |from| self.function[self.function.terminator(from)].is_exception_pad();
+        let can_have_twins = !is_result_of_edge
+            && inst.flags.is_empty()
+            && !inst.blocks.iter().copied().chain([self.block]).any(ends_in_pad);
+        let (block, weight) = (self.block, self.weights[id]);
+        let phi = self.schedule.engine.graph.phis.push(Phi {
+            inst: id,
+            block,
+            weight,
+            is_twin: false,
+            is_merge,
+            has_one_user: self.uses[id] == 1,
+            can_have_twins,
+            incoming,
+            entering: entering.clone(),
+        });
+        let class = self.schedule.add_original(Node::new(Head::Phi(phi), inst.ty, &[]), self.weights[id]);
+        let graph = self.graph();
+        let traits = entering.iter().map(|&class| graph.class(class).traits & Traits::HINTS).collect();
+        let entry_facts =
+            entering.iter().map(|&class| *graph.facts(class)).reduce(|all, next| all.join(&next));
+        let facts = entry_facts.filter(|_| inst.flags.is_empty()).and_then(|facts| {
+            if entering.len() == values.len() {
+                Some(facts)
+            } else {
+                self.invariant_facts(id, &values, facts)
+            }
+        });
+        let own = self.graph_mut().class_mut(class);
+        (own.facts, own.traits) = (facts.unwrap_or(own.facts), traits);
+        if can_have_twins && !entering.is_empty() {
+            self.schedule.rewrite(class);
+        }
+        class
+    }
+
+    /// Nothing arrives from a block that cannot be reached.
+    fn incoming_values(&self, phi: &Inst) -> impl Iterator<Item = Value> {
+        phi.incoming().map(|(value, from)| {
+            if self.flow.cfg.is_reachable(from) { value } else { Constant::poison(phi.ty).into() }
+        })
+    }
+
+    /// Facts that hold on entry, and hold again whenever they held the time before.
+    fn invariant_facts(&mut self, phi: InstId, values: &[Value], mut guess: Facts) -> Option<Facts> {
+        guess.width()?;
+        for _ in 0..MAX_GUESSES {
+            let mut fuel = MAX_LOOK_AHEAD;
+            let next = values
+                .iter()
+                .fold(guess, |all, &value| all.join(&self.facts_ahead(value, (phi, guess), &mut fuel)));
+            if next == guess {
+                return Some(guess);
+            }
+            guess = guess.widen(&next);
+        }
+        None
+    }
+
+    /// The facts of a value that may not be lowered yet, given a guess for one PHI.
+    fn facts_ahead(&mut self, value: Value, guess: (InstId, Facts), fuel: &mut usize) -> Facts {
+        if value == guess.0.into() {
+            return guess.1;
+        }
+        if let Some(class) = self.lowered_class(value) {
+            return *self.graph().facts(class);
+        }
+        let unknown = Facts::unknown(self.function.type_of(value).modelled_width());
+        let Some(inst) = self.function.definition(value).filter(|inst| inst.operands.len() <= *fuel) else {
+            return unknown;
+        };
+        *fuel -= inst.operands.len();
+        if inst.is_phi() && inst.flags.is_empty() {
+            let facts = inst.operands.iter().map(|&operand| self.facts_ahead(operand, guess, fuel));
+            return facts.reduce(|all, next| all.join(&next)).unwrap_or(unknown);
+        }
+        let pure = inst.as_pure().filter(|pure| self.is_well_formed(inst, pure) && !promises_more(inst));
+        let Some((op, pure)) = pure.and_then(|pure| Some((pure.op.as_int()?, pure))) else { return unknown };
+        let operands: SmallVec<[Facts; 3]> =
+            pure.operands.iter().map(|&operand| self.facts_ahead(operand, guess, fuel)).collect();
+        Facts::transfer(op, pure.flags, unknown.width(), &operands)
+    }
+
+    /// Gives each PHI the incoming values that were not lowered when it was, and then each twin.
+    pub(super) fn complete_phis(&mut self) {
+        for phi in self.graph().phis.keys().collect::<Vec<PhiId>>() {
+            let Phi { inst, is_twin: false, ref incoming, .. } = self.graph().phis[phi] else {
+                continue;
+            };
+            if incoming.is_empty() {
+                let values: Vec<Value> = self.incoming_values(&self.function[inst]).collect();
+                self.graph_mut().phis[phi].incoming =
+                    values.into_iter().map(|value| self.class_of(value)).collect();
+            }
+        }
+        self.schedule.complete_twins();
+    }
+}

@@ -1,0 +1,171 @@
+//! Finds a simpler operand that agrees on the bits which its user looks at.
+//!
+//! What is rebuilt loses its flags, since they speak of all bits. No value gains a use.
+
+use std::cmp::Ordering;
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use crate::egraph::Node;
+use crate::ir::{Bits, IntOp, Predicate};
+use crate::rewrite::Site;
+use crate::semantics::compare;
+
+/// The operations that one search looks through.
+const MAX_OPERATIONS: u32 = 16;
+
+pub(super) fn skip_undemanded(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    use IntOp::*;
+    matches!(node.int_op()?, And | Or | Mul | Shl | LShr | AShr | Trunc | FShl | FShr | ICmp(_))
+        .then_some(())?;
+    // What rules derive from an instruction demands the same bits as that did.
+    let all = Bits::all_ones(node.ty.modelled_width().filter(|_| site.is_in_input())?);
+    let simpler = with_simpler_operands(site, node, all, &mut { MAX_OPERATIONS }, true)?;
+    site.offer(simpler);
+    Some(())
+}
+
+/// A class that is simpler than `class`, has the same `demanded` bits, and is poison no more often.
+fn agreeing(site: &mut Site<'_>, class: Id, demanded: Bits, fuel: &mut u32) -> Option<Id> {
+    let class = site.graph.resolve(class);
+    let (zeros, ones) = known_bits(site, class, demanded.width());
+    if site.graph.constant(class).is_some() {
+        return None;
+    } else if (demanded & !(zeros | ones)).is_zero() {
+        return Some(site.add_bits(site.graph.ty(class), ones & demanded));
+    }
+    *fuel = fuel.checked_sub(1)?;
+    let node = site.graph.principal(class);
+    node.int_op().filter(|_| node.site.is_none())?;
+    let node = node.clone();
+    match deciding_operand(site, &node, demanded) {
+        Some(operand) => Some(agreeing(site, operand, demanded, fuel).unwrap_or(operand)),
+        None => with_simpler_operands(site, &node, demanded, fuel, false)
+            .or_else(|| as_simpler_operation(site, &node, demanded)),
+    }
+}
+
+fn known_bits(site: &Site<'_>, class: Id, width: u32) -> (Bits, Bits) {
+    let facts = site.graph.facts(class);
+    (Bits::new(width, facts.zeros()), Bits::new(width, facts.ones()))
+}
+
+/// The operand that has the demanded bits of the result.
+fn deciding_operand(site: &Site<'_>, node: &Node, demanded: Bits) -> Option<Id> {
+    let op = node.int_op().filter(|op| op.arity() == 2 && site.graph.ty(node.args[0]) == node.ty)?;
+    let decides = |&own: &usize| {
+        let (own_zeros, own_ones) = known_bits(site, node.args[own], demanded.width());
+        let (zeros, ones) = known_bits(site, node.args[1 - own], demanded.width());
+        let changed = match op {
+            IntOp::And => demanded & !(ones | own_zeros),
+            IntOp::Or => demanded & !(zeros | own_ones),
+            IntOp::Xor => demanded & !zeros,
+            IntOp::Add => up_to_highest(demanded) & !zeros,
+            IntOp::Sub if own == 0 => up_to_highest(demanded) & !zeros,
+            // Negation keeps the lowest bit that can be set.
+            IntOp::Sub if (up_to_highest(demanded).shift_right(1) & !own_zeros).is_zero() => {
+                up_to_highest(demanded) & !zeros
+            }
+            _ => return false,
+        };
+        changed.is_zero()
+    };
+    (0..2).find(decides).map(|own| node.args[own])
+}
+
+/// At the root only operands with some bit left out are looked at; the others were when they were added.
+fn with_simpler_operands(
+    site: &mut Site<'_>,
+    node: &Node,
+    demanded: Bits,
+    fuel: &mut u32,
+    is_root: bool,
+) -> Option<Id> {
+    let mut args: SmallVec<[Id; 3]> = SmallVec::from_slice(&node.args);
+    for index in 0..args.len() {
+        let mask =
+            demanded_of(site, node, &args, index, demanded).filter(|mask| !is_root || !mask.is_all_ones());
+        if let Some(simpler) = mask.and_then(|mask| agreeing(site, args[index], mask, fuel)) {
+            args[index] = simpler;
+        }
+    }
+    (args[..] != node.args[..]).then(|| site.add(Node::new(node.head, node.ty, &args)))
+}
+
+/// The bits of the operand at `index` that the `demanded` bits of the result depend on, given the others.
+fn demanded_of(site: &Site<'_>, node: &Node, args: &[Id], index: usize, demanded: Bits) -> Option<Bits> {
+    use IntOp::*;
+    let width = site.graph.ty(args[index]).modelled_width()?;
+    let all = Bits::all_ones(width);
+    let other = || known_bits(site, args[1 - index], width);
+    let amount = |at: usize| site.graph.constant(args[at])?.as_int().map(Bits::unsigned);
+    let shift = || amount(1).filter(|&by| by < width.into()).map(|by| by as u32);
+    let sign_if = |is_needed: bool| if is_needed { Bits::signed_min(width) } else { Bits::zero(width) };
+    Some(match (node.int_op()?, index) {
+        (And, _) => demanded & !other().0,
+        (Or, _) => demanded & !other().1,
+        (Xor, _) | (Select, 1 | 2) => demanded,
+        (Add | Sub, _) => up_to_highest(demanded),
+        (Mul, _) => up_to_highest(demanded).shift_right((!other().0).trailing_zeros()),
+        (Shl, 0) => shift().map_or(up_to_highest(demanded), |by| demanded.shift_right(by)),
+        (LShr, 0) => shift().map_or(all.shift_left(demanded.trailing_zeros()), |by| demanded.shift_left(by)),
+        (AShr, 0) => demanded.shift_left(shift()?) | sign_if(demanded.leading_zeros() < shift()?),
+        (Trunc | ZExt | AnyExt, _) => demanded.resize(width),
+        (SExt, _) => demanded.resize(width) | sign_if(!demanded.shift_right(width).is_zero()),
+        (FShl | FShr, 2) if width.is_power_of_two() => Bits::new(width, (width - 1).into()),
+        (FShl, 0) => demanded.shift_right((amount(2)? % u128::from(width)) as u32),
+        (FShl, 1) => demanded.shift_left(width - (amount(2)? % u128::from(width)) as u32),
+        (BSwap, _) => Bits::new(width, demanded.unsigned().swap_bytes() >> (Bits::MAX_WIDTH - width)),
+        (BitReverse, _) => Bits::new(width, demanded.unsigned().reverse_bits() >> (Bits::MAX_WIDTH - width)),
+        (ICmp(predicate), 0) if !predicate.is_equality() => {
+            // `x < C` and `x >= C` ignore the bits below the lowest set one of C, and `x <= C` is `x < C + 1`.
+            let bound = site.graph.constant(args[1])?.as_int()?;
+            let is_inclusive = compare(predicate, bound, bound) == is_less(predicate);
+            let ignored = if is_inclusive { !bound } else { bound }.trailing_zeros();
+            all.shift_left(ignored.min(width - 1))
+        }
+        _ => return None,
+    })
+}
+
+fn as_simpler_operation(site: &mut Site<'_>, node: &Node, demanded: Bits) -> Option<Id> {
+    let operand_width = site.graph.ty(node.args[0]).modelled_width()?;
+    let shift = |node: &Node| {
+        let by = site.graph.constant(*node.args.get(1)?)?.as_int()?.unsigned();
+        (by < operand_width.into()).then_some(by as u32)
+    };
+    let inner = site.graph.principal(node.args[0]);
+    let all = Bits::all_ones(demanded.width());
+    // Shifting there and back only changes the bits that fell off.
+    let (kept, left) = match (node.int_op()?, inner.int_op()) {
+        (IntOp::Shl, Some(IntOp::LShr | IntOp::AShr)) => (all.shift_left(shift(node)?), true),
+        (IntOp::LShr | IntOp::AShr, Some(IntOp::Shl)) => (all.shift_right(shift(node)?), false),
+        (IntOp::SExt, _) if demanded.shift_right(operand_width).is_zero() => {
+            return Some(site.add_int(IntOp::ZExt, node.ty, &node.args));
+        }
+        (IntOp::AShr, _) if demanded.leading_zeros() >= shift(node)? => {
+            return Some(site.add_int(IntOp::LShr, node.ty, &node.args));
+        }
+        _ => return None,
+    };
+    let (outer_by, inner_by, value) = (shift(node)?, shift(inner)?, inner.args[0]);
+    (demanded & !kept).is_zero().then_some(())?;
+    let op = match outer_by.cmp(&inner_by) {
+        Ordering::Equal => return Some(value),
+        Ordering::Less => inner.int_op()?,
+        Ordering::Greater if left => IntOp::Shl,
+        Ordering::Greater => IntOp::LShr,
+    };
+    let rest = site.add_bits(node.ty, Bits::new(operand_width, outer_by.abs_diff(inner_by).into()));
+    Some(site.add_int(op, node.ty, &[value, rest]))
+}
+
+/// The bits from which a carry can reach one of `bits`.
+fn up_to_highest(bits: Bits) -> Bits {
+    Bits::all_ones(bits.width()).shift_right(bits.leading_zeros())
+}
+
+fn is_less(predicate: Predicate) -> bool {
+    compare(predicate, Bits::new(2, 0), Bits::new(2, 1))
+}

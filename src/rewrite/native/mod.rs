@@ -1,0 +1,68 @@
+//! The rules that are written in Rust, because the rule language has no words for them.
+
+mod aggregates;
+mod algebra;
+mod branches;
+mod demanded;
+pub mod fold;
+mod pointers;
+mod relocation;
+pub mod twins;
+mod vectors;
+
+pub(super) use self::algebra::ConeSearch;
+use super::registry::Roots;
+use super::{Rewrite, Site};
+use crate::egraph::Node;
+use crate::rules::Native;
+
+/// One function of a built-in rule. It gives up by returning `None`.
+pub struct NativeRewrite {
+    pub native: Native,
+    pub roots: Roots,
+    function: fn(&mut Site<'_>, &Node) -> Option<()>,
+}
+
+const fn rule(
+    native: Native,
+    roots: Roots,
+    function: fn(&mut Site<'_>, &Node) -> Option<()>,
+) -> NativeRewrite {
+    NativeRewrite { native, roots, function }
+}
+
+/// In the order in which they are tried at a node.
+pub const NATIVE_REWRITES: &[NativeRewrite] = &[
+    rule(Native::Branches, Roots::SWITCH, branches::rewrite_switch),
+    rule(Native::Branches, Roots::BRANCH, branches::invert_branch),
+    rule(Native::NeedlessFreeze, Roots::INTEGER, fold::drop_freeze),
+    rule(Native::NullChecks, Roots::INTEGER, pointers::decide_null_check),
+    rule(Native::DemandedBits, Roots::INTEGER, demanded::skip_undemanded),
+    rule(Native::GepArithmetic, Roots::INTEGER, pointers::relate_pointers),
+    rule(Native::OverflowFields, Roots::INTEGER, aggregates::compute_overflow),
+    rule(Native::Lanes, Roots::INTEGER, vectors::cast_before_shuffle),
+    rule(Native::PhiCasts, Roots::INTEGER, twins::cast_phi),
+    rule(Native::GepArithmetic, Roots::OTHER_OPERATION, pointers::merge_geps),
+    rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::cancel_casts),
+    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_field),
+    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_aggregate),
+    rule(Native::OverflowFields, Roots::OTHER_OPERATION, aggregates::split_overflow),
+    rule(Native::Lanes, Roots::OTHER_OPERATION, vectors::follow_lanes),
+    rule(Native::PhiOperations, Roots::OPERATION, twins::move_into_phi),
+    rule(Native::PhiCasts, Roots::PHI, twins::cast_after_phi),
+    rule(Native::PhiOperations, Roots::PHI, twins::move_out_of_phi),
+    rule(Native::TruthTable, Roots::INTEGER, algebra::shorten_logic),
+    rule(Native::LikeTerms, Roots::INTEGER, algebra::collect_terms),
+    rule(Native::Resubstitute, Roots::INTEGER, algebra::search_cone),
+];
+
+impl Rewrite for NativeRewrite {
+    fn name(&self) -> &str {
+        self.native.name()
+    }
+
+    fn apply(&self, site: &mut Site<'_>) {
+        let node = site.node;
+        (self.function)(site, node);
+    }
+}

@@ -1,0 +1,162 @@
+//! Twins: further PHIs in the block of one from the input, with other incoming values.
+
+use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::egraph::{Head, Node, Phi, PhiId, Relation};
+use crate::ir::{BlockId, Flags, IntOp, Op, Type};
+use crate::rewrite::Site;
+
+#[derive(Default)]
+pub struct Twins {
+    /// The twins whose incoming values are not made yet, since the PHI may not have its own.
+    unfinished: Vec<Recipe>,
+    /// The PHIs that merge given values from given blocks.
+    by_incoming: FxHashMap<(BlockId, Vec<(Id, BlockId)>), Id>,
+}
+
+/// Each incoming value of `twin` is `operation` with that of `of` as its first operand.
+pub struct Recipe {
+    pub twin: PhiId,
+    pub class: Id,
+    pub of: PhiId,
+    pub operation: Node,
+}
+
+/// The PHI of the input that `class` is, if it can have twins.
+pub(super) fn phi_of(site: &Site<'_>, class: Id) -> Option<PhiId> {
+    let Head::Phi(phi) = site.graph.principal(class).head else { return None };
+    site.graph.phis[phi].can_have_twins.then_some(phi)
+}
+
+fn add_twin(site: &mut Site<'_>, of: PhiId, ty: Type, incoming: Vec<Id>) -> (PhiId, Id) {
+    let twin = site.graph.phis.push(Phi {
+        is_twin: true,
+        can_have_twins: false,
+        incoming,
+        entering: SmallVec::new(),
+        ..site.graph.phis[of]
+    });
+    let class = site.graph.add(Node::new(Head::Phi(twin), ty, &[]));
+    site.graph.class_mut(class).weight = site.graph.phis[of].weight;
+    (twin, class)
+}
+
+/// Offers a twin for the visited `operation`, whose first operand is the PHI and whose others are constants.
+pub(super) fn offer_twin(site: &mut Site<'_>, of: PhiId, operation: &Node) {
+    if site.can_afford(site.scope.function[site.graph.phis[of].inst].operands.len()) {
+        let (twin, class) = add_twin(site, of, operation.ty, Vec::new());
+        site.notes.twins.unfinished.push(Recipe { twin, class, of, operation: operation.clone() });
+        site.graph.link(site.rule, site.root, class, Relation::Refines);
+    }
+}
+
+impl Twins {
+    /// Takes a twin whose incoming values are still to be made.
+    pub fn next_unfinished(&mut self) -> Option<Recipe> {
+        self.unfinished.pop()
+    }
+}
+
+pub(super) fn cast_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let phi = phi_of(site, node.args[0]).filter(|_| node.is_cast())?;
+    offer_twin(site, phi, node);
+    Some(())
+}
+
+/// An operation on a PHI and constants, which folds for nearly all incoming values.
+pub(super) fn move_into_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let is_field = matches!(node.op()?, Op::ExtractValue(_));
+    let phi = phi_of(site, node.args[0])
+        .filter(|_| is_field || (node.int_op().is_some() && !node.is_cast() && node.site.is_none()))?;
+    // It only pays if the PHI goes, and each of its users would need a twin.
+    (is_field || (site.graph.phis[phi].has_one_user && site.is_in_input())).then_some(())?;
+    let is_constant = |&class: &Id| site.graph.constant(class).is_some();
+    let folds = |class: &&Id| {
+        is_constant(class) || matches!(site.graph.principal(**class).op(), Some(Op::InsertValue(_)))
+    };
+    let incoming = &site.graph.phis[phi].incoming;
+    let folding = incoming.iter().filter(folds).count();
+    (folding > 0 && folding + 1 >= incoming.len() && node.args[1..].iter().all(is_constant)).then_some(())?;
+    offer_twin(site, phi, node);
+    Some(())
+}
+
+/// The PHI of the input that `node` is, with the incoming values that were lowered before it.
+fn entering_values(site: &Site<'_>, node: &Node) -> Option<(PhiId, SmallVec<[Id; 4]>)> {
+    let Head::Phi(phi) = node.head else { return None };
+    let Phi { can_have_twins, entering, .. } = &site.graph.phis[phi];
+    (*can_have_twins && !entering.is_empty()).then(|| (phi, entering.clone()))
+}
+
+/// A PHI of casts is a cast of a twin, which is what the opposite cast of the PHI gets.
+pub(super) fn cast_after_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let ((_, entering), class) = (entering_values(site, node)?, site.root);
+    let cast = entering.iter().map(|&value| site.graph.principal(value)).find(|node| node.is_cast())?;
+    let (ty, other) = (cast.ty, site.graph.ty(cast.args[0]));
+    let (facts, width) = (site.graph.facts(class), other.int_width()?);
+    let (there, back) = match cast.int_op()? {
+        IntOp::Trunc => (IntOp::AnyExt, IntOp::Trunc),
+        IntOp::SExt if facts.fits_signed(width) => (IntOp::Trunc, IntOp::SExt),
+        _ if facts.fits_unsigned(width) => (IntOp::Trunc, IntOp::ZExt),
+        _ => return None,
+    };
+    let twin = site.add_int(there, other, &[class]);
+    // Rules would only cancel the two casts.
+    let result = site.add_unvisited(Node::int(back, ty, &[twin]));
+    site.offer(result);
+    Some(())
+}
+
+/// Incoming values that are one operation, with at most one operand that differs, are that of a twin.
+pub(super) fn move_out_of_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let (phi, incoming) = entering_values(site, node).filter(|&(phi, _)| site.graph.phis[phi].is_merge)?;
+    let first = site.graph.principal(incoming[0]);
+    first.op().filter(|&op| first.site.is_none() && op != Op::ShuffleVector)?;
+    let alike =
+        |node: &&Node| node.head == first.head && node.site.is_none() && node.args.len() == first.args.len();
+    let nodes: Vec<&Node> = incoming
+        .iter()
+        .map(|&value| Some(site.graph.principal(value)).filter(alike))
+        .collect::<Option<_>>()?;
+    let column =
+        |index: usize| nodes.iter().map(move |node| node.args[index]).map(|arg| site.graph.plain(arg));
+    let mut differing = (0..first.args.len())
+        .filter(|&index| column(index).any(|arg| arg != site.graph.plain(first.args[index])));
+    let (index, None) = (differing.next(), differing.next()) else { return None };
+    let mut node =
+        first.clone().with_flags(nodes.iter().fold(Flags::all(), |flags, node| flags & node.flags));
+    node.args.iter_mut().for_each(|arg| *arg = site.graph.plain(*arg));
+    if let Some(index) = index {
+        // A constant operand is free where it is, and may have to be one.
+        let (values, ty): (Vec<Id>, _) = (column(index).collect(), site.graph.ty(first.args[index]));
+        values
+            .iter()
+            .all(|&value| site.graph.ty(value) == ty && site.graph.constant(value).is_none())
+            .then_some(())?;
+        node.args[index] = merging(site, phi, ty, values);
+    }
+    let moved = site.add(node);
+    site.offer(moved);
+    Some(())
+}
+
+/// A PHI that has `values` where `like` has its own.
+fn merging(site: &mut Site<'_>, like: PhiId, ty: Type, values: Vec<Id>) -> Id {
+    let key = incoming_key(site, like, &values);
+    if let Some(&class) = site.notes.twins.by_incoming.get(&key) {
+        return class;
+    }
+    let (_, class) = add_twin(site, like, ty, values);
+    site.notes.twins.by_incoming.insert(key, class);
+    class
+}
+
+fn incoming_key(site: &Site<'_>, phi: PhiId, values: &[Id]) -> (BlockId, Vec<(Id, BlockId)>) {
+    let Phi { inst, block, .. } = site.graph.phis[phi];
+    let mut incoming: Vec<_> =
+        values.iter().copied().zip(site.scope.function[inst].blocks.iter().copied()).collect();
+    incoming.sort_unstable();
+    (block, incoming)
+}

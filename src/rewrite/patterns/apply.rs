@@ -1,0 +1,141 @@
+//! Building the replacement of each rule that matches a node.
+
+use std::sync::OnceLock;
+
+use cranelift_entity::EntityRef;
+use egg::Id;
+use smallvec::{SmallVec, smallvec};
+
+use super::bindings::{Bindings, Closeness, Match};
+use super::program::{Program, Test};
+use super::search::Search;
+use crate::egraph::{Node, Relation};
+use crate::ir::{Constant, InstId, IntOp};
+use crate::rewrite::{Event, Rewrite, Site};
+use crate::rules::{Rule, RuleKind, TermId, TermKind};
+
+/// Buffers that one visit leaves for the next.
+#[derive(Default)]
+pub struct Scratch {
+    bindings: Bindings,
+    found: Vec<Bindings>,
+}
+
+struct Replacement<'a> {
+    rule: &'a Rule,
+    program: &'a Program,
+    bindings: &'a Bindings,
+    /// The class of each term that is built already.
+    built: SmallVec<[Option<Id>; 32]>,
+    /// Whether what is built may be only a refinement of what the rule says.
+    is_refined: bool,
+}
+
+/// A rule from a file.
+pub struct PatternRewrite<'a> {
+    rule: &'a Rule,
+    /// Most runs meet few of the rules, so each is compiled when it is first tried.
+    program: OnceLock<Program>,
+}
+
+impl<'a> PatternRewrite<'a> {
+    pub fn new(rule: &'a Rule) -> Self {
+        Self { rule, program: OnceLock::new() }
+    }
+}
+
+impl Rewrite for PatternRewrite<'_> {
+    fn name(&self) -> &str {
+        self.rule.name.as_str()
+    }
+
+    fn apply(&self, site: &mut Site<'_>) {
+        let (rule, program) = (self.rule, self.program.get_or_init(|| Program::new(self.rule)));
+        let Scratch { bindings, found } = &mut site.notes.scratch;
+        let (graph, scope, lanes) = (&*site.graph, site.scope, site.node.ty.lanes());
+        Search { graph, scope, rule, program, lanes, bindings, found, tries: 0 }.run(site.root, site.node);
+        if found.is_empty() {
+            return;
+        }
+        let mut found = std::mem::take(found);
+        for bindings in found.drain(..) {
+            let built = smallvec![None; rule.terms.len()];
+            apply(site, Replacement { rule, program, bindings: &bindings, built, is_refined: false });
+        }
+        site.notes.scratch.found = found;
+    }
+}
+
+fn apply(site: &mut Site<'_>, mut replacement: Replacement<'_>) {
+    let Replacement { rule, program, bindings, .. } = replacement;
+    let Some(result) = build(site, &mut replacement, rule.replacement) else { return };
+    let is_new_operation = matches!(rule.terms[rule.replacement].kind, TermKind::Operation { .. })
+        && !program.opened.contains(rule.replacement);
+    let is_equal =
+        rule.kind == RuleKind::Equality && bindings.closeness == Closeness::Equal && !replacement.is_refined;
+    let relation = match (is_new_operation, is_equal) {
+        (false, _) => Relation::Replaces,
+        (true, true) => Relation::Equal,
+        (true, false) => Relation::Refines,
+    };
+    let (graph, env) = (&*site.graph, site.env());
+    site.scope.tell(|| Event::Applying(Match { graph, env, rule, program, bindings }));
+    site.relate(result, relation);
+}
+
+fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -> Option<Id> {
+    if let Some(id) = replacement.built[term.index()] {
+        return Some(id);
+    }
+    let Replacement { rule, program, bindings, .. } = *replacement;
+    let matched = Match { graph: site.graph, env: site.env(), rule, program, bindings };
+    let ty = matched.ty(term)?;
+    let id = match &rule.terms[term].kind {
+        TermKind::Poison => site.add_constant(Constant::poison(ty)),
+        _ if rule.terms[term].is_constant => site.add_bits(ty, matched.constant(term)?),
+        TermKind::Operation { op, flags, operands } if !can_reuse(matched, term) => {
+            let args: SmallVec<[Id; 3]> =
+                operands.iter().map(|&operand| build(site, replacement, operand)).collect::<Option<_>>()?;
+            let mut node = Node::int(*op, ty, &args).with_flags(*flags);
+            if *op == IntOp::Freeze {
+                node.site = Some(site.notes.inst);
+            } else if site.graph.may_trap(&node) {
+                node.site = Some(last_division(site, replacement)?);
+            }
+            replacement.is_refined |= node.site.is_some() || *op == IntOp::AnyExt;
+            let added = site.add(node);
+            let resolved = site.graph.resolve(added);
+            replacement.is_refined |= resolved != added;
+            resolved
+        }
+        _ => bindings.classes[term],
+    };
+    replacement.built[term.index()] = Some(id);
+    Some(id)
+}
+
+/// Where all divisions of the pattern have been done. A rule is proved not to trap unless they do.
+fn last_division(site: &Site<'_>, Replacement { program, bindings, .. }: &Replacement<'_>) -> Option<InstId> {
+    let nodes = program.opened.iter().map(|term| site.graph.node(bindings.classes[term]));
+    let sites = nodes.filter(|node| !node.is_freeze()).filter_map(|node| node.site);
+    let last = sites.max_by_key(|&inst| site.notes.division_order[inst])?;
+    // The new division stands there, so all that the rule names must be there already.
+    let mut variables = program
+        .steps
+        .iter()
+        .filter(|step| matches!(step.test, Test::Bind))
+        .map(|step| bindings.classes[step.term]);
+    variables
+        .all(|class| {
+            usize::from(class) < site.notes.division_order[last] || site.graph.constant(class).is_some()
+        })
+        .then_some(last)
+}
+
+/// Whether the matched node can be used where the replacement names an operation of the pattern.
+/// A rule is proved for one that is poison more often, but not for one with more `undef` in it.
+fn can_reuse(matched: Match<'_>, term: TermId) -> bool {
+    matched.program.opened.contains(term)
+        && (matched.bindings.closeness < Closeness::Refined
+            || matched.graph.facts(matched.bindings.classes[term]).is_not_undef())
+}

@@ -1,0 +1,111 @@
+//! All rewrites of a run, arranged by the nodes that they can apply to.
+
+use std::time::Instant;
+
+use super::native::NATIVE_REWRITES;
+use super::patterns::{PatternIndex, PatternRewrite};
+use super::{Event, Rewrite, Site};
+use crate::egraph::{Head, Node};
+use crate::ir::{Op, Symbol};
+use crate::rules::{Native, RuleSet};
+
+bitflags::bitflags! {
+    /// The kinds of node at which a rewrite without a pattern is tried.
+    #[derive(Clone, Copy)]
+    pub struct Roots: u8 {
+        const INTEGER = 1;
+        const OTHER_OPERATION = 1 << 1;
+        const PHI = 1 << 2;
+        const SWITCH = 1 << 3;
+        const BRANCH = 1 << 4;
+        /// An address that is read through, and may move to the source of a copy.
+        const READ = 1 << 5;
+        const OPERATION = Self::INTEGER.bits() | Self::OTHER_OPERATION.bits();
+    }
+}
+
+impl Roots {
+    fn of(node: &Node) -> Self {
+        match node.head {
+            Head::Pure(Op::Int(_)) => Self::INTEGER,
+            Head::Pure(_) => Self::OTHER_OPERATION,
+            Head::Phi(_) => Self::PHI,
+            Head::Switch(_) => Self::SWITCH,
+            Head::Branch { .. } => Self::BRANCH,
+            Head::Read | Head::Relocated => Self::READ,
+            _ => Self::empty(),
+        }
+    }
+}
+
+/// A rewrite that may apply at a node.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    /// Its number in the registry.
+    pub rewrite: u32,
+    /// Whether it is to see the node with the two operands exchanged.
+    pub is_swapped: bool,
+}
+
+/// The rewrites in force. One registry serves all functions of a run.
+pub struct Registry<'a> {
+    /// The rules with patterns come first, in the order of their rule set.
+    rewrites: Vec<(&'static str, Box<dyn Rewrite + 'a>)>,
+    patterns: PatternIndex,
+    without_pattern: Vec<(Roots, u32)>,
+    natives: Vec<bool>,
+}
+
+impl<'a> Registry<'a> {
+    pub fn new(rules: &'a RuleSet) -> Self {
+        let is_in_force = |native: &Native| native.is_essential() || rules.has_native(native.name());
+        let mut registry = Self {
+            rewrites: Vec::new(),
+            patterns: PatternIndex::new(rules.rules()),
+            without_pattern: Vec::new(),
+            natives: Native::ALL.iter().map(is_in_force).collect(),
+        };
+        for rule in rules.rules() {
+            registry.rewrites.push((rule.name.as_str(), Box::new(PatternRewrite::new(rule))));
+        }
+        rules.memory_rules().iter().for_each(|rule| registry.add(Roots::READ, rule));
+        for rewrite in NATIVE_REWRITES.iter().filter(|rewrite| is_in_force(&rewrite.native)) {
+            registry.add(rewrite.roots, rewrite);
+        }
+        registry
+    }
+
+    fn add(&mut self, roots: Roots, rewrite: impl Rewrite + 'a) {
+        self.without_pattern.push((roots, self.rewrites.len() as u32));
+        self.rewrites.push((Symbol::new(rewrite.name()).as_str(), Box::new(rewrite)));
+    }
+
+    pub fn has(&self, native: Native) -> bool {
+        self.natives[native as usize]
+    }
+
+    /// Whether some rule can move a read from a copy to its source.
+    pub fn forwards_copies(&self) -> bool {
+        self.without_pattern.iter().any(|(roots, _)| roots.contains(Roots::READ))
+    }
+
+    /// Appends the rewrites that may apply at `site`, in the order in which they are to be tried.
+    pub fn candidates(&self, site: &Site<'_>, found: &mut Vec<Candidate>) {
+        self.patterns.candidates(site.graph, site.node, found);
+        let kind = Roots::of(site.node);
+        let others = self.without_pattern.iter().filter(|(roots, _)| roots.intersects(kind));
+        found.extend(others.map(|&(_, rewrite)| Candidate { rewrite, is_swapped: false }));
+    }
+
+    pub fn apply(&self, Candidate { rewrite, is_swapped }: Candidate, site: &mut Site<'_>) {
+        let (name, rewrite) = &self.rewrites[rewrite as usize];
+        let start = site.scope.listener.map(|_| (Instant::now(), site.graph.size()));
+        let swapped = if is_swapped { site.node.commuted() } else { None };
+        let node = swapped.as_ref().unwrap_or(site.node);
+        rewrite.apply(&mut site.for_rule(name, node));
+        if let Some((start, size)) = start {
+            let nodes = size..site.graph.size();
+            site.scope.tell(|| Event::Tried { rule: name, time: start.elapsed(), nodes });
+        }
+    }
+}

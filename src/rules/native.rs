@@ -1,0 +1,57 @@
+//! The names of the rules that are written in Rust, by which a rule set has them or leaves them out.
+
+macro_rules! natives {
+    ($($variant:ident $name:literal $purpose:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Native {
+            Constants,
+            Sharing,
+            $($variant),*
+        }
+
+        /// The name and the purpose of each that can be left out.
+        pub const NATIVE_RULES: &[(&str, &str)] = &[$(($name, $purpose)),*];
+
+        impl Native {
+            pub const ALL: &[Self] = &[Self::Constants, Self::Sharing, $(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    Self::Constants => "fold-constants",
+                    Self::Sharing => "share",
+                    $(Self::$variant => $name),*
+                }
+            }
+        }
+    };
+}
+
+natives! {
+    KnownBits "known-bits" "replaces a value whose bits and range leave one possibility",
+    RegionFacts "region-facts" "learns from branches and llvm.assume",
+    DemandedBits "demanded-bits" "skips operations that change only bits which their user ignores",
+    NeedlessFreeze "needless-freeze" "drops a freeze of a value that is neither poison nor undef",
+    CastBack "cast-back" "gets a value from its narrowed or widened form",
+    ConstantLoads "constant-loads" "reads the initializers of constant globals",
+    LoadReuse "load-reuse" "reuses what was loaded or stored, if nothing may have written since",
+    UnreadAllocas "unread-allocas" "drops an alloca that is only written, with the writes",
+    GepArithmetic "gep-arithmetic" "merges GEPs, and compares and subtracts pointers with one base",
+    PointerCasts "pointer-casts" "cancels bitcast, ptrtoint and inttoptr",
+    NullChecks "null-checks" "decides whether a pointer is null",
+    Aggregates "aggregates" "finds fields in aggregates, and aggregates that are rebuilt",
+    OverflowFields "overflow-fields" "relates llvm.*.with.overflow to its two results",
+    Lanes "vector-lanes" "follows lanes through vector operations, and moves casts across shuffles",
+    Branches "branch-operands" "rewrites the operand of a switch or branch with its targets",
+    TruthTable "truth-table" "gives bit logic on up to three values its shortest form",
+    LikeTerms "like-terms" "collects like terms in sums and equations",
+    Resubstitute "resubstitute" "finds a shorter way to compute a value from its neighbours, and proves it",
+    PhiCasts "phi-casts" "offers a PHI of another type",
+    PhiOperations "phi-operations" "moves an operation into a PHI's operands, or out of them",
+}
+
+impl Native {
+    /// Whether it is in force whatever the rule set.
+    pub fn is_essential(self) -> bool {
+        matches!(self, Self::Constants | Self::Sharing)
+    }
+}
