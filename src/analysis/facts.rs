@@ -68,6 +68,7 @@ impl Facts {
             ConstantKind::Int(value) => Self::exactly(*value),
             ConstantKind::Poison => Self { not_undef: true, ..unknown },
             ConstantKind::Zero
+            | ConstantKind::Float(_)
             | ConstantKind::Global(_)
             | ConstantKind::Bytes(_)
             | ConstantKind::Number(_) => unknown.assume_noundef(),

@@ -6,7 +6,7 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 
 use super::AddressSpaces;
-use crate::ir::{Arithmetic, CastOp, DataLayout, FloatOp, IntOp};
+use crate::ir::{DataLayout, Op};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -168,13 +168,8 @@ impl TryFrom<String> for OperationName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        const OTHERS: &str = "default getelementptr fcmp extractelement insertelement shufflevector \
-            extractvalue insertvalue phi alloca load store call br switch ret unreachable";
-        let is_known = IntOp::from_name(&name)
-            .is_some_and(|op| !matches!(op, IntOp::AnyExt | IntOp::Overflows(_)))
-            || CastOp::from_name(&name).is_some()
-            || FloatOp::from_name(&name).is_some()
-            || Arithmetic::from_name(&name).is_some()
+        const OTHERS: &str = "default phi alloca load store call br switch ret unreachable";
+        let is_known = Op::from_name(&name).is_some_and(|op| op.is_instruction() || op.is_intrinsic())
             || OTHERS.split(' ').any(|other| other == name);
         if is_known { Ok(Self(name)) } else { Err(format!("unknown operation `{name}`")) }
     }

@@ -2,7 +2,7 @@
 
 use internment::Intern;
 
-use super::{Bits, Flags, Op, Symbol, Type, TypeKind};
+use super::{Bits, Flags, Float, Op, Symbol, Type, TypeKind};
 
 /// An interned constant with its type. It hashes by address, like [`Type`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -12,7 +12,9 @@ pub struct Constant(Intern<(Type, ConstantKind)>);
 pub enum ConstantKind {
     /// An integer, or a vector with it in every lane. It has no other spelling up to [`Bits::MAX_WIDTH`].
     Int(Bits),
-    /// `null`, or the `zeroinitializer` of a type that is not made of one integer.
+    /// The same for a float of a modelled kind.
+    Float(Float),
+    /// `null`, or the `zeroinitializer` of a type that is not made of one integer or float.
     Zero,
     Undef,
     Poison,
@@ -28,7 +30,7 @@ pub enum ConstantKind {
         flags: Flags,
         operands: Vec<Constant>,
     },
-    /// A float, or an integer beyond [`Bits::MAX_WIDTH`], as it is spelled.
+    /// A float that is not modelled, or an integer beyond [`Bits::MAX_WIDTH`], as it is spelled.
     Number(Symbol),
     /// Any other operand that names no local value (`blockaddress`, inline assembly, metadata), as it is spelled.
     Other(Symbol),
@@ -36,13 +38,18 @@ pub enum ConstantKind {
 
 impl Constant {
     pub fn new(ty: Type, kind: ConstantKind) -> Self {
-        let kind = match (kind, ty.modelled_width()) {
-            (ConstantKind::Zero, Some(width)) => ConstantKind::Int(Bits::zero(width)),
-            (ConstantKind::Aggregate(lanes), Some(_)) => match lanes.first().and_then(|lane| lane.as_int()) {
-                Some(first) if lanes.iter().all(|lane| *lane == lanes[0]) => ConstantKind::Int(first),
-                _ => ConstantKind::Aggregate(lanes),
-            },
-            (kind, _) => kind,
+        let kind = match kind {
+            ConstantKind::Zero if let Some(width) = ty.lane_width() => {
+                return Self::from_bits(ty, Bits::zero(width));
+            }
+            ConstantKind::Aggregate(lanes)
+                if ty.lane_width().is_some()
+                    && lanes.first().is_some_and(|first| first.as_bits().is_some())
+                    && lanes.iter().all(|lane| *lane == lanes[0]) =>
+            {
+                lanes[0].kind().clone()
+            }
+            kind => kind,
         };
         Self(Intern::new((ty, kind)))
     }
@@ -51,6 +58,14 @@ impl Constant {
     pub fn int(ty: Type, value: Bits) -> Self {
         debug_assert_eq!(ty.int_width(), Some(value.width()));
         Self::new(ty, ConstantKind::Int(value))
+    }
+
+    /// The integer or float of type `ty` that has these bits, or the vector with it in each lane.
+    pub fn from_bits(ty: Type, bits: Bits) -> Self {
+        match ty.float_kind() {
+            Some(kind) => Self::new(ty, ConstantKind::Float(Float::new(kind, bits))),
+            None => Self::int(ty, bits),
+        }
     }
 
     pub fn scalar(value: Bits) -> Self {
@@ -85,6 +100,19 @@ impl Constant {
         }
     }
 
+    /// The float that it is, or that is in all its lanes.
+    pub fn as_float(self) -> Option<Float> {
+        match self.kind() {
+            ConstantKind::Float(value) => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// The bits of [`Self::as_int`] or [`Self::as_float`].
+    pub fn as_bits(self) -> Option<Bits> {
+        self.as_int().or_else(|| self.as_float().map(Float::bits))
+    }
+
     pub fn is_poison(self) -> bool {
         matches!(self.kind(), ConstantKind::Poison)
     }
@@ -99,6 +127,7 @@ impl Constant {
             ConstantKind::Aggregate(elements) => elements.get(index).copied(),
             ConstantKind::Bytes(bytes) => Some(Self::scalar(Bits::new(8, (*bytes.get(index)?).into()))),
             uniform @ (ConstantKind::Int(_)
+            | ConstantKind::Float(_)
             | ConstantKind::Zero
             | ConstantKind::Undef
             | ConstantKind::Poison) => Some(Self::new(ty, uniform.clone())),

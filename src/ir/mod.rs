@@ -7,6 +7,8 @@ mod constant;
 mod control_flow;
 mod display;
 mod dominators;
+#[allow(dead_code)]
+mod float;
 mod function;
 mod initializer;
 mod instruction;
@@ -14,12 +16,15 @@ mod layout;
 mod loops;
 mod maps;
 mod module;
+#[allow(dead_code)]
 mod op;
 mod overload;
+#[allow(dead_code)]
 mod pure;
 mod sizes;
 mod symbol;
 mod transfer;
+#[allow(dead_code)]
 mod types;
 mod verify;
 
@@ -29,6 +34,8 @@ pub use cfg::Cfg;
 pub use constant::{Constant, ConstantKind};
 pub use control_flow::ControlFlow;
 pub use dominators::Dominators;
+pub(crate) use float::with_format;
+pub use float::{Float, FloatClasses};
 pub use function::{Block, BlockId, Function, Parameter};
 pub use instruction::{
     Access, Alloca, Attachment, Call, CallArgument, Inst, InstId, Kind, Metadata, Piece, Template, Value,
@@ -37,7 +44,11 @@ pub use layout::DataLayout;
 pub use loops::{LoopId, Loops};
 pub use maps::filled_map;
 pub use module::{Global, GlobalKind, Linkage, Module};
-pub use op::{Arithmetic, CastOp, Flags, FloatOp, Indices, IntOp, Op, Predicate};
+#[allow(unused_imports)]
+pub use op::{
+    Arithmetic, CastOp, Element, Extent, Flags, FloatOp, FloatPredicate, Indices, IntOp, Op, Predicate,
+    Reduction, Signature, Slot,
+};
 #[cfg(test)]
 pub use overload::mangled;
 pub use pure::Pure;

@@ -2,7 +2,8 @@
 
 use super::overload::mangled;
 use super::{
-    Arithmetic, Call, CallArgument, Constant, ConstantKind, Flags, Inst, IntOp, Kind, Op, Symbol, Type, Value,
+    Call, CallArgument, Constant, ConstantKind, Flags, FloatOp, Function, Inst, IntOp, Kind, Op, Symbol,
+    Type, Value,
 };
 
 /// What an instruction computes, apart from what its attributes and metadata promise.
@@ -23,20 +24,11 @@ impl Inst {
     }
 
     fn as_pure_intrinsic(&self) -> Option<Pure<'_>> {
-        let name = without_overload(self.intrinsic()?);
-        let arguments = self.arguments();
-        if let Some(arithmetic) = Arithmetic::from_name(name) {
-            return (arguments.len() == 2).then_some(Pure {
-                op: Op::WithOverflow(arithmetic),
-                flags: Flags::empty(),
-                operands: arguments,
-            });
-        }
-        let op = IntOp::from_name(name).filter(|op| op.is_intrinsic())?;
-        let (operands, rest) = arguments.split_at_checked(op.arity())?;
-        let flags = match (op.allowed_flags(), rest) {
-            (flag, []) if flag.is_empty() => flag,
-            (flag, [argument]) if !flag.is_empty() => {
+        let op = Op::from_intrinsic(without_overload(self.intrinsic()?))?;
+        let (operands, rest) = self.arguments().split_at_checked(op.arity())?;
+        let flags = match (argument_flag(op), rest) {
+            (None, []) => self.flags & op.allowed_flags(),
+            (Some(flag), [argument]) => {
                 if argument.as_int()?.is_zero() {
                     Flags::empty()
                 } else {
@@ -45,32 +37,51 @@ impl Inst {
             }
             _ => return None,
         };
-        Some(Pure { op: Op::Int(op), flags, operands })
+        Some(Pure { op, flags, operands })
     }
 
-    /// The instruction or call that computes `op`, given the type of its first operand.
-    pub fn from_pure(Pure { op, flags, operands }: Pure<'_>, ty: Type, operand_ty: Type) -> Self {
-        let overload = match op {
-            Op::Int(IntOp::UCmp | IntOp::SCmp) => format!("{}.{}", mangled(ty), mangled(operand_ty)),
-            Op::Int(op) if op.is_intrinsic() => mangled(ty),
-            Op::WithOverflow(_) => mangled(operand_ty),
-            _ => return Self { flags, ..Self::new(Kind::Pure(op), ty, operands.iter().copied()) },
+    /// The instruction or call that computes `op` on operands of these types.
+    pub fn from_pure(Pure { op, flags, operands }: Pure<'_>, ty: Type, operand_types: &[Type]) -> Self {
+        let Some(name) = op.intrinsic() else {
+            return Self { flags, ..Self::new(Kind::Pure(op), ty, operands.iter().copied()) };
         };
-        let flag = op
-            .as_int()
-            .filter(|op| !op.allowed_flags().is_empty())
-            .map(|_| Constant::bool(!flags.is_empty()).into());
+        let overload = match op {
+            Op::Int(IntOp::UCmp | IntOp::SCmp) => &[ty, operand_types[0]],
+            Op::PtrMask | Op::Float(FloatOp::Ldexp) => operand_types,
+            Op::Reduce(_) => &operand_types[operand_types.len() - 1..],
+            _ => &operand_types[..1],
+        };
+        let name =
+            overload.iter().fold(format!("llvm.{name}"), |name, &ty| format!("{name}.{}", mangled(ty)));
+        let flag = argument_flag(op).map(|flag| Constant::bool(flags.contains(flag)).into());
         let arguments: Vec<Value> = operands.iter().copied().chain(flag).collect();
         let call = Call { arguments: vec![CallArgument::default(); arguments.len()], ..Call::default() };
-        let callee = Constant::new(
-            Type::pointer(0),
-            ConstantKind::Global(Symbol::new(&format!("llvm.{}.{overload}", op.name()))),
-        );
-        Self::new(Kind::Call(Box::new(call)), ty, arguments.into_iter().chain([callee.into()]))
+        let callee = Constant::new(Type::pointer(0), ConstantKind::Global(Symbol::new(&name)));
+        let inst = Self::new(Kind::Call(Box::new(call)), ty, arguments.into_iter().chain([callee.into()]));
+        Self { flags: flags & Flags::FAST, ..inst }
     }
 }
 
-/// An intrinsic's name without the integer types at its end.
+impl Pure<'_> {
+    /// Whether it has the types that its operation needs. The reader takes those of a call as they are written.
+    pub fn is_well_typed(&self, ty: Type, function: &Function) -> bool {
+        let types = self.operands.iter().map(|&operand| function.type_of(operand));
+        self.op.signature().apply(types, Some(ty)) == Some(ty)
+            && match self.op {
+                Op::Int(op) => (function.type_of(self.operands[0]).int_width().zip(ty.int_width()))
+                    .is_none_or(|(operand, result)| op.exists_at(operand, result)),
+                Op::IsFpClass => self.operands[1].as_int().is_some(),
+                _ => true,
+            }
+    }
+}
+
+/// The flag that an intrinsic takes as a last `i1` argument.
+fn argument_flag(op: Op) -> Option<Flags> {
+    Some(op.allowed_flags() & (Flags::MIN_POISON | Flags::ZERO_POISON)).filter(|flag| !flag.is_empty())
+}
+
+/// An intrinsic's name without the types at its end.
 fn without_overload(mut name: &str) -> &str {
     while let Some((stem, _)) =
         name.rsplit_once('.').filter(|(_, suffix)| suffix.ends_with(|c: char| c.is_ascii_digit()))

@@ -100,6 +100,10 @@ impl Type {
         Self::int(1)
     }
 
+    pub fn float(kind: FloatKind) -> Self {
+        Self::new(TypeKind::Float(kind))
+    }
+
     pub fn pointer(space: u32) -> Self {
         Self::new(TypeKind::Pointer { space, pointee: None })
     }
@@ -144,6 +148,36 @@ impl Type {
     /// Like [`Self::int_width`], for the integers that [`Bits`] can hold.
     pub fn modelled_width(self) -> Option<u32> {
         self.int_width().filter(|&width| width <= Bits::MAX_WIDTH)
+    }
+
+    /// The kind of a float, or of the floats in a vector.
+    pub fn float_kind(self) -> Option<FloatKind> {
+        match self.scalar().kind() {
+            TypeKind::Float(kind) => Some(*kind),
+            _ => None,
+        }
+    }
+
+    /// Like [`Self::float_kind`], for the floats that [`super::Float`] can hold.
+    pub fn modelled_float(self) -> Option<FloatKind> {
+        self.float_kind().filter(|kind| kind.is_modelled())
+    }
+
+    /// The number of bits in each lane of a modelled integer or float.
+    pub fn lane_width(self) -> Option<u32> {
+        self.modelled_width().or_else(|| self.modelled_float().map(FloatKind::width))
+    }
+
+    /// The struct that `llvm.*.with.overflow` gives for operands of this type.
+    pub fn with_overflow(self) -> Self {
+        Self::new(TypeKind::Struct { fields: vec![self, self.with_width(1)], packed: false })
+    }
+
+    /// The type whose [`Self::with_overflow`] this is.
+    pub fn overflow_value(self) -> Option<Self> {
+        let TypeKind::Struct { fields, packed: false } = self.kind() else { return None };
+        let [value, bit] = fields[..] else { return None };
+        (value.int_width().is_some() && bit == value.with_width(1)).then_some(value)
     }
 
     /// The address space of a pointer, or of the pointers in a vector.

@@ -223,8 +223,9 @@ fn merges_two_computations(function: &Function, cfg: &Cfg, phi: InstId) -> bool 
 
 fn is_never_poison(function: &Function, value: Value) -> bool {
     use ConstantKind::*;
-    let is_plain =
-        |constant: &Constant| matches!(constant.kind(), Int(_) | Zero | Global(_) | Bytes(_) | Number(_));
+    let is_plain = |constant: &Constant| {
+        matches!(constant.kind(), Int(_) | Float(_) | Zero | Global(_) | Bytes(_) | Number(_))
+    };
     match value {
         Value::Argument(index) => function.parameters[index as usize].attributes.has("noundef"),
         Value::Constant(constant) => match constant.kind() {

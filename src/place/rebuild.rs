@@ -106,8 +106,8 @@ impl Rebuilder<'_> {
         let mut operands: SmallVec<[Value; 3]> = term.args.iter().map(|&arg| self.value(arg, slot)).collect();
         let before = heir_of.map(|inst| &self.old[inst]);
         let was = before.and_then(Inst::as_pure);
-        if let Some((was, commuted)) = was.as_ref().zip(op.as_int().and_then(|op| op.commuted()))
-            && was.op == Op::Int(commuted)
+        if let Some((was, commuted)) = was.as_ref().zip(op.commuted())
+            && was.op == commuted
             && (was.op != op || is_crossed(was.operands, &operands))
         {
             op = was.op;
@@ -140,7 +140,7 @@ impl Rebuilder<'_> {
                 ..Inst::from_pure(
                     Pure { op, flags, operands: &operands },
                     term.ty,
-                    self.terms.terms[term.args[0]].ty,
+                    &term.args.iter().map(|&arg| self.terms.terms[arg].ty).collect::<SmallVec<[_; 3]>>(),
                 )
             },
         };

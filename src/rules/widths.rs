@@ -223,11 +223,5 @@ pub fn literal_fits(literal: i128, bits: u32) -> bool {
 
 /// Whether `op` exists with these widths of its first operand and its result.
 pub fn is_well_typed(op: IntOp, operand: u32, result: u32) -> bool {
-    match op {
-        IntOp::Trunc => operand > result,
-        IntOp::ZExt | IntOp::SExt | IntOp::AnyExt => operand < result,
-        IntOp::BSwap => result.is_multiple_of(16),
-        IntOp::UCmp | IntOp::SCmp => result >= 2,
-        _ => true,
-    }
+    op.exists_at(operand, result)
 }

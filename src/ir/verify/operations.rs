@@ -1,6 +1,6 @@
 //! The types that pure operations take and give.
 
-use crate::ir::{CastOp, FloatOp, IntOp, Module, Op, Type, TypeKind, Value};
+use crate::ir::{CastOp, IntOp, Module, Op, Type, TypeKind, Value};
 
 impl Module {
     /// The type of `op` on `operands`, each with its type, or why it has none. A cast needs its `target`.
@@ -22,13 +22,12 @@ impl Module {
             (Op::InsertValue(indices), &[(_, aggregate), (_, field)]) => {
                 (self.field_type(aggregate, &indices) == Some(field)).then_some(aggregate)
             }
-            (Op::Int(IntOp::Freeze), &[(_, ty)]) => Some(ty),
-            (Op::Float(FloatOp::Neg), &[(_, ty)]) => is_float(ty).then_some(ty),
-            (_, &[(_, left), (_, right)]) => binary_type(op, left, right),
-            (_, &[(_, first), (_, second), (third, third_type)]) => {
-                ternary_type(op, [first, second, third_type])
-                    .filter(|_| op != Op::ShuffleVector || third.as_constant().is_some())
+            (Op::ShuffleVector, &[(_, vector), _, (mask, mask_type)])
+                if mask.as_constant().is_none() || is_scalable(vector) != is_scalable(mask_type) =>
+            {
+                None
             }
+            _ if op.is_instruction() => op.signature().apply(operands.iter().map(|&(_, ty)| ty), None),
             _ => None,
         };
         result.ok_or_else(|| {
@@ -75,37 +74,6 @@ impl Module {
     }
 }
 
-fn binary_type(op: Op, left: Type, right: Type) -> Option<Type> {
-    let is_int = left.int_width().is_some();
-    match op {
-        Op::ExtractElement => (left.lanes().is_some() && is_scalar_int(right)).then(|| left.scalar()),
-        _ if left != right => None,
-        Op::Int(IntOp::ICmp(_)) => (is_int || left.address_space().is_some()).then(|| left.with_width(1)),
-        Op::Int(op) => (is_int && (IntOp::Add..=IntOp::Xor).contains(&op)).then_some(left),
-        Op::FCmp(_) => is_float(left).then(|| left.with_width(1)),
-        Op::Float(op) => (is_float(left) && op != FloatOp::Neg).then_some(left),
-        _ => None,
-    }
-}
-
-fn ternary_type(op: Op, [first, second, third]: [Type; 3]) -> Option<Type> {
-    match op {
-        Op::Int(IntOp::Select) => {
-            let fits =
-                first.int_width() == Some(1) && (first.lanes().is_none() || first.lanes() == second.lanes());
-            (fits && second == third).then_some(second)
-        }
-        Op::InsertElement => {
-            (first.lanes().is_some() && first.scalar() == second && is_scalar_int(third)).then_some(first)
-        }
-        Op::ShuffleVector => {
-            let fits = first.lanes()?.scalable == third.lanes()?.scalable && third.int_width() == Some(32);
-            (fits && first == second).then(|| first.scalar().with_lanes(third.lanes()))
-        }
-        _ => None,
-    }
-}
-
 fn is_valid_cast(op: Op, source: Type, target: Type) -> bool {
     use CastOp::*;
     use TypeKind::{Float, Int, Pointer};
@@ -140,8 +108,8 @@ fn is_valid_cast(op: Op, source: Type, target: Type) -> bool {
         }
 }
 
-fn is_float(ty: Type) -> bool {
-    matches!(ty.scalar().kind(), TypeKind::Float(_))
+fn is_scalable(ty: Type) -> bool {
+    ty.lanes().is_some_and(|lanes| lanes.scalable)
 }
 
 pub(super) fn is_scalar_int(ty: Type) -> bool {

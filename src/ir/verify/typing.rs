@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::operations::is_scalar_int;
-use crate::ir::{Call, CastOp, Flags, Function, Inst, IntOp, Kind, Module, Op, Type, TypeKind, Value};
+use crate::ir::{Call, Flags, Function, Inst, IntOp, Kind, Module, Op, Type, TypeKind, Value};
 
 pub fn check(function: &Function, module: &Module, inst: &Inst) -> Result<(), String> {
     let operands: SmallVec<[_; 8]> =
@@ -72,18 +72,11 @@ fn check_call(inst: &Inst, call: &Call, operands: &[(Value, Type)]) -> Result<()
 
 fn allowed_flags(inst: &Inst) -> Flags {
     match inst.kind {
-        Kind::Pure(
-            Op::Int(IntOp::Select) | Op::Float(_) | Op::FCmp(_) | Op::Cast(CastOp::FpTrunc | CastOp::FpExt),
-        )
-        | Kind::Phi
-        | Kind::Call(_)
-            if inst.ty.int_width().is_none() || matches!(inst.kind, Kind::Pure(Op::FCmp(_))) =>
-        {
-            Flags::FAST
+        Kind::Pure(Op::Int(IntOp::Select)) | Kind::Phi | Kind::Call(_) if inst.ty.int_width().is_some() => {
+            Flags::empty()
         }
-        Kind::Pure(Op::Int(op)) => op.allowed_flags(),
-        Kind::Pure(Op::Gep(_)) => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
-        Kind::Pure(Op::Cast(CastOp::UiToFp)) => Flags::NNEG,
+        Kind::Phi | Kind::Call(_) => Flags::FAST,
+        Kind::Pure(op) => op.allowed_flags(),
         _ => Flags::empty(),
     }
 }

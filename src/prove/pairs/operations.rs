@@ -223,8 +223,8 @@ impl Walk<'_> {
                 self.local.behaviour.used.extend(operands.concat());
                 Some(Lanes::new())
             }
-            (Some(pure), _) => self.operation(inst, &pure, &operands)?,
-            (None, _) => reduction(inst).filter(|_| self.purpose == Purpose::EachLane).map(|op| {
+            (Some(pure), _) if !matches!(pure.op, Op::Reduce(_)) => self.operation(inst, &pure, &operands)?,
+            _ => reduction(inst).filter(|_| self.purpose == Purpose::EachLane).map(|op| {
                 operands[0].iter().copied().reduce(|a, b| self.terms.plain(op, &[a, b])).into_iter().collect()
             }),
         };

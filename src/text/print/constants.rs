@@ -17,7 +17,11 @@ impl Printer<'_> {
             ConstantKind::Int(value) => match ty.lanes() {
                 None if value.width() > 1 => write_number(out, value.signed()),
                 None => _ = write!(out, "{value}"),
-                Some(lanes) => self.write_splat(out, *value, lanes),
+                Some(lanes) => self.write_splat(out, ty.scalar(), *value, lanes),
+            },
+            ConstantKind::Float(value) => match ty.lanes() {
+                None => _ = write!(out, "{value}"),
+                Some(lanes) => self.write_splat(out, ty.scalar(), value.bits(), lanes),
             },
             ConstantKind::Zero if matches!(ty.kind(), TypeKind::Pointer { .. }) => out.push_str("null"),
             ConstantKind::Zero => out.push_str("zeroinitializer"),
@@ -43,9 +47,10 @@ impl Printer<'_> {
         }
     }
 
-    fn write_splat(self, out: &mut String, value: Bits, lanes: Lanes) {
-        let element = Type::int(value.width());
-        if value.is_zero() {
+    fn write_splat(self, out: &mut String, element: Type, bits: Bits, lanes: Lanes) {
+        let (lane, mut value) = (Constant::from_bits(element, bits), String::new());
+        self.write_constant(&mut value, lane);
+        if bits.is_zero() {
             out.push_str("zeroinitializer");
         } else if self.llvm_version >= SPLAT_SINCE {
             _ = write!(out, "splat ({element} {value})");
@@ -55,7 +60,7 @@ impl Printer<'_> {
             _ = write!(out, "shufflevector ({ty} {first}, {ty} undef, {mask} zeroinitializer)");
         } else {
             out.push('<');
-            self.write_list(out, std::iter::repeat_n(Constant::scalar(value), lanes.count as usize));
+            self.write_list(out, std::iter::repeat_n(lane, lanes.count as usize));
             out.push('>');
         }
     }

@@ -102,7 +102,7 @@ impl FunctionPrinter<'_> {
         write_opcode(out, op.name(), inst);
         match op {
             Op::Int(IntOp::ICmp(predicate)) => write_words(out, [predicate.name()]),
-            Op::FCmp(predicate) => write_words(out, [predicate.as_str()]),
+            Op::FCmp(predicate) => write_words(out, [predicate.name()]),
             Op::Gep(element) => _ = write!(out, " {element},"),
             _ => {}
         }

@@ -2,9 +2,7 @@
 
 use super::syntax::{Children, Node, Rule};
 use super::{Reader, Result, mistake};
-use crate::ir::{
-    Bits, CastOp, Constant, ConstantKind, Flags, FloatOp, IntOp, Op, Symbol, Type, TypeKind, Value,
-};
+use crate::ir::{Bits, Constant, ConstantKind, Flags, Float, Op, Symbol, Type, TypeKind, Value};
 use crate::text::names;
 
 impl Reader<'_> {
@@ -23,6 +21,9 @@ impl Reader<'_> {
             }
             (Rule::integer, &TypeKind::Int(width)) if width <= Bits::MAX_WIDTH => {
                 Some(ConstantKind::Int(Bits::new(width, low_bits(text))))
+            }
+            (Rule::float, &TypeKind::Float(kind)) if let Some(value) = Float::parse(text, kind) => {
+                Some(ConstantKind::Float(value))
             }
             (Rule::integer, TypeKind::Int(_)) | (Rule::float, TypeKind::Float(_)) => {
                 Some(ConstantKind::Number(Symbol::new(text)))
@@ -53,9 +54,10 @@ impl Reader<'_> {
             (Rule::splat, TypeKind::Vector { element, .. }) => {
                 let lane = self.typed_constant(Children::of(node).required())?;
                 (lane.ty() == *element).then(|| match lane.kind() {
-                    uniform @ (ConstantKind::Int(_) | ConstantKind::Undef | ConstantKind::Poison) => {
-                        uniform.clone()
-                    }
+                    uniform @ (ConstantKind::Int(_)
+                    | ConstantKind::Float(_)
+                    | ConstantKind::Undef
+                    | ConstantKind::Poison) => uniform.clone(),
                     _ => as_written(),
                 })
             }
@@ -128,12 +130,7 @@ impl Reader<'_> {
 
 /// The operation of an opcode that needs nothing besides its name.
 pub fn operation(opcode: &str) -> Op {
-    let vector_ops = [Op::ExtractElement, Op::InsertElement, Op::ShuffleVector];
-    (IntOp::from_name(opcode).map(Op::Int))
-        .or_else(|| CastOp::from_name(opcode).map(Op::Cast))
-        .or_else(|| FloatOp::from_name(opcode).map(Op::Float))
-        .or_else(|| vector_ops.into_iter().find(|op| op.name() == opcode))
-        .expect("the grammar lists the opcodes")
+    Op::from_name(opcode).expect("the grammar lists the opcodes")
 }
 
 pub fn read_flags(node: Node<'_>) -> Flags {

@@ -6,15 +6,10 @@ use super::constants::{operation, read_flags};
 use super::syntax::{self, Children, Node, Rule};
 use super::{Reader, Result, mistake};
 use crate::ir::{
-    Access, Alloca, Attachment, BlockId, Constant, Indices, Inst, IntOp, Kind, Metadata, Op, Piece,
-    Predicate, Symbol, Template, Type, TypeKind,
+    Access, Alloca, Attachment, BlockId, Constant, FloatPredicate, Indices, Inst, IntOp, Kind, Metadata, Op,
+    Piece, Predicate, Symbol, Template, Type, TypeKind,
 };
 use crate::text::tokens::{offset_in, tokens};
-
-const FLOAT_PREDICATES: [&str; 16] = [
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une",
-    "uno", "true",
-];
 
 /// What a local name in a statement stands for.
 #[derive(Clone, Copy, Debug)]
@@ -154,7 +149,7 @@ impl<'s> Builder<'_, 's> {
             ("icmp", _) if let Some(predicate) = Predicate::from_name(predicate) => {
                 Op::Int(IntOp::ICmp(predicate))
             }
-            ("fcmp", _) if FLOAT_PREDICATES.contains(&predicate) => Op::FCmp(Symbol::new(predicate)),
+            ("fcmp", _) if let Some(predicate) = FloatPredicate::from_name(predicate) => Op::FCmp(predicate),
             ("icmp" | "fcmp", _) => {
                 return mistake(predicate, format!("`{opcode}` has no predicate `{predicate}`"));
             }

@@ -75,7 +75,7 @@ impl<'a> Listing<'a> {
             Head::Pure(op) => Inst::from_pure(
                 Pure { op, flags: node.flags, operands: &operands },
                 node.ty,
-                graph.ty(node.args[0]),
+                &node.args.iter().map(|&arg| graph.ty(arg)).collect::<Vec<_>>(),
             ),
             Head::Phi(phi) => Inst::phi(
                 node.ty,
