@@ -28,6 +28,7 @@ mod cost;
 mod driver;
 mod egraph;
 mod extract;
+mod host;
 mod ir;
 mod lower;
 mod passes;

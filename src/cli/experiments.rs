@@ -7,16 +7,18 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use clap::Parser as _;
 
-use super::files::{read_input, write_output};
+use super::files::{check_outputs, read_input, write_module, write_output};
 use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
+use super::optnone;
 use crate::driver::Options;
-use crate::workbench::{self, Experiment, Tool};
+use crate::host::Tool;
+use crate::workbench::{self, Experiment};
 
 /// Measure the options given against the defaults, on a corpus
 #[derive(Clone, Debug, clap::Args)]
 pub struct CompareCommand {
-    /// Modules, or folders with .ll files
+    /// Modules, or folders with .ll and .bc files
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
@@ -62,6 +64,7 @@ impl Baseline {
 
 impl CompareCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
+        check_outputs(self.json.iter().chain(&self.html))?;
         let changed = self.optimizer.load()?;
         let baseline = self.baseline.as_ref().map(|options| options.load()).transpose()?.unwrap_or_default();
         ensure!(
@@ -76,7 +79,7 @@ impl CompareCommand {
             machine: machine.as_ref(),
             wants_diffs: self.html.is_some(),
         };
-        let comparison = experiment.run(&workbench::corpus_files(&self.paths)?);
+        let comparison = experiment.run(&corpus(&self.paths)?);
         for failure in &comparison.failures {
             _ = writeln!(std::io::stderr(), "eqsat-opt: left out {}: {}", failure.file, failure.error);
         }
@@ -97,7 +100,7 @@ impl CompareCommand {
 /// Fit the weights of a cost model to what llc emits for a corpus
 #[derive(Clone, Debug, clap::Args)]
 pub struct TuneCommand {
-    /// Modules, or folders with .ll files; a third of them is kept aside to judge the result
+    /// Modules, or folders with .ll and .bc files; a third of them is kept aside to judge the result
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
@@ -134,12 +137,7 @@ enum Objective {
 
 impl TuneCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        let folder = self.output.parent().filter(|folder| *folder != "");
-        ensure!(
-            folder.is_none_or(|folder| folder.is_dir()),
-            "cannot write {}: there is no such folder",
-            self.output.display()
-        );
+        check_outputs([&self.output])?;
         let (options, mut machine) = (self.optimizer.load()?, self.tools.find()?);
         if self.objective == Objective::Cycles {
             machine.mca = Some(Tool::find(
@@ -150,13 +148,8 @@ impl TuneCommand {
             )?);
         }
         let skip = |error| _ = writeln!(std::io::stderr(), "eqsat-opt: left out a file: {error:#}");
-        let tuning = workbench::tune(
-            &workbench::corpus_files(&self.paths)?,
-            &options,
-            &machine,
-            self.iterations.into(),
-            skip,
-        )?;
+        let tuning =
+            workbench::tune(&corpus(&self.paths)?, &options, &machine, self.iterations.into(), skip)?;
         let record = format!("Written by: {}\n\n{tuning}", command_line());
         let comment =
             |line: &str| format!("# {}", line.replace(char::is_control, " ")).trim_end().to_owned() + "\n";
@@ -192,14 +185,22 @@ pub struct BisectCommand {
 
 impl BisectCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
+        check_outputs(&self.output)?;
         let options = self.optimizer.load()?;
-        let culprit = workbench::bisect(&read_input(Some(&self.input))?, &options, &self.test)?;
+        let source = read_input(Some(&self.input), options.llvm_version)?;
+        optnone::warn_of_module(&source);
+        let culprit = workbench::bisect(&source, &options, &self.test)?;
         write_output(None, &culprit.to_string())?;
         if let Some(path) = &self.output {
-            write_output(Some(path), &culprit.module)?;
+            write_module(Some(path), &culprit.module, options.llvm_version)?;
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The modules that `paths` stand for, after a warning about those that come from `-O0`.
+fn corpus(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    workbench::corpus_files(paths).inspect(|files| optnone::warn_of_corpus(files))
 }
 
 /// The command that is running, as a shell would take it.

@@ -1,51 +1,150 @@
 //! Input and output, where `-` or no path means the standard streams.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, Read as _, Write as _};
-use std::path::Path;
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, Read as _, Write};
+use std::os::fd::{AsFd as _, BorrowedFd};
+use std::os::unix::fs::MetadataExt as _;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context as _;
+use anyhow::{Context as _, ensure};
 
+use crate::host::{bitcode, process};
 use crate::source::Source;
 
-pub fn read_input(path: Option<&Path>) -> anyhow::Result<Source> {
-    path.filter(|&path| path != "-").map_or_else(read_standard_input, Source::read)
+/// A module as text or bitcode. Bitcode is spelled as `llvm_version` does, if its tools are installed.
+pub fn read_input(path: Option<&Path>, llvm_version: Option<u32>) -> anyhow::Result<Source> {
+    match path.filter(|&path| path != "-") {
+        Some(path) => Source::read_for(path, llvm_version),
+        None => {
+            let mut bytes = Vec::new();
+            io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+            Source::from_file_contents("<stdin>".into(), &bytes, llvm_version)
+        }
+    }
 }
 
-pub fn read_standard_input() -> anyhow::Result<Source> {
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-    Source::from_bytes("<stdin>", &bytes)
+/// Writes a module, as bitcode if the file's name ends in `.bc`.
+pub fn write_module(path: Option<&Path>, text: &str, llvm_version: Option<u32>) -> anyhow::Result<()> {
+    match path.filter(|path| path.extension().is_some_and(|end| end == "bc")) {
+        Some(file) => {
+            let bytes = bitcode::assemble(text, llvm_version).with_context(|| cannot_write(path))?;
+            write_bytes(Some(file), &bytes)
+        }
+        None => write_output(path, text),
+    }
+}
+
+pub fn write_output(path: Option<&Path>, text: &str) -> anyhow::Result<()> {
+    write_bytes(path, text.as_bytes())
 }
 
 /// A reader that has gone away is no error.
-pub fn write_output(path: Option<&Path>, text: &str) -> anyhow::Result<()> {
-    let path = path.filter(|&path| path != "-");
-    let written = match path {
-        Some(path) => write_file(path, text),
-        None => io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()),
-    };
-    match written {
+pub fn write_bytes(path: Option<&Path>, bytes: &[u8]) -> anyhow::Result<()> {
+    match Destination::of(path).and_then(|destination| destination.write(bytes)) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.with_context(|| {
-            format!("cannot write {}", path.unwrap_or("standard output".as_ref()).display())
-        }),
+        written => written.with_context(|| cannot_write(path)),
     }
 }
 
-/// Replaces a file in one step, and keeps its permissions and the links to it. Devices and pipes are written in place.
-fn write_file(path: &Path, text: &str) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs::write(path, text);
+/// Fails before the work starts if an output is sure to be refused, or if one would replace another.
+pub fn check_outputs<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
+    let mut files = Vec::new();
+    for path in paths {
+        if let Destination::File(file, _) =
+            Destination::of(Some(path)).with_context(|| cannot_write(Some(path)))?
+        {
+            ensure!(!files.contains(&file), "{}: it is named for two outputs", cannot_write(Some(path)));
+            files.push(file);
+        }
     }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    Ok(())
+}
+
+fn cannot_write(path: Option<&Path>) -> String {
+    format!(
+        "cannot write {}",
+        path.filter(|&path| path != "-").unwrap_or("standard output".as_ref()).display()
+    )
+}
+
+/// What a path stands for.
+enum Destination {
+    /// Under any name. Opening it anew would not share the position that the shell has in a redirected stream.
+    StandardOutput,
+    StandardError,
+    /// A device, a pipe, or another open descriptor such as `/dev/fd/3`. It is appended to.
+    Stream(PathBuf),
+    /// The end of all links, and the file that is there now. It is replaced in one step.
+    File(PathBuf, Option<Metadata>),
+}
+
+impl Destination {
+    fn of(path: Option<&Path>) -> io::Result<Self> {
+        let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::StandardOutput) };
+        // This also reports links that lead in a circle, so the loop below ends.
+        let existing = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            existing => Some(existing?),
+        };
+        match &existing {
+            Some(file) if is_open_as(file, io::stdout().as_fd()) => return Ok(Self::StandardOutput),
+            Some(file) if is_open_as(file, io::stderr().as_fd()) => return Ok(Self::StandardError),
+            Some(file) if file.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+            Some(file) if !file.is_file() => return Ok(Self::Stream(path.into())),
+            _ => {}
+        }
+        let mut end = std::path::absolute(path)?;
+        loop {
+            let no_folder = || io::Error::other("there is no such folder");
+            let (folder, name) = end.parent().zip(end.file_name()).ok_or_else(no_folder)?;
+            let folder = folder.canonicalize().map_err(|_| no_folder())?;
+            if folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev")) {
+                return Ok(Self::Stream(end));
+            }
+            match fs::read_link(&end) {
+                Ok(target) => end = folder.join(target),
+                Err(_) if end.as_os_str().as_encoded_bytes().ends_with(b"/") => return Err(no_folder()),
+                Err(_) => {
+                    end = folder.join(name);
+                    break;
+                }
+            }
+        }
+        // A rename asks only for the right to change the folder, so the file's own rights are checked here.
+        if let Some(file) = &existing {
+            if file.permissions().readonly() {
+                return Err(io::Error::other("it is read-only"));
+            }
+            OpenOptions::new().append(true).open(&end)?;
+        }
+        Ok(Self::File(end, existing))
+    }
+
+    fn write(self, bytes: &[u8]) -> io::Result<()> {
+        let send = |stream: &mut dyn Write| stream.write_all(bytes).and_then(|()| stream.flush());
+        match self {
+            Self::StandardOutput => send(&mut io::stdout()),
+            Self::StandardError => send(&mut io::stderr()),
+            Self::Stream(path) => send(&mut OpenOptions::new().append(true).open(path)?),
+            Self::File(path, existing) => process::uninterrupted(|| replace(&path, existing, bytes)),
+        }
+    }
+}
+
+fn is_open_as(file: &Metadata, descriptor: BorrowedFd<'_>) -> bool {
+    let open = descriptor.try_clone_to_owned().and_then(|descriptor| File::from(descriptor).metadata());
+    open.is_ok_and(|open| (open.dev(), open.ino()) == (file.dev(), file.ino()))
+}
+
+fn replace(path: &Path, existing: Option<Metadata>, bytes: &[u8]) -> io::Result<()> {
     // Opened so, and not as temporary files are, a new file gets the usual permissions.
     let create = |draft: &Path| OpenOptions::new().write(true).create_new(true).open(draft);
-    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
     if let Some(existing) = existing {
+        // Only root may give a file away. For others the new file is their own.
+        _ = std::os::unix::fs::fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid()));
         draft.as_file().set_permissions(existing.permissions())?;
     }
-    draft.as_file_mut().write_all(text.as_bytes())?;
+    draft.as_file_mut().write_all(bytes)?;
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }

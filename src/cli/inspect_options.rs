@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::files;
 use crate::driver::Options;
 use crate::source::Source;
-use crate::workbench::{Questions, inspect};
+use crate::workbench::{Questions, Statistics, inspect};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Looking inside (text goes to standard error)")]
@@ -18,7 +18,7 @@ pub struct InspectOptions {
 
     /// Write the same as JSON
     #[arg(long, value_name = "FILE")]
-    stats_json: Option<PathBuf>,
+    pub stats_json: Option<PathBuf>,
 
     /// Print the rules that lead from each changed instruction to its replacement
     #[arg(long, group = "questions")]
@@ -46,13 +46,23 @@ impl InspectOptions {
         }
         let findings = inspect(source, options, &Questions { explain, why_not, dump, function })?;
         _ = write!(std::io::stderr(), "{}", findings.answers);
-        if stats {
-            let gap = if findings.answers.is_empty() { "" } else { "\n" };
-            _ = std::io::stderr().write_all(format!("{gap}{}", findings.statistics).as_bytes());
-        }
-        if let Some(path) = &stats_json {
-            files::write_output(Some(path), &(serde_json::to_string_pretty(&findings.statistics)? + "\n"))?;
-        }
+        self.report(&findings.statistics, if findings.answers.is_empty() { "" } else { "\n" })?;
         Ok(Some(findings.output))
+    }
+
+    pub fn asks_only_for_statistics(&self) -> bool {
+        let has_question = self.explain || self.why_not.is_some() || self.dump_egraph.is_some();
+        (self.stats || self.stats_json.is_some()) && !has_question
+    }
+
+    /// Prints the statistics after `gap`, and writes them, as far as that is asked.
+    pub fn report(&self, statistics: &Statistics, gap: &str) -> anyhow::Result<()> {
+        if self.stats {
+            _ = std::io::stderr().write_all(format!("{gap}{statistics}").as_bytes());
+        }
+        if let Some(path) = &self.stats_json {
+            files::write_output(Some(path), &(serde_json::to_string_pretty(statistics)? + "\n"))?;
+        }
+        Ok(())
     }
 }

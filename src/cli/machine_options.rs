@@ -4,8 +4,9 @@ use std::io::Write as _;
 use std::path::PathBuf;
 
 use crate::driver::Options;
+use crate::host::Tool;
 use crate::source::Source;
-use crate::workbench::{Machine, Tool, pick_by_llc};
+use crate::workbench::{Machine, pick_by_llc};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct LlcOptions {

@@ -18,7 +18,7 @@ pub struct OptimizerOptions {
 
     /// Introduce nothing that this release of LLVM cannot read [default: 22, or 14 with typed pointers]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(7..))]
-    llvm_version: Option<u32>,
+    pub llvm_version: Option<u32>,
 
     #[arg(long, value_name = "NAME|FILE", help = cost_help())]
     cost: Option<String>,

@@ -5,12 +5,13 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, bail, ensure};
 use clap::ValueEnum as _;
-use indicatif::ProgressBar;
 use rustc_hash::FxHashMap;
 
+use super::Progress;
 use super::inspect::{Questions, record};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Options, Pass};
+use crate::host::process::{self, Scratch};
 use crate::source::Source;
 use crate::text::{PrintedFunction, Printer, Program};
 
@@ -33,10 +34,10 @@ struct Bisection<'a> {
     program: &'a Program<'a>,
     inputs: Vec<PrintedFunction>,
     script: String,
-    folder: tempfile::TempDir,
+    folder: Scratch,
     /// Whether the test fails, by the hash of the module.
     results: FxHashMap<u64, bool>,
-    bar: ProgressBar,
+    progress: Progress,
 }
 
 /// `test` is a shell command that succeeds on a good module.
@@ -50,16 +51,13 @@ pub fn bisect(source: &Source, options: &Options, test: &str) -> anyhow::Result<
     })?;
     let (inputs, outputs): (Vec<_>, Vec<_>) = both.into_iter().unzip();
     let changed: Vec<_> = (0..outputs.len()).filter(|&index| outputs[index].changed).collect();
-    let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
-    let bar = super::progress(0, "tests")
-        .with_style(indicatif::ProgressStyle::with_template("{spinner} {pos} tests, {elapsed}")?);
     let mut this = Bisection {
         program: &program,
         inputs,
         script: script(test),
-        folder,
+        folder: Scratch::new()?,
         results: FxHashMap::default(),
-        bar,
+        progress: Progress::new(None, "tests"),
     };
 
     let fails_with = |this: &mut Bisection<'_>, chosen: &[usize]| {
@@ -154,11 +152,11 @@ impl Bisection<'_> {
         std::fs::write(&path, module).context("cannot write a temporary file")?;
         let mut shell = Command::new("sh");
         shell.args(["-c", &self.script, "sh"]).arg(&path).stdin(Stdio::null()).stdout(Stdio::null());
-        let output = shell.output().context("cannot run sh")?;
+        let output = process::wait(process::spawn(shell.stderr(Stdio::piped()))?)?;
         if self.results.is_empty() && output.status.code().is_some_and(|code| NOT_RUN.contains(&code)) {
             bail!("cannot run the test: {}", String::from_utf8_lossy(&output.stderr).trim_end());
         }
-        self.bar.inc(1);
+        self.progress.advance(1);
         self.results.insert(key, !output.status.success());
         Ok(!output.status.success())
     }

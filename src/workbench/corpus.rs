@@ -1,10 +1,10 @@
-//! The files that `compare` and `tune` work on.
+//! The files that `compare`, `tune` and `--stats` work on.
 
 use std::path::PathBuf;
 
 use anyhow::{Context as _, ensure};
 
-/// Each path that is no folder, and the `.ll` files below each that is, in the order of their names.
+/// Each path that is no folder, and the `.ll` and `.bc` files below each that is, in the order of their names.
 pub fn files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let (mut files, mut pending) = (Vec::new(), paths.iter().rev().cloned().collect::<Vec<_>>());
     while let Some(path) = pending.pop() {
@@ -16,7 +16,8 @@ pub fn files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         for entry in path.read_dir().with_context(|| format!("cannot read {}", path.display()))? {
             let entry = entry?;
             // A link to a folder is not followed, since it may lead in a circle.
-            let is_module = entry.path().extension().is_some_and(|end| end == "ll") && !entry.path().is_dir();
+            let is_module = entry.path().extension().is_some_and(|end| end == "ll" || end == "bc")
+                && !entry.path().is_dir();
             inside.extend((is_module || entry.file_type()?.is_dir()).then(|| entry.path()));
         }
         inside.sort();
@@ -25,6 +26,6 @@ pub fn files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     // A file named twice would count twice, and could be on both sides of a held-out split.
     let mut seen = rustc_hash::FxHashSet::default();
     files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
-    ensure!(!files.is_empty(), "there is no .ll file in the given folders");
+    ensure!(!files.is_empty(), "there is no .ll or .bc file in the given folders");
     Ok(files)
 }

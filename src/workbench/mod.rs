@@ -8,6 +8,7 @@ mod machine;
 mod names;
 mod neutral;
 mod pick;
+mod progress;
 mod statistics;
 mod table;
 mod tune;
@@ -15,14 +16,13 @@ mod weights;
 
 use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
 pub use self::bisect::bisect;
 pub use self::compare::Experiment;
 pub use self::corpus::files as corpus_files;
 pub use self::inspect::{Questions, inspect, optimize_with_statistics};
-pub use self::machine::{Machine, Tool};
+pub use self::machine::Machine;
 pub use self::pick::pick_by_llc;
+pub use self::progress::Progress;
 pub use self::statistics::{Budget, FunctionStatistics, RuleStatistics, Statistics};
 pub use self::tune::tune;
 pub use self::weights::to_toml;
@@ -42,20 +42,6 @@ fn in_units(hundredths: f64) -> f64 {
 /// The change from `before` to `after`, with its sign.
 fn percent(before: f64, after: f64) -> String {
     format!("{:+.2}%", if before == 0.0 { 0.0 } else { (after / before - 1.0) * 100.0 })
-}
-
-/// A bar that shows on a terminal only, and goes when it is dropped.
-fn progress(steps: usize, noun: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {elapsed}")
-        .expect("the template is well formed");
-    let bar = ProgressBar::new(steps as u64)
-        .with_style(style)
-        .with_message(noun)
-        .with_finish(ProgressFinish::AndClear);
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(std::time::Duration::from_millis(500));
-    }
-    bar
 }
 
 /// Tells texts apart without keeping them.

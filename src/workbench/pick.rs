@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::machine::{Gauge, Machine};
 use super::table::Table;
-use super::{neutral, percent, progress, weights};
+use super::{Progress, neutral, percent, weights};
 use crate::cost::CostModel;
 use crate::driver::pipeline::{self, Optimized, Settings};
 use crate::driver::{Context, Options};
@@ -58,7 +58,7 @@ pub fn pick_by_llc(
     let mut picks = Picks { input: 0, steps: Vec::new() };
     let mut random = Rng::with_seed(options.seed);
     let recipes: Vec<_> = recipes(context, random.fork()).take(candidates).collect();
-    let bar = progress(recipes.len(), "candidates");
+    let progress = Progress::on_terminal(recipes.len(), "candidates");
     for generation in recipes.chunks(GENERATION) {
         let mut made = Vec::new();
         for recipe in generation {
@@ -87,7 +87,7 @@ pub fn pick_by_llc(
                 }
             }
             picks.steps.push((recipe.name(), wins, best.iter().filter_map(|(_, size)| *size).sum()));
-            bar.inc(1);
+            progress.advance(1);
         }
     }
     picks.input = picks.steps.first().map_or(0, |&(.., total)| total);

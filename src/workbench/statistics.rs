@@ -48,6 +48,9 @@ pub struct RuleStatistics {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct FunctionStatistics {
+    /// The file that defines it, in the sum over several files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// Without the `@` and quotes.
     pub name: String,
     /// The cost of the input.
@@ -106,6 +109,16 @@ impl Tally {
     }
 }
 
+impl RuleStatistics {
+    fn add(&mut self, part: &Self) {
+        self.matches += part.matches;
+        self.nodes += part.nodes;
+        self.seconds += part.seconds;
+        self.used += part.used;
+        self.saved += part.saved;
+    }
+}
+
 impl Statistics {
     pub(super) fn new<'a>(
         cost_model: &str,
@@ -116,12 +129,7 @@ impl Statistics {
             in_force.names().map(|name| (name, RuleStatistics::default())).collect();
         let add = |(function, tally): (_, &Tally)| {
             for (name, part) in &tally.0 {
-                let total = totals.entry(name).or_default();
-                total.matches += part.matches;
-                total.nodes += part.nodes;
-                total.seconds += part.seconds;
-                total.used += part.used;
-                total.saved += part.saved;
+                totals.entry(name).or_default().add(part);
             }
             function
         };
@@ -134,6 +142,27 @@ impl Statistics {
         let mut rules: Vec<_> = totals.into_iter().map(finish).collect();
         rules.sort_by_key(|rule| Reverse((rule.nodes, rule.matches)));
         Self { cost_model: cost_model.into(), rules, functions }
+    }
+
+    /// The sum over several files, each with its name. None if there is no file.
+    pub(crate) fn sum(parts: Vec<(String, Self)>) -> Option<Self> {
+        let (mut models, mut totals, mut functions) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
+        for (file, part) in parts {
+            models.insert(part.cost_model);
+            for rule in part.rules {
+                totals
+                    .entry(rule.name.clone())
+                    .and_modify(|total: &mut RuleStatistics| total.add(&rule))
+                    .or_insert(rule);
+            }
+            let in_file = |function| FunctionStatistics { file: Some(file.clone()), ..function };
+            functions.extend(part.functions.into_iter().map(in_file));
+        }
+        let mut rules: Vec<_> = totals.into_values().collect();
+        rules.iter_mut().for_each(|rule| rule.saved = in_units(rule.saved * 100.0));
+        rules.sort_by_key(|rule| Reverse((rule.nodes, rule.matches)));
+        let cost_model = models.into_iter().reduce(|all, model| format!("{all} and {model}"))?;
+        Some(Self { cost_model, rules, functions })
     }
 
     /// The statistics of the rule of this name.
@@ -160,10 +189,19 @@ impl Statistics {
         let mut table =
             Table::new(&["function", "before", "after", "nodes", "classes", "rounds", "stopped by"], 1..6);
         for function in functions.into_iter().take(MAX_FUNCTIONS_SHOWN) {
-            let FunctionStatistics { name, cost_before, cost_after, nodes, classes, rounds, budget } =
+            let FunctionStatistics { file, name, cost_before, cost_after, nodes, classes, rounds, budget } =
                 function;
             let budget = budget.map(|budget| budget.to_string()).unwrap_or_default();
-            table.row(&[&format!("@{name}"), cost_before, cost_after, nodes, classes, rounds, &budget]);
+            let place = file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
+            table.row(&[
+                &format!("@{name}{place}"),
+                cost_before,
+                cost_after,
+                nodes,
+                classes,
+                rounds,
+                &budget,
+            ]);
         }
         table
     }

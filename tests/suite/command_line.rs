@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt as _, symlink};
 use std::process::Stdio;
 
-use crate::support::{llvm, opt, optimize, run, tool};
+use crate::support::{opt, optimize, run, tool};
 
 const EXAMPLE: &str = include_str!("../../examples/bytes.ll");
 const BAD: &str = "define i8 @f() {\n  ret i8 %nothing\n}\n";
@@ -112,11 +112,6 @@ fn a_file_is_optimized_in_place_and_keeps_its_mode_and_links() {
 }
 
 #[test]
-fn output_to_a_pipe_by_name_is_written_in_place() {
-    assert_eq!(optimize(EXAMPLE, &["-o", "/dev/stdout"]), optimize(EXAMPLE, DEFAULTS));
-}
-
-#[test]
 fn a_closed_pipe_ends_the_program_quietly() {
     for argument in ["examples/bytes.ll", "--list-rules", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();
@@ -124,12 +119,6 @@ fn a_closed_pipe_ends_the_program_quietly() {
         let outcome = run(tool().arg(argument).stdout(Stdio::from(writer)), "");
         assert_eq!((outcome.status, outcome.stderr.as_str()), (Some(0), ""));
     }
-}
-
-#[test]
-fn bitcode_points_to_llvm_dis() {
-    let bitcode = llvm("llvm-as").args(["examples/bytes.ll", "-o", "-"]).output().unwrap().stdout;
-    assert!(run(&mut tool(), bitcode).failure(1).contains("llvm-dis"));
 }
 
 #[test]

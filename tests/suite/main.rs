@@ -1,13 +1,15 @@
 //! The tests of the program as a whole. `docs/testing.md` says which folder holds what.
 
-mod builds;
 mod command_line;
 mod cost_models;
 mod experiments;
+mod first_contact;
 mod folders;
 mod generator;
 mod inspect;
 mod install;
+mod launcher;
+mod outputs;
 mod passes;
 mod proving;
 mod reading;

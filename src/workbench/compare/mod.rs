@@ -17,7 +17,7 @@ use super::inspect::{Questions, record};
 use super::machine::{Gauge, Machine};
 use super::names::Names;
 use super::statistics::Tally;
-use super::{bare_name, in_units, neutral, price_of, progress};
+use super::{Progress, bare_name, in_units, neutral, price_of};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::ir::Function;
@@ -47,10 +47,10 @@ struct Outcome {
 
 impl Experiment<'_> {
     pub fn run(&self, files: &[PathBuf]) -> Comparison {
-        let bar = progress(files.len(), "files");
+        let progress = Progress::new(files.len(), "files");
         let attempt = |path: &PathBuf| {
             let report = self.compare_file(path);
-            bar.inc(1);
+            progress.advance(1);
             report.map_err(|error| Failure { file: path.display().to_string(), error: format!("{error:#}") })
         };
         Comparison::new(files.par_iter().with_max_len(1).map(attempt).collect(), &self.rules_that_differ())
@@ -64,7 +64,7 @@ impl Experiment<'_> {
     }
 
     fn compare_file(&self, path: &Path) -> anyhow::Result<FileReport> {
-        let source = Source::read(path)?;
+        let source = Source::read_for(path, self.changed.llvm_version)?;
         let program = pipeline::read(&source, self.changed)?;
         let settings = [self.baseline, self.changed].map(|options| Settings::new(&program, options));
         let contexts = [settings[0].context(), settings[1].context()];

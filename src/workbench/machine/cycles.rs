@@ -4,8 +4,9 @@ use std::fmt::Write as _;
 
 use anyhow::ensure;
 
-use super::{Measures, Tool};
+use super::Measures;
 use crate::cost::CostModel;
+use crate::host::Tool;
 
 /// How often each block is simulated.
 const ITERATIONS: u64 = 10;

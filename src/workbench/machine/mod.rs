@@ -2,15 +2,14 @@
 
 mod cycles;
 mod gauge;
-mod tools;
 
 use anyhow::Context as _;
 use object::{Object as _, ObjectSection as _, ObjectSymbol as _};
 use rustc_hash::FxHashMap;
 
 pub use self::gauge::Gauge;
-pub use self::tools::Tool;
 use crate::cost::CostModel;
+use crate::host::Tool;
 
 /// The measure of each function of a module, by its symbol.
 type Measures = FxHashMap<Vec<u8>, u64>;

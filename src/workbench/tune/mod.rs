@@ -11,14 +11,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, ensure};
 use fastrand::Rng;
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use self::specimen::Specimen;
 use super::machine::Machine;
 use super::table::Table;
 use super::weights::{self, context_entries, edited, to_cost};
-use super::{percent, progress};
+use super::{Progress, percent};
 use crate::cost::{Charge, Cost, CostModel, Shape};
 use crate::driver::Options;
 use crate::driver::pipeline::{self, Settings};
@@ -55,7 +54,10 @@ pub fn tune(
     rounds: usize,
     skip: impl Fn(anyhow::Error),
 ) -> anyhow::Result<Tuning> {
-    let sources: Vec<_> = files.iter().filter_map(|file| Source::read(file).map_err(&skip).ok()).collect();
+    let sources: Vec<_> = files
+        .iter()
+        .filter_map(|file| Source::read_for(file, options.llvm_version).map_err(&skip).ok())
+        .collect();
     let read = |source| pipeline::read(source, options).map_err(|mistake| skip(mistake.into())).ok();
     let programs: Vec<(&Source, Program<'_>)> =
         sources.iter().filter_map(|source| Some((source, read(source)?))).collect();
@@ -66,7 +68,8 @@ pub fn tune(
         context.module.triple.as_deref().or(start.description.target.triple.as_deref()),
     );
     let basis = with_all_contexts(start, &of_target, machine);
-    let bar = progress(3 + weights::SHARINGS.len() + rounds * (PROBES + FREEDOMS.len()) + 1, "models");
+    let progress =
+        Progress::new(3 + weights::SHARINGS.len() + rounds * (PROBES + FREEDOMS.len()) + 1, "models");
     let opened = programs.par_iter().zip(&settings).with_max_len(1).map(|((source, program), settings)| {
         Specimen::new(source.name(), program, settings, machine, &basis)
     });
@@ -82,13 +85,13 @@ pub fn tune(
         "a model is for one target, but the files are for {}",
         Vec::from_iter(architectures).join(" and ")
     );
-    bar.inc(1);
+    progress.advance(1);
 
     let mut random = Rng::with_seed(options.seed);
     random.shuffle(&mut training);
     let kept_aside = if training.len() == 1 { 0 } else { (training.len() / HELD_OUT_SHARE).max(1) };
     let held_out = training.split_off(training.len() - kept_aside);
-    let mut search = Search { basis: &basis, training, bar };
+    let mut search = Search { basis: &basis, training, progress };
     let size = CostModel::built_in("size").context("`size` is built in")?;
     let new = search.run(start, &size, rounds, &mut random)?;
 
@@ -152,7 +155,7 @@ fn measure(
 struct Search<'a, 's> {
     basis: &'a CostModel,
     training: Vec<Specimen<'s>>,
-    bar: ProgressBar,
+    progress: Progress,
 }
 
 impl Search<'_, '_> {
@@ -196,7 +199,7 @@ impl Search<'_, '_> {
     /// Measures all, and returns the first of those with the least total.
     fn best_of(&mut self, models: Vec<CostModel>) -> anyhow::Result<(u64, CostModel)> {
         let measured = measure(&mut self.training, &models.iter().collect::<Vec<_>>(), self.basis)?;
-        self.bar.inc(models.len() as u64);
+        self.progress.advance(models.len());
         let totals = (0..).map(|model| measured.iter().map(|totals| totals[model]).sum());
         models
             .into_iter()

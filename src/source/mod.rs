@@ -1,10 +1,14 @@
 //! Input files, and messages that point into them.
 
+mod foreign;
+
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::Context as _;
+use anyhow::{Context as _, bail};
+
+use crate::host::bitcode;
 
 /// The widest part of a source line that a message quotes, in characters on each side of the mistake.
 const QUOTED_REACH: usize = 120;
@@ -30,23 +34,45 @@ impl Source {
     /// Decodes UTF-8, or what a byte-order mark announces.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> anyhow::Result<Self> {
         let name = name.into();
-        if [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"].iter().any(|magic| bytes.starts_with(*magic)) {
-            anyhow::bail!("{name} is LLVM bitcode; turn it into text with llvm-dis first");
+        if bitcode::is_bitcode(bytes) {
+            bail!("{name} is LLVM bitcode; turn it into text with llvm-dis first");
+        }
+        if let Some(format) = foreign::binary_format(bytes) {
+            bail!("{name} is {format}");
         }
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let source = Self::new(name, text);
         match is_malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
+            Some(_) if source.text.contains('\0') => bail!("{} is binary data, and not text", source.name),
             Some(offset) => {
-                Err(source.error(offset..offset, format!("this is not {} text", encoding.name())).into())
+                Err(source.point_at(offset..offset, format!("this is not {} text", encoding.name())).into())
             }
             None => Ok(source),
         }
     }
 
-    /// Reads and decodes a file.
+    /// Reads and decodes a file. Bitcode goes through the newest `llvm-dis` on the path.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
+        Self::read_for(path, None)
+    }
+
+    /// The same with the `llvm-dis` of this release of LLVM, if that is installed.
+    pub(crate) fn read_for(path: &Path, llvm_version: Option<u32>) -> anyhow::Result<Self> {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Self::from_bytes(path.display().to_string(), &bytes)
+        Self::from_file_contents(path.display().to_string(), &bytes, llvm_version)
+    }
+
+    pub(crate) fn from_file_contents(
+        name: String,
+        bytes: &[u8],
+        llvm_version: Option<u32>,
+    ) -> anyhow::Result<Self> {
+        if !bitcode::is_bitcode(bytes) {
+            return Self::from_bytes(name, bytes);
+        }
+        let text =
+            bitcode::disassemble(bytes, llvm_version).with_context(|| format!("cannot read {name}"))?;
+        Self::from_bytes(name, &text)
     }
 
     /// What messages call it.
@@ -60,7 +86,16 @@ impl Source {
     }
 
     /// A message about these bytes of the text. It scans the text, so keep offsets until one is needed.
+    ///
+    /// If the text has a stray character, such as a no-break space, the message is about that instead.
     pub(crate) fn error(&self, span: Range<usize>, cause: impl Into<String>) -> Diagnostic {
+        match foreign::stray_character(&self.text) {
+            Some((offset, cause)) => self.point_at(offset..offset, cause),
+            None => self.point_at(span, cause),
+        }
+    }
+
+    fn point_at(&self, span: Range<usize>, cause: impl Into<String>) -> Diagnostic {
         let (before, after) = self.text.split_at(self.text.floor_char_boundary(span.start));
         let head = before.rsplit('\n').next().unwrap_or_default();
         let tail = after.lines().next().unwrap_or_default();

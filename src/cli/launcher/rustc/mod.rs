@@ -1,0 +1,113 @@
+//! The launcher for rustc.
+//!
+//! rustc cannot be stopped before its code generator and started again. So it runs to its end, and leaves the
+//! bitcode from which it made each object. Each goes through eqsat-opt and `llc`. The new objects then take the place
+//! of the old ones in the crate's archive, or the linker runs again.
+
+mod codegen;
+mod invocation;
+mod link;
+mod staging;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context as _, bail};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+use self::codegen::Tools;
+use self::invocation::Invocation;
+use self::staging::Staging;
+use super::settings::Settings;
+use super::{Call, Handled, exit_code};
+use crate::host::process;
+
+/// Parts of the names of targets whose objects are not ELF. Their debug info and linking take further steps.
+const OTHER_FORMATS: [&str; 7] = ["apple", "windows", "cygwin", "uefi", "wasm", "nvptx", "aix"];
+
+/// Cargo may put a driver such as clippy's before rustc, and always gives `--crate-name`.
+pub fn is_called(call: &Call) -> bool {
+    let is_rustc = |word: &OsStr| {
+        Path::new(word).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rustc"))
+    };
+    is_rustc(&call.program) || call.arguments.iter().any(|word| word == "--crate-name" || word == "-vV")
+}
+
+pub fn launch(call: &Call, mut settings: Settings) -> anyhow::Result<Handled> {
+    let Some(rustc) = Invocation::of(call).filter(|rustc| rustc.optimizes() && !rustc.is_input_to_lto())
+    else {
+        return Ok(Handled::NothingToDo);
+    };
+    settings.base = folder_of_cargo().unwrap_or(settings.base);
+    let (tools, staging) = match tools_for(&rustc).and_then(|tools| Ok((tools, Staging::new(&rustc)?))) {
+        Ok(prepared) => prepared,
+        Err(cause) => return settings.report(rustc.name(), &cause).map(|()| Handled::NothingToDo),
+    };
+    let status = staging.compile()?;
+    if status.success()
+        && let Err(cause) = replace_code(&rustc, &staging, &tools, &settings)
+    {
+        settings.report(rustc.name(), &cause)?;
+    }
+    staging.publish()?;
+    Ok(Handled::Done(exit_code(status)))
+}
+
+/// Cargo compiles each dependency in that crate's own folder, which is no place for the user's relative paths.
+fn folder_of_cargo() -> Option<PathBuf> {
+    std::env::var_os("CARGO_CRATE_NAME")?;
+    let (mut system, parent) = (System::new().ok()?, Pid::from_u32(std::os::unix::process::parent_id()));
+    let kind = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[parent]), false, kind);
+    Some(system.process(parent)?.cwd()?.into())
+}
+
+/// Fails if it is known beforehand that the code cannot be replaced.
+fn tools_for(rustc: &Invocation) -> anyhow::Result<Tools> {
+    if let Some(option) = rustc.unsupported_option() {
+        bail!("eqsat-wrap does not work with `{option}`");
+    }
+    let version = process::output(rustc.compiler().arg("-vV").stdin(Stdio::null()))?;
+    let version = String::from_utf8_lossy(&version.stdout);
+    let field = |name| version.lines().find_map(|line| line.strip_prefix(name));
+    let llvm_version = field("LLVM version: ").and_then(|number| number.split('.').next()?.parse().ok());
+    let llvm_version = llvm_version.context("this rustc does not generate code with LLVM")?;
+    let target = rustc.values("--target").last().or(field("host: ")).unwrap_or_default();
+    if OTHER_FORMATS.iter().any(|part| target.rsplit('/').next().is_some_and(|name| name.contains(part))) {
+        bail!("with rustc, eqsat-wrap works only for targets whose objects are ELF, and not for {target}");
+    }
+    Tools::for_release(llvm_version)
+}
+
+/// After an error the outputs are still whole. If one codegen unit is refused, the others are optimized.
+fn replace_code(
+    rustc: &Invocation,
+    staging: &Staging<'_>,
+    tools: &Tools,
+    settings: &Settings,
+) -> anyhow::Result<()> {
+    let files = staging.files()?;
+    let ending_in = |ends: &'static [&str]| {
+        files.iter().filter(move |file| ends.iter().any(|end| file.to_string_lossy().ends_with(end)))
+    };
+    // One at a time, since cargo runs as many jobs as there are cores already.
+    let remade: Vec<_> =
+        ending_in(&[".rcgu.o"]).map(|object| tools.remake(object, rustc, settings)).collect();
+    for archive in ending_in(&[".rlib", ".a"]) {
+        // A library lacks some of the objects of a program that is built with it, such as the allocator's.
+        let members = tools.archiver.run(&[OsStr::new("t"), archive.as_ref()], "")?;
+        let members = String::from_utf8_lossy(&members);
+        let is_member = |object: &&PathBuf| members.lines().any(|member| object.ends_with(member));
+        let objects = ending_in(&[".rcgu.o"]).filter(is_member).map(|object| object.as_os_str());
+        tools
+            .archiver
+            .run(&[OsStr::new("r"), archive.as_ref()].into_iter().chain(objects).collect::<Vec<_>>(), "")?;
+    }
+    match fs::read_to_string(staging.note("link")) {
+        Ok(printed) if !printed.is_empty() => link::again(&printed, &staging.note("first-link"))?,
+        _ => {}
+    }
+    remade.into_iter().collect()
+}

@@ -1,0 +1,118 @@
+//! A private folder that rustc writes into, inside the one where its outputs belong.
+//!
+//! `-C save-temps` leaves files and folders that cannot be told from those of other jobs. Here they are all
+//! removed together, and an output appears in its place only when it is final.
+
+use std::fs;
+use std::io::{self, BufRead as _, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+
+use anyhow::Context as _;
+
+use super::super::say;
+use super::invocation::Invocation;
+use crate::host::process::{self, Scratch};
+
+/// What the name of each temporary file of a codegen unit contains.
+const TEMPORARY: &str = ".rcgu.";
+
+pub struct Staging<'a> {
+    rustc: &'a Invocation,
+    outputs: Scratch,
+    /// The launcher's own files.
+    notes: Scratch,
+}
+
+impl<'a> Staging<'a> {
+    pub fn new(rustc: &'a Invocation) -> anyhow::Result<Self> {
+        let folder = match rustc.values("-o").last() {
+            Some(file) => Path::new(file).parent().context("-o names no file")?,
+            None => {
+                let folder = Path::new(rustc.values("--out-dir").last().unwrap_or_default());
+                fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+                folder
+            }
+        };
+        let outputs = Scratch::inside(folder)?;
+        Ok(Self { rustc, notes: Scratch::inside(outputs.path())?, outputs })
+    }
+
+    /// Runs rustc as the build asks, but has it keep its objects, their bitcode and the linker's inputs.
+    /// Unlike `--emit llvm-ir`, that does not change how it divides and optimizes the crate.
+    pub fn compile(&self) -> anyhow::Result<ExitStatus> {
+        let mut arguments = self.rustc.without_destination();
+        arguments.extend(match self.rustc.values("-o").last().and_then(|file| Path::new(file).file_name()) {
+            Some(name) => ["-o".into(), self.outputs.path().join(name).display().to_string()],
+            None => ["--out-dir".into(), self.outputs.path().display().to_string()],
+        });
+        arguments
+            .extend(["-Csave-temps".into(), format!("--print=link-args={}", self.note("link").display())]);
+        let mut command = self.rustc.compiler();
+        if self.rustc.has_response_file {
+            fs::write(self.note("arguments"), arguments.join("\n"))?;
+            command.arg(format!("@{}", self.note("arguments").display()));
+        } else {
+            command.args(arguments);
+        }
+        if self.rustc.values("--json").next().is_none() {
+            return process::status(&mut command);
+        }
+        let mut child = process::spawn(command.stderr(Stdio::piped()))?;
+        let relayed = BufReader::new(child.stderr.take().expect("it is piped"))
+            .split(b'\n')
+            .try_for_each(|line| self.relay(&String::from_utf8_lossy(&line?)));
+        let status = process::wait(child)?.status;
+        relayed.context("cannot pass on rustc's messages")?;
+        Ok(status)
+    }
+
+    /// Cargo starts on the crates that depend on this one as soon as rustc announces its metadata. So that file
+    /// has to be in its place by then. It is copied, since rustc still needs it.
+    fn relay(&self, line: &str) -> io::Result<()> {
+        if let Ok(message) = serde_json::from_str::<serde_json::Value>(line)
+            && message["emit"] == "metadata"
+            && let Some(staged) = message["artifact"].as_str()
+        {
+            fs::copy(staged, self.note("metadata"))?;
+            fs::rename(self.note("metadata"), self.unstaged(staged))?;
+        }
+        say(self.unstaged(line) + "\n");
+        Ok(())
+    }
+
+    /// `text` with the private folder taken out of each path.
+    fn unstaged(&self, text: &str) -> String {
+        text.replace(&format!("{}/", self.outputs.path().file_name().unwrap_or_default().display()), "")
+    }
+
+    pub fn note(&self, name: &str) -> PathBuf {
+        self.notes.path().join(name)
+    }
+
+    /// The files that rustc has written, in the order of their names.
+    pub fn files(&self) -> io::Result<Vec<PathBuf>> {
+        let entries = self.outputs.path().read_dir()?.map(|entry| Ok(entry?.path()));
+        let mut files = entries.collect::<io::Result<Vec<_>>>()?;
+        files.retain(|file| file.is_file());
+        files.sort();
+        Ok(files)
+    }
+
+    /// Moves the outputs to where the build expects them.
+    pub fn publish(&self) -> anyhow::Result<()> {
+        for file in self.files()? {
+            let name = file.file_name().unwrap_or_default();
+            if name.to_string_lossy().contains(TEMPORARY) && !self.rustc.is_on("save-temps") {
+                continue;
+            }
+            if file.extension().is_some_and(|end| end == "d") {
+                fs::write(&file, self.unstaged(&fs::read_to_string(&file)?))?;
+            }
+            let place = self.outputs.path().with_file_name(name);
+            process::uninterrupted(|| fs::rename(&file, &place))
+                .with_context(|| format!("cannot write {}", place.display()))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,4 @@
+#ifdef __cplusplus
+extern "C"
+#endif
+unsigned adler(const char *text, unsigned long length);
