@@ -22,6 +22,8 @@ pub struct AddressSpaces {
     pub low_bits: Vec<u32>,
     /// The spaces that have volatile loads and stores.
     pub volatile: Vec<u32>,
+    /// The spaces that have no `cmpxchg`.
+    pub without_cmpxchg: Vec<u32>,
 
     /// The calling conventions of kernels.
     pub kernel_conventions: Vec<String>,

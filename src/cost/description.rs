@@ -30,6 +30,7 @@ pub struct Target {
     pub architectures: Vec<String>,
     /// The triple that `llc` is given for a module without one.
     pub triple: Option<String>,
+    /// It is checked and has no effect: the layout of a module without one follows from its whole triple.
     pub data_layout: Option<LayoutText>,
     /// The widths at which the target computes; by default the data layout's native ones.
     pub legal_widths: Option<Vec<u32>>,

@@ -87,11 +87,6 @@ impl CostModel {
             && (own.target.architectures.is_empty()
                 || triple.is_none_or(|triple| is_for(&own.target, triple)))
     }
-
-    /// The data layout for modules that have none.
-    pub(crate) fn data_layout(&self) -> Option<&str> {
-        Some(&self.description.target.data_layout.as_ref()?.0)
-    }
 }
 
 fn is_for(target: &Target, triple: &str) -> bool {

@@ -2,9 +2,10 @@
 
 use super::Context;
 use super::round::{Carryover, Outcome, saturate};
-use crate::ir::Function;
+use crate::ir::{Function, Module};
 use crate::passes::{
-    infer_address_spaces, simplify_cfg, simplify_phis, thread_state_machines, thread_switches, unfold_selects,
+    infer_address_spaces, repair_direct_calls, simplify_cfg, simplify_phis, thread_state_machines,
+    thread_switches, unfold_selects,
 };
 
 /// Another round finds next to nothing in a function with more instructions than this, unless the clean-up
@@ -34,12 +35,16 @@ pub enum Pass {
 
 /// Runs the passes that the options ask for. Returns whether the function changed.
 pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
-    match &context.options.passes {
+    let changed = match &context.options.passes {
         Some(passes) => {
             passes.iter().fold(false, |changed, pass| pass.run(function, context, carryover) | changed)
         }
         None => run_default(function, context, carryover),
+    };
+    if changed {
+        repair_direct_calls(function, context.module);
     }
+    changed
 }
 
 fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
@@ -60,16 +65,16 @@ impl Pass {
             Self::ThreadSwitches => {
                 let threaded = thread_switches(function, context.env());
                 if threaded {
-                    clean_up(function);
+                    clean_up(function, context.module);
                 }
                 threaded
             }
             Self::InferAddressSpaces => infer_address_spaces(function, context.env()),
-            Self::SimplifyCfg => repeat(function, simplify_cfg),
-            Self::SimplifyPhis => repeat(function, simplify_phis),
-            Self::Saturate => {
-                saturate_in_rounds(function, context, carryover, |function| repeat(function, simplify_phis))
-            }
+            Self::SimplifyCfg => repeat(function, context.module, simplify_cfg),
+            Self::SimplifyPhis => repeat(function, context.module, simplify_phis),
+            Self::Saturate => saturate_in_rounds(function, context, carryover, |function, module| {
+                repeat(function, module, simplify_phis)
+            }),
         }
     }
 }
@@ -79,16 +84,17 @@ fn saturate_in_rounds(
     function: &mut Function,
     context: Context<'_>,
     carryover: &mut Carryover,
-    tidy: fn(&mut Function) -> bool,
+    tidy: fn(&mut Function, &Module) -> bool,
 ) -> bool {
-    let mut changed = tidy(function);
+    let mut changed = tidy(function, context.module);
     for _ in 0..context.options.budgets.rounds {
         let outcome = saturate(function, context, carryover);
         if outcome == Outcome::Unchanged {
             break;
         }
         let size = function.code().count();
-        let tidied = if tidy(function) { size.saturating_sub(function.code().count()) } else { 0 };
+        let tidied =
+            if tidy(function, context.module) { size.saturating_sub(function.code().count()) } else { 0 };
         changed = true;
         if outcome == Outcome::Changed && size > SMALL_FUNCTION && tidied * SMALL_FUNCTION < size {
             break;
@@ -97,10 +103,12 @@ fn saturate_in_rounds(
     changed
 }
 
-fn clean_up(function: &mut Function) -> bool {
-    repeat(function, |function| simplify_cfg(function) | simplify_phis(function))
+fn clean_up(function: &mut Function, module: &Module) -> bool {
+    repeat(function, module, |function, module| {
+        simplify_cfg(function, module) | simplify_phis(function, module)
+    })
 }
 
-fn repeat(function: &mut Function, pass: fn(&mut Function) -> bool) -> bool {
-    (0..CLEAN_UP_ROUNDS).take_while(|_| pass(function)).count() > 0
+fn repeat(function: &mut Function, module: &Module, pass: fn(&mut Function, &Module) -> bool) -> bool {
+    (0..CLEAN_UP_ROUNDS).take_while(|_| pass(function, module)).count() > 0
 }

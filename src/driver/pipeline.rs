@@ -10,7 +10,7 @@ use super::order;
 use super::round::Carryover;
 use crate::cost::CostModel;
 use crate::driver::{Context, Options};
-use crate::ir::{DataLayout, Function};
+use crate::ir::{DataLayout, Function, Module};
 use crate::rewrite::Registry;
 use crate::source::{Diagnostic, Source};
 use crate::text::{PrintedFunction, Printer, Program};
@@ -52,12 +52,13 @@ pub(crate) fn read<'s>(source: &'s Source, options: &Options) -> Result<Program<
     if let Some(triple) =
         program.module().triple.as_deref().filter(|triple| !program.has_layout() && !triple.is_empty())
     {
-        let parse = |text| DataLayout::parse(text).expect("a cost model has checked its data layout");
-        program.assume_layout(
-            CostModel::for_triple(Some(triple)).data_layout().map_or_else(DataLayout::unknown, parse),
-        );
+        program.assume_layout(DataLayout::of_triple(triple, llvm_version(program.module(), options)));
     }
     Ok(program)
+}
+
+fn llvm_version(module: &Module, options: &Options) -> u32 {
+    options.llvm_version.unwrap_or(if module.typed_pointers { TYPED_POINTER_LLVM } else { CURRENT_LLVM })
 }
 
 /// Options with their defaults settled for one module. It owns what a [`Context`] borrows.
@@ -78,8 +79,7 @@ impl<'a> Settings<'a> {
         let (module, options) = (self.program.module(), self.options);
         let cost = options.cost.as_ref().unwrap_or(&self.of_triple);
         let target = if cost.has_spaces_of(module.triple.as_deref()) { cost } else { &self.of_triple };
-        let usual_version = if module.typed_pointers { TYPED_POINTER_LLVM } else { CURRENT_LLVM };
-        let llvm_version = options.llvm_version.unwrap_or(usual_version);
+        let llvm_version = llvm_version(module, options);
         Context { module, options, cost, target, llvm_version, registry: &self.registry, observer: None }
     }
 }

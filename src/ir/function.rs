@@ -26,6 +26,8 @@ pub struct Function {
     pub suffix: String,
     /// The function attributes of `suffix`, with those of its groups.
     pub attributes: Attributes,
+    /// The number of its `!DISubprogram`.
+    pub subprogram: Option<u32>,
     pub insts: PrimaryMap<InstId, Inst>,
     pub blocks: PrimaryMap<BlockId, Block>,
     /// The blocks in the order in which they are printed, the entry first.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::sizes::StructLayouts;
 use super::{Type, TypeKind};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DataLayout {
     pub big_endian: bool,
     pub native_widths: Vec<u32>,
@@ -13,17 +13,31 @@ pub struct DataLayout {
     is_known: bool,
     non_integral_spaces: Vec<u32>,
     pointers: BTreeMap<u32, PointerLayout>,
-    int_alignments: BTreeMap<u32, u64>,
-    float_alignments: BTreeMap<u32, u64>,
-    vector_alignments: BTreeMap<u32, u64>,
-    pub(super) aggregate_alignment: u64,
+    int_alignments: BTreeMap<u32, Alignment>,
+    float_alignments: BTreeMap<u32, Alignment>,
+    vector_alignments: BTreeMap<u32, Alignment>,
+    pub(super) aggregate_alignment: Alignment,
     pub(super) structs: StructLayouts,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// In bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Alignment {
+    pub abi: u64,
+    /// What an alloca or a global gets if it states none. It is never less than the ABI's.
+    pub preferred: u64,
+}
+
+impl Alignment {
+    fn new(abi: u64, preferred: u64) -> Self {
+        Self { abi, preferred: preferred.max(abi) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct PointerLayout {
     width: u32,
-    align: u64,
+    align: Alignment,
     index_width: u32,
 }
 
@@ -34,11 +48,13 @@ impl Default for DataLayout {
             big_endian: false,
             native_widths: Vec::new(),
             non_integral_spaces: Vec::new(),
-            pointers: [(0, PointerLayout { width: 64, align: 8, index_width: 64 })].into(),
-            int_alignments: [(1, 1), (8, 1), (16, 2), (32, 4), (64, 4)].into(),
+            pointers: [(0, PointerLayout { width: 64, align: Alignment::new(8, 8), index_width: 64 })].into(),
+            int_alignments: [(1, 1, 1), (8, 1, 1), (16, 2, 2), (32, 4, 4), (64, 4, 8)]
+                .map(|(width, abi, preferred)| (width, Alignment::new(abi, preferred)))
+                .into(),
             float_alignments: BTreeMap::new(),
             vector_alignments: BTreeMap::new(),
-            aggregate_alignment: 1,
+            aggregate_alignment: Alignment::new(1, 8),
             structs: StructLayouts::default(),
         }
     }
@@ -47,6 +63,10 @@ impl Default for DataLayout {
 impl DataLayout {
     pub fn unknown() -> Self {
         Self { is_known: false, ..Self::default() }
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.is_known
     }
 
     /// Reads a layout string. The error is the specification that is malformed.
@@ -68,11 +88,13 @@ impl DataLayout {
         };
         let numbers = || rest.split(':').map(number).collect::<Option<Vec<_>>>();
         let bytes = |bits: &u32| u64::from(bits / 8).max(1);
+        let alignment =
+            |fields: &[u32]| Some(Alignment::new(bytes(fields.first()?), fields.get(1).map_or(1, bytes)));
         match letters {
             "e" | "E" => self.big_endian = letters == "E",
             "n" => self.native_widths = numbers()?,
             "ni" => self.non_integral_spaces.extend(&numbers()?[1..]),
-            "a" => self.aggregate_alignment = bytes(numbers()?.get(1)?),
+            "a" => self.aggregate_alignment = alignment(&numbers()?[1..])?,
             "i" | "f" | "v" => {
                 let numbers = numbers()?;
                 let table = match letters {
@@ -80,14 +102,16 @@ impl DataLayout {
                     "f" => &mut self.float_alignments,
                     _ => &mut self.vector_alignments,
                 };
-                table.insert(numbers[0], bytes(numbers.get(1)?));
+                table.insert(numbers[0], alignment(&numbers[1..])?);
             }
             _ if letters.starts_with('p') => {
                 let numbers = numbers()?;
                 let width = *numbers.get(1).filter(|&&width| width > 0)?;
                 let index_width = numbers.get(4).copied().filter(|&width| width > 0).unwrap_or(width);
-                self.pointers
-                    .insert(numbers[0], PointerLayout { width, align: bytes(numbers.get(2)?), index_width });
+                self.pointers.insert(
+                    numbers[0],
+                    PointerLayout { width, align: alignment(&numbers[2..])?, index_width },
+                );
                 if letters != "p" {
                     self.non_integral_spaces.push(numbers[0]);
                 }
@@ -99,11 +123,13 @@ impl DataLayout {
 
     /// Whether `pointer` is nothing but an address, of the width of `int`.
     pub fn is_integral(&self, pointer: Type, int: Type) -> bool {
-        pointer.address_space().is_some_and(|space| {
-            self.is_known
-                && !self.non_integral_spaces.contains(&space)
-                && int.int_width() == Some(self.pointer_width(space))
-        })
+        let width = pointer.address_space().and_then(|space| self.address_width(space));
+        width.is_some() && width == int.int_width()
+    }
+
+    /// The bits of a pointer that is nothing but an address.
+    pub fn address_width(&self, space: u32) -> Option<u32> {
+        (self.is_known && !self.non_integral_spaces.contains(&space)).then(|| self.pointer_width(space))
     }
 
     /// In bits.
@@ -139,7 +165,7 @@ impl DataLayout {
         }
     }
 
-    pub(super) fn scalar_alignment(&self, ty: Type, size: u64) -> Option<u64> {
+    pub(super) fn scalar_alignment(&self, ty: Type, size: u64) -> Option<Alignment> {
         let width = u32::try_from(self.width_of(ty)?).ok()?;
         let listed = match ty.kind() {
             TypeKind::Int(_) => {
@@ -150,6 +176,6 @@ impl DataLayout {
             TypeKind::Float(_) => self.float_alignments.get(&width).copied(),
             _ => self.vector_alignments.get(&width).copied(),
         };
-        listed.or(size.checked_next_power_of_two())
+        listed.or(size.checked_next_power_of_two().map(|natural| Alignment::new(natural, natural)))
     }
 }

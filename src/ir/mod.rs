@@ -7,9 +7,11 @@ mod constant;
 mod control_flow;
 mod display;
 mod dominators;
+mod effects;
 #[allow(dead_code)]
 mod float;
 mod function;
+mod identity;
 mod initializer;
 mod instruction;
 mod layout;
@@ -21,9 +23,11 @@ mod op;
 mod overload;
 #[allow(dead_code)]
 mod pure;
+mod salvage;
 mod sizes;
 mod symbol;
 mod transfer;
+mod triple;
 #[allow(dead_code)]
 mod types;
 mod verify;
@@ -34,9 +38,11 @@ pub use cfg::Cfg;
 pub use constant::{Constant, ConstantKind};
 pub use control_flow::ControlFlow;
 pub use dominators::Dominators;
+pub use effects::{Effects, Storage};
 pub(crate) use float::with_format;
 pub use float::{Float, FloatClasses};
 pub use function::{Block, BlockId, Function, Parameter};
+pub use identity::{Identity, POISONING_METADATA};
 pub use instruction::{
     Access, Alloca, Attachment, Call, CallArgument, Inst, InstId, Kind, Metadata, Piece, Template, Value,
 };
@@ -52,6 +58,7 @@ pub use op::{
 #[cfg(test)]
 pub use overload::mangled;
 pub use pure::Pure;
+pub use salvage::salvage;
 pub use sizes::GepOffset;
 pub use symbol::Symbol;
 pub use types::{FloatKind, Lanes, Type, TypeKind};

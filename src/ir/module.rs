@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Attributes, Constant, DataLayout, Inst, Metadata, Symbol, Type, TypeKind};
+use super::{Attribute, Attributes, Constant, DataLayout, Inst, Metadata, Symbol, Type, TypeKind};
 
 /// A module without its function bodies, which are read, optimized and printed one at a time.
 #[derive(Debug, Default)]
@@ -37,6 +37,7 @@ pub enum GlobalKind {
         /// None also where it is `externally_initialized`.
         initializer: Option<Constant>,
         align: Option<u64>,
+        /// Whether a section or an attribute says where it lies, so that padding before it could be seen.
         has_section: bool,
         is_thread_local: bool,
         is_dso_local: bool,
@@ -47,6 +48,8 @@ pub enum GlobalKind {
         attributes: Attributes,
         result_attributes: Attributes,
         parameter_attributes: Vec<Attributes>,
+        /// Whether it is defined here with debug info.
+        has_subprogram: bool,
     },
     /// An alias or an ifunc.
     Indirect,
@@ -97,10 +100,19 @@ impl Module {
 
     /// The same for an attribute of the argument at `index`.
     pub fn argument_attribute(&self, inst: &Inst, index: usize, name: &str) -> Option<&'static str> {
-        inst.call()?.arguments.get(index)?.attributes.get(name).or_else(|| match self.callee_of(inst)? {
-            GlobalKind::Function { parameter_attributes, .. } => parameter_attributes.get(index)?.get(name),
+        self.argument_attributes(inst, index)
+            .find(|attribute| attribute.name == name)
+            .map(|found| found.argument)
+    }
+
+    /// The attributes that the argument at `index` has at the call, and then those that the callee gives it.
+    pub fn argument_attributes(&self, inst: &Inst, index: usize) -> impl Iterator<Item = Attribute> {
+        let own = inst.call().and_then(|call| call.arguments.get(index)).map(|argument| argument.attributes);
+        let declared = own.and_then(|_| match self.callee_of(inst)? {
+            GlobalKind::Function { parameter_attributes, .. } => parameter_attributes.get(index).copied(),
             _ => None,
-        })
+        });
+        own.into_iter().chain(declared).flat_map(Attributes::iter)
     }
 
     /// The same for an attribute of the result.
@@ -123,7 +135,7 @@ impl Module {
         }
     }
 
-    fn callee_of(&self, inst: &Inst) -> Option<&GlobalKind> {
+    pub fn callee_of(&self, inst: &Inst) -> Option<&GlobalKind> {
         Some(&self.globals.get(&inst.callee()?)?.kind)
     }
 }

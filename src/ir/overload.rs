@@ -54,7 +54,7 @@ const POINTER_INTRINSICS: [PointerIntrinsic; 11] = {
 impl Inst {
     /// The intrinsic that a `call` names, if its pointers may be of any address space.
     pub fn pointer_intrinsic(&self) -> Option<&'static PointerIntrinsic> {
-        let name = self.intrinsic().filter(|_| matches!(self.kind, Kind::Call(_)))?;
+        let name = self.intrinsic().filter(|_| matches!(self.kind, Kind::Call(_)) && !self.is_must_tail())?;
         let is_suffix = |rest: &str| {
             rest.is_empty() || rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(['p', 'v', 'n']))
         };

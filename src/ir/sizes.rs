@@ -11,6 +11,9 @@ use super::{Bits, Module, Symbol, Type, TypeKind};
 /// Types nested deeper than this, as a struct that contains itself is, have no size.
 const MAX_DEPTH: u32 = 256;
 
+/// LLVM gives at least this alignment to a larger global that it defines and that states none.
+const LARGE_GLOBAL_ALIGNMENT: u64 = 16;
+
 #[derive(Clone, Copy, Debug)]
 struct Extent {
     size: u64,
@@ -28,6 +31,13 @@ struct StructLayout {
 /// The layouts of the named structs, each worked out when it is first needed.
 #[derive(Clone, Debug, Default)]
 pub(super) struct StructLayouts(OnceLock<FxHashMap<Symbol, OnceLock<StructLayout>>>);
+
+/// A cache makes no difference between two data layouts.
+impl PartialEq for StructLayouts {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
 
 /// What the indices of a GEP add to its pointer.
 #[derive(Default)]
@@ -47,6 +57,24 @@ impl Module {
     /// The alignment that the ABI demands.
     pub fn alignment_of(&self, ty: Type) -> Option<u64> {
         Some(self.extent(ty, 0)?.align)
+    }
+
+    /// The alignment of an alloca that states none.
+    pub fn preferred_alignment_of(&self, mut ty: Type) -> Option<u64> {
+        let abi = self.alignment_of(ty)?;
+        while let TypeKind::Array { element, .. } = self.resolve(ty).kind() {
+            ty = *element;
+        }
+        Some(match self.resolve(ty).kind() {
+            TypeKind::Struct { .. } => abi.max(self.layout.aggregate_alignment.preferred),
+            _ => self.layout.scalar_alignment(ty, self.store_size_of(ty)?)?.preferred,
+        })
+    }
+
+    /// The alignment of a global that is defined here and states none.
+    pub fn default_global_alignment(&self, ty: Type) -> Option<u64> {
+        let least = if self.size_of(ty)? > LARGE_GLOBAL_ALIGNMENT { LARGE_GLOBAL_ALIGNMENT } else { 1 };
+        Some(self.preferred_alignment_of(ty)?.max(least))
     }
 
     /// The bytes that a load or store of `ty` may touch.
@@ -101,7 +129,7 @@ impl Module {
             TypeKind::Struct { .. } => self.lay_out(ty, depth)?.extent,
             _ => {
                 let size = self.layout.width_of(ty)?.div_ceil(8);
-                let align = self.layout.scalar_alignment(ty, size)?;
+                let align = self.layout.scalar_alignment(ty, size)?.abi;
                 Extent { size: size.checked_next_multiple_of(align)?, align, height: 0 }
             }
         };
@@ -120,8 +148,11 @@ impl Module {
             return Some(Cow::Borrowed(known));
         }
         let TypeKind::Struct { fields, packed } = self.resolve(structure).kind() else { return None };
-        let mut extent =
-            Extent { size: 0, align: if *packed { 1 } else { self.layout.aggregate_alignment }, height: 1 };
+        let mut extent = Extent {
+            size: 0,
+            align: if *packed { 1 } else { self.layout.aggregate_alignment.abi },
+            height: 1,
+        };
         let mut offsets = Vec::with_capacity(fields.len());
         for &field in fields {
             let field = self.extent(field, depth + 1)?;

@@ -4,19 +4,39 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::sources::ConstantSource;
-use crate::ir::{CastOp, Function, Inst, InstId, IntOp, Kind, Module, Op, Symbol, Value};
+use super::sources::{ConstantSource, SourceFinder};
+use crate::cost::Environment;
+use crate::ir::{
+    CastOp, ControlFlow, Effects, Function, Inst, InstId, IntOp, Kind, Op, Storage, Symbol, Value,
+};
 use crate::rewrite::Scope;
 use crate::rules::Native;
 
 /// The allocas that one pointer may be followed for, so that the walks together take linear time.
 const MAX_WALKS: u8 = 8;
 
+/// The attributes of an argument that hold for constant memory as they do for a copy of it. Through others, such
+/// as `noalias`, `writable` and `dead_on_return`, the callee may rely on the memory being its own.
+const SHAREABLE: [&str; 10] = [
+    "readonly",
+    "nocapture",
+    "captures",
+    "nofree",
+    "noundef",
+    "nonnull",
+    "align",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "inreg",
+];
+
 /// What the walks have found.
 #[derive(Default)]
 pub struct Copies {
     /// The alloca that each write or lifetime marker is needed for, and for nothing else.
     served: FxHashMap<InstId, InstId>,
+    /// The writes to an alloca that is needed for its address alone.
+    unread_writes: EntitySet<InstId>,
     /// The operands that read a copy, with the source's address space if the reader could use that.
     reads: FxHashMap<(InstId, usize), Option<u32>>,
     /// The pointers that may point into a copy.
@@ -39,6 +59,8 @@ enum Usage {
         align: Option<u64>,
         takes_any_space: bool,
     },
+    /// It looks at the address, and not at what is there.
+    Inspects,
     Writes,
     Marks,
 }
@@ -51,13 +73,18 @@ pub(super) struct Uses {
     pub align: u64,
     /// Each with whether it is to the start of the alloca.
     pub writes: Vec<(InstId, bool)>,
-    markers: Vec<InstId>,
+    pub markers: Vec<InstId>,
+    is_inspected: bool,
 }
 
 type Users = SecondaryMap<InstId, SmallVec<[(InstId, u32); 2]>>;
 
 impl Copies {
-    pub fn find(Scope { function, env, registry, .. }: Scope<'_>) -> Self {
+    pub fn find(
+        Scope { function, env, registry, .. }: Scope<'_>,
+        flow: &ControlFlow,
+        is_coroutine: bool,
+    ) -> Self {
         let mut copies = Self::default();
         let is_plain = |inst: &Inst| matches!(&inst.kind, Kind::Alloca(alloca) if alloca.marker.is_none());
         let allocas: Vec<InstId> =
@@ -74,12 +101,18 @@ impl Copies {
             }
         }
         let mut walks = SecondaryMap::new();
+        let finder = SourceFinder::new(function, flow, env, is_coroutine);
         for alloca in allocas {
-            let Some(uses) = walk(alloca, function, env.module, &users, &mut walks) else { continue };
+            let Some(uses) = walk(alloca, function, env, &users, &mut walks) else { continue };
             if uses.reads.is_empty() && registry.has(Native::UnreadAllocas) {
-                copies.serve(alloca, &uses);
+                if uses.is_inspected {
+                    copies.unread_writes.extend(uses.writes.iter().map(|&(write, _)| write));
+                } else {
+                    copies.serve(alloca, &uses);
+                }
             } else if registry.forwards_copies()
-                && let Some(source) = ConstantSource::of(alloca, &uses, function, env)
+                && !uses.is_inspected
+                && let Some(source) = finder.source_of(alloca, &uses)
             {
                 copies.serve(alloca, &uses);
                 copies.add_copy(alloca, &uses, source, function);
@@ -109,6 +142,10 @@ impl Copies {
         !self.sources.is_empty()
     }
 
+    pub(super) fn is_unread_write(&self, inst: InstId) -> bool {
+        self.unread_writes.contains(inst)
+    }
+
     pub(super) fn served_by(&self, inst: InstId) -> Option<InstId> {
         self.served.get(&inst).copied()
     }
@@ -135,7 +172,7 @@ fn may_be_derived(inst: &Inst) -> bool {
 fn walk(
     alloca: InstId,
     function: &Function,
-    module: &Module,
+    env: Environment<'_>,
     users: &Users,
     walks: &mut SecondaryMap<InstId, u8>,
 ) -> Option<Uses> {
@@ -144,12 +181,13 @@ fn walk(
     while let Some((pointer, was_offset, was_merged)) = pending.pop() {
         walks[pointer] = Some(walks[pointer] + 1).filter(|&count| count <= MAX_WALKS)?;
         for &(user, operand) in &users[pointer] {
-            match usage(&function[user], operand as usize, module)? {
+            match usage(&function[user], operand as usize, env)? {
                 Usage::Derives { is_offset, is_merge } if seen.insert(user) => {
                     uses.derived.push(user);
                     pending.push((user, was_offset || is_offset, was_merged || is_merge));
                 }
                 Usage::Derives { .. } => {}
+                Usage::Inspects => uses.is_inspected = true,
                 Usage::Reads { align, takes_any_space } => {
                     uses.reads.push((user, operand as usize, takes_any_space));
                     uses.align = uses.align.max(align.unwrap_or(u64::MAX));
@@ -163,7 +201,7 @@ fn walk(
     Some(uses)
 }
 
-fn usage(inst: &Inst, operand: usize, module: &Module) -> Option<Usage> {
+fn usage(inst: &Inst, operand: usize, env: Environment<'_>) -> Option<Usage> {
     let is_pointer = inst.ty.address_space().is_some() && inst.ty.lanes().is_none();
     match &inst.kind {
         Kind::Pure(Op::Gep(_)) if is_pointer => {
@@ -177,18 +215,20 @@ fn usage(inst: &Inst, operand: usize, module: &Module) -> Option<Usage> {
         Kind::Phi | Kind::Pure(Op::Int(IntOp::Select)) if is_pointer => {
             Some(Usage::Derives { is_offset: true, is_merge: true })
         }
-        Kind::Load(access) if access.is_plain() => {
-            Some(Usage::Reads { align: access.align.or(module.alignment_of(inst.ty)), takes_any_space: true })
-        }
+        Kind::Load(access) if access.is_plain() => Some(Usage::Reads {
+            align: access.align.or(env.module.alignment_of(inst.ty)),
+            takes_any_space: true,
+        }),
         Kind::Store(access) if access.is_plain() && operand == 1 => Some(Usage::Writes),
         Kind::Call(_) | Kind::Invoke(_) if operand < inst.arguments().len() => {
-            argument_usage(inst, operand, module)
+            argument_usage(inst, operand, env)
         }
         _ => None,
     }
 }
 
-fn argument_usage(call: &Inst, index: usize, module: &Module) -> Option<Usage> {
+fn argument_usage(call: &Inst, index: usize, env: Environment<'_>) -> Option<Usage> {
+    let module = env.module;
     let attribute = |name| module.argument_attribute(call, index, name);
     let is_call = matches!(call.kind, Kind::Call(_));
     if is_call && call.intrinsic().is_some_and(|name| name.starts_with("lifetime.")) {
@@ -202,15 +242,19 @@ fn argument_usage(call: &Inst, index: usize, module: &Module) -> Option<Usage> {
             Usage::Reads { align, takes_any_space }
         });
     }
-    let memory = module.call_attribute(call, "memory");
-    let only_reads = memory.is_some_and(|memory| !memory.contains("write"))
-        || ["readonly", "readnone"]
-            .iter()
-            .any(|name| attribute(name).is_some() || module.call_attribute(call, name).is_some());
+    let reads = Usage::Reads { align: None, takes_any_space: false };
+    if attribute("byval").is_some() {
+        return Some(reads);
+    }
+    let effects = Effects::of_call(call, module);
+    let only_reads = !effects.writes.contains(Storage::ARGUMENTS) || attribute("readonly").is_some();
     let is_uncaptured = attribute("nocapture").is_some() || attribute("captures") == Some("none");
-    // Through `noalias`, and `writable`, the callee may rely on the memory being its own.
-    let is_exclusive =
-        ["noalias", "writable", "inalloca", "preallocated"].iter().any(|name| attribute(name).is_some());
-    (attribute("byval").is_some() || (only_reads && is_uncaptured && !is_exclusive))
-        .then_some(Usage::Reads { align: None, takes_any_space: false })
+    // A callee that captures nothing may still ask what kind of memory the pointer points into. One that reads
+    // nothing can do little else, and where a flat pointer covers several spaces any callee can.
+    if is_uncaptured && only_reads && !effects.reads.contains(Storage::ARGUMENTS) {
+        return Some(Usage::Inspects);
+    }
+    let may_inspect = env.target.description.address_spaces.flat.is_some();
+    let is_shareable = module.argument_attributes(call, index).all(|own| SHAREABLE.contains(&own.name));
+    (only_reads && is_uncaptured && is_shareable && !may_inspect).then_some(reads)
 }

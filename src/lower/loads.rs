@@ -5,14 +5,11 @@ use egg::Id;
 use super::Lowering;
 use super::memory::{Address, Content, Location};
 use crate::egraph::{Head, Node, Relation};
-use crate::ir::{ConstantKind, GlobalKind, Inst, InstId, Kind, Op, Value};
+use crate::ir::{ConstantKind, GlobalKind, Inst, InstId, Kind, Op, POISONING_METADATA, Value};
 use crate::rules::Native;
 
 /// The GEPs that are looked through to find an address's base.
 const MAX_GEP_DEPTH: usize = 8;
-
-/// The metadata that makes a load poison where it does not hold.
-pub const POISONING_METADATA: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];
 
 impl Lowering<'_> {
     pub(super) fn lower_load(&mut self, id: InstId) -> Id {
@@ -28,8 +25,10 @@ impl Lowering<'_> {
         let location = self.location(pointer, self.module.store_size_of(inst.ty));
         let (class, content) = match self.memory.content(&location, inst.ty) {
             Some(content @ Content::Stored(value)) => (self.class_of(value), content),
-            Some(content @ Content::Loaded(earlier)) => (self.reuse_load(earlier, inst), content),
-            None => (self.add_fixed(id), Content::Loaded(id)),
+            Some(content @ Content::Loaded(earlier)) if is_understood(&self.function[earlier], inst) => {
+                (self.reuse_load(earlier, inst), content)
+            }
+            _ => (self.add_fixed(id), Content::Loaded(id)),
         };
         self.memory.remember(location.address, inst.ty, content);
         class
@@ -110,6 +109,13 @@ impl Lowering<'_> {
             _ => false,
         }
     }
+}
+
+/// Whether all the metadata is known that bears on the value of the earlier load, and that the later one lacks.
+fn is_understood(earlier: &Inst, later: &Inst) -> bool {
+    let mut own =
+        earlier.metadata_on_loaded_value().filter(|attachment| !later.metadata.contains(attachment));
+    own.all(|attachment| POISONING_METADATA.contains(&attachment.kind.as_str()))
 }
 
 /// The pointer and the size that a memory intrinsic or a lifetime marker writes.

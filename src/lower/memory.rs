@@ -3,7 +3,6 @@
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
-use super::effects::Effects;
 use super::scoped::ScopedMap;
 use crate::ir::{BlockId, ControlFlow, Function, InstId, LoopId, Type, Value};
 
@@ -62,11 +61,11 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(function: &Function, flow: &ControlFlow, effects: &SecondaryMap<InstId, Effects>) -> Self {
+    pub fn new(function: &Function, flow: &ControlFlow, writes: impl Fn(InstId) -> bool) -> Self {
         let mut loop_writes = SecondaryMap::new();
         for &block in &flow.cfg.order {
             if let Some(id) = flow.loops.innermost(block) {
-                loop_writes[id] |= function[block].insts.iter().any(|&inst| effects[inst].writes);
+                loop_writes[id] |= function[block].insts.iter().any(|&inst| writes(inst));
             }
         }
         for (inner, outer) in flow.loops.all().filter_map(|id| Some((id, flow.loops.parent(id)?))) {

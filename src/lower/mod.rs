@@ -3,7 +3,6 @@
 //! So an instruction's operands have all their alternatives by the time that rules look at it.
 
 mod allocas;
-mod effects;
 mod leaves;
 mod loads;
 mod memory;
@@ -19,15 +18,15 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use self::allocas::Copies;
-use self::effects::Effects;
-pub use self::loads::POISONING_METADATA;
 use self::memory::Memory;
-use self::operations::Computed;
-pub use self::operations::promises_more;
+use self::operations::{CallKey, Computed};
 use self::region::Region;
 use self::scoped::ScopedMap;
 use crate::egraph::{Graph, Head, Node, Traits};
-use crate::ir::{BlockId, Constant, ControlFlow, Function, InstId, Kind, Module, Symbol, Value, filled_map};
+use crate::ir::{
+    BlockId, Constant, ControlFlow, Effects, Function, InstId, Kind, Module, Storage, Symbol, Value,
+    filled_map,
+};
 use crate::rewrite::{Exhausted, Scope};
 use crate::rules::Native;
 use crate::schedule::{Budgets, Eager};
@@ -88,13 +87,16 @@ pub fn lower_and_saturate(
             .for_each(|operand| uses[operand] += 1);
         instructions += 1;
     }
+    let is_coroutine = function.is_coroutine();
     let mut lowering = Lowering {
         schedule: Eager::new(scope, budgets, instructions, std::mem::take(failures)),
-        copies: Copies::find(scope),
+        copies: Copies::find(scope, flow, is_coroutine),
         function,
         module: env.module,
         flow,
-        memory: Memory::new(function, flow, &effects),
+        is_coroutine,
+        memory: Memory::new(function, flow, |inst| effects[inst].writes.intersects(Storage::ADDRESSABLE)),
+        hidden: Memory::new(function, flow, |inst| effects[inst].writes.contains(Storage::HIDDEN)),
         effects,
         uses,
         weights: filled_map(count, 1),
@@ -146,10 +148,13 @@ struct Lowering<'a> {
     roles: SecondaryMap<InstId, Role>,
     /// What the dominating instructions compute, by their nodes without flags.
     computed: ScopedMap<Node, Computed>,
-    /// The dominating calls without effects, by their operands and the state of the memory that they read.
-    calls: ScopedMap<(SmallVec<[Id; 4]>, Option<u32>), InstId>,
+    /// The dominating calls without effects.
+    calls: ScopedMap<CallKey, InstId>,
     region: Region,
     memory: Memory,
+    /// The state that no pointer reaches. Only calls read it.
+    hidden: Memory,
+    is_coroutine: bool,
     block: BlockId,
 }
 
@@ -172,6 +177,7 @@ impl Lowering<'_> {
         self.calls.enter(depth);
         self.enter_region(depth);
         self.memory.enter(block, depth, self.flow);
+        self.hidden.enter(block, depth, self.flow);
         let weight = self.schedule.engine.scope.env.cost.weight(self.flow.loops.depth(block));
         for &inst in self.function[block].insts.iter().filter(|&&inst| !self.function[inst].is_debug()) {
             self.schedule.engine.notes.inst = inst;
@@ -192,6 +198,7 @@ impl Lowering<'_> {
             self.is_lowered[inst] = true;
         }
         self.memory.leave(block);
+        self.hidden.leave(block);
     }
 
     fn lower_value(&mut self, id: InstId) -> Id {
@@ -233,10 +240,16 @@ impl Lowering<'_> {
 
     fn lower_essential(&mut self, id: InstId) {
         let inst = &self.function[id];
-        if self.effects[id].writes {
+        if self.effects[id].writes.intersects(Storage::ADDRESSABLE) {
             self.note_write(id);
         }
-        if let Some(alloca) = self.copies.served_by(id) {
+        if self.effects[id].writes.contains(Storage::HIDDEN) {
+            self.hidden.write(None);
+        }
+        if self.copies.is_unread_write(id) {
+            self.roles[id] = Role::Idle;
+            return;
+        } else if let Some(alloca) = self.copies.served_by(id) {
             self.roles[id] = Role::Serves(alloca);
             self.lower_source(alloca);
         }

@@ -4,13 +4,13 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Lowering;
+use super::memory::Memory;
 use crate::egraph::{Head, Node, Relation};
-use crate::ir::{Attachment, Flags, Inst, InstId, IntOp, Kind, Op, Pure, TypeKind};
+use crate::ir::{Flags, Inst, InstId, IntOp, Kind, Op, Pure, Storage, TypeKind};
 use crate::rules::{Native, is_well_typed};
 
-/// Metadata that says nothing about the value.
-const NEUTRAL_METADATA: [&str; 6] =
-    ["dbg", "prof", "unpredictable", "nosanitize", "annotation", "pcsections"];
+/// The operands of a call, and the states of memory and of the hidden state if it reads them.
+pub type CallKey = (SmallVec<[Id; 4]>, [Option<u32>; 2]);
 
 /// What a dominating instruction has computed.
 #[derive(Clone, Copy)]
@@ -55,7 +55,7 @@ impl Lowering<'_> {
         } else if let Some(class) = self.decided_by_order(&key) {
             return class;
         }
-        let promising = promises_more(inst).then_some(id);
+        let promising = inst.promises_more().then_some(id);
         let mut node = key.clone().with_flags(pure.flags);
         let key = self.in_bytes(&key).unwrap_or(key);
         if let Some(class) = self.reuse(&key, pure.flags, promising) {
@@ -105,7 +105,7 @@ impl Lowering<'_> {
     fn reuse(&mut self, key: &Node, flags: Flags, promising: Option<InstId>) -> Option<Id> {
         let earlier = *self.computed.get(key)?;
         let agrees = |first: InstId| {
-            promising.is_some_and(|second| same_promises(&self.function[first], &self.function[second]))
+            promising.is_some_and(|second| self.function[first].is_same_but_for_flags(&self.function[second]))
         };
         if flags.contains(earlier.flags) && earlier.promising.is_none_or(agrees) {
             return Some(earlier.class);
@@ -131,17 +131,21 @@ impl Lowering<'_> {
     /// A call that has no effect.
     pub(super) fn lower_call(&mut self, id: InstId) -> Id {
         let inst = &self.function[id];
-        // A coroutine may go on in another thread, for which such a call gives another result.
-        if self.function.attributes.has("presplitcoroutine")
+        // A coroutine may go on in another thread, for which such a call gives another result. Each `noalias`
+        // result is an object of its own.
+        if self.is_coroutine
             || self.module.call_attribute(inst, "nomerge").is_some()
+            || self.module.result_attribute(inst, "noalias").is_some()
         {
             return self.add_fixed(id);
         }
         let args: SmallVec<[Id; 4]> = inst.operands.iter().map(|&operand| self.class_of(operand)).collect();
-        let key = (args, self.effects[id].reads.then(|| self.memory.state_number()));
-        let is_twin =
-            |first: &Inst| first.ty == inst.ty && first.flags == inst.flags && same_promises(first, inst);
-        if let Some(&earlier) = self.calls.get(&key).filter(|&&earlier| is_twin(&self.function[earlier])) {
+        let state_of =
+            |memory: &Memory, part| self.effects[id].reads.intersects(part).then(|| memory.state_number());
+        let key =
+            (args, [state_of(&self.memory, Storage::ADDRESSABLE), state_of(&self.hidden, Storage::HIDDEN)]);
+        let is_same = |&&earlier: &&InstId| self.function[earlier].identity() == inst.identity();
+        if let Some(&earlier) = self.calls.get(&key).filter(is_same) {
             return self.class_of(earlier.into());
         }
         self.calls.insert(key, id);
@@ -152,21 +156,4 @@ impl Lowering<'_> {
 /// `inbounds` says `nusw` too.
 fn with_implied(flags: Flags) -> Flags {
     if flags.contains(Flags::INBOUNDS) { flags | Flags::NUSW } else { flags }
-}
-
-fn promised_metadata(inst: &Inst) -> impl Iterator<Item = &Attachment> {
-    inst.metadata.iter().filter(|attachment| !NEUTRAL_METADATA.contains(&attachment.kind.as_str()))
-}
-
-/// Whether attributes or metadata may make an operation's result poison, or its execution undefined.
-pub fn promises_more(inst: &Inst) -> bool {
-    let has_attributes = inst.call().is_some_and(|call| {
-        !call.result_attributes.is_empty()
-            || call.arguments.iter().any(|argument| !argument.attributes.is_empty())
-    });
-    has_attributes || promised_metadata(inst).next().is_some()
-}
-
-fn same_promises(first: &Inst, second: &Inst) -> bool {
-    first.kind == second.kind && promised_metadata(first).eq(promised_metadata(second))
 }

@@ -3,7 +3,7 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::{Lowering, promises_more};
+use super::Lowering;
 use crate::analysis::Facts;
 use crate::egraph::{Head, Node, Phi, PhiId, Traits};
 use crate::ir::{Constant, Inst, InstId, Value};
@@ -109,7 +109,7 @@ impl Lowering<'_> {
             let facts = inst.operands.iter().map(|&operand| self.facts_ahead(operand, guess, fuel));
             return facts.reduce(|all, next| all.join(&next)).unwrap_or(unknown);
         }
-        let pure = inst.as_pure().filter(|pure| self.is_well_formed(inst, pure) && !promises_more(inst));
+        let pure = inst.as_pure().filter(|pure| self.is_well_formed(inst, pure) && !inst.promises_more());
         let Some((op, pure)) = pure.and_then(|pure| Some((pure.op.as_int()?, pure))) else { return unknown };
         let operands: SmallVec<[Facts; 3]> =
             pure.operands.iter().map(|&operand| self.facts_ahead(operand, guess, fuel)).collect();

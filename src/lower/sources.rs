@@ -1,18 +1,18 @@
 //! Whether the memory that an alloca is filled from can stand in for it.
 
-use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
+
+use cranelift_entity::SecondaryMap;
 
 use super::allocas::Uses;
 use crate::cost::Environment;
 use crate::ir::{
-    CastOp, ConstantKind, Function, GlobalKind, Inst, InstId, Kind, Linkage, Module, Op, Symbol, Value,
+    BlockId, CastOp, Constant, ConstantKind, ControlFlow, Function, GlobalKind, Inst, InstId, Kind, Linkage,
+    Module, Op, Symbol, Value,
 };
 
 /// The GEPs and casts that are looked through to find the source's object.
 const MAX_STEPS: usize = 8;
-
-/// LLVM gives this alignment to a larger global that it defines and that states none.
-const LARGE_GLOBAL_ALIGNMENT: u64 = 16;
 
 /// Memory that never changes while the function runs, and is as large and as aligned as a copy of it.
 pub struct ConstantSource {
@@ -24,14 +24,36 @@ pub struct ConstantSource {
 #[derive(Default)]
 struct Object {
     is_constant: bool,
+    /// Whether reading any part of it is as good as reading `undef`: it holds no poison, and no one else has a
+    /// claim on it.
+    refines_undef: bool,
     size: u64,
     align: u64,
     /// The global, if its alignment can be raised, and how far.
     raisable: Option<(Symbol, u64)>,
 }
 
-impl ConstantSource {
-    pub(super) fn of(alloca: InstId, uses: &Uses, function: &Function, env: Environment<'_>) -> Option<Self> {
+pub(super) struct SourceFinder<'a> {
+    function: &'a Function,
+    flow: &'a ControlFlow,
+    env: Environment<'a>,
+    is_coroutine: bool,
+    /// The block of each instruction, and its position in the function.
+    places: OnceCell<SecondaryMap<InstId, Option<(BlockId, usize)>>>,
+}
+
+impl<'a> SourceFinder<'a> {
+    pub fn new(
+        function: &'a Function,
+        flow: &'a ControlFlow,
+        env: Environment<'a>,
+        is_coroutine: bool,
+    ) -> Self {
+        Self { function, flow, env, is_coroutine, places: OnceCell::new() }
+    }
+
+    pub fn source_of(&self, alloca: InstId, uses: &Uses) -> Option<ConstantSource> {
+        let Self { function, env, .. } = *self;
         let module = env.module;
         let (Kind::Alloca(details), &[(copy, true)]) = (&function[alloca].kind, &uses.writes[..]) else {
             return None;
@@ -43,7 +65,7 @@ impl ConstantSource {
             .first()
             .map_or(Some(1), |count| u64::try_from(count.as_int()?.unsigned()).ok())?;
         let size = module.size_of(details.allocated)?.checked_mul(count)?;
-        let needed = uses.align.min(details.align.or(module.alignment_of(details.allocated))?);
+        let needed = uses.align.min(details.align.or(module.preferred_alignment_of(details.allocated))?);
 
         let (base, offset) = strip_offsets(address, function, module);
         let object = describe(base, function, module);
@@ -51,14 +73,20 @@ impl ConstantSource {
         let is_in_constant_space = [base, address].iter().any(|&pointer| {
             function.type_of(pointer).address_space().is_some_and(|space| constant_spaces.contains(&space))
         });
-        (object.is_constant || is_in_constant_space).then_some(())?;
+        // `noalias` ends where a coroutine first suspends. Its caller may then change or free the argument.
+        let outlives_promise = self.is_coroutine && base.as_constant().is_none();
+        ((object.is_constant && !outlives_promise) || is_in_constant_space).then_some(())?;
 
         // A copy that has run shows that its source is there, as large and as aligned as it says.
-        let has_run = runs_before_reads(copy, uses, function);
-        let is_large_enough =
-            offset.and_then(|offset| offset.checked_add(size)).is_some_and(|end| end <= object.size)
-                || (has_run && size > 0 && transfer.length >= Some(size));
-        (is_large_enough && (has_run || address.as_inst().is_none())).then_some(())?;
+        let has_run = self.runs_before_reads(copy, uses);
+        let fills_all = has_run && size > 0 && transfer.length >= Some(size);
+        // Otherwise a read may give `undef` today, and would give what the source holds there.
+        let is_inside =
+            offset.and_then(|offset| offset.checked_add(size)).is_some_and(|end| end <= object.size);
+        (fills_all || (is_inside && object.refines_undef)).then_some(())?;
+        // The reads come to need a computed source in blocks that the copy need not dominate, such as before a PHI.
+        (address.as_inst().is_none() || (has_run && self.place_of(copy)?.0 == function.entry()))
+            .then_some(())?;
         let stated =
             module.argument_attribute(&function[copy], 1, "align").and_then(|align| align.parse().ok());
         let is_on_grid = offset.is_some_and(|offset| offset % needed.max(1) == 0);
@@ -66,20 +94,36 @@ impl ConstantSource {
             || (has_run && transfer.length > Some(0) && stated >= Some(needed))
             || (is_on_grid && object.align >= needed)
         {
-            return Some(Self { address, raised_alignment: None });
+            return Some(ConstantSource { address, raised_alignment: None });
         }
         let (name, _) = object.raisable.filter(|&(_, limit)| is_on_grid && needed <= limit)?;
-        Some(Self { address, raised_alignment: Some((name, needed)) })
+        Some(ConstantSource { address, raised_alignment: Some((name, needed)) })
     }
-}
 
-/// Whether the copy is in the entry block, with no read before it.
-fn runs_before_reads(copy: InstId, uses: &Uses, function: &Function) -> bool {
-    let entry = &function[function.entry()].insts;
-    let reads: FxHashSet<InstId> = uses.reads.iter().map(|read| read.0).collect();
-    // Instructions are numbered as they were read, so this only skips work where nothing was moved.
-    let start = entry.binary_search(&uses.derived[0]).unwrap_or(0);
-    entry[start..].iter().find(|&inst| *inst == copy || reads.contains(inst)) == Some(&copy)
+    /// Whether each read comes after the copy, with no start of a new lifetime between them.
+    fn runs_before_reads(&self, copy: InstId, uses: &Uses) -> bool {
+        let is_start = |&&marker: &&InstId| {
+            self.function[marker].intrinsic().is_some_and(|name| name.starts_with("lifetime.start"))
+        };
+        uses.reads.iter().all(|read| self.dominates(copy, read.0))
+            && uses.markers.iter().filter(is_start).all(|&start| self.dominates(start, copy))
+    }
+
+    fn dominates(&self, first: InstId, second: InstId) -> bool {
+        self.place_of(first).zip(self.place_of(second)).is_some_and(|((above, early), (below, late))| {
+            if above == below { early < late } else { self.flow.dominators.dominates(above, below) }
+        })
+    }
+
+    fn place_of(&self, inst: InstId) -> Option<(BlockId, usize)> {
+        self.places.get_or_init(|| {
+            let mut places = SecondaryMap::with_capacity(self.function.insts.len());
+            for (position, (block, inst)) in self.function.code().enumerate() {
+                places[inst] = Some((block, position));
+            }
+            places
+        })[inst]
+    }
 }
 
 /// The pointer that `address` is derived from, and how far above that it lies if that is known.
@@ -115,6 +159,7 @@ fn describe(base: Value, function: &Function, module: &Module) -> Object {
             let attributes = function.parameters[index as usize].attributes;
             Object {
                 is_constant: attributes.has("noalias") && attributes.has("readonly"),
+                refines_undef: false,
                 size: attributes.get("dereferenceable").and_then(|bytes| bytes.parse().ok()).unwrap_or(0),
                 align: attributes.alignment().unwrap_or(1),
                 raisable: None,
@@ -149,13 +194,26 @@ fn describe_global(name: Symbol, module: &Module) -> Option<Object> {
         _ if has_section || initializer.is_none() => 0,
         Linkage::Local => u64::MAX,
         Linkage::External if is_dso_local => u64::MAX,
-        Linkage::External if align.is_none() && size > LARGE_GLOBAL_ALIGNMENT => LARGE_GLOBAL_ALIGNMENT,
+        Linkage::External if align.is_none() => module.default_global_alignment(ty)?,
         _ => 0,
     };
     Some(Object {
         is_constant,
+        refines_undef: global.linkage != Linkage::Replaceable && initializer.is_some_and(has_no_poison),
         size,
         align: align.or(module.alignment_of(ty))?,
         raisable: Some((name, limit)),
     })
+}
+
+/// The reader bounds the nesting of constants.
+fn has_no_poison(constant: Constant) -> bool {
+    match constant.kind() {
+        ConstantKind::Poison => false,
+        ConstantKind::Aggregate(parts) => parts.iter().all(|&part| has_no_poison(part)),
+        ConstantKind::Expression { flags, operands, .. } => {
+            flags.is_empty() && operands.iter().all(|&operand| has_no_poison(operand))
+        }
+        _ => true,
+    }
 }

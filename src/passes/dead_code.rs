@@ -2,10 +2,10 @@
 
 use cranelift_entity::EntitySet;
 
-use crate::ir::{Function, Inst, Kind};
+use crate::ir::{Function, Inst, InstId, Kind, Module, Value, salvage};
 
 /// Deletes the PHIs and pure instructions that no effect depends on. Returns whether there were any.
-pub fn remove_dead_code(function: &mut Function) -> bool {
+pub fn remove_dead_code(function: &mut Function, module: &Module) -> bool {
     let mut live = EntitySet::with_capacity(function.insts.len());
     let mut pending = Vec::new();
     let (mut total, mut kept) = (0, 0);
@@ -22,6 +22,14 @@ pub fn remove_dead_code(function: &mut Function) -> bool {
         }
     }
     if kept < total {
+        let remaining =
+            |value: Value| value.as_inst().is_none_or(|inst| live.contains(inst)).then_some(value);
+        let records = function.body().map(|(_, inst)| inst).filter(|&inst| function[inst].is_debug());
+        let loses_value =
+            |&record: &InstId| function[record].operands.iter().any(|&value| remaining(value).is_none());
+        for record in records.filter(loses_value).collect::<Vec<_>>() {
+            function[record] = salvage(&function[record], function, module, remaining);
+        }
         for &block in &function.layout {
             function.blocks[block]
                 .insts

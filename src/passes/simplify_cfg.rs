@@ -4,10 +4,10 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
-use crate::ir::{BlockId, Cfg, Function, Inst, Kind, Type};
+use crate::ir::{BlockId, Cfg, Function, Inst, InstId, Kind, Module, Type};
 
 /// Returns whether the function changed.
-pub fn simplify_cfg(function: &mut Function) -> bool {
+pub fn simplify_cfg(function: &mut Function, module: &Module) -> bool {
     if function.layout.len() == 1 {
         return false;
     }
@@ -16,7 +16,7 @@ pub fn simplify_cfg(function: &mut Function) -> bool {
     let pruned = remove_unreachable_blocks(function);
     if folded || pruned {
         remove_stale_incoming(function);
-        remove_dead_code(function);
+        remove_dead_code(function, module);
     }
     merge_straight_lines(function) || bypassed || folded || pruned
 }
@@ -28,13 +28,36 @@ fn forwarding_target(function: &Function, block: BlockId) -> Option<BlockId> {
     (function.phis(target).next().is_none() && first.attachment("llvm.loop").is_none()).then_some(target)
 }
 
+/// The blocks at which a cycle is entered, if metadata describes any loop of the function.
+///
+/// They are not bypassed, since two loops with one header are one loop. In `for (;;) { while (busy); }` the
+/// outer loop may run for ever, and must not come under the inner one's `llvm.loop.mustprogress`.
+fn headers_to_keep(function: &Function) -> EntitySet<BlockId> {
+    let mut headers = EntitySet::new();
+    if function
+        .layout
+        .iter()
+        .any(|&block| function[function.terminator(block)].attachment("llvm.loop").is_some())
+    {
+        let cfg = Cfg::new(function);
+        let is_header = |&&block: &&BlockId| {
+            cfg.predecessors(block).iter().any(|&from| cfg.rank(from) >= cfg.rank(block))
+        };
+        headers.extend(cfg.order.iter().filter(is_header).copied());
+    }
+    headers
+}
+
 fn bypass_empty_blocks(function: &mut Function) -> bool {
+    let headers = headers_to_keep(function);
     let mut destinations = SecondaryMap::<_, Option<BlockId>>::new();
     let mut seen = EntitySet::new();
     let mut chain = Vec::new();
     for &start in &function.layout[1..] {
         let mut end = start;
-        while let Some(next) = forwarding_target(function, end).filter(|_| seen.insert(end)) {
+        while let Some(next) =
+            forwarding_target(function, end).filter(|_| !headers.contains(end) && seen.insert(end))
+        {
             chain.push(end);
             end = next;
         }
@@ -147,10 +170,15 @@ fn remove_stale_incoming(function: &mut Function) {
 fn merge_straight_lines(function: &mut Function) -> bool {
     let mut edges_into = SecondaryMap::<_, u32>::with_capacity(function.blocks.len());
     function.layout.iter().flat_map(|&block| function.successors(block)).for_each(|&to| edges_into[to] += 1);
+    // No convergent call may come before the heart of a loop in its block.
+    let mut hearts = EntitySet::new();
+    let is_heart =
+        |&(_, inst): &(_, InstId)| function[inst].intrinsic() == Some("experimental.convergence.loop");
+    hearts.extend(function.code().filter(is_heart).map(|(block, _)| block));
     let absorbable_successor = |function: &Function, block| {
         let terminator = &function[function.terminator(block)];
         let (Kind::Br, &[next]) = (&terminator.kind, terminator.blocks.as_slice()) else { return None };
-        (edges_into[next] == 1 && function[next].address.is_none()).then_some(next)
+        (edges_into[next] == 1 && function[next].address.is_none() && !hearts.contains(next)).then_some(next)
     };
     let mut absorbed = EntitySet::new();
     absorbed.extend(function.layout.iter().filter_map(|&block| absorbable_successor(function, block)));

@@ -10,11 +10,12 @@ use super::components::for_each_component;
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
 use crate::ir::{
-    Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Flags, Function, InstId, IntOp, Kind, Op, Value,
+    Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Function, Identity, InstId, IntOp, Kind, Module,
+    Op, Value,
 };
 
 /// Returns whether the function changed. The control flow stays as it is.
-pub fn simplify_phis(function: &mut Function) -> bool {
+pub fn simplify_phis(function: &mut Function, module: &Module) -> bool {
     if function.layout.iter().all(|&block| function.phis(block).next().is_none()) {
         return false;
     }
@@ -34,7 +35,7 @@ pub fn simplify_phis(function: &mut Function) -> bool {
         simplifier.replace_duplicates(block);
     }
     let replaced = simplifier.replacements.apply(function);
-    remove_dead_code(function) || replaced
+    remove_dead_code(function, module) || replaced
 }
 
 struct Simplifier<'a> {
@@ -50,11 +51,11 @@ struct Simplifier<'a> {
 
 /// An operand of a PHI, in a form that is equal for two PHIs that advance in step.
 #[derive(PartialEq, Eq, Hash)]
-enum Incoming {
+enum Incoming<'a> {
     Itself,
     Value(Value),
     /// An operation on the PHI, which stands where an operand is absent.
-    Step(Op, Flags, Vec<Option<Value>>),
+    Step(Identity<'a>, Vec<Option<Value>>),
 }
 
 impl<'a> Simplifier<'a> {
@@ -183,15 +184,14 @@ impl<'a> Simplifier<'a> {
             let mut edges: SmallVec<[_; 4]> = function[phi].incoming().collect();
             edges.sort_unstable_by_key(|&(_, from)| from);
             let incoming: Vec<_> = edges.into_iter().map(|(value, _)| self.describe(value, phi)).collect();
-            let first =
-                *first_of_kind.entry((function[phi].ty, function[phi].flags, incoming)).or_insert(phi);
+            let first = *first_of_kind.entry((function[phi].identity(), incoming)).or_insert(phi);
             if first != phi {
                 self.replacements.insert(phi, first.into());
             }
         }
     }
 
-    fn describe(&mut self, value: Value, phi: InstId) -> Incoming {
+    fn describe(&mut self, value: Value, phi: InstId) -> Incoming<'a> {
         let (value, own) = (self.replacements.resolve(value), Value::Inst(phi));
         if value == own {
             return Incoming::Itself;
@@ -199,7 +199,7 @@ impl<'a> Simplifier<'a> {
         match self.function.definition(value).map(|step| (step, &step.kind)) {
             Some((step, &Kind::Pure(op))) if op != Op::Int(IntOp::Freeze) && step.operands.contains(&own) => {
                 let others = step.operands.iter().map(|&operand| self.replacements.resolve(operand));
-                Incoming::Step(op, step.flags, others.map(|other| (other != own).then_some(other)).collect())
+                Incoming::Step(step.identity(), others.map(|other| (other != own).then_some(other)).collect())
             }
             _ => Incoming::Value(value),
         }

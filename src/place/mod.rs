@@ -24,5 +24,5 @@ pub fn place(
     let terms = Terms::new(saturated, extraction)?;
     let slots = Slots::new(function, flow);
     let placement = Placement::new(&terms, &slots, saturated, env.cost)?;
-    Some(rebuild::rebuild(&terms, &slots, &placement, saturated, env.llvm_version))
+    Some(rebuild::rebuild(&terms, &slots, &placement, saturated, env))
 }

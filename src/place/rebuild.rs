@@ -7,16 +7,20 @@ use smallvec::{SmallVec, smallvec};
 use super::placement::{Instance, Placement};
 use super::slots::{Slot, Slots};
 use super::terms::{Term, TermId, Terms};
+use crate::cost::Environment;
 use crate::egraph::Head;
-use crate::ir::{BlockId, Constant, Function, Inst, InstId, Kind, Op, Pure, Type, Value, filled_map};
-use crate::lower::{POISONING_METADATA, Role, Root, Saturated, promises_more};
+use crate::ir::{
+    BlockId, Constant, Function, Inst, InstId, Kind, Op, POISONING_METADATA, Pure, Type, Value, filled_map,
+    salvage,
+};
+use crate::lower::{Role, Root, Saturated};
 
 struct Rebuilder<'a> {
     terms: &'a Terms,
     slots: &'a Slots<'a>,
     placement: &'a Placement,
     saturated: &'a Saturated,
-    llvm_version: u32,
+    env: Environment<'a>,
     old: &'a Function,
     new: Function,
     /// The value of each instance of a term; of a leaf, its one value.
@@ -32,7 +36,7 @@ pub fn rebuild(
     slots: &Slots<'_>,
     placement: &Placement,
     saturated: &Saturated,
-    llvm_version: u32,
+    env: Environment<'_>,
 ) -> Function {
     let old = slots.function;
     let mut rebuilder = Rebuilder {
@@ -40,7 +44,7 @@ pub fn rebuild(
         slots,
         placement,
         saturated,
-        llvm_version,
+        env,
         old,
         new: old.clone(),
         values: filled_map(terms.terms.len(), SmallVec::new()),
@@ -69,9 +73,12 @@ impl Rebuilder<'_> {
             Head::Fixed(inst) | Head::Stripped(inst) => smallvec![self.keep(inst, term)],
             Head::Phi(phi) => {
                 let phi = &self.saturated.graph.phis[phi];
+                // Metadata such as `!fpmath` is about the values of the original, which a twin does not have.
+                let original = &self.old[phi.inst];
+                let metadata = original.attachment("dbg").into_iter().collect();
                 let twin = phi
                     .is_twin
-                    .then(|| self.add_inst(Inst { ty: term.ty, ..self.old[phi.inst].clone() }, phi.inst));
+                    .then(|| self.add_inst(Inst { ty: term.ty, metadata, ..original.clone() }, phi.inst));
                 self.kept.extend((!phi.is_twin).then_some(phi.inst));
                 smallvec![twin.unwrap_or(phi.inst).into()]
             }
@@ -116,10 +123,10 @@ impl Rebuilder<'_> {
         let is_same =
             was.as_ref().is_some_and(|was| was.op == op && self.have_same_types(was.operands, term))
                 && !self.terms.origins[id].is_new
-                && !before.is_some_and(promises_more);
+                && !before.is_some_and(Inst::promises_more);
         let flags = match was {
             Some(was) if is_same && was.flags == term.flags => term.flags,
-            _ => term.flags.readable_by(self.llvm_version, op),
+            _ => term.flags.readable_by(self.env.llvm_version, op),
         };
         let inst = match before.filter(|before| {
             is_same && (before.call().is_none() || before.as_pure().is_some_and(|was| was.flags == flags))
@@ -216,16 +223,28 @@ impl Rebuilder<'_> {
             if is_reachable && !self.old[inst].is_debug() {
                 following = Some(self.slots.of(inst));
             }
-            for (index, &operand) in self.old[inst].operands.iter().enumerate() {
-                if !is_reachable || self.old[inst].only_mentions(index) {
-                    self.new[inst].operands[index] = self.successor(operand, following);
-                }
-            }
+            self.update_mentions(inst, following);
             insts.extend(self.stays(inst).then_some(inst));
             insts.extend(self.inserted[inst].iter().rev());
         }
         insts.reverse();
         self.new[block].insts = insts;
+    }
+
+    /// Gives new values to the operands that are no uses: those of debug records, those wrapped as metadata, and
+    /// all in a block that cannot be reached, which has no slot.
+    fn update_mentions(&mut self, id: InstId, slot: Option<Slot>) {
+        let inst = &self.old[id];
+        if inst.is_debug() && inst.operands.iter().any(|&operand| self.successor(operand, slot).is_none()) {
+            self.new[id] = salvage(inst, self.old, self.env.module, |value| self.successor(value, slot));
+            return;
+        }
+        for (index, &operand) in inst.operands.iter().enumerate() {
+            if slot.is_none() || inst.only_mentions(index) {
+                let lost = || Constant::poison(self.old.type_of(operand)).into();
+                self.new[id].operands[index] = self.successor(operand, slot).unwrap_or_else(lost);
+            }
+        }
     }
 
     fn stays(&self, inst: InstId) -> bool {
@@ -237,12 +256,12 @@ impl Rebuilder<'_> {
         }
     }
 
-    /// What has the value of `old` just before `slot`, or else poison.
-    fn successor(&self, old: Value, slot: Option<Slot>) -> Value {
+    /// What has the value of `old` just before `slot`.
+    fn successor(&self, old: Value, slot: Option<Slot>) -> Option<Value> {
         let Some(inst) =
             old.as_inst().filter(|&inst| !self.stays(inst) && !self.inserted[inst].contains(&inst))
         else {
-            return old;
+            return Some(old);
         };
         let graph = &self.saturated.graph;
         let leaf = self.saturated.classes[inst].and_then(|class| match graph.node(graph.plain(class)).head {
@@ -259,7 +278,7 @@ impl Rebuilder<'_> {
                 || self.placement.0[term].get(self.placement.nearest(term, slot)).is_some_and(is_there))
             .then(|| self.value(term, slot))
         };
-        leaf.or_else(computed).unwrap_or_else(|| Constant::poison(self.old[inst].ty).into())
+        leaf.or_else(computed)
     }
 }
 

@@ -116,6 +116,22 @@ fn arithmetic_is_refined_whatever_is_extracted() {
 }
 
 #[test]
+fn functions_with_memory_are_refined() {
+    let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
+    let ways = [with_model("size"), with_model("x86-64"), random];
+    let has_fewer_reads = |old: &Function, new: &Function| {
+        let reads = |function: &Function| {
+            function.code().filter(|&(_, inst)| matches!(function[inst].kind, Kind::Load(_))).count()
+        };
+        reads(new) < reads(old)
+    };
+    for big_endian in [false, true] {
+        let shares = check(Shape::Memory { big_endian }, &ways, has_fewer_reads);
+        assert!(shares.iter().all(|&share| share > 0.2), "too few lost a load: {shares:?}");
+    }
+}
+
+#[test]
 fn state_machines_behave_the_same() {
     use Pass::*;
     let ways = [

@@ -2,7 +2,7 @@
 define i8 @f(i8 %x) !dbg !3 {
   %same = add i8 %x, 0, !dbg !5
     #dbg_value(i8 %same, !4, !DIExpression(), !5)
-  %dead = mul i8 %x, %x, !dbg !5
+  %dead = freeze i8 %x, !dbg !5
     #dbg_value(i8 %dead, !4, !DIExpression(), !5)
   ret i8 %same, !dbg !5
 }

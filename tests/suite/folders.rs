@@ -9,7 +9,8 @@ const AFTERWARDS: [&str; 3] =
 #[test]
 fn cases_pass_file_check() {
     each_file("cases", |file| {
-        let output = opt(&optimize(&file.text, &file.arguments()), "strip");
+        let passes = file.text.lines().find_map(|line| line.strip_prefix("; THEN: ")).unwrap_or("strip");
+        let output = opt(&optimize(&file.text, &file.arguments()), passes);
         run(llvm("FileCheck").arg(&file.path), output).success();
     });
 }

@@ -9,13 +9,16 @@ pub struct Address {
     pub position: usize,
     is_written: bool,
     is_volatile: bool,
+    is_exchange: bool,
 }
 
 impl Address {
     /// Whether the target can make this access in `space`.
     pub fn may_be_in(&self, space: u32, target: Target<'_>) -> bool {
-        (!self.is_volatile || target.spaces.volatile.contains(&space))
-            && !(self.is_written && target.spaces.constant.contains(&space))
+        let is_missing = (self.is_volatile && !target.spaces.volatile.contains(&space))
+            || (self.is_written && target.spaces.constant.contains(&space))
+            || (self.is_exchange && target.spaces.without_cmpxchg.contains(&space));
+        !is_missing
     }
 }
 
@@ -38,8 +41,9 @@ pub fn addresses(inst: &Inst) -> SmallVec<[Address; 2]> {
             }
         }
     };
+    let is_exchange = inst.other_opcode() == Some("cmpxchg");
     let address = |(position, is_written): (Option<usize>, bool)| {
-        Some(Address { position: position?, is_written, is_volatile })
+        Some(Address { position: position?, is_written, is_volatile, is_exchange })
     };
     [(reads, false), (writes, true)].into_iter().filter_map(address).collect()
 }

@@ -18,6 +18,10 @@ pub fn infer_address_spaces(function: &mut Function, env: Environment<'_>) -> bo
     let Some(flat) = spaces.flat.filter(|_| !has_convention(function, &spaces.skipped_conventions)) else {
         return false;
     };
+    // What may move to another space depends on the widths of the pointers.
+    if !env.module.layout.is_known() {
+        return false;
+    }
     let null_is_valid = function.attributes.has("null_pointer_is_valid");
     let target = Target { module: env.module, spaces, flat, null_is_valid };
     let inference = Inference::new(function, target, Guarantees::find(function, target));

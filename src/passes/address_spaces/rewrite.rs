@@ -231,7 +231,7 @@ impl Twins<'_> {
             function[block].insts = insts;
         }
         self.replacements.apply(function);
-        remove_dead_code(function);
+        remove_dead_code(function, self.target.module);
     }
 }
 

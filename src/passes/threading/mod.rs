@@ -51,7 +51,7 @@ pub fn unfold_selects(function: &mut Function, env: Environment<'_>) -> bool {
     let split = give_phis_to_switches(function, &state_switches(function));
     let sites = all_sites(function, &state_switches(function));
     if !sites.is_empty() {
-        unfold(function, &sites);
+        unfold(function, env.module, &sites);
     }
     split || !sites.is_empty()
 }
@@ -77,12 +77,6 @@ fn has_freeze(env: Environment<'_>) -> bool {
     env.llvm_version >= IntOp::Freeze.since_llvm()
 }
 
-/// Such tokens are tied to the cycles of the function, which threading changes.
-fn has_convergence_tokens(function: &Function) -> bool {
-    let mut intrinsics = function.code().filter_map(|(_, inst)| function[inst].intrinsic());
-    intrinsics.any(|name| name.starts_with("experimental.convergence."))
-}
-
 /// The switches whose operand depends on a PHI, each after its block.
 fn state_switches(function: &Function) -> Vec<(BlockId, InstId)> {
     let terminators = function.layout.iter().map(|&block| (block, function.terminator(block)));
@@ -90,7 +84,14 @@ fn state_switches(function: &Function) -> Vec<(BlockId, InstId)> {
     let has_state = |&(_, switch): &(_, InstId)| {
         Outcomes::of(function, function[switch].operands[0], MAX_CHOICES).phis(function).next().is_some()
     };
-    switches.filter(has_state).collect()
+    let found: Vec<_> = switches.filter(has_state).collect();
+    // Convergence tokens are tied to the cycles that threading changes. In a coroutine, unfolding could put code
+    // on the way from a suspension to the caller, where the frame may be gone.
+    if found.is_empty() || function.has_convergence_tokens() || function.is_coroutine() {
+        Vec::new()
+    } else {
+        found
+    }
 }
 
 fn thread(function: &mut Function, env: Environment<'_>, policy: Policy) -> bool {
@@ -99,7 +100,7 @@ fn thread(function: &mut Function, env: Environment<'_>, policy: Policy) -> bool
     for _ in 0..ROUNDS {
         let mut switches = state_switches(function);
         switches.retain(|&(_, switch)| !settled.contains(&switch));
-        if switches.is_empty() || has_convergence_tokens(function) {
+        if switches.is_empty() {
             break;
         }
         let mut round = Round::plan(&Survey::new(function, env.module), &switches, policy);
@@ -108,7 +109,7 @@ fn thread(function: &mut Function, env: Environment<'_>, policy: Policy) -> bool
         changed |= !round.plans.is_empty();
         let sites: Sites = round.plans.iter_mut().flat_map(|plan| std::mem::take(&mut plan.sites)).collect();
         if !sites.is_empty() {
-            unfold(function, &sites);
+            unfold(function, env.module, &sites);
             // The decision is made. The new branches add a little to each path, hence the slack.
             let decided = Policy {
                 growth_per_dispatch: 2 * policy.growth_per_dispatch,

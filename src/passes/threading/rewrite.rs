@@ -20,6 +20,10 @@ pub fn rewrite(function: &mut Function, plans: &[Plan]) {
         .zip(&blocks)
         .flat_map(|(plan, blocks)| plan.entries.iter().map(|&(edge, version)| (edge, blocks[version])));
     redirect_edges(function, &entries.collect::<FxHashMap<_, _>>());
+    for (edge, _) in plans.iter().flat_map(|plan| &plan.entries) {
+        let terminator = function.terminator(edge.from);
+        forget_loop(&mut function[terminator]);
+    }
 
     let mut versions = Vec::new();
     for (plan, blocks) in plans.iter().zip(&blocks) {
@@ -54,6 +58,24 @@ pub fn rewrite(function: &mut Function, plans: &[Plan]) {
         }
     }
     repair_uses(function, &cfg, &copies);
+    forget_merged_loops(function, &cfg);
+}
+
+fn forget_loop(terminator: &mut Inst) {
+    terminator.metadata.retain(|attachment| attachment.kind.as_str() != "llvm.loop");
+}
+
+/// A path that skips the switch can be a new back edge of a loop inside a case. That loop then takes in turns of
+/// the one around it, of which its metadata does not speak: the outer one need not make progress, for instance.
+fn forget_merged_loops(function: &mut Function, cfg: &Cfg) {
+    for &header in &cfg.order {
+        let latches = cfg.predecessors(header).iter().filter(|&&from| cfg.rank(from) >= cfg.rank(header));
+        let latches: Vec<_> = latches.map(|&latch| function.terminator(latch)).collect();
+        let described = |latch: InstId| function[latch].attachment("llvm.loop");
+        if latches.iter().any(|&latch| described(latch) != described(latches[0])) {
+            latches.into_iter().for_each(|latch| forget_loop(&mut function[latch]));
+        }
+    }
 }
 
 /// The block of each version. An original serves as the version in which nothing is known, or else as the first.
@@ -85,7 +107,7 @@ fn terminator_of(function: &Function, version: &Version, blocks: &[BlockId]) -> 
         terminator.blocks[position - version.taken.unwrap_or(0)] = blocks[target];
     }
     // The loops that the metadata described are no more.
-    terminator.metadata.retain(|attachment| attachment.kind.as_str() != "llvm.loop");
+    forget_loop(&mut terminator);
     terminator
 }
 

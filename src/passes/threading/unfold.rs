@@ -9,7 +9,8 @@ use smallvec::{SmallVec, smallvec};
 use super::state::{Choice, Derived, MAX_CHOICES, Outcomes};
 use super::{Edge, insert_blocks, redirect_edges};
 use crate::ir::{
-    Attachment, Block, BlockId, Cfg, Flags, Function, Inst, InstId, IntOp, Kind, Op, Symbol, Type, Value,
+    Attachment, Block, BlockId, Cfg, Flags, Function, Inst, InstId, IntOp, Kind, Module, Op, Symbol, Type,
+    Value,
 };
 use crate::passes::dead_code::remove_dead_code;
 
@@ -90,7 +91,7 @@ pub fn give_phis_to_switches(function: &mut Function, switches: &[(BlockId, Inst
     true
 }
 
-pub fn unfold(function: &mut Function, sites: &Sites) {
+pub fn unfold(function: &mut Function, module: &Module, sites: &Sites) {
     let sites: Vec<_> = sites.iter().collect();
     let (mut added, mut redirected) = (Vec::new(), FxHashMap::default());
     for sites in sites.chunk_by(|(first, _), (second, _)| first.to == second.to) {
@@ -114,7 +115,7 @@ pub fn unfold(function: &mut Function, sites: &Sites) {
     }
     redirect_edges(function, &redirected);
     insert_blocks(function, added);
-    remove_dead_code(function);
+    remove_dead_code(function, module);
 }
 
 /// One value for each PHI of a block.

@@ -70,7 +70,7 @@ impl Program<'_> {
             };
             let spelled = match align {
                 Some(align) => align.max(bytes).to_string(),
-                None => format!(", align {}", self.module().alignment_of(ty).unwrap_or(1).max(bytes)),
+                None => format!(", align {}", self.module().default_global_alignment(ty)?.max(bytes)),
             };
             Some((*self.outline.alignments.get(&name)?, spelled.into()))
         })

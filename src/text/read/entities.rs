@@ -4,12 +4,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::calls::attributes;
+use super::instructions::attachment;
 use super::split::{Entity, split};
 use super::syntax::{self, Children, Node, Rule, number};
 use super::{Reader, Result, Scope, mistake};
 use crate::ir::{
-    Attribute, Attributes, Constant, DataLayout, Function, Global, GlobalKind, Linkage, Module, Parameter,
-    Symbol, Type, TypeKind,
+    Attachment, Attribute, Attributes, Constant, DataLayout, Function, Global, GlobalKind, Linkage, Metadata,
+    Module, Parameter, Symbol, Type, TypeKind,
 };
 use crate::text::names::{self, is_number};
 use crate::text::tokens::{block_addresses, offset_in, tokens};
@@ -284,7 +285,7 @@ impl Reader<'_> {
 
         let suffix = parts.required();
         let suffix_text = suffix.as_str();
-        let mut own = Vec::new();
+        let (mut own, mut subprogram) = (Vec::new(), None);
         for part in Children::of(suffix) {
             match part.as_rule() {
                 Rule::function_data => _ = self.typed_constant(Children::of(part).required())?,
@@ -292,6 +293,13 @@ impl Reader<'_> {
                     Some(group) => own.extend(group.iter()),
                     None => own.push(Attribute::new(part.as_str())),
                 },
+                Rule::attachment => {
+                    if let Attachment { kind, node: Metadata::Numbered(number) } = attachment(part)
+                        && kind.as_str() == "dbg"
+                    {
+                        subprogram = Some(number);
+                    }
+                }
                 _ => {}
             }
         }
@@ -304,6 +312,7 @@ impl Reader<'_> {
             attributes,
             result_attributes,
             parameter_attributes: parameters.iter().map(|parameter| parameter.attributes).collect(),
+            has_subprogram: subprogram.is_some(),
         };
         let header = Function {
             name,
@@ -315,6 +324,7 @@ impl Reader<'_> {
             variadic,
             suffix: suffix_text.trim_start().to_owned(),
             attributes,
+            subprogram,
             insts: Default::default(),
             blocks: Default::default(),
             layout: Vec::new(),
@@ -343,6 +353,7 @@ impl Reader<'_> {
                     (align, place) = syntax::alignment(part).map(|(bytes, at)| (Some(bytes), at))?
                 }
                 Rule::property => has_section |= part.as_str().starts_with("section"),
+                Rule::attribute if part.as_str().starts_with(['#', '"']) => has_section = true,
                 Rule::attachment | Rule::attribute => {}
                 _ => (place, initializer) = (end_of(&part), Some(self.constant(part, ty)?)),
             }

@@ -58,7 +58,7 @@ impl Reader<'_> {
     }
 }
 
-fn attachment(node: Node<'_>) -> Attachment {
+pub(super) fn attachment(node: Node<'_>) -> Attachment {
     let mut parts = Children::of(node);
     let (kind, node) = (Symbol::new(&parts.required().as_str()[1..]), parts.required().as_str());
     let node = node[1..].parse().map_or_else(|_| Metadata::Inline(Symbol::new(node)), Metadata::Numbered);

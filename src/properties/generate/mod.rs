@@ -1,4 +1,6 @@
-//! Random integer functions, as text.
+//! Random functions, as text.
+
+mod memory;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -6,6 +8,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use crate::ir::{Arithmetic, Bits, Flags, IntOp, Predicate, Type, mangled};
+pub use memory::OBJECT_SIZE;
 
 const WIDTHS: [u32; 14] = [1, 2, 3, 4, 7, 8, 8, 16, 16, 32, 32, 33, 64, 128];
 
@@ -15,6 +18,8 @@ pub enum Shape {
     Arithmetic,
     /// Many blocks around switches, whose PHIs mostly take constants and selects of them.
     StateMachine,
+    /// A few blocks of loads, stores, copies and calls, with some arithmetic between them.
+    Memory { big_endian: bool },
 }
 
 /// A value at which operations change their behaviour, more often than not.
@@ -37,7 +42,14 @@ pub fn interesting(rng: &mut Rng, width: u32) -> Bits {
 pub fn module(seeds: Range<u64>, shape: Shape) -> String {
     let mut declarations = BTreeSet::new();
     let functions: String = seeds.map(|seed| function(seed, shape, &mut declarations)).collect();
-    functions + &declarations.into_iter().collect::<String>()
+    let text = functions + &declarations.into_iter().collect::<String>();
+    match shape {
+        Shape::Memory { big_endian } => {
+            let order = if big_endian { 'E' } else { 'e' };
+            format!("target datalayout = \"{order}-n8:16:32:64\"\n{text}{}", memory::DECLARATIONS)
+        }
+        _ => text,
+    }
 }
 
 fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> String {
@@ -47,6 +59,8 @@ fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> Str
     let mut widths: Vec<_> = (0..rng.usize(1..4)).map(|_| WIDTHS[rng.usize(..WIDTHS.len())]).collect();
     if shape == Shape::StateMachine {
         widths[0] = widths[0].max(3);
+    } else if matches!(shape, Shape::Memory { .. }) {
+        widths = vec![8, 16, 32, [8, 16, 32, 64, 33][rng.usize(..5)]];
     }
     let types = widths.into_iter().map(|width| Type::int(width).with_lanes(lanes)).collect();
     let generator = Generator {
@@ -59,6 +73,8 @@ fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> Str
         code: String::new(),
         declarations,
         names: 0,
+        marked: Vec::new(),
+        pending: Vec::new(),
     };
     generator.function(seed)
 }
@@ -86,6 +102,10 @@ struct Generator<'a> {
     code: String,
     declarations: &'a mut BTreeSet<String>,
     names: usize,
+    /// The allocas whose lifetime has been started.
+    marked: Vec<String>,
+    /// What the current block has read from memory, and shows at its end.
+    pending: Vec<(Type, String)>,
 }
 
 impl Generator<'_> {
@@ -95,6 +115,21 @@ impl Generator<'_> {
 
     fn pick<T: Clone>(&mut self, options: &[T]) -> T {
         options[self.rng.usize(..options.len())].clone()
+    }
+
+    fn has_memory(&self) -> bool {
+        matches!(self.shape, Shape::Memory { .. })
+    }
+
+    /// A visible value that is no pointer.
+    fn any_value(&mut self) -> (String, Type) {
+        let values = self.visible.iter().filter(|(_, ty)| ty.address_space().is_none());
+        self.pick(&values.cloned().collect::<Vec<_>>())
+    }
+
+    fn see(&mut self, value: &str, ty: Type) {
+        self.declarations.insert(format!("declare void @see.{}({})\n", mangled(ty), ty));
+        self.code += &format!("  call void @see.{}({} {value})\n", mangled(ty), ty);
     }
 
     fn any_type(&mut self) -> Type {
@@ -120,7 +155,11 @@ impl Generator<'_> {
             let ty = self.any_type();
             format!("{} {}{}", ty, self.promises(ty, 2), self.define(ty))
         };
-        let parameters: Vec<_> = (0..3).map(parameter).collect();
+        let mut parameters: Vec<_> = (0..3).map(parameter).collect();
+        if self.has_memory() {
+            parameters.extend(self.pointer_parameters());
+            self.allocas();
+        }
         let result = self.any_type();
         let mut blocks = self.control_flow();
         for (index, dominator) in immediate_dominators(&blocks).into_iter().enumerate() {
@@ -173,21 +212,28 @@ impl Generator<'_> {
         for count in 0..if is_join { self.rng.usize(1..4) } else { usize::from(index > 0 && self.one_in(8)) }
         {
             let ty = if is_machine && count < 2 { self.types[0] } else { self.any_type() };
+            let ty = if self.has_memory() && self.one_in(3) { Type::pointer(0) } else { ty };
             block.phis.push((self.define(ty), ty));
         }
         let phis: Vec<_> = block.phis.iter().map(|(name, _)| name.clone()).collect();
-        if block.successors.iter().any(|&to| to <= index) {
+        // A cycle without a call may spin, but only there can a load be reused around it.
+        if block.successors.iter().any(|&to| to <= index) && !(self.has_memory() && self.rng.bool()) {
             let ty = self.any_type();
             self.input(ty);
         }
         for _ in 0..self.rng.usize(..if is_machine { 3 } else { 9 }) {
             let ty = self.any_type();
-            self.operation(ty);
+            if !self.has_memory() || self.one_in(3) {
+                self.operation(ty);
+            }
+            for _ in 0..if self.has_memory() { 2 } else { 0 } {
+                self.memory_operation();
+            }
         }
+        self.show_results();
         if is_machine || self.one_in(3) {
-            let (name, ty) = self.pick(&self.visible.clone());
-            self.declarations.insert(format!("declare void @see.{}({})\n", mangled(ty), ty));
-            self.code += &format!("  call void @see.{}({} {name})\n", mangled(ty), ty);
+            let (name, ty) = self.any_value();
+            self.see(&name, ty);
         }
         block.terminator = self.terminator(&block.successors, &phis, result);
         block.visible = self.visible.clone();
@@ -288,13 +334,16 @@ impl Generator<'_> {
         let known: Vec<_> =
             self.visible.iter().filter(|(_, own)| *own == ty).map(|(name, _)| name.clone()).collect();
         let Some(last) = known.last() else {
-            let (name, from) = self.pick(&self.visible.clone());
+            let (name, from) = self.any_value();
             return if from.lanes() == ty.lanes() { self.cast(&name, from, ty) } else { self.input(ty) };
         };
         if self.rng.bool() { last.clone() } else { self.pick(&known) }
     }
 
     fn operand(&mut self, ty: Type) -> String {
+        if ty.address_space().is_some() {
+            return self.pointer();
+        }
         if self.one_in(3) { self.constant(ty) } else { self.variable(ty) }
     }
 

@@ -1,15 +1,18 @@
-//! An interpreter for integer functions that keeps track of poison and `undef`.
+//! An interpreter that keeps track of poison, `undef` and provenance.
 //!
 //! A lane is the set of the values that one use of it may see. A `freeze` picks one, and each way to pick is run.
+
+mod memory;
 
 use cranelift_entity::SecondaryMap;
 use fastrand::Rng;
 use smallvec::{SmallVec, smallvec};
 
+use self::memory::{Memory, POINTER_WIDTH};
 use super::generate::interesting;
 use crate::ir::{
-    Attributes, Bits, BlockId, Constant, ConstantKind, Flags, Function, Inst, InstId, IntOp, Kind, Module,
-    Op, Symbol, Type, Value,
+    Attributes, Bits, BlockId, CastOp, Constant, ConstantKind, Flags, Function, Inst, InstId, IntOp, Kind,
+    Module, Op, Pure, Symbol, Type, Value,
 };
 use crate::semantics::{Lane, evaluate};
 
@@ -17,9 +20,9 @@ use crate::semantics::{Lane, evaluate};
 const MAX_EXACT_WIDTH: u32 = 3;
 const MAX_SET: usize = 1 << MAX_EXACT_WIDTH;
 const MAX_RUNS: usize = 64;
-/// The call of an external function that never returns. Each generated cycle has such a call.
+/// The call of an external function that never returns. Most generated cycles have such a call.
 const LAST_CALL: usize = 40;
-const MAX_BLOCKS_RUN: usize = 10_000;
+const MAX_BLOCKS_RUN: usize = 1000;
 
 /// Ordered and without duplicates. None stands for poison, which allows whatever else the lane might be.
 type Set = Option<SmallVec<[Bits; 1]>>;
@@ -90,6 +93,7 @@ pub fn behaviours(function: &Function, module: &Module, inputs: Inputs) -> Behav
             arguments: Vec::new(),
             results: SecondaryMap::new(),
             calls: Vec::new(),
+            memory: Memory::new(module),
             picks: &mut picks,
             picked: 0,
             complete: &mut all.complete,
@@ -110,6 +114,7 @@ struct Run<'a> {
     arguments: Vec<Lanes>,
     results: SecondaryMap<InstId, Lanes>,
     calls: Vec<(Symbol, Lanes)>,
+    memory: Memory,
     /// The option that each `freeze` takes in this run, and how many it has.
     picks: &'a mut Vec<(usize, usize)>,
     picked: usize,
@@ -120,7 +125,13 @@ impl Run<'_> {
     fn execute(&mut self) -> Result<std::convert::Infallible, End> {
         let function = self.function;
         for parameter in &function.parameters {
-            let lanes = self.input(parameter.ty, parameter.attributes.has("noundef"));
+            let has = |name| parameter.attributes.has(name);
+            let lanes = if parameter.ty.address_space().is_some() {
+                let choice = defined(&self.input(Type::int(64), true)[0])?.unsigned() as u64;
+                smallvec![Some(smallvec![self.memory.argument(choice, has("noalias"), !has("readonly"))])]
+            } else {
+                self.input(parameter.ty, has("noundef"))
+            };
             self.arguments.push(promised(lanes, parameter.attributes)?);
         }
         let mut block = function.entry();
@@ -138,13 +149,17 @@ impl Run<'_> {
             arrived.into_iter().for_each(|(phi, lanes)| self.results[phi] = lanes);
             block = next;
         }
+        // What a longer run would show is not known.
+        *self.complete = false;
         Err(End::Spinning)
     }
 
     fn successor(&mut self, terminator: &Inst) -> Result<BlockId, End> {
         let edge = match (&terminator.kind, terminator.operands.as_slice()) {
             (Kind::Ret, &[value]) => {
-                return Err(End::Returned(promised(self.read(value), self.function.result_attributes)?));
+                let mut seen = promised(self.read(value), self.function.result_attributes)?;
+                seen.extend(self.outlasting_memory());
+                return Err(End::Returned(seen));
             }
             (Kind::Br, []) => 0,
             (Kind::Br, &[condition]) => usize::from(defined(&self.read(condition)[0])?.is_zero()),
@@ -158,10 +173,29 @@ impl Run<'_> {
     }
 
     fn compute(&mut self, inst: &Inst) -> Result<Lanes, End> {
-        let Some(pure) = inst.as_pure() else { return self.call(inst) };
-        let operands: Vec<_> = pure.operands.iter().map(|&operand| self.read(operand)).collect();
-        let lanes = match pure.op {
-            Op::Int(op) => self.lanewise(op, pure.flags, inst.ty, &operands)?,
+        let Some(pure) = inst.as_pure() else {
+            return if inst.call().is_some() { self.call(inst) } else { self.access(inst) };
+        };
+        let lanes = self.operate(pure, inst.ty)?;
+        promised(lanes, inst.call().map(|call| call.result_attributes).unwrap_or_default())
+    }
+
+    fn operate(&mut self, pure: Pure<'_>, ty: Type) -> Result<Lanes, End> {
+        let mut operands: Vec<_> = pure.operands.iter().map(|&operand| self.read(operand)).collect();
+        let is_on_pointers = self.function.type_of(pure.operands[0]).address_space().is_some();
+        if matches!(pure.op, Op::Int(IntOp::ICmp(_)) | Op::Cast(CastOp::PtrToInt)) && is_on_pointers {
+            let pointers = operands.iter_mut().flatten().flatten().flatten();
+            pointers.for_each(|pointer| *pointer = pointer.resize(64));
+        }
+        Ok(match pure.op {
+            Op::Int(op) => self.lanewise(op, pure.flags, ty, &operands)?,
+            Op::Gep(source) => smallvec![self.gep(source, pure.flags, pure.operands)],
+            Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => {
+                let width = ty.int_width().unwrap_or(POINTER_WIDTH);
+                let values = operands[0].iter_mut().flatten().flatten();
+                values.for_each(|value| *value = value.resize(64).resize(width));
+                operands.swap_remove(0)
+            }
             Op::WithOverflow(arithmetic) => {
                 let ty = self.function.type_of(pure.operands[0]);
                 let mut fields = self.lanewise(arithmetic.operation().0, Flags::empty(), ty, &operands)?;
@@ -173,24 +207,30 @@ impl Run<'_> {
                 )?);
                 fields
             }
-            Op::ExtractValue(path) => operands[0]
-                .chunks(lane_count(inst.ty))
-                .nth(path[0] as usize)
-                .expect("the field exists")
-                .into(),
+            Op::ExtractValue(path) => {
+                operands[0].chunks(lane_count(ty)).nth(path[0] as usize).expect("the field exists").into()
+            }
             other => panic!("the interpreter has no `{}`", other.name()),
-        };
-        promised(lanes, inst.call().map(|call| call.result_attributes).unwrap_or_default())
+        })
     }
 
     fn call(&mut self, inst: &Inst) -> Result<Lanes, End> {
         let callee = inst.callee().expect("all other instructions are direct calls");
-        let arguments: Lanes = inst.arguments().iter().flat_map(|&argument| self.read(argument)).collect();
+        let mut arguments: Lanes =
+            inst.arguments().iter().flat_map(|&argument| self.read(argument)).collect();
         if inst.intrinsic() == Some("assume") {
             return if defined(&arguments[0])?.is_zero() { Err(End::Undefined) } else { Ok(Lanes::new()) };
         }
+        if let Some(result) = self.call_with_effect(callee.as_str(), &arguments)? {
+            return Ok(result);
+        }
+        let is_pointer =
+            |&index: &usize| self.function.type_of(inst.arguments()[index]).address_space().is_some();
+        let pointers = (0..inst.arguments().len()).filter(is_pointer).map(|index| defined(&arguments[index]));
+        let pointers = pointers.collect::<Result<Vec<_>, _>>()?;
+        arguments.extend(self.show_and_clobber(&pointers));
         self.calls.push((callee, arguments));
-        if self.calls.len() == LAST_CALL {
+        if self.calls.len() >= LAST_CALL {
             return Err(End::LastCall);
         }
         let is_defined = self.module.result_attribute(inst, "noundef").is_some();
@@ -198,7 +238,7 @@ impl Run<'_> {
     }
 
     fn lanewise(&mut self, op: IntOp, flags: Flags, ty: Type, operands: &[Lanes]) -> Result<Lanes, End> {
-        let width = ty.int_width().expect("the result is an integer");
+        let width = ty.int_width().unwrap_or(POINTER_WIDTH);
         let lane = |index: usize| {
             let sets: Vec<_> = operands.iter().map(|lanes| &lanes[index % lanes.len()]).collect();
             if op == IntOp::Freeze {
@@ -286,6 +326,12 @@ impl Run<'_> {
         let parts = constant.lanes().unwrap_or_else(|| (0..).map_while(field).collect());
         match (constant.kind(), constant.ty().int_width()) {
             _ if !parts.is_empty() => parts.into_iter().flat_map(|part| self.constant(part)).collect(),
+            (&ConstantKind::Expression { op, flags, ref operands }, _) => {
+                let operands: Vec<Value> = operands.iter().map(|&operand| operand.into()).collect();
+                self.operate(Pure { op, flags, operands: &operands }, constant.ty())
+                    .expect("a constant cannot trap")
+            }
+            _ if constant.ty().address_space().is_some() => smallvec![self.constant_pointer(constant)],
             (ConstantKind::Undef, Some(width)) => smallvec![self.undef(width)],
             _ => smallvec![constant.as_int().map(|value| smallvec![value])],
         }
