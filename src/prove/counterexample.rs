@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::circuit::{Values, Wire};
+use super::circuit::{Assignment, Values, Wire};
 use super::claim::Claim;
 use super::obligation::Obligation;
-use crate::ir::{Bits, IntOp};
+use crate::ir::IntOp;
 use crate::rules::{TermId, TermKind};
 use crate::semantics::Lane;
 
@@ -18,15 +18,12 @@ pub struct Counterexample {
 }
 
 impl Counterexample {
-    /// None if the evaluator does not find that `inputs` refute the claim.
-    pub fn new(claim: &Claim, obligation: &Obligation, inputs: &[Bits]) -> Option<Self> {
-        let circuit = &obligation.circuit;
-        let choices: Vec<_> = circuit.choices.iter().map(|&width| Bits::zero(width)).collect();
-        let mut values = Values::default();
-        circuit.run(inputs, &choices, &mut values);
-        if !values.holds(obligation.fails) {
-            return None;
-        }
+    pub fn from_lines(lines: Vec<String>) -> Self {
+        Self { lines }
+    }
+
+    pub fn new(claim: &Claim, obligation: &Obligation, inputs: &Assignment) -> Self {
+        let (values, choices) = (obligation.circuit.values(inputs), &obligation.circuit.choices);
         let mut lines = Vec::new();
         for (id, term) in claim.terms {
             let drawn = &obligation.drawn[id];
@@ -71,7 +68,7 @@ impl Counterexample {
             }
             (false, _) => format!("{target} gives i{width} {result}"),
         });
-        Some(Self { lines })
+        Self { lines }
     }
 
     pub fn with_note(mut self, note: Option<String>) -> Self {

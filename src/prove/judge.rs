@@ -1,12 +1,12 @@
 //! Decides one claim, by trying inputs and then with a solver.
 
-use anyhow::Context as _;
-
-use super::circuit::{Circuit, Wire};
+use super::circuit::{Assignment, Circuit, Wire};
 use super::claim::Claim;
 use super::counterexample::Counterexample;
+use super::encode::Doubt;
 use super::obligation::{Freedom, Obligation};
 use super::sample::satisfy;
+use super::search::search;
 use super::solver::{Answer, Solver, SolverCommand};
 
 pub const DEFAULT_EFFORT: u32 = 20;
@@ -23,6 +23,46 @@ pub enum Judgement {
     Proved,
     Refuted(Counterexample),
     Unfinished,
+    /// It rests on this, which is not modelled.
+    Unmodelled(String),
+}
+
+/// The question whether any inputs make `fails` true, whatever the choices are.
+pub struct Query<'a> {
+    pub circuit: &'a mut Circuit,
+    pub fails: Wire,
+    pub doubts: &'a [Doubt],
+    /// The lanes of each value that the target shows, at which the source's choices are aimed first.
+    pub aims: Vec<Vec<Wire>>,
+}
+
+impl Query<'_> {
+    /// True of the inputs that are a counterexample beyond doubt.
+    fn surely_fails(&mut self) -> Wire {
+        let is_in_doubt = self.circuit.any(self.doubts.iter().map(|doubt| doubt.when));
+        self.circuit.but_not(self.fails, is_in_doubt)
+    }
+
+    /// Looks for a counterexample among `tries` inputs.
+    pub fn test(&mut self, tries: u32) -> Option<Assignment> {
+        let goal = self.surely_fails();
+        satisfy(self.circuit, goal, tries)
+    }
+}
+
+/// The answer to a query: the inputs of a counterexample, or any other judgement.
+pub enum Decision {
+    Fails(Assignment),
+    Other(Judgement),
+}
+
+impl Decision {
+    pub fn judgement(self, explain: impl FnOnce(&Assignment) -> Counterexample) -> Judgement {
+        match self {
+            Self::Fails(inputs) => Judgement::Refuted(explain(&inputs)),
+            Self::Other(judgement) => judgement,
+        }
+    }
 }
 
 impl Judgement {
@@ -47,8 +87,8 @@ pub fn judge_all(
     for judgement in judgements {
         match judgement? {
             Judgement::Proved => {}
-            Judgement::Unfinished => overall = Judgement::Unfinished,
-            refuted => return Ok(refuted),
+            refuted @ Judgement::Refuted(_) => return Ok(refuted),
+            other => overall = other,
         }
     }
     Ok(overall)
@@ -71,6 +111,8 @@ pub struct Checker<'a> {
     steps: u64,
     /// Whether a query has outlasted the full effort. No later one gets that, so the whole ends soon.
     is_spent: bool,
+    /// Whether all values are taken to be neither `undef` nor poison.
+    pub assumes_noundef: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -79,6 +121,7 @@ impl<'a> Checker<'a> {
             solver: command.map(SolverCommand::solver),
             steps: u64::from(effort) * STEPS_PER_EFFORT,
             is_spent: false,
+            assumes_noundef: false,
         }
     }
 
@@ -87,6 +130,16 @@ impl<'a> Checker<'a> {
     }
 
     pub fn solve(&mut self, circuit: &Circuit, goal: Wire, effort: Effort) -> anyhow::Result<Answer> {
+        self.search(circuit, goal, &[], effort)
+    }
+
+    fn search(
+        &mut self,
+        circuit: &Circuit,
+        goal: Wire,
+        aims: &[Vec<Wire>],
+        effort: Effort,
+    ) -> anyhow::Result<Answer> {
         let steps = match effort {
             Effort::Slight => self.steps / 8,
             Effort::Usual => self.steps,
@@ -95,14 +148,36 @@ impl<'a> Checker<'a> {
             Effort::Full => self.steps * 50,
         };
         let Some(solver) = &mut self.solver else { return Ok(Answer::Unknown) };
-        let answer = solver.solve(circuit, goal, steps)?;
+        let answer = search(solver, circuit, goal, aims, steps)?;
         self.is_spent |= matches!((effort, &answer), (Effort::Full, Answer::Unknown));
         Ok(answer)
     }
 
-    /// Whether the solver finds, with its usual effort, that nothing makes the obligation fail.
-    pub fn rules_out(&mut self, obligation: &Obligation) -> anyhow::Result<bool> {
-        Ok(self.solve(&obligation.circuit, obligation.fails, Effort::Usual)? == Answer::Impossible)
+    /// Tries some inputs, and then asks the solver.
+    pub fn decide(&mut self, mut query: Query, effort: Effort) -> anyhow::Result<Decision> {
+        match query.test(if self.has_solver() { TRIES_WITH_SOLVER } else { TRIES_WITHOUT_SOLVER }) {
+            Some(inputs) => Ok(Decision::Fails(inputs)),
+            None => self.consult(query, effort),
+        }
+    }
+
+    /// The solver's own decision.
+    fn consult(&mut self, mut query: Query, effort: Effort) -> anyhow::Result<Decision> {
+        let surely_fails = query.surely_fails();
+        let first = match self.search(query.circuit, query.fails, &query.aims, effort)? {
+            Answer::Impossible => return Ok(Decision::Other(Judgement::Proved)),
+            Answer::Unknown => return Ok(Decision::Other(Judgement::Unfinished)),
+            Answer::Satisfied(inputs) if surely_fails == query.fails => return Ok(Decision::Fails(inputs)),
+            Answer::Satisfied(inputs) => inputs,
+        };
+        if let Answer::Satisfied(inputs) = self.search(query.circuit, surely_fails, &query.aims, effort)? {
+            return Ok(Decision::Fails(inputs));
+        }
+        let values = query.circuit.values(&first);
+        let doubt = query.doubts.iter().find(|doubt| values.holds(doubt.when));
+        Ok(Decision::Other(
+            doubt.map_or(Judgement::Unfinished, |doubt| Judgement::Unmodelled(doubt.cause.clone())),
+        ))
     }
 
     /// A counterexample has no `undef` in it unless it needs one.
@@ -129,10 +204,7 @@ impl<'a> Checker<'a> {
             match self.solve(&obligation.circuit, obligation.fails, effort)? {
                 Answer::Impossible => return Ok(Judgement::Proved),
                 Answer::Satisfied(inputs) if obligation.is_exact => {
-                    let found = Counterexample::new(claim, &obligation, &inputs);
-                    return found
-                        .map(Judgement::Refuted)
-                        .context("the evaluator rejects the solver's counterexample");
+                    return Ok(Judgement::Refuted(Counterexample::new(claim, &obligation, &inputs)));
                 }
                 Answer::Satisfied(_) => {}
                 Answer::Unknown => break,
@@ -148,7 +220,7 @@ pub fn test(claim: &Claim, tries: u32) -> Option<Counterexample> {
         let mut obligations =
             [Freedom::Listed, Freedom::Quantified].into_iter().map(|how| Obligation::new(claim, how));
         let obligation = obligations.find(|found| found.as_ref().is_none_or(|found| found.is_exact))??;
-        Counterexample::new(claim, &obligation, &satisfy(&obligation.circuit, obligation.fails, tries)?)
+        Some(Counterexample::new(claim, &obligation, &satisfy(&obligation.circuit, obligation.fails, tries)?))
     };
     let found = search(claim)?;
     search(&claim.without_undef()).or(Some(found))

@@ -85,7 +85,7 @@ impl Contents {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let source = Source::read(path)?;
         let is_ir = match path.extension().and_then(|end| end.to_str()) {
-            Some(end @ ("ll" | "rules")) => end == "ll",
+            Some(end @ ("ll" | "bc" | "rules")) => end != "rules",
             _ => source.text().lines().any(|line| line.starts_with("define ")),
         };
         Ok(if is_ir { Self::Pairs(read_pairs(&source)?) } else { Self::Rules(RuleFile::read(source)?) })
@@ -108,15 +108,17 @@ fn check(file: RuleFile, assume_noundef: bool) -> anyhow::Result<RuleFile> {
     }
 }
 
-/// The path itself, or the `.rules` and `.ll` files in that folder in the order of their names.
+/// The path itself, or the `.rules`, `.ll` and `.bc` files in that folder in the order of their names.
 pub fn rule_files(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<_> = entries.with_context(|| format!("cannot read {}", path.display()))?;
-    files.retain(|file: &PathBuf| file.extension().is_some_and(|end| end == "rules" || end == "ll"));
+    files.retain(|file: &PathBuf| {
+        file.extension().is_some_and(|end| end == "rules" || end == "ll" || end == "bc")
+    });
     files.sort();
-    anyhow::ensure!(!files.is_empty(), "{} has no .rules or .ll file", path.display());
+    anyhow::ensure!(!files.is_empty(), "{} has no .rules, .ll or .bc file", path.display());
     Ok(files)
 }

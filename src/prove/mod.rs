@@ -6,13 +6,16 @@
 mod circuit;
 mod claim;
 mod counterexample;
+mod encode;
 mod export;
+mod functions;
 mod judge;
 mod load;
 mod obligation;
 mod pairs;
 mod proof;
 mod sample;
+mod search;
 mod smt;
 mod solver;
 mod subject;

@@ -8,7 +8,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::circuit::{Circuit, Wire};
+use super::circuit::{Circuit, Shape, Wire};
 use super::claim::Claim;
 use crate::ir::{Bits, Flags, IntOp};
 use crate::rules::{Guard, TermId, TermKind, literal_fits};
@@ -80,7 +80,7 @@ pub fn constant(
     widths: &[u32],
 ) -> Wire {
     match *kind {
-        TermKind::Symbolic(_) => circuit.input(width),
+        TermKind::Symbolic(_) => circuit.input(Shape::Int(width)),
         TermKind::Literal(value) if literal_fits(value, width) => {
             circuit.constant(Bits::from_signed(width, value))
         }
@@ -150,10 +150,7 @@ impl<'a> Builder<'a> {
 
     fn or_poison(&mut self, id: TermId, wire: Wire) -> Wire {
         let circuit = &mut self.circuit;
-        let is_poison = *self.poisoned[id].get_or_insert_with(|| {
-            let flag = circuit.input(1);
-            circuit.is(flag, Bits::from_bool(true))
-        });
+        let is_poison = *self.poisoned[id].get_or_insert_with(|| circuit.flag());
         let poison = circuit.poison(circuit.width(wire));
         circuit.either(is_poison, poison, wire)
     }
@@ -210,7 +207,7 @@ impl<'a> Builder<'a> {
         let (claim, before, width) = (self.claim, self.variations, self.claim.width(id));
         let wire = match claim.terms[id].kind {
             TermKind::Operation { op: IntOp::Freeze, ref operands, .. } => {
-                let (operand, fallback) = (self.draw(operands[0])?, self.circuit.input(width));
+                let (operand, fallback) = (self.draw(operands[0])?, self.circuit.input(Shape::Int(width)));
                 self.variations = before;
                 self.circuit.freeze(operand, fallback)
             }
@@ -218,13 +215,13 @@ impl<'a> Builder<'a> {
                 let mut operands = operands.iter().map(|&id| self.draw(id)).collect::<Option<Vec<_>>>()?;
                 if op == IntOp::AnyExt {
                     self.variations += 1;
-                    operands.push(self.circuit.input(width));
+                    operands.push(self.circuit.input(Shape::Int(width)));
                 }
                 self.operation(id, op, flags, &operands)
             }
             _ if claim.undef.contains(&id) => {
                 self.variations += 1;
-                self.circuit.input(width)
+                self.circuit.input(Shape::Int(width))
             }
             _ => self.draw_variable(id),
         };
@@ -242,7 +239,7 @@ impl<'a> Builder<'a> {
         }
         self.cursors[id] += 1;
         self.drawn[id].get(self.cursors[id] - 1).copied().unwrap_or_else(|| {
-            let value = self.circuit.input(self.claim.width(id));
+            let value = self.circuit.input(Shape::Int(self.claim.width(id)));
             self.or_poison(id, value)
         })
     }
@@ -256,7 +253,8 @@ impl<'a> Builder<'a> {
         let (claim, before, width) = (self.claim, self.variations, self.claim.width(id));
         let outcomes = match claim.terms[id].kind {
             TermKind::Operation { op: IntOp::Freeze, ref operands, .. } if self.source_picks_freezes() => {
-                let (operand, fallback) = (self.outcomes(operands[0])?[0], self.circuit.choice(width));
+                let (operand, fallback) =
+                    (self.outcomes(operands[0])?[0], self.circuit.choice(Shape::Int(width)));
                 self.variations = before;
                 smallvec![self.circuit.freeze(operand, fallback)]
             }
@@ -292,7 +290,7 @@ impl<'a> Builder<'a> {
         }
         self.variations += 1;
         let width = (values.len() - 1).ilog2() + 1;
-        let index = self.circuit.choice(width);
+        let index = self.circuit.choice(Shape::Int(width));
         let chosen = values.iter().enumerate().skip(1).fold(values[0], |rest, (position, &value)| {
             let is_chosen = self.circuit.is(index, Bits::new(width, position as u128));
             self.circuit.either(is_chosen, value, rest)
@@ -304,7 +302,7 @@ impl<'a> Builder<'a> {
     fn any_value(&mut self, width: u32) -> Wires {
         if self.freedom == Freedom::Quantified {
             self.variations += 1;
-            return smallvec![self.circuit.choice(width)];
+            return smallvec![self.circuit.choice(Shape::Int(width))];
         }
         self.is_exact = false;
         let zero = self.circuit.constant(Bits::zero(width));

@@ -50,7 +50,7 @@ impl Status {
             Self::NotModelled => "not modelled",
             Self::Undecided => "undecided",
             Self::NeverApplies => "never applicable",
-            Self::Unusable => "unusable",
+            Self::Unusable => "without a verdict",
             Self::Refuted => "wrong",
         }
     }
@@ -191,7 +191,7 @@ pub fn prove_rule(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Verdict>
         }
         match judge_at(rule, widths, checker, if index < required { Effort::Full } else { Effort::Usual })? {
             Judgement::Proved => proved.push(widths.clone()),
-            Judgement::Unfinished => timed_out.push(widths.clone()),
+            Judgement::Unfinished | Judgement::Unmodelled(_) => timed_out.push(widths.clone()),
             Judgement::Refuted(counterexample) => return Ok(Verdict::refuted(&counterexample)),
         }
     }

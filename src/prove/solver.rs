@@ -6,10 +6,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, bail, ensure};
+use rustc_hash::FxHashMap;
 
-use super::circuit::{Circuit, Wire};
-use super::smt;
+use super::circuit::{Assignment, Circuit, Values, Wire};
+use super::smt::{self, Script, Theory};
 use crate::ir::Bits;
 
 pub const DEFAULT_SOLVER: &str = "z3";
@@ -58,8 +59,8 @@ impl SolverCommand {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Answer {
     Impossible,
-    /// The value of each input.
-    Satisfied(Vec<Bits>),
+    /// The evaluator has confirmed it, with all choices zero.
+    Satisfied(Assignment),
     Unknown,
 }
 
@@ -74,14 +75,31 @@ impl Solver<'_> {
         if circuit.decided(goal) == Some(false) {
             return Ok(Answer::Impossible);
         }
+        let Some(script) = smt::script(circuit, goal) else { return Ok(Answer::Unknown) };
         let process = self.process.take().map_or_else(|| Process::start(self.command), Ok)?;
-        let deadline = Instant::now() + self.command.timeout;
-        let answer = process.solve(circuit, goal, steps, deadline);
-        let answer =
-            answer.with_context(|| format!("the solver {} failed", self.command.program.display()))?;
-        self.process = answer.is_some().then_some(process);
-        Ok(answer.unwrap_or(Answer::Unknown))
+        let reply = process.solve(&script, steps, Instant::now() + self.command.timeout);
+        let reply = reply.with_context(|| format!("the solver {} failed", self.command.program.display()))?;
+        self.process = reply.is_some().then_some(process);
+        let model = match reply {
+            Some(Reply::Model(model)) => model,
+            Some(Reply::Impossible) => return Ok(Answer::Impossible),
+            Some(Reply::Unknown) | None => return Ok(Answer::Unknown),
+        };
+        let value = |wire| Bits::new(circuit.width(wire), model.get(&wire).copied().unwrap_or(0));
+        let inputs = circuit.inputs.iter().map(|input| value(input.wire)).collect();
+        let choices: Vec<_> = circuit.choices.iter().map(|choice| value(choice.wire)).collect();
+        let (mut assignment, mut values) =
+            (Assignment { inputs, ..Assignment::default() }, Values::default());
+        circuit.run(&circuit.cone(&[goal]), &mut assignment, &choices, &mut values, |wire, _, _| value(wire));
+        ensure!(values.holds(goal) || !script.is_exact, "the evaluator rejects the solver's answer");
+        Ok(if values.holds(goal) { Answer::Satisfied(assignment) } else { Answer::Unknown })
     }
+}
+
+enum Reply {
+    Impossible,
+    Model(FxHashMap<Wire, u128>),
+    Unknown,
 }
 
 /// Threads do the reading and writing, so that a solver that hangs holds up nobody.
@@ -106,42 +124,39 @@ impl Process {
         std::thread::spawn(move || {
             BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| replies.send(line))
         });
-        _ = requests.send("(set-option :produce-models true)\n(set-logic BV)\n(push 1)\n".into());
+        _ = requests.send("(set-option :produce-models true)\n(set-logic ALL)\n(push 1)\n".into());
         Ok(Self { child, requests, lines, is_z3: command.is_z3() })
     }
 
     /// None if the deadline passed.
-    fn solve(
-        &self,
-        circuit: &Circuit,
-        goal: Wire,
-        steps: u64,
-        deadline: Instant,
-    ) -> anyhow::Result<Option<Answer>> {
-        let (script, steps) = (smt::script(circuit, goal), steps.min(u32::MAX.into()));
+    fn solve(&self, script: &Script, steps: u64, deadline: Instant) -> anyhow::Result<Option<Reply>> {
+        let (text, steps) = (&script.text, steps.min(u32::MAX.into()));
         // After a `push`, z3 leaves out its simplifications unless it is told otherwise.
-        let check = match (self.is_z3, circuit.choices.is_empty()) {
-            (true, true) => "check-sat-using qfbv",
-            (true, false) => "check-sat-using bv",
-            (false, _) => "check-sat",
+        let check = match script.theory {
+            _ if !self.is_z3 => "check-sat",
+            Theory::Bits => "check-sat-using qfbv",
+            Theory::QuantifiedBits => "check-sat-using bv",
+            Theory::Floats => "check-sat-using (then simplify propagate-values fpa2bv qfbv)",
+            Theory::Reals => "check-sat-using (then simplify bit-blast qfnra-nlsat)",
         };
-        let request = format!("(pop 1)\n(push 1)\n{script}({LIMIT} {steps})\n({check})\n({LIMIT} 0)\n");
+        let request = format!("(pop 1)\n(push 1)\n{text}({LIMIT} {steps})\n({check})\n({LIMIT} 0)\n");
         let Some(verdict) = self.ask(request, deadline)? else { return Ok(None) };
         match verdict.as_str() {
-            "unsat" => return Ok(Some(Answer::Impossible)),
-            "unknown" | "timeout" => return Ok(Some(Answer::Unknown)),
+            "unsat" => return Ok(Some(Reply::Impossible)),
+            "unknown" | "timeout" => return Ok(Some(Reply::Unknown)),
             // z3 reports a limit that it reaches outside the search as an error, and may say more after it.
             _ if verdict.contains("resource limit") || verdict.contains("canceled") => return Ok(None),
+            // A model over the reals may have numbers in it that the evaluator cannot hold.
+            "sat" if script.theory == Theory::Reals => return Ok(Some(Reply::Unknown)),
             "sat" => {}
             _ => bail!("it said `{verdict}`"),
         }
-        let mut inputs = Vec::new();
-        for (index, &width) in circuit.inputs.iter().enumerate() {
-            let request = format!("(get-value ({}))\n", smt::input_name(index));
-            let Some(reply) = self.ask(request, deadline)? else { return Ok(None) };
-            inputs.push(Bits::new(width, bit_vector(&reply).with_context(|| format!("it said `{reply}`"))?));
+        let mut model = FxHashMap::default();
+        for (wire, name) in &script.variables {
+            let Some(reply) = self.ask(format!("(get-value ({name}))\n"), deadline)? else { return Ok(None) };
+            model.insert(*wire, bit_vector(&reply).with_context(|| format!("it said `{reply}`"))?);
         }
-        Ok(Some(Answer::Satisfied(inputs)))
+        Ok(Some(Reply::Model(model)))
     }
 
     /// The next whole reply, or none if the deadline passed.
@@ -168,7 +183,7 @@ impl Drop for Process {
     }
 }
 
-/// The number in a reply such as `((i0 #x2a))`.
+/// The number in a reply such as `((w0 #x2a))`.
 fn bit_vector(reply: &str) -> Option<u128> {
     reply.split(['(', ')', ' ']).find_map(|word| {
         let (radix, digits) = [(2, "#b"), (16, "#x"), (10, "bv")]

@@ -73,6 +73,7 @@ impl Subject {
         assume_noundef: bool,
     ) -> anyhow::Result<Verdict> {
         let checker = &mut Checker::new(Some(command), effort);
+        checker.assumes_noundef = assume_noundef;
         let unmodelled = |report: &str| Ok(Verdict { status: Status::NotModelled, report: report.into() });
         match self {
             Self::Rule(rule, _) if assume_noundef => prove_rule(&with_noundef(rule), checker),

@@ -268,7 +268,7 @@ impl Candidate<'_> {
             };
             match judge_at(&rule, &widths, checker, effort)? {
                 Judgement::Proved => reach.proved.push(row),
-                Judgement::Unfinished => reach.timed_out.push(row),
+                Judgement::Unfinished | Judgement::Unmodelled(_) => reach.timed_out.push(row),
                 Judgement::Refuted(_) => reach.excluded.push(row),
             }
         }

@@ -1,6 +1,6 @@
 //! Folds that are written as `@src` and `@tgt` functions.
 //!
-//! Both functions are [`translate`]d into [`terms`]. The pair is judged as it is [`written`]; then a
+//! Both functions are [`translate`]d into [`terms`]. The pair is judged as it is written; then a
 //! [`draft`] of a rule is [`spell`]ed in the rule language and [`generalize`]d.
 
 mod draft;
@@ -9,9 +9,7 @@ mod operations;
 mod read;
 mod spell;
 mod terms;
-
 mod translate;
-mod written;
 
 use std::sync::Arc;
 
@@ -19,8 +17,8 @@ use anyhow::anyhow;
 
 use self::generalize::{Derived, derive};
 pub use self::read::read_pairs;
-use self::written::{Reading, Written};
-use super::counterexample::Counterexample;
+use super::circuit::Numbers;
+use super::functions::{Finding, Functions, Reading};
 use super::judge::{Checker, Judgement};
 use super::load;
 use super::proof::{Status, Verdict};
@@ -48,34 +46,38 @@ fn obstacle<T>(reason: impl Into<String>) -> Attempt<T> {
     Err(Obstacle(reason.into()))
 }
 
-fn inconclusive(leaves: &str, found: &Counterexample) -> Obstacle {
-    Obstacle(format!("it may hold as written, but a rule takes {leaves} for any value; {found}"))
-}
-
 impl Pair {
     pub fn place(&self) -> String {
         format!("{}:{}", self.file, self.line)
     }
 
+    fn functions(&self) -> Functions<'_> {
+        Functions { module: &self.module, source: &self.source, target: &self.target }
+    }
+
     /// Judges the pair as it is written, and says which rules it becomes.
     pub fn prove(&self, checker: &mut Checker) -> anyhow::Result<Verdict> {
-        let unusable = |Obstacle(reason)| Verdict {
-            status: Status::Unusable,
-            report: format!("cannot be a rule: {reason}"),
-        };
-        let written = match Written::new(self) {
-            Ok(written) => written,
-            Err(obstacle) => return Ok(unusable(obstacle)),
-        };
-        let (status, mut report) = match written.judge(Reading::Strict, checker)? {
-            Judgement::Proved => (Status::Proved, "proved as written".to_owned()),
-            Judgement::Unfinished => (Status::Undecided, "undecided: timed out as written".to_owned()),
-            Judgement::Refuted(found) if let Some(leaves) = written.approximation() => {
-                return Ok(unusable(inconclusive(&leaves, &found)));
+        let Finding { judgement, bound, numbers } = self.functions().judge(Reading::Strict, checker)?;
+        let reals =
+            if numbers == Numbers::Reals { " over the reals, as its fast-math flags allow" } else { "" };
+        let (status, mut report) = match judgement {
+            Judgement::Proved => {
+                let loops =
+                    bound.map(|bound| format!(", for runs that go through each loop at most {bound} times"));
+                (Status::Proved, format!("proved as written{reals}{}", loops.unwrap_or_default()))
+            }
+            Judgement::Unfinished => (Status::Undecided, format!("undecided: timed out as written{reals}")),
+            Judgement::Unmodelled(cause) => {
+                (Status::Unusable, format!("no verdict: the prover does not model {cause}"))
             }
             Judgement::Refuted(found) => {
-                let verdict = Verdict::refuted(&found);
-                if !written.target_assumes() || written.judge(Reading::Lenient, checker)?.is_refuted() {
+                let verdict = Verdict::refuted(
+                    &found.with_note((!reals.is_empty()).then(|| format!("that is{reals}"))),
+                );
+                let functions = self.functions();
+                if !functions.target_has_preconditions()
+                    || functions.judge(Reading::Lenient, checker)?.judgement.is_refuted()
+                {
                     return Ok(verdict);
                 }
                 let hint = "@tgt has a precondition that @src lacks; --rules takes it as a guard";
@@ -93,14 +95,10 @@ impl Pair {
     pub fn rules(&self, mut checker: Option<&mut Checker>) -> anyhow::Result<Vec<RuleFile>> {
         let refusal =
             |Obstacle(reason)| anyhow!("{}: `{}` cannot be a rule: {reason}", self.place(), self.name);
-        let written = Written::new(self).map_err(refusal)?;
         if let Some(checker) = &mut checker
-            && let Judgement::Refuted(found) = written.judge(Reading::Lenient, checker)?
+            && let Judgement::Refuted(found) = self.functions().judge(Reading::Lenient, checker)?.judgement
         {
-            return Err(match written.approximation() {
-                Some(leaves) => refusal(inconclusive(&leaves, &found)),
-                None => anyhow!(load::refusal(&self.place(), &self.name, &found)),
-            });
+            return Err(anyhow!(load::refusal(&self.place(), &self.name, &found)));
         }
         // The empty lines give each rule the place of its pair.
         let read =

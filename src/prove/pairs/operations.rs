@@ -3,8 +3,8 @@
 use super::translate::{Lanes, Purpose, Walk};
 use super::{Attempt, obstacle};
 use crate::ir::{
-    Bits, CastOp, Constant, ConstantKind, Flags, Function, Inst, IntOp, Kind, Op, Predicate, Pure, Symbol,
-    Type, TypeKind, Value,
+    Bits, CastOp, Constant, ConstantKind, Flags, Inst, IntOp, Kind, Op, Predicate, Pure, Symbol, Type,
+    TypeKind, Value,
 };
 use crate::rules::TermId;
 
@@ -36,23 +36,6 @@ enum What {
     Operation(Op),
     Load(Option<u64>),
     Call(Symbol),
-}
-
-/// Whether the function does the same in each lane of its vectors.
-pub fn is_lanewise(function: &Function) -> bool {
-    function.code().all(|(_, id)| {
-        let inst = &function[id];
-        let mut types = inst.operands.iter().map(|&operand| function.type_of(operand));
-        let mut constants = inst.operands.iter().filter_map(|operand| operand.as_constant());
-        let mixes = match inst.as_pure().map(|pure| pure.op) {
-            Some(Op::ExtractElement | Op::InsertElement | Op::ShuffleVector) => true,
-            Some(Op::Cast(CastOp::BitCast)) => types.any(|ty| ty.lanes() != inst.ty.lanes()),
-            _ => reduction(inst).is_some(),
-        };
-        !mixes
-            && !constants
-                .any(|it| it.ty().lanes().is_some() && matches!(it.kind(), ConstantKind::Aggregate(_)))
-    })
 }
 
 /// The operation of an `llvm.vector.reduce.*`.

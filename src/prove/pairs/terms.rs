@@ -1,7 +1,6 @@
 //! The terms of both functions of a pair. Equal terms are one, so the functions share what they have in common.
 
 use std::ops::Index;
-use std::sync::LazyLock;
 
 use cranelift_entity::{EntityRef as _, EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -9,9 +8,6 @@ use smallvec::SmallVec;
 
 use crate::ir::{Bits, Flags, IntOp, Predicate, Symbol};
 use crate::rules::{Term, TermId, TermKind, WidthId, reachable};
-
-/// Here a [`WidthId`] is its number of bits.
-pub static WIDTHS: LazyLock<Vec<u32>> = LazyLock::new(|| (0..=Bits::MAX_WIDTH).collect());
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {

@@ -20,8 +20,6 @@ pub type Lanes = Vec<TermId>;
 pub enum Purpose {
     /// All that the functions say, lane by lane.
     EachLane,
-    /// The same for functions in which one lane stands for all.
-    OneLane,
     /// One lane of what a rule can match; anything else is a leaf. Promises are listed but have no effect.
     Rule,
 }
@@ -50,7 +48,6 @@ pub struct Behaviour {
 
 pub struct Translation {
     pub terms: Terms,
-    pub leaves: Vec<Leaf>,
     pub source: Behaviour,
     pub target: Behaviour,
     /// The conditions of the branches that were taken as decided, or their opposites.
@@ -78,12 +75,12 @@ pub fn translate(pair: &Pair, purpose: Purpose, decisions: &[bool]) -> Attempt<T
     let source = walk.run(&pair.source)?;
     let mut target = walk.run(&pair.target)?;
     walk.compare_leaves(&source, &mut target)?;
-    let Walk { mut terms, leaves, decided, .. } = walk;
+    let Walk { mut terms, decided, .. } = walk;
     let decided = decided
         .into_iter()
         .zip(decisions)
         .map(|(truth, &holds)| if holds { truth } else { terms.not(truth) });
-    Ok(Translation { decided: decided.collect(), terms, leaves, source, target })
+    Ok(Translation { decided: decided.collect(), terms, source, target })
 }
 
 pub struct Walk<'a> {

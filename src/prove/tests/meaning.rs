@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{checker, rule};
 use crate::ir::{Bits, Flags, IntOp};
-use crate::prove::circuit::Circuit;
+use crate::prove::circuit::{Circuit, Shape};
 use crate::prove::export::pairs_at;
 use crate::prove::judge::Effort;
 use crate::prove::sample::likely;
@@ -128,7 +128,7 @@ fn the_encoding_agrees_with_the_evaluator() {
                 let mut operands = Vec::new();
                 for (lane, &width) in row.iter().zip(&form.operands) {
                     let (bits, flag, poison) =
-                        (circuit.input(width), circuit.input(1), circuit.poison(width));
+                        (circuit.input(Shape::Int(width)), circuit.input(Shape::Flag), circuit.poison(width));
                     let is_poison = circuit.is(flag, Bits::from_bool(true));
                     equations.push(circuit.is(flag, Bits::from_bool(*lane == Lane::Poison)));
                     equations.push(circuit.is(bits, lane.value().unwrap_or(Bits::new(width, 1))));

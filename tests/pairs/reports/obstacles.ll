@@ -1,6 +1,6 @@
-; None of these can be judged.
+; These can be judged, but not made into rules.
 
-; CHECK: store: cannot be a rule: @src allocates or stores to memory
+; CHECK: store: proved as written
 define i8 @src_store(ptr %p) {
   store i8 1, ptr %p
   %v = load i8, ptr %p
@@ -12,7 +12,7 @@ define i8 @tgt_store(ptr %p) {
   ret i8 1
 }
 
-; CHECK: loop: cannot be a rule: @src has a loop
+; CHECK: loop: proved as written, for runs that go through each loop at most 8 times
 define i8 @src_loop(i1 %c) {
   br label %again
 again:
@@ -25,19 +25,7 @@ define i8 @tgt_loop(i1 %c) {
   ret i8 0
 }
 
-; CHECK: call: cannot be a rule: the `call @effect` is not made alike on both sides
-define i8 @src_call(i8 %x) {
-  call void @effect(i8 %x)
-  ret i8 %x
-}
-
-define i8 @tgt_call(i8 %x) {
-  ret i8 %x
-}
-
-declare void @effect(i8)
-
-; CHECK: new: cannot be a rule: the `fneg` in @tgt is not modelled
+; CHECK: new: proved as written
 define float @src_new(float %x) {
   %r = fsub float -0.0, %x
   ret float %r
@@ -48,7 +36,7 @@ define float @tgt_new(float %x) {
   ret float %r
 }
 
-; CHECK: fcmp: cannot be a rule: it may hold as written, but a rule takes the `fcmp` for any value
+; CHECK: fcmp: proved as written
 define i1 @src_fcmp(float %x) {
   %r = fcmp olt float %x, %x
   ret i1 %r
@@ -58,4 +46,4 @@ define i1 @tgt_fcmp(float %x) {
   ret i1 false
 }
 
-; CHECK: exit 1
+; CHECK: exit 0

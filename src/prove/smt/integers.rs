@@ -1,138 +1,37 @@
-//! Writes a circuit in SMT-LIB.
-//!
-//! A lane is a bit vector and a Boolean that says whether it is poison, in which case the bits mean nothing.
+//! The integer operations in SMT-LIB.
 
-use std::fmt::Write as _;
-
-use cranelift_entity::SecondaryMap;
-
-use super::circuit::{Circuit, Gate, Wire};
+use super::{Encoded, FALSE, any};
 use crate::ir::{Arithmetic, Bits, Flags, IntOp, Predicate};
-use crate::semantics::Lane;
 
-const FALSE: &str = "false";
-
-pub fn input_name(index: usize) -> String {
-    format!("i{index}")
+/// The bits of any operation but `select`, and whether they are poison although no operand is.
+pub(super) fn operation(op: IntOp, flags: Flags, width: u32, operands: &[&Encoded]) -> (String, String) {
+    let bits = result(op, width, operands);
+    let broken = flags.iter().map(|flag| breaks(op, flag, width, operands, &bits));
+    let poison = any([is_out_of_domain(op, operands)].into_iter().chain(broken));
+    (bits, poison)
 }
 
-/// The commands that declare the inputs and assert `goal`.
-pub fn script(circuit: &Circuit, goal: Wire) -> String {
-    let mut text = String::new();
-    for (index, width) in circuit.inputs.iter().enumerate() {
-        _ = writeln!(text, "(declare-const {} (_ BitVec {width}))", input_name(index));
-    }
-    text += "(assert ";
-    let mut open = 1;
-    if !circuit.choices.is_empty() {
-        let bound =
-            circuit.choices.iter().enumerate().map(|(index, width)| format!("(c{index} (_ BitVec {width}))"));
-        _ = write!(text, "(forall ({})", bound.collect::<String>());
-        open += 1;
-    }
-    let mut is_needed = SecondaryMap::<Wire, bool>::new();
-    is_needed[goal] = true;
-    for (wire, gate) in circuit.gates().rev() {
-        if is_needed[wire] {
-            gate.operands().iter().for_each(|&operand| is_needed[operand] = true);
-        }
-    }
-    let mut encoded = SecondaryMap::<Wire, Encoded>::new();
-    for (wire, gate) in circuit.gates().filter(|(wire, _)| is_needed[*wire]) {
-        let mut result = encode(gate, circuit.width(wire), &encoded);
-        for (part, suffix) in [(&mut result.bits, ""), (&mut result.poison, "p")] {
-            if part.starts_with('(') {
-                let name = format!("{wire}{suffix}");
-                _ = write!(text, "\n(let (({name} {part}))");
-                (*part, open) = (name, open + 1);
-            }
-        }
-        encoded[wire] = result;
-    }
-    _ = writeln!(text, " {}{}", encoded[goal].bits, ")".repeat(open));
-    text
-}
-
-#[derive(Clone, Default)]
-struct Encoded {
-    /// A Boolean for a truth.
-    bits: String,
-    poison: String,
-    width: u32,
-    is_always_poison: bool,
-}
-
-fn encode(gate: &Gate, width: u32, encoded: &SecondaryMap<Wire, Encoded>) -> Encoded {
-    let operands: Vec<_> = gate.operands().iter().map(|&wire| &encoded[wire]).collect();
-    let never = |bits| (bits, FALSE.to_owned());
-    let (bits, poison) = match (gate, operands.as_slice()) {
-        (Gate::Input(index), _) => never(input_name(*index)),
-        (Gate::Choice(index), _) => never(format!("c{index}")),
-        (Gate::Constant(Lane::Value(value)), _) => never(literal(*value)),
-        (Gate::Constant(Lane::Poison), _) => (number(0, width), "true".into()),
-        (Gate::Operation(IntOp::Select, ..), [condition, yes, no]) => {
-            let (bits, poison) = choose(&format!("(= {} #b1)", condition.bits), yes, no);
-            (bits, any([condition.poison.clone(), poison]))
-        }
-        (Gate::Operation(op, flags, _), _) => {
-            let bits = result(*op, width, &operands);
-            let inherited = operands.iter().map(|operand| operand.poison.clone());
-            let broken = flags.iter().map(|flag| breaks(*op, flag, width, &operands, &bits));
-            let poison = any(inherited.chain([is_out_of_domain(*op, &operands)]).chain(broken));
-            (bits, poison)
-        }
-        (Gate::If(_), [condition, yes, no]) => choose(&condition.bits, yes, no),
-        (Gate::Truth(holds), _) => never(holds.to_string()),
-        (Gate::Same(_), [poison, other] | [other, poison]) if poison.is_always_poison => {
-            never(other.poison.clone())
-        }
-        (Gate::Same(_), [a, b]) => {
-            never(format!("(and (= {0} {1}) (or {0} (= {2} {3})))", a.poison, b.poison, a.bits, b.bits))
-        }
-        (Gate::Traps(op, _), [a, b]) => never(traps(*op, a, b)),
-        (Gate::Not(_), [a]) => never(format!("(not {})", a.bits)),
-        (Gate::And(_), [a, b]) => never(format!("(and {} {})", a.bits, b.bits)),
-        _ => unreachable!("each gate has its number of operands"),
-    };
-    Encoded { is_always_poison: poison == "true", bits, poison, width }
-}
-
-fn choose(condition: &str, yes: &Encoded, no: &Encoded) -> (String, String) {
-    let either = |a: &str, b: &str| if a == b { a.to_owned() } else { format!("(ite {condition} {a} {b})") };
-    let bits = match (yes.is_always_poison, no.is_always_poison) {
-        (true, _) => no.bits.clone(),
-        (_, true) => yes.bits.clone(),
-        _ => either(&yes.bits, &no.bits),
-    };
-    (bits, either(&yes.poison, &no.poison))
-}
-
-fn any(truths: impl IntoIterator<Item = String>) -> String {
-    let mut open: Vec<_> = truths.into_iter().filter(|truth| truth != FALSE).collect();
-    if open.len() > 1 { format!("(or {})", open.join(" ")) } else { open.pop().unwrap_or(FALSE.into()) }
-}
-
-fn literal(value: Bits) -> String {
+pub(super) fn literal(value: Bits) -> String {
     format!("(_ bv{} {})", value.unsigned(), value.width())
 }
 
-fn number(value: u32, width: u32) -> String {
+pub(super) fn number(value: u32, width: u32) -> String {
     literal(Bits::new(width, value.into()))
 }
 
-fn slice(bits: &str, low: u32, count: u32) -> String {
+pub(super) fn slice(bits: &str, low: u32, count: u32) -> String {
     format!("((_ extract {} {low}) {bits})", low + count - 1)
 }
 
-fn extend(is_signed: bool, by: u32, bits: &str) -> String {
+pub(super) fn extend(is_signed: bool, by: u32, bits: &str) -> String {
     format!("((_ {}_extend {by}) {bits})", if is_signed { "sign" } else { "zero" })
 }
 
-fn is_negative(operand: &Encoded) -> String {
+pub(super) fn is_negative(operand: &Encoded) -> String {
     format!("(= {} #b1)", slice(&operand.bits, operand.width - 1, 1))
 }
 
-fn bit(truth: &str) -> String {
+pub(super) fn bit(truth: &str) -> String {
     format!("(ite {truth} #b1 #b0)")
 }
 
@@ -234,7 +133,7 @@ fn overflows(arithmetic: Arithmetic, a: &Encoded, b: &Encoded) -> String {
     format!("(distinct (bv{name} {} {}) {})", wide(&a.bits), wide(&b.bits), wide(&wrapped))
 }
 
-fn traps(op: IntOp, a: &Encoded, b: &Encoded) -> String {
+pub(super) fn traps(op: IntOp, a: &Encoded, b: &Encoded) -> String {
     let is = |operand: &Encoded, value| format!("(= {} {})", operand.bits, literal(value));
     let wraps = matches!(op, IntOp::SDiv | IntOp::SRem).then(|| {
         let may_be_lowest = any([a.poison.clone(), is(a, Bits::signed_min(a.width))]);

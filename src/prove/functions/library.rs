@@ -1,0 +1,110 @@
+//! The functions whose meaning LLVM knows from their names.
+//!
+//! A fold may rest on that meaning, as `strlen("a") == 1` does. To the prover they are calls like any other, so
+//! a difference that involves one is no counterexample.
+
+/// Whole families, by how their names start. These include the reserved names and those of C++.
+const FAMILIES: &[&str] = &["llvm.", "_", "str", "stp", "mem", "wcs", "wmem"];
+
+/// By how their names end.
+const ENDINGS: &[&str] = &["alloc", "printf", "scanf", "_unlocked", "memalign"];
+
+const OTHERS: &[&str] = &[
+    "abort",
+    "abs",
+    "labs",
+    "llabs",
+    "atof",
+    "atoi",
+    "atol",
+    "atoll",
+    "bcmp",
+    "bcopy",
+    "bzero",
+    "exit",
+    "ffs",
+    "ffsll",
+    "fls",
+    "flsll",
+    "fputc",
+    "fputs",
+    "fread",
+    "free",
+    "fwrite",
+    "getc",
+    "getchar",
+    "getenv",
+    "htonl",
+    "htons",
+    "isascii",
+    "isdigit",
+    "nan",
+    "ntohl",
+    "ntohs",
+    "putc",
+    "putchar",
+    "puts",
+    "qsort",
+    "toascii",
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cabs",
+    "cbrt",
+    "ceil",
+    "copysign",
+    "cos",
+    "cosh",
+    "erf",
+    "exp",
+    "exp10",
+    "exp2",
+    "expm1",
+    "fabs",
+    "fdim",
+    "floor",
+    "fma",
+    "fmax",
+    "fmin",
+    "fmod",
+    "frexp",
+    "hypot",
+    "ilogb",
+    "ldexp",
+    "log",
+    "log10",
+    "log1p",
+    "log2",
+    "logb",
+    "modf",
+    "nearbyint",
+    "nextafter",
+    "pow",
+    "remainder",
+    "remquo",
+    "rint",
+    "round",
+    "roundeven",
+    "scalbln",
+    "scalbn",
+    "sin",
+    "sincos",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+    "tgamma",
+    "trunc",
+];
+
+pub fn is_known_to_llvm(name: &str) -> bool {
+    // The forms for `float` and `long double` end in a letter.
+    let plain = name.strip_suffix(['f', 'l']).unwrap_or(name);
+    FAMILIES.iter().any(|start| name.starts_with(start))
+        || ENDINGS.iter().any(|end| name.ends_with(end))
+        || OTHERS.iter().any(|other| [name, plain].contains(other))
+}
