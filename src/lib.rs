@@ -20,8 +20,17 @@
 //! assert!(output.contains("%sum = add i8 %a, %b"));
 //! # Ok::<(), anyhow::Error>(())
 //! ```
+//!
+//! To add a [`Rewrite`], a [cost function](CostModel::with_function) or an [extractor](Extract), to
+//! [look at an e-graph](with_egraph) or to [`prove`] a rule, see the programs in `examples/`.
+//!
+//! The default features `cli` and `workbench` add the programs and the statistics. The optimizer builds without them.
+
+// Much of what the optimizer can tell of its work is asked for by the workbench and the command line alone.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod analysis;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod cost;
@@ -43,13 +52,18 @@ mod semantics;
 mod source;
 mod synthesis;
 mod text;
+#[cfg(feature = "workbench")]
 mod workbench;
 
-pub use cost::CostModel;
+pub use cost::{CostModel, Instruction};
 pub use driver::pipeline::optimize;
+pub use driver::queries::{Proof, prove, with_egraph};
 pub use driver::{Options, Pass};
 pub use extract::Extractor;
+pub use extract::public::{Choice, Class, EGraph, Extract};
+pub use rewrite::{Operation, Rewrite, Site, Value};
 pub use rules::RuleSet;
-pub use schedule::Budgets;
+pub use schedule::{Budgets, Iteration, Schedule};
 pub use source::{Diagnostic, Source};
+#[cfg(feature = "workbench")]
 pub use workbench::{Budget, FunctionStatistics, RuleStatistics, Statistics, optimize_with_statistics};

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod equal;
 mod experiments;
 mod files;
 mod inspect_options;
@@ -21,6 +22,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 
 use crate::source::Diagnostic;
+use equal::EqualCommand;
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
 use manual::{CompletionsCommand, ManCommand};
 use optimize::OptimizeCommand;
@@ -34,7 +36,7 @@ Examples:
   eqsat-opt --passes none in.ll                   only check and reprint
   make CC=\"eqsat-wrap clang\"                      use it in a build
 
-Exit status: 0 done; 1 bad input or a refuted rule; 2 bad usage; 3 a proof that stayed undecided.";
+Exit status: 0 done; 1 bad input or a refuted rule; 2 bad usage; 3 a proof that stayed undecided, or a pair that was not joined.";
 
 /// An equality-saturation optimizer for LLVM IR
 #[derive(Debug, clap::Parser)]
@@ -54,6 +56,7 @@ struct Arguments {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Prove(ProveCommand),
+    Equal(EqualCommand),
     Compare(CompareCommand),
     Tune(TuneCommand),
     Bisect(BisectCommand),
@@ -80,6 +83,7 @@ impl Arguments {
             .context("cannot start threads")?;
         match &self.command {
             Some(Command::Prove(command)) => command.run(),
+            Some(Command::Equal(command)) => command.run(),
             Some(Command::Compare(command)) => command.run(),
             Some(Command::Tune(command)) => command.run(),
             Some(Command::Bisect(command)) => command.run(),

@@ -7,7 +7,7 @@ use super::rule_options::RuleOptions;
 use crate::cost::CostModel;
 use crate::driver::{Options, Pass};
 use crate::extract::Extractor;
-use crate::schedule::Budgets;
+use crate::schedule::{Budgets, Schedule};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Target and passes")]
@@ -26,6 +26,10 @@ pub struct OptimizerOptions {
     /// Run exactly these passes, separated by commas (also -passes=LIST)
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     passes: Option<Vec<PassName>>,
+
+    /// When rules are tried
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
+    schedule: Schedule,
 
     /// How to choose between the alternatives that the rules offer
     #[arg(long, value_name = "HOW", value_enum, default_value_t)]
@@ -53,7 +57,10 @@ impl OptimizerOptions {
             llvm_version: self.llvm_version,
             extractor: self.extract,
             seed: self.seed,
+            schedule: self.schedule,
+            assume_noundef: self.rules.assume_noundef,
             budgets: self.budgets,
+            ..Options::default()
         })
     }
 }

@@ -25,6 +25,10 @@ pub struct RuleOptions {
     #[arg(long)]
     no_rule_check: bool,
 
+    /// Take all values as free of undef and poison, to study algebra; the output is right only if they are
+    #[arg(long)]
+    pub assume_noundef: bool,
+
     /// The SMT solver that takes pairs to other widths
     #[arg(long, value_name = "COMMAND", default_value = DEFAULT_SOLVER)]
     solver: String,
@@ -37,7 +41,11 @@ pub struct RuleOptions {
 impl RuleOptions {
     pub fn load(&self) -> anyhow::Result<RuleSet> {
         let mut rules = if self.no_default_rules { RuleSet::empty() } else { RuleSet::default() };
-        let loader = Loader { unchecked: self.no_rule_check, solver: &self.solver, assume_noundef: false };
+        let loader = Loader {
+            unchecked: self.no_rule_check,
+            solver: &self.solver,
+            assume_noundef: self.assume_noundef,
+        };
         for path in &self.rules {
             loader.add_path(&mut rules, path)?.iter().for_each(|warning| eprintln!("warning: {warning}"));
         }

@@ -7,6 +7,7 @@ use include_dir::{Dir, include_dir};
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
+use super::custom::CustomCost;
 use super::description::{Description, OperationCost, Target};
 use crate::source::{Diagnostic, Source};
 
@@ -20,6 +21,7 @@ pub struct CostModel {
     pub(super) operations: FxHashMap<String, OperationCost>,
     /// The entry `default`, which most instructions pay.
     pub(super) fallback: Option<OperationCost>,
+    pub(super) custom: Option<CustomCost>,
 }
 
 impl CostModel {
@@ -72,7 +74,13 @@ impl CostModel {
     pub(crate) fn new(name: &str, description: Description) -> Self {
         let operations: FxHashMap<_, _> =
             description.operations.iter().map(|(name, cost)| (name.0.clone(), cost.clone())).collect();
-        Self { name: name.into(), description, fallback: operations.get("default").cloned(), operations }
+        Self {
+            name: name.into(),
+            description,
+            fallback: operations.get("default").cloned(),
+            operations,
+            custom: None,
+        }
     }
 
     /// The name of a built-in model, or the path of a file.

@@ -48,6 +48,8 @@ pub enum Charge {
     FoldedGep,
     ConstantDivision,
     LiveAcrossBlocks,
+    /// What a cost function in Rust has asked for, in hundredths.
+    Custom(u32),
 }
 
 impl CostModel {
@@ -75,11 +77,15 @@ impl CostModel {
             Charge::FoldedGep => context.folded_gep,
             Charge::ConstantDivision => context.constant_division,
             Charge::LiveAcrossBlocks => context.live_across_blocks,
+            Charge::Custom(hundredths) => Some(Cost(hundredths)),
         };
         cost.map_or(0, |cost| cost.0.into())
     }
 
     pub(crate) fn charges(&self, item: &Item, module: &Module) -> SmallVec<[Charge; 4]> {
+        if let Some(cost) = self.custom.as_ref().and_then(|custom| custom.of(item)) {
+            return smallvec::smallvec![Charge::Custom(cost.0)];
+        }
         let int_op = item.op.and_then(Op::as_int);
         let is_by_operand = matches!(int_op, Some(IntOp::ICmp(_))) || item.ty.is_void();
         let ty = item.operands.first().filter(|_| is_by_operand).map_or(item.ty, |operand| operand.ty);

@@ -5,9 +5,11 @@ mod observer;
 mod options;
 mod order;
 pub mod pipeline;
+pub mod queries;
 mod round;
+pub mod trip;
 
 pub use context::Context;
-pub use observer::{Observer, Round};
+pub use observer::{Observer, Round, Stop};
 pub use options::Options;
 pub use order::Pass;

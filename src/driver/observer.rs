@@ -4,17 +4,33 @@ use super::Context;
 use crate::extract::Extraction;
 use crate::ir::{ControlFlow, Function};
 use crate::lower::Saturated;
-use crate::rewrite::Listener;
+use crate::rewrite::{Limits, Listener, Scope};
+use crate::schedule::Iteration;
 
 /// Hears what happens to one function, in order: what the rules do in a round, and then the round.
 pub trait Observer: Listener {
-    fn end_round(&self, round: Round<'_>);
+    fn end_round(&self, _: Round<'_>) {}
+
+    /// Follows each round, and says how the rules came to stop in it.
+    fn stop(&self, _: Stop) {}
+
+    /// The function has changed, but is too large to get the rounds that are left.
+    fn skip_rounds(&self) {}
+}
+
+pub struct Stop {
+    /// Whether no rule could have added anything, at any node.
+    pub is_saturated: bool,
+    pub limits: Limits,
+    /// The eager pass, and then each iteration of the fixpoint schedule.
+    pub iterations: Vec<Iteration>,
 }
 
 /// One trip through an e-graph, when it is over.
 #[derive(Clone, Copy)]
 pub struct Round<'a> {
     pub context: Context<'a>,
+    pub scope: Scope<'a>,
     pub function: &'a Function,
     pub flow: &'a ControlFlow,
     pub saturated: &'a Saturated,

@@ -1,10 +1,14 @@
 //! What a run is asked to do.
 
+use std::sync::Arc;
+
 use super::Pass;
 use crate::cost::CostModel;
 use crate::extract::Extractor;
+use crate::extract::public::Extract;
+use crate::rewrite::Rewrite;
 use crate::rules::RuleSet;
-use crate::schedule::Budgets;
+use crate::schedule::{Budgets, Schedule};
 
 /// How to optimize. Start from [`Options::default`] and set what differs.
 #[derive(Clone, Debug, Default)]
@@ -22,8 +26,16 @@ pub struct Options {
     pub llvm_version: Option<u32>,
     /// How to choose between alternatives.
     pub extractor: Extractor,
+    /// An extractor of your own, which takes the place of `extractor`.
+    pub custom_extractor: Option<Arc<dyn Extract>>,
     /// Seeds [`Extractor::Random`].
     pub seed: u64,
+    /// When rules are tried. [`Budgets::for_schedule`] has budgets that suit each schedule.
+    pub schedule: Schedule,
+    /// Takes every value of the input to be neither `undef` nor poison. The output is right only if that is true.
+    pub assume_noundef: bool,
+    /// Rules written in Rust that are in force beside `rules`. They are taken on trust.
+    pub rewrites: Vec<Arc<dyn Rewrite>>,
     /// Bounds on the work for one function.
     pub budgets: Budgets,
 }

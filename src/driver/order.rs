@@ -1,22 +1,19 @@
 //! The order of the passes.
 
 use super::Context;
-use super::round::{Carryover, Outcome, saturate};
+use super::round::{Carryover, saturate_in_rounds};
 use crate::ir::{Function, Module};
 use crate::passes::{
     infer_address_spaces, repair_direct_calls, simplify_cfg, simplify_phis, thread_state_machines,
     thread_switches, unfold_selects,
 };
 
-/// Another round finds next to nothing in a function with more instructions than this, unless the clean-up
-/// has just removed one in so many.
-const SMALL_FUNCTION: usize = 48;
-
 /// How often the clean-up passes are repeated on each other's results.
 const CLEAN_UP_ROUNDS: usize = 4;
 
 /// A step of the pipeline that can be asked for by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Pass {
     /// Turn the selects that choose a switch's next state into branches.
@@ -77,30 +74,6 @@ impl Pass {
             }),
         }
     }
-}
-
-/// Saturates while that may pay, with `tidy` before, between and after the rounds.
-fn saturate_in_rounds(
-    function: &mut Function,
-    context: Context<'_>,
-    carryover: &mut Carryover,
-    tidy: fn(&mut Function, &Module) -> bool,
-) -> bool {
-    let mut changed = tidy(function, context.module);
-    for _ in 0..context.options.budgets.rounds {
-        let outcome = saturate(function, context, carryover);
-        if outcome == Outcome::Unchanged {
-            break;
-        }
-        let size = function.code().count();
-        let tidied =
-            if tidy(function, context.module) { size.saturating_sub(function.code().count()) } else { 0 };
-        changed = true;
-        if outcome == Outcome::Changed && size > SMALL_FUNCTION && tidied * SMALL_FUNCTION < size {
-            break;
-        }
-    }
-    changed
 }
 
 fn clean_up(function: &mut Function, module: &Module) -> bool {

@@ -45,6 +45,9 @@ pub(crate) fn optimize_program(program: &Program<'_>, options: &Options) -> anyh
 /// Reads all but the function bodies, and gives the module the target that `options` ask for.
 pub(crate) fn read<'s>(source: &'s Source, options: &Options) -> Result<Program<'s>, Diagnostic> {
     let mut program = Program::read(source)?;
+    if options.assume_noundef {
+        program.remark = Some("Optimized on the assumption that no value is undef or poison.");
+    }
     if let Some(triple) = &options.triple {
         program.set_triple(triple);
     }
@@ -72,7 +75,7 @@ pub(crate) struct Settings<'a> {
 impl<'a> Settings<'a> {
     pub fn new(program: &'a Program<'a>, options: &'a Options) -> Self {
         let of_triple = CostModel::for_triple(program.module().triple.as_deref());
-        Self { program, options, of_triple, registry: Registry::new(&options.rules) }
+        Self { program, options, of_triple, registry: Registry::new(&options.rules, &options.rewrites) }
     }
 
     pub fn context(&self) -> Context<'_> {

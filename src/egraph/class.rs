@@ -15,7 +15,7 @@ pub struct Class {
     pub facts: Facts,
     /// The constant among its members, which may have `undef` in it.
     pub constant: Option<Constant>,
-    /// Its nodes, oldest first, each by the id that egg gave it.
+    /// Its nodes, oldest first, each by the id that egg gave it. Of congruent nodes a rebuild keeps one.
     pub members: SmallVec<[Id; 4]>,
     /// The classes that may stand in for it: the targets of its refinement edges.
     pub refinements: SmallVec<[Id; 4]>,
@@ -23,6 +23,9 @@ pub struct Class {
     pub replacement: Option<Id>,
     /// The member that the input computes first.
     pub original: Option<Id>,
+    /// How many nodes of the input were added before `original`. Of two originals a union keeps the earlier,
+    /// whose operands cannot depend on the class.
+    pub(super) arrival: u32,
     /// The value of which it is a [`Head::Given`].
     pub base: Option<Id>,
     /// How often it is taken to be computed.
@@ -30,11 +33,14 @@ pub struct Class {
     /// How the target has its value in a wider register at no cost.
     pub extended: Extended,
     pub traits: Traits,
+    /// The position of the last leaf that it is computed from, in an order in which dominators come first.
+    /// The leaves of a value all dominate it, so the class can be computed wherever that one leaf is there.
+    pub anchor: u32,
 }
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// A hint: it is computed from a truncated value.
         const FROM_TRUNC = 1;
         /// A hint: it is computed from an extended value.
@@ -43,6 +49,9 @@ bitflags::bitflags! {
         const NONNULL = 1 << 2;
         /// A pointer that may point into a constant copy.
         const INTO_COPY = 1 << 3;
+        /// An integer that its leaves determine in every region: nothing on the way from them is free to choose,
+        /// as a `freeze` is, or a float operation that gives a NaN.
+        const DETERMINED = 1 << 4;
         /// A hint: the input uses it, or what it stands in for, more than once.
         const SHARED = 1 << 7;
         const HINTS = Self::FROM_TRUNC.bits() | Self::FROM_EXTENSION.bits();
@@ -57,7 +66,7 @@ fn class_of(egraph: &EGraph<Node, Classes>, id: Id) -> &Class {
     &egraph.analysis.0[usize::from(egraph.find(id))]
 }
 
-fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
+pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
     let width = node.ty.modelled_width();
     match (node.head, node.int_op()) {
         (Head::Constant(constant), _) => Facts::of_constant(constant),
@@ -85,12 +94,23 @@ fn hints_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Traits {
     }
 }
 
+fn is_determined(egraph: &EGraph<Node, Classes>, node: &Node) -> bool {
+    let is_operand_determined = |&arg: &Id| class_of(egraph, arg).traits.contains(Traits::DETERMINED);
+    node.ty.int_width().is_some()
+        && match node.head {
+            Head::Pure(Op::Int(IntOp::Freeze | IntOp::AnyExt)) => false,
+            Head::Pure(Op::Int(_)) => node.args.iter().all(is_operand_determined),
+            Head::Constant(_) | Head::Argument(_) | Head::Fixed(_) | Head::Phi(_) => true,
+            _ => false,
+        }
+}
+
 impl Analysis<Node> for Classes {
     /// The index of the class.
     type Data = Id;
 
     fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Id {
-        let class = Class {
+        let mut class = Class {
             ty: node.ty,
             facts: facts_of(egraph, node),
             constant: if let Head::Constant(constant) | Head::Undef(constant, _) = node.head {
@@ -102,16 +122,19 @@ impl Analysis<Node> for Classes {
             refinements: SmallVec::new(),
             replacement: None,
             original: None,
+            arrival: u32::MAX,
             base: None,
             weight: 1,
             extended: Extended::empty(),
             traits: hints_of(egraph, node),
+            anchor: node.args.iter().map(|&arg| class_of(egraph, arg).anchor).max().unwrap_or(0),
         };
+        class.traits.set(Traits::DETERMINED, is_determined(egraph, node));
         egraph.analysis.0.push(class);
         id
     }
 
-    /// Facts are settled when a node is added, operands first, so there is nothing to make again.
+    /// Facts are found when a node is added, operands first. [`super::Graph::tighten_facts`] makes them again.
     fn remake(_: &mut EGraph<Node, Self>, _: &Node, id: Id) -> Id {
         id
     }
@@ -126,17 +149,21 @@ impl Analysis<Node> for Classes {
 
 impl Class {
     fn absorb(&mut self, other: &mut Self) {
-        let rank = |class: &Self| (class.original.is_none(), class.original, class.members[0]);
+        let rank = |class: &Self| (class.arrival, class.members[0]);
         if rank(other) < rank(self) {
-            (self.original, self.weight) = (other.original, other.weight);
+            (self.original, self.arrival, self.weight) = (other.original, other.arrival, other.weight);
         }
         self.facts = self.facts.meet(&other.facts);
         self.constant = self.constant.or(other.constant);
         self.replacement = self.replacement.or(other.replacement);
+        let is_in_order = self.members.last() < other.members.first();
         self.members.extend(other.members.drain(..));
-        self.members.sort_unstable();
+        if !is_in_order {
+            self.members.sort();
+        }
         self.refinements.extend(other.refinements.drain(..));
         self.extended |= other.extended;
         self.traits |= other.traits;
+        self.anchor = self.anchor.min(other.anchor);
     }
 }

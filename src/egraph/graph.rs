@@ -1,31 +1,37 @@
 //! An egg e-graph with refinement edges beside its unions.
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use egg::{EGraph, Id};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::class::{Class, Classes};
 use super::node::{Head, Node, PhiId};
+use super::{Link, View};
 use crate::analysis::Facts;
-use crate::ir::{Bits, BlockId, Constant, ConstantKind, InstId, IntOp, Op, Type};
+use crate::ir::{
+    Bits, BlockId, Constant, ConstantKind, ControlFlow, Function, InstId, IntOp, Op, Type, filled_map,
+};
 
-/// The classes that one look at a value follows edges to.
-const MAX_REFINEMENTS_FOLLOWED: usize = 12;
-
-/// The nodes that one look at a value sees.
-const MAX_ALTERNATIVES: usize = 24;
-
-/// Every node of a class, and of the classes that it refines to, needs only leaves that its first node needs.
-/// So whatever is chosen for a class can be computed wherever the input computed it.
+/// The values of one function, each with the ways to compute it.
+///
+/// Every node of a class, and of the classes that it refines to, needs only leaves that are there wherever
+/// the class is used. So whatever is chosen for a class can be computed wherever the input computed it.
 #[derive(Default)]
 pub struct Graph {
-    egraph: EGraph<Node, Classes>,
+    pub(super) egraph: EGraph<Node, Classes>,
     constants: FxHashMap<Constant, Id>,
     /// Whether a union may have made two nodes congruent.
-    is_stale: bool,
+    pub(super) is_stale: bool,
+    /// Each node as it was written at the last rebuild. egg's own table does not know about commutation.
+    pub(super) rebuilt: FxHashMap<Node, Id>,
+    /// The place of each instruction in an order in which dominators come first. Arguments have 0.
+    positions: SecondaryMap<InstId, u32>,
     /// For each node, how many rules were applied one on another to make it.
     depths: Vec<u8>,
+    /// How many nodes of the input were added.
+    originals: u32,
+    pub view: View,
     /// For each alloca that copies a constant, the address that it copies from.
     pub copy_sources: FxHashMap<InstId, Id>,
     pub phis: PrimaryMap<PhiId, Phi>,
@@ -49,36 +55,23 @@ pub struct Phi {
     pub entering: SmallVec<[Id; 4]>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Link {
-    pub rule: &'static str,
-    /// The node that the rule matched.
-    pub from: Id,
-    pub to: Id,
-    pub relation: Relation,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    /// A union.
-    Equal,
-    /// An edge.
-    Refines,
-    /// An edge that is always taken, so that users are built on its target.
-    Replaces,
-}
-
-/// A node that may stand in for a value.
-#[derive(Clone, Copy)]
-pub struct Alternative {
-    pub node: Id,
-    /// Whether no edge was followed to it.
-    pub is_equal: bool,
-}
-
 impl Graph {
-    pub fn with_capacity(nodes: usize) -> Self {
-        Self { egraph: EGraph::new(Classes(Vec::with_capacity(nodes))), ..Self::default() }
+    /// An empty graph for the values of `function`.
+    pub fn new(function: &Function, flow: &ControlFlow, view: View) -> Self {
+        let mut positions = filled_map(function.insts.len(), 0);
+        let insts = flow.dominators.preorder.iter().flat_map(|&block| &function[block].insts);
+        insts.zip(1..).for_each(|(&inst, position)| positions[inst] = position);
+        let egraph = EGraph::new(Classes(Vec::with_capacity(3 * function.insts.len())));
+        Self { egraph, positions, view, ..Self::default() }
+    }
+
+    /// The id of every node.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + Clone + use<> {
+        (0..self.size()).map(Id::from)
+    }
+
+    pub fn class_count(&self) -> usize {
+        self.egraph.number_of_classes()
     }
 
     /// The number of nodes. Their ids count up from zero.
@@ -114,7 +107,7 @@ impl Graph {
         self.at_root(self.find(id))
     }
 
-    fn at_root(&self, root: Id) -> &Class {
+    pub(super) fn at_root(&self, root: Id) -> &Class {
         &self.egraph.analysis.0[usize::from(root)]
     }
 
@@ -166,57 +159,10 @@ impl Graph {
         self.at_root(self.resolve(id)).constant
     }
 
-    /// The nodes that may stand in for `id`, nearest first.
-    pub fn alternatives(&self, id: Id) -> SmallVec<[Alternative; MAX_ALTERNATIVES]> {
-        let mut found = SmallVec::new();
-        self.for_each_alternative(id, |alternative| found.push(alternative));
-        found
-    }
-
-    /// Like [`Self::alternatives`], without the list.
-    #[inline]
-    pub fn for_each_alternative(&self, id: Id, mut visit: impl FnMut(Alternative)) {
-        let own = self.find(id);
-        let mut classes: SmallVec<[Id; MAX_REFINEMENTS_FOLLOWED]> = smallvec![self.resolve(own)];
-        let (mut next, mut room) = (0, MAX_ALTERNATIVES);
-        while let Some(&root) = classes.get(next) {
-            let class = self.at_root(root);
-            for &node in class.members.iter().take(room) {
-                room -= 1;
-                visit(Alternative { node, is_equal: root == own });
-            }
-            for target in
-                class.refinements.iter().take(MAX_REFINEMENTS_FOLLOWED).map(|&target| self.resolve(target))
-            {
-                if classes.len() < MAX_REFINEMENTS_FOLLOWED && !classes.contains(&target) {
-                    classes.push(target);
-                }
-            }
-            next += 1;
-        }
-    }
-
-    /// The nodes of [`Self::alternatives`].
-    pub fn nodes(&self, id: Id) -> impl Iterator<Item = &Node> {
-        self.alternatives(id).into_iter().map(|alternative| self.node(alternative.node))
-    }
-
     /// The node by which the input computes a value, or else the first that was found for it.
     pub fn principal(&self, id: Id) -> &Node {
         let class = self.at_root(self.plain(id));
         self.node(class.original.unwrap_or(class.members[0]))
-    }
-
-    pub fn mark_shared(&mut self, id: Id) {
-        for alternative in self.alternatives(id) {
-            self.class_mut(alternative.node).traits |= super::Traits::SHARED;
-        }
-    }
-
-    /// Whether `to` is `from`, or the target of an edge from it.
-    pub fn refines_to(&self, from: Id, to: Id) -> bool {
-        let (from, to) = (self.resolve(from), self.resolve(to));
-        from == to || self.class(from).refinements.iter().any(|&target| self.resolve(target) == to)
     }
 
     /// Writes a node as it is hashed: on roots, and a commutative one with a constant last.
@@ -233,13 +179,32 @@ impl Graph {
 
     pub fn lookup(&self, mut node: Node) -> Option<Id> {
         self.canonicalize(&mut node);
-        self.egraph.lookup(node)
+        self.rebuilt.get(&node).map(|&member| self.find(member)).or_else(|| self.egraph.lookup(node))
     }
 
     /// The class of `node`. If the node is new, that is its own id, [`Self::size`] before the call.
     pub fn add(&mut self, mut node: Node) -> Id {
         self.canonicalize(&mut node);
-        self.egraph.add(node)
+        if let Some(&member) = self.rebuilt.get(&node) {
+            return self.find(member);
+        }
+        let (known, pin) = (self.size(), self.pin_of(&node));
+        let id = self.egraph.add(node);
+        if usize::from(id) == known && pin > 0 {
+            let class = self.class_mut(id);
+            class.anchor = class.anchor.max(pin);
+        }
+        id
+    }
+
+    /// The position before which a node cannot stand, whatever its operands.
+    pub(super) fn pin_of(&self, node: &Node) -> u32 {
+        let inst = match node.head {
+            Head::Fixed(inst) | Head::Stripped(inst) => Some(inst),
+            Head::Phi(phi) => Some(self.phis[phi].inst),
+            _ => node.site.filter(|_| !node.is_freeze()),
+        };
+        inst.map_or(0, |inst| self.positions[inst])
     }
 
     /// Adds a node of the input that is computed `weight` times. The flag is false if the input had its class before.
@@ -254,8 +219,10 @@ impl Graph {
             id = self.member_like(id, &node).expect("the class was found by this node");
             self.set_depth(id, 0);
         }
+        let arrival = self.originals;
+        self.originals += 1;
         let class = self.class_mut(id);
-        (class.original, class.weight) = (Some(id), weight);
+        (class.original, class.arrival, class.weight) = (Some(id), arrival, weight);
         (id, true)
     }
 
@@ -278,47 +245,6 @@ impl Graph {
         let id = self.add(Node::new(Head::Constant(constant), constant.ty(), &[]));
         self.constants.insert(constant, id);
         id
-    }
-
-    /// Records that the node `from` stands in `relation` to the class `to`, unless that is known.
-    pub fn link(&mut self, rule: &'static str, from: Id, to: Id, relation: Relation) {
-        let (source, target) = (self.find(from), self.resolve(to));
-        if source == target || self.class(source).replacement.is_some() {
-            return;
-        }
-        // What replaces the equal class is only a refinement.
-        let relation =
-            if relation == Relation::Equal && target != self.find(to) { Relation::Refines } else { relation };
-        match relation {
-            Relation::Equal => {
-                self.is_stale |= [source, target].iter().all(|&root| self.egraph[root].parents().len() > 0);
-                self.egraph.union(source.min(target), source.max(target));
-            }
-            Relation::Refines if self.refines_to(source, target) => return,
-            Relation::Refines => self.class_mut(source).refinements.push(target),
-            Relation::Replaces => self.class_mut(source).replacement = Some(target),
-        }
-        self.links.push(Link { rule, from, to, relation });
-    }
-
-    /// Joins the nodes that unions have made congruent.
-    pub fn restore_congruence(&mut self) {
-        if !std::mem::take(&mut self.is_stale) {
-            return;
-        }
-        // egg times this for a log. Its real clock first spins for up to 200 ms to calibrate itself.
-        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
-        // A class may have been joined with one that replaces it, directly or by way of others.
-        for start in (0..self.size()).map(Id::from).filter(|&id| self.find(id) == id).collect::<Vec<_>>() {
-            let mut path: SmallVec<[Id; 8]> = smallvec![start];
-            while let Some(next) = self.class(path[path.len() - 1]).replacement.map(|next| self.find(next)) {
-                if path.contains(&next) {
-                    self.class_mut(path[path.len() - 1]).replacement = None;
-                    break;
-                }
-                path.push(next);
-            }
-        }
     }
 }
 

@@ -1,13 +1,20 @@
 //! The e-graph of one function: nodes, classes, and the unions and refinement edges between them.
 
 mod addresses;
+mod alternatives;
 mod class;
 mod graph;
+mod links;
 mod node;
+mod rebuild;
 mod table;
+mod verify;
 
 pub use addresses::is_null_invalid;
+pub use alternatives::View;
 pub use class::Traits;
-pub use graph::{Graph, Link, Phi, Relation};
+pub use graph::{Graph, Phi};
+pub use links::{Link, Relation};
 pub use node::{Head, Node, PhiId};
+pub use rebuild::CONGRUENCE;
 pub use table::Table;

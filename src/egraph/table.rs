@@ -13,7 +13,11 @@ impl<T: Clone + Default> Table<T> {
     }
 }
 
-impl<T> Table<T> {
+impl<T: Clone> Table<T> {
+    pub fn filled(size: usize, value: T) -> Self {
+        Self(vec![value; size])
+    }
+
     pub fn size(&self) -> usize {
         self.0.len()
     }

@@ -60,7 +60,7 @@ pub struct Choices {
 }
 
 impl Choices {
-    pub(super) fn new(saturated: &Saturated, function: &Function, env: Environment<'_>) -> Self {
+    pub fn new(saturated: &Saturated, function: &Function, env: Environment<'_>) -> Self {
         let (graph, prices) = (&saturated.graph, Prices::new(saturated, function, env));
         let essential = saturated.roots.iter().filter(|root| saturated.roles[root.inst] == Role::Essential);
         let mut all = Self {
@@ -166,6 +166,10 @@ impl Choices {
             .clone()
             .map(|index| ChoiceId::new(index as usize))
             .filter(|&id| self[id].is_possible)
+    }
+
+    pub fn has(&self, id: ChoiceId) -> bool {
+        self.choices.get(id).is_some_and(|choice| choice.is_possible)
     }
 
     pub fn is_flexible(&self, class: Id) -> bool {

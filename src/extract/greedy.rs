@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::choices::{ChoiceId, Choices, Timing};
+use super::exact::{self, Exact};
 use super::planner::{Planner, Shunned};
 use super::selection::{Mark, Selection, Total};
 use crate::egraph::{Graph, Table, Traits};
@@ -43,6 +44,12 @@ pub fn choose<'a>(choices: &'a Choices, graph: &'a Graph) -> Option<Selection<'a
     if greedy.selection.total < after_switches {
         flexible.iter().for_each(|&class| greedy.switch(class));
     }
+    let mut exact = Exact::new(choices);
+    for region in exact::regions(choices, graph, &greedy.selection) {
+        if greedy.search(&region, &mut exact) {
+            region.iter().for_each(|&class| greedy.switch(class));
+        }
+    }
     Some(greedy.selection)
 }
 
@@ -71,6 +78,23 @@ impl Greedy<'_> {
         }
         let is_taken = best.1.is_some() && self.take(class, best.1) && self.is_better(&[class], before.total);
         self.conclude(is_taken, before);
+    }
+
+    /// Gives up a whole region, and takes the cheapest choices for it if they are better.
+    fn search(&mut self, region: &[Id], exact: &mut Exact<'_>) -> bool {
+        let in_use: Vec<Id> =
+            region.iter().copied().filter(|&class| self.selection.chosen(class).is_some()).collect();
+        let before = self.give_up(&in_use, Shunned::Nothing);
+        let mut open: Vec<Id> = region.iter().chain(&self.orphans).copied().collect();
+        open.retain(|&class| self.selection.chosen(class).is_none());
+        open.sort_unstable();
+        open.dedup();
+        let found = exact.complete(&open, &mut self.selection, before.total.price);
+        let chosen: Vec<Id> = found.iter().map(|&choice| self.choices[choice].class).collect();
+        chosen.iter().zip(found).for_each(|(&class, &choice)| _ = self.selection.set(class, Some(choice)));
+        let is_taken = !chosen.is_empty() && self.is_better(&chosen, before.total);
+        self.conclude(is_taken, before);
+        is_taken
     }
 
     /// Tries to do without a class that has several users.

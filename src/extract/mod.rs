@@ -3,10 +3,12 @@
 //! Any choices without a cycle are right. The cost model only decides which are good.
 
 mod choices;
+mod exact;
 mod greedy;
 mod ilp;
 mod planner;
 mod prices;
+pub mod public;
 mod random;
 mod selection;
 
@@ -18,16 +20,26 @@ use crate::ir::Function;
 use crate::lower::Saturated;
 
 /// How to choose between the alternatives in an e-graph.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Extractor {
-    /// Start from the input and take each change that lowers the cost.
+    /// Take each change that lowers the cost, and then search each small region for its optimum.
     #[default]
     Greedy,
     /// Solve for the optimum where the function is small enough.
     Ilp,
     /// Choose arbitrarily, whatever it costs. The output is right all the same.
     Random,
+}
+
+/// How one extraction chooses.
+#[derive(Clone, Copy)]
+pub struct Method<'a> {
+    pub extractor: Extractor,
+    pub seed: u64,
+    /// It takes the place of `extractor`.
+    pub custom: Option<&'a dyn public::Extract>,
 }
 
 pub struct Extraction {
@@ -41,11 +53,13 @@ impl Extraction {
         saturated: &Saturated,
         function: &Function,
         env: Environment<'_>,
-        extractor: Extractor,
-        seed: u64,
+        Method { extractor, seed, custom }: Method<'_>,
     ) -> Option<Self> {
         let choices = Choices::new(saturated, function, env);
         let chosen = match extractor {
+            _ if let Some(custom) = custom => {
+                public::EGraph { graph: &saturated.graph, choices: &choices, function }.chosen_by(custom)
+            }
             Extractor::Greedy => greedy::choose(&choices, &saturated.graph)?.into_chosen(),
             Extractor::Ilp => {
                 let start = greedy::choose(&choices, &saturated.graph)?;

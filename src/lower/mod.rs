@@ -27,10 +27,9 @@ use crate::ir::{
     BlockId, Constant, ControlFlow, Effects, Function, InstId, Kind, Module, Storage, Symbol, Value,
     filled_map,
 };
-use crate::rewrite::{Exhausted, Scope};
+use crate::rewrite::Scope;
 use crate::rules::Native;
-use crate::schedule::{Budgets, Eager};
-use crate::synthesis::resubstitute::Failures;
+use crate::schedule::{Eager, Engine};
 
 /// A function's e-graph, and where its skeleton uses it.
 pub struct Saturated {
@@ -39,7 +38,6 @@ pub struct Saturated {
     pub classes: SecondaryMap<InstId, Option<Id>>,
     pub roots: Vec<Root>,
     pub roles: SecondaryMap<InstId, Role>,
-    pub exhausted: Option<Exhausted>,
     /// Whether some alloca copies a constant.
     pub has_copies: bool,
     /// The globals that have to be aligned to so many bytes before their copies are forwarded.
@@ -68,16 +66,12 @@ pub enum Role {
     Idle,
 }
 
-pub fn lower_and_saturate(
-    scope: Scope<'_>,
-    flow: &ControlFlow,
-    budgets: Budgets,
-    failures: &mut Failures,
-) -> Saturated {
-    let Scope { function, env, .. } = scope;
+/// Lowers the function of `schedule`. The engine comes back without its graph, for a schedule that goes on.
+pub fn lower(schedule: Eager<'_>) -> (Saturated, Engine<'_>) {
+    let scope = schedule.engine.scope;
+    let Scope { function, flow, env, .. } = scope;
     let count = function.insts.len();
     let (mut effects, mut uses) = (filled_map(count, Effects::default()), filled_map(count, 0));
-    let mut instructions = 0;
     for (_, inst) in function.code() {
         effects[inst] = Effects::of(&function[inst], env.module);
         function[inst]
@@ -85,11 +79,10 @@ pub fn lower_and_saturate(
             .iter()
             .filter_map(|operand| operand.as_inst())
             .for_each(|operand| uses[operand] += 1);
-        instructions += 1;
     }
     let is_coroutine = function.is_coroutine();
     let mut lowering = Lowering {
-        schedule: Eager::new(scope, budgets, instructions, std::mem::take(failures)),
+        schedule,
         copies: Copies::find(scope, flow, is_coroutine),
         function,
         module: env.module,
@@ -117,18 +110,15 @@ pub fn lower_and_saturate(
     }
     lowering.complete_phis();
     let Lowering { schedule: Eager { mut engine, .. }, copies, classes, roots, roles, .. } = lowering;
-    engine.finish();
-    let exhausted = engine.notes.exhausted;
-    *failures = engine.notes.into_failures();
-    Saturated {
-        graph: engine.graph,
+    let saturated = Saturated {
+        graph: std::mem::take(&mut engine.graph),
         classes,
         roots,
         roles,
-        exhausted,
         has_copies: copies.any(),
         raised_alignments: copies.raised_alignments,
-    }
+    };
+    (saturated, engine)
 }
 
 struct Lowering<'a> {

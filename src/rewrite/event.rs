@@ -6,7 +6,7 @@ use std::time::Duration;
 use egg::Id;
 
 use super::Match;
-use crate::egraph::Link;
+use crate::egraph::{Graph, Link, Node};
 
 /// Hears what the rules do in one function, in order.
 pub trait Listener: Sync {
@@ -20,15 +20,29 @@ pub enum Event<'a> {
     Refused(Match<'a>),
     /// The replacement is built, and the next link, if there is one, is that of this match.
     Applying(Match<'a>),
+    /// A rule has added this node, or found it in the graph.
+    Built(&'a Graph, &'a Node),
+    /// A rule makes this offer. It is the graph's next link, unless it is repeated.
+    Offering(&'a Graph, Link),
     /// A rule offered what the graph had already.
     Repeated(Link),
     /// No rule was tried on this node.
-    Starved(Id, Exhausted),
+    Starved(Id, Limits),
 }
 
-/// The budget that kept rules from being applied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exhausted {
-    RuleDepth,
-    Nodes,
+bitflags::bitflags! {
+    /// The bounds that have kept rules from doing all they could.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Limits: u8 {
+        const NODES = 1;
+        const RULE_DEPTH = 1 << 1;
+        /// A rule had more matches at one node than it may apply.
+        const MATCHES = 1 << 2;
+        /// A value had more alternatives than a pattern may look at.
+        const ALTERNATIVES = 1 << 3;
+        /// Resubstitution left a cone unsearched, or gave it up.
+        const SEARCH = 1 << 4;
+        /// A match appeared at a node after the eager schedule's one visit there.
+        const SCHEDULE = 1 << 5;
+    }
 }

@@ -3,21 +3,32 @@
 mod event;
 pub mod native;
 mod patterns;
+mod public;
 mod registry;
 mod site;
 
-pub use event::{Event, Exhausted, Listener};
-pub use patterns::Match;
+pub use event::{Event, Limits, Listener};
+pub use patterns::{Match, Mismatch, Miss, diagnose};
+pub use public::{Operation, Value};
 pub use registry::{Candidate, Registry};
 pub use site::{Notes, Scope, Site};
 
 /// A rule that looks at one node of the e-graph, and offers other ways to compute its value.
+///
+/// One in [`Options::rewrites`](crate::Options::rewrites) is tried at every operation, and again where its operands
+/// have changed if the schedule comes back. `examples/rewrite.rs` has one.
 pub trait Rewrite: Send + Sync {
     /// The name by which statistics and explanations know it.
     fn name(&self) -> &str;
 
     /// Offers what it finds at `site`, if anything.
     fn apply(&self, site: &mut Site<'_>);
+}
+
+impl std::fmt::Debug for dyn Rewrite {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
 }
 
 impl<R: Rewrite + ?Sized> Rewrite for &R {

@@ -1,13 +1,17 @@
 //! All rewrites of a run, arranged by the nodes that they can apply to.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::native::NATIVE_REWRITES;
-use super::patterns::{PatternIndex, PatternRewrite};
+use super::patterns::{PatternIndex, PatternRewrite, pattern_depth};
 use super::{Event, Rewrite, Site};
 use crate::egraph::{Head, Node};
 use crate::ir::{Op, Symbol};
 use crate::rules::{Native, RuleSet};
+
+/// A rewrite in Rust does not say how deep it looks. It is tried again after a change this far below a node.
+const LEAST_REACH: usize = 4;
 
 bitflags::bitflags! {
     /// The kinds of node at which a rewrite without a pattern is tried.
@@ -47,37 +51,73 @@ pub struct Candidate {
     pub is_swapped: bool,
 }
 
+/// A rewrite without a pattern.
+struct Trigger {
+    rewrite: u32,
+    roots: Roots,
+    visits: Visits,
+}
+
+/// When a schedule that comes back to a node tries a rewrite there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visits {
+    /// Only the first time, since it makes a new PHI or `switch` each time, or reads only the input's nodes.
+    First,
+    All,
+}
+
 /// The rewrites in force. One registry serves all functions of a run.
 pub struct Registry<'a> {
     /// The rules with patterns come first, in the order of their rule set.
     rewrites: Vec<(&'static str, Box<dyn Rewrite + 'a>)>,
     patterns: PatternIndex,
-    without_pattern: Vec<(Roots, u32)>,
+    without_pattern: Vec<Trigger>,
+    /// The levels of operands that the deepest pattern looks at.
+    reach: usize,
     natives: Vec<bool>,
 }
 
 impl<'a> Registry<'a> {
-    pub fn new(rules: &'a RuleSet) -> Self {
+    pub fn new(rules: &'a RuleSet, added: &'a [Arc<dyn Rewrite>]) -> Self {
         let is_in_force = |native: &Native| native.is_essential() || rules.has_native(native.name());
         let mut registry = Self {
             rewrites: Vec::new(),
             patterns: PatternIndex::new(rules.rules()),
             without_pattern: Vec::new(),
+            reach: rules.rules().iter().map(pattern_depth).fold(LEAST_REACH, usize::max),
             natives: Native::ALL.iter().map(is_in_force).collect(),
         };
         for rule in rules.rules() {
             registry.rewrites.push((rule.name.as_str(), Box::new(PatternRewrite::new(rule))));
         }
-        rules.memory_rules().iter().for_each(|rule| registry.add(Roots::READ, rule));
+        rules.memory_rules().iter().for_each(|rule| registry.add(Roots::READ, Visits::First, rule));
         for rewrite in NATIVE_REWRITES.iter().filter(|rewrite| is_in_force(&rewrite.native)) {
-            registry.add(rewrite.roots, rewrite);
+            registry.add(rewrite.roots, rewrite.visits, rewrite);
         }
+        added.iter().for_each(|rewrite| registry.add(Roots::OPERATION, Visits::All, &**rewrite));
         registry
     }
 
-    fn add(&mut self, roots: Roots, rewrite: impl Rewrite + 'a) {
-        self.without_pattern.push((roots, self.rewrites.len() as u32));
+    fn add(&mut self, roots: Roots, visits: Visits, rewrite: impl Rewrite + 'a) {
+        self.without_pattern.push(Trigger { rewrite: self.rewrites.len() as u32, roots, visits });
         self.rewrites.push((Symbol::new(rewrite.name()).as_str(), Box::new(rewrite)));
+    }
+
+    /// The number of rewrites. Their numbers count up from zero.
+    pub fn count(&self) -> usize {
+        self.rewrites.len()
+    }
+
+    /// How many levels below a node a change can give it a new match.
+    pub fn reach(&self) -> usize {
+        self.reach
+    }
+
+    /// Whether a later visit to a node tries this rewrite too.
+    pub fn is_tried_again(&self, candidate: Candidate) -> bool {
+        let index =
+            (candidate.rewrite as usize + self.without_pattern.len()).checked_sub(self.rewrites.len());
+        index.is_none_or(|index| self.without_pattern[index].visits == Visits::All)
     }
 
     pub fn has(&self, native: Native) -> bool {
@@ -86,15 +126,17 @@ impl<'a> Registry<'a> {
 
     /// Whether some rule can move a read from a copy to its source.
     pub fn forwards_copies(&self) -> bool {
-        self.without_pattern.iter().any(|(roots, _)| roots.contains(Roots::READ))
+        self.without_pattern.iter().any(|trigger| trigger.roots.contains(Roots::READ))
     }
 
     /// Appends the rewrites that may apply at `site`, in the order in which they are to be tried.
-    pub fn candidates(&self, site: &Site<'_>, found: &mut Vec<Candidate>) {
+    pub fn candidates(&self, site: &Site<'_>, is_first_visit: bool, found: &mut Vec<Candidate>) {
         self.patterns.candidates(site.graph, site.node, found);
         let kind = Roots::of(site.node);
-        let others = self.without_pattern.iter().filter(|(roots, _)| roots.intersects(kind));
-        found.extend(others.map(|&(_, rewrite)| Candidate { rewrite, is_swapped: false }));
+        let others = self.without_pattern.iter().filter(|trigger| {
+            trigger.roots.intersects(kind) && (is_first_visit || trigger.visits == Visits::All)
+        });
+        found.extend(others.map(|&Trigger { rewrite, .. }| Candidate { rewrite, is_swapped: false }));
     }
 
     pub fn apply(&self, Candidate { rewrite, is_swapped }: Candidate, site: &mut Site<'_>) {

@@ -6,16 +6,19 @@ use egg::Id;
 use super::native::twins::Twins;
 use super::native::{ConeSearch, fold};
 use super::patterns::Scratch;
-use super::{Event, Exhausted, Listener, Registry};
+use super::{Event, Limits, Listener, Registry};
 use crate::cost::Environment;
 use crate::egraph::{Graph, Link, Node, Relation};
-use crate::ir::{Bits, Constant, Function, InstId, IntOp, Type};
+use crate::ir::{Bits, Constant, ControlFlow, Function, InstId, IntOp, Type};
 use crate::synthesis::resubstitute::{Effort, Failures};
 
 /// What stays the same while one function is rewritten.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub function: &'a Function,
+    pub flow: &'a ControlFlow,
+    /// Whether every value of the input is taken to be neither `undef` nor poison.
+    pub assumes_noundef: bool,
     pub env: Environment<'a>,
     pub registry: &'a Registry<'a>,
     pub listener: Option<&'a dyn Listener>,
@@ -41,20 +44,32 @@ pub struct Notes {
     pub division_order: SecondaryMap<InstId, usize>,
     /// The size of the graph at which no rule is applied any more.
     pub node_limit: usize,
-    pub exhausted: Option<Exhausted>,
+    /// The matches of one rule at one node that are applied.
+    pub max_matches: usize,
+    pub limits: Limits,
+    /// How many offers rules have made, repeated ones too.
+    pub offers: u64,
     pub twins: Twins,
     pub(super) search: ConeSearch,
     pub(super) scratch: Scratch,
 }
 
 impl Notes {
-    pub fn new(function: &Function, node_limit: usize, effort: Effort, failures: Failures) -> Self {
+    pub fn new(
+        function: &Function,
+        node_limit: usize,
+        max_matches: usize,
+        effort: Effort,
+        failures: Failures,
+    ) -> Self {
         Self {
             added: Vec::new(),
             inst: function.terminator(function.entry()),
             division_order: SecondaryMap::new(),
             node_limit,
-            exhausted: None,
+            max_matches,
+            limits: Limits::empty(),
+            offers: 0,
             twins: Twins::default(),
             search: ConeSearch::new(effort, failures),
             scratch: Scratch::default(),
@@ -102,7 +117,9 @@ impl<'a> Site<'a> {
     /// Whether rules may still add so many nodes.
     pub(crate) fn can_afford(&mut self, nodes: usize) -> bool {
         let can = self.graph.size() + nodes <= self.notes.node_limit;
-        self.notes.exhausted = self.notes.exhausted.max((!can).then_some(Exhausted::Nodes));
+        if !can {
+            self.notes.limits |= Limits::NODES;
+        }
         can
     }
 
@@ -123,7 +140,9 @@ impl<'a> Site<'a> {
             weight = weight.min(graph.class(self.root).weight);
         }
         let known = graph.size();
+        let written = self.scope.listener.map(|_| node.clone());
         let id = graph.add(node);
+        written.inspect(|node| self.scope.tell(|| Event::Built(graph, node)));
         if usize::from(id) == known {
             graph.set_depth(id, depth.saturating_add(1));
             graph.class_mut(id).weight = weight;
@@ -189,6 +208,8 @@ impl<'a> Site<'a> {
         if target.original.is_none() && target.members[0] > from {
             graph.class_mut(to).weight = graph.class(from).weight;
         }
+        self.notes.offers += 1;
+        self.scope.tell(|| Event::Offering(graph, Link { rule, from, to, relation }));
         let links = graph.links.len();
         graph.link(rule, from, to, relation);
         if graph.links.len() == links {

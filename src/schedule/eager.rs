@@ -4,10 +4,9 @@
 
 use egg::Id;
 
-use super::{Budgets, Engine, visit};
-use crate::egraph::{Graph, Head, Node};
-use crate::rewrite::native::twins::Recipe;
-use crate::rewrite::{Candidate, Event, Exhausted, Notes, Scope};
+use super::{Budgets, Engine, Visit, visit};
+use crate::egraph::{Graph, Head, Node, View};
+use crate::rewrite::{Candidate, Event, Limits, Notes, Scope};
 use crate::synthesis::resubstitute::{Effort, Failures};
 
 /// One instruction may use this part of the base budget, so that the first leaves some for the last.
@@ -15,6 +14,10 @@ const BASE_BUDGET_SHARES: usize = 4;
 
 pub struct Eager<'a> {
     pub engine: Engine<'a>,
+    agenda: Agenda,
+}
+
+struct Agenda {
     budgets: Budgets,
     /// Nodes that await their visit. The last is next.
     pending: Vec<Id>,
@@ -24,21 +27,31 @@ pub struct Eager<'a> {
 }
 
 impl<'a> Eager<'a> {
-    pub fn new(scope: Scope<'a>, budgets: Budgets, instructions: usize, failures: Failures) -> Self {
+    pub fn new(scope: Scope<'a>, budgets: Budgets, failures: Failures) -> Self {
+        let instructions = scope.function.code().count();
         let base = budgets.base_nodes as usize;
         let limit = 2 * (base + instructions * (1 + budgets.nodes_per_instruction as usize));
         let effort = Effort::new(budgets.search_size, instructions, scope.function.layout.len());
-        let notes = Notes::new(scope.function, limit, effort, failures);
-        let engine = Engine { graph: Graph::with_capacity(3 * instructions), scope, notes };
-        Self { engine, budgets, pending: Vec::new(), candidates: Vec::new(), allowance: base }
+        let notes = Notes::new(scope.function, limit, budgets.matches as usize, effort, failures);
+        let graph = Graph::new(scope.function, scope.flow, View::new(budgets.alternatives as usize));
+        let agenda = Agenda { budgets, pending: Vec::new(), candidates: Vec::new(), allowance: base };
+        Self { engine: Engine { graph, scope, notes, visits: Vec::new() }, agenda }
     }
 
     /// Adds a node of the input that is computed `weight` times, and applies the rules to it.
     pub fn add_original(&mut self, node: Node, weight: u32) -> Id {
-        self.allowance += 1 + self.budgets.nodes_per_instruction as usize;
+        self.agenda.allowance += 1 + self.agenda.budgets.nodes_per_instruction as usize;
         let has_rules =
             matches!(node.head, Head::Pure(_) | Head::Switch(_) | Head::Branch { .. } | Head::Read);
-        let (id, is_first) = self.engine.graph.add_original(node, weight);
+        let graph = &mut self.engine.graph;
+        let (id, is_first) = graph.add_original(node, weight);
+        if self.engine.scope.assumes_noundef {
+            for value in graph.node(id).args.clone().into_iter().chain([id]) {
+                let class = graph.class_mut(value);
+                class.facts =
+                    if class.constant.is_some() { class.facts } else { class.facts.assume_noundef() };
+            }
+        }
         if has_rules && is_first {
             self.rewrite(id);
         }
@@ -47,56 +60,53 @@ impl<'a> Eager<'a> {
 
     /// Applies the rules to a node, and to all that they add.
     pub fn rewrite(&mut self, id: Id) {
-        self.pending.push(id);
-        self.drain();
+        self.agenda.pending.push(id);
+        self.agenda.drain(&mut self.engine);
     }
 
     /// Makes the incoming values of each twin. Call it when all PHIs of the input have theirs.
     pub fn complete_twins(&mut self) {
-        while let Some(Recipe { twin, class, of, operation }) = self.engine.notes.twins.next_unfinished() {
-            for value in self.engine.graph.phis[of].incoming.clone() {
-                let mut node = operation.clone();
-                node.args[0] = self.engine.graph.resolve(value);
-                let incoming = self.engine.site(class, &operation).add(node);
-                self.drain();
-                self.engine.graph.phis[twin].incoming.push(incoming);
-            }
-        }
+        while self.engine.complete_twin(|engine| self.agenda.drain(engine)) {}
     }
+}
 
-    fn drain(&mut self) {
+impl Agenda {
+    fn drain(&mut self, engine: &mut Engine<'_>) {
         let Budgets { base_nodes, nodes_per_instruction, .. } = self.budgets;
         let share = base_nodes as usize / BASE_BUDGET_SHARES + nodes_per_instruction as usize;
-        let allowance = self.allowance.min(self.engine.graph.size() + share);
+        let allowance = self.allowance.min(engine.graph.size() + share);
         loop {
             // A rule adds operands before their users, and they are visited in that order.
-            self.pending.extend(self.engine.notes.added.drain(..).rev());
+            self.pending.extend(engine.notes.added.drain(..).rev());
             let Some(id) = self.pending.pop() else { return };
-            self.visit(id, allowance);
+            let visit = self.visit(engine, id, allowance);
+            engine.set_visit(id, visit);
         }
     }
 
-    fn visit(&mut self, id: Id, allowance: usize) {
-        let Some(node) = visit::prepare(&mut self.engine, id) else { return };
-        let mut site = self.engine.site(id, &node);
+    fn visit(&mut self, engine: &mut Engine<'_>, id: Id, allowance: usize) -> Visit {
+        let Some(node) = visit::prepare(engine, id) else { return Visit::Done };
+        let mut site = engine.site(id, &node);
         let (depth, scope) = (site.graph.depth(id), site.scope);
         let spent = if !site.can_afford(0) {
-            Some(Exhausted::Nodes)
+            Some(Limits::NODES)
         } else if depth > self.budgets.rule_depth {
-            Some(Exhausted::RuleDepth)
+            Some(Limits::RULE_DEPTH)
         } else {
-            (depth > u8::from(node.sinks()) && site.graph.size() > allowance).then_some(Exhausted::Nodes)
+            (depth > u8::from(node.sinks()) && site.graph.size() > allowance).then_some(Limits::NODES)
         };
-        if let Some(budget) = spent {
-            site.notes.exhausted = site.notes.exhausted.max(spent);
-            return scope.tell(|| Event::Starved(id, budget));
+        if let Some(limit) = spent {
+            site.notes.limits |= limit;
+            scope.tell(|| Event::Starved(id, limit));
+            return Visit::Awaited;
         }
-        scope.registry.candidates(&site, &mut self.candidates);
+        scope.registry.candidates(&site, true, &mut self.candidates);
         for candidate in self.candidates.drain(..) {
             scope.registry.apply(candidate, &mut site);
             if site.is_replaced() || !site.can_afford(0) {
                 break;
             }
         }
+        Visit::Done
     }
 }

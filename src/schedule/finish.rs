@@ -24,6 +24,8 @@ impl Engine<'_> {
                 self.cast_back(id, &node);
             }
         }
+        self.graph.restore_congruence();
+        debug_assert_eq!(self.graph.verify(), Ok(()));
     }
 
     /// A node refines to the same without flags, and `anyext` to either extension.

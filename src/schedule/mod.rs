@@ -3,25 +3,86 @@
 mod budgets;
 mod eager;
 mod finish;
+mod fixpoint;
 mod visit;
 
 pub use budgets::Budgets;
 pub use eager::Eager;
+pub use fixpoint::{Fixpoint, Iteration};
+
+use egg::Id;
 
 use crate::egraph::{Graph, Node};
-use crate::rewrite::{Notes, Scope, Site};
+use crate::rewrite::native::twins::Recipe;
+use crate::rewrite::{Limits, Notes, Scope, Site};
 use crate::rules::Native;
+
+/// When rules are tried.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Schedule {
+    /// Once at each node, as it is added. A match that appears later is missed.
+    #[default]
+    Eager,
+    /// Again and again, until nothing changes or the nodes are spent.
+    Fixpoint,
+}
 
 /// An e-graph with all that rewrites need to work on it.
 pub struct Engine<'a> {
     pub graph: Graph,
     pub scope: Scope<'a>,
     pub notes: Notes,
+    /// For each node that rules are to look at, whether they have.
+    visits: Vec<Option<Visit>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Visit {
+    Awaited,
+    Done,
 }
 
 impl Engine<'_> {
-    fn site<'s>(&'s mut self, root: egg::Id, node: &'s Node) -> Site<'s> {
-        let Self { graph, scope, notes } = self;
+    /// The bounds that have been reached so far.
+    pub fn limits(&self) -> Limits {
+        self.notes.limits | if self.graph.view.was_cut.get() { Limits::ALTERNATIVES } else { Limits::empty() }
+    }
+
+    /// Adds a node that is no instruction of the function. The fixpoint schedule will visit it.
+    pub fn add_for_later(&mut self, node: Node) -> Id {
+        let id = self.graph.add(node);
+        self.set_visit(id, Visit::Awaited);
+        id
+    }
+
+    fn visit_of(&self, id: Id) -> Option<Visit> {
+        self.visits.get(usize::from(id)).copied().flatten()
+    }
+
+    fn set_visit(&mut self, id: Id, visit: Visit) {
+        self.visits.resize(self.graph.size(), None);
+        self.visits[usize::from(id)] = Some(visit);
+    }
+
+    /// Adds the incoming values of one unfinished twin, and calls `settle` after each. False if there is no such twin.
+    fn complete_twin(&mut self, mut settle: impl FnMut(&mut Self)) -> bool {
+        let Some(Recipe { twin, class, of, operation }) = self.notes.twins.next_unfinished() else {
+            return false;
+        };
+        for value in self.graph.phis[of].incoming.clone() {
+            let mut node = operation.clone();
+            node.args[0] = self.graph.resolve(value);
+            let incoming = self.site(class, &operation).add(node);
+            settle(self);
+            self.graph.phis[twin].incoming.push(incoming);
+        }
+        true
+    }
+
+    fn site<'s>(&'s mut self, root: Id, node: &'s Node) -> Site<'s> {
+        let Self { graph, scope, notes, .. } = self;
         Site { graph, scope, notes, root, node, rule: Native::Sharing.name() }
     }
 }

@@ -3,9 +3,8 @@
 use egg::Id;
 
 use super::Engine;
-use crate::egraph::{Node, Relation};
+use crate::egraph::{CONGRUENCE, Graph, Node, Relation};
 use crate::rewrite::native::fold::fold;
-use crate::rules::Native;
 
 /// The node with operands that are up to date, unless it has been folded or another has taken over from it.
 pub fn prepare(engine: &mut Engine<'_>, id: Id) -> Option<Node> {
@@ -37,7 +36,7 @@ fn catch_up(engine: &mut Engine<'_>, id: Id, node: &mut Node) -> bool {
     node.args.iter_mut().for_each(|arg| *arg = graph.resolve(*arg));
     if !is_refined {
         if let Some(congruent) = graph.lookup(node.clone()) {
-            graph.link(Native::Sharing.name(), id, congruent, Relation::Equal);
+            link_congruent(graph, id, node, congruent, Relation::Equal);
         }
         return true;
     }
@@ -56,6 +55,15 @@ fn catch_up(engine: &mut Engine<'_>, id: Id, node: &mut Node) -> bool {
     let own = graph.class(id);
     let is_alone = own.original.is_none() && own.members.len() == 1 && is_new;
     let relation = if is_alone { Relation::Replaces } else { Relation::Refines };
-    graph.link(Native::Sharing.name(), id, successor, relation);
+    link_congruent(graph, id, node, successor, relation);
     false
+}
+
+/// Links a node to its updated form, which is in `class`. The link names that very member, for explanations.
+fn link_congruent(graph: &mut Graph, id: Id, updated: &Node, class: Id, relation: Relation) {
+    if !graph.refines_to(id, class) {
+        let mut canonical = updated.clone();
+        graph.canonicalize(&mut canonical);
+        graph.link(CONGRUENCE, id, graph.member_like(class, &canonical).unwrap_or(class), relation);
+    }
 }

@@ -26,6 +26,8 @@ pub struct Effort {
     per_cone: u32,
     /// For a cone in which no value is used twice. Rules cover those well.
     per_tree: u32,
+    /// Whether more steps might have found more.
+    pub has_fallen_short: bool,
 }
 
 impl Effort {
@@ -41,7 +43,14 @@ impl Effort {
         let reduced = |steps: u64, _| steps * u64::from(search_size.min(size)) / u64::from(size);
         let share = (0..4).fold(Self::MOST_PER_CONE.into(), reduced) as u32;
         let left = (share / 2 + Self::LEAST_PER_INSTRUCTION).saturating_mul(size);
-        Self { left, per_cone: share.max(Self::LEAST_PER_CONE), per_tree: share / 8 }
+        Self { left, per_cone: share.max(Self::LEAST_PER_CONE), per_tree: share / 8, has_fallen_short: false }
+    }
+
+    /// Like [`Self::share`], for a cone that is to be searched.
+    pub fn request(&mut self, is_tree: bool) -> Option<u32> {
+        let share = self.share(is_tree);
+        self.has_fallen_short |= share.is_none();
+        share
     }
 
     /// The steps for one cone, if they are enough to find anything.
@@ -69,17 +78,19 @@ pub fn resubstitute(cone: &Cone, effort: &mut Effort, failures: &mut Failures) -
         .flat_map(|term| cone.operands(term))
         .filter(|&&operand| cone.constant(operand).is_none());
     let variables = members(live).filter(|&term| cone.constant(term).is_none());
-    let share = effort.share(uses.count() < variables.count())?;
+    let share = effort.request(uses.count() < variables.count())?;
     if let Some(&(given, taken)) = failures.0.get(&cone)
         && (taken < given || share < 2 * given)
     {
         effort.left -= taken.min(share);
+        effort.has_fallen_short |= taken == given;
         return None;
     }
     let mut fuel = share;
     let found = guess_and_check(&cone, live, &mut fuel);
     effort.left -= share - fuel;
     if found.is_none() {
+        effort.has_fallen_short |= fuel == 0;
         failures.0.insert(cone, (share, share - fuel));
     }
     found

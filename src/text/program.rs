@@ -12,12 +12,14 @@ pub struct Program<'s> {
     pub(super) source: &'s Source,
     pub(super) outline: Outline<'s>,
     shapes: Shapes,
+    /// A comment that is printed as the first line.
+    pub remark: Option<&'static str>,
 }
 
 impl<'s> Program<'s> {
     pub fn read(source: &'s Source) -> Result<Self, Diagnostic> {
         let outline = read_outline(source.text()).map_err(|mistake| diagnose(source, mistake))?;
-        Ok(Self { source, outline, shapes: Shapes::default() })
+        Ok(Self { source, outline, shapes: Shapes::default(), remark: None })
     }
 
     pub fn module(&self) -> &Module {

@@ -1,6 +1,7 @@
 //! Experiments with rules and cost models: looking inside a run, and measuring what it is worth.
 
 mod bisect;
+mod budget;
 mod compare;
 mod corpus;
 mod inspect;
@@ -17,13 +18,14 @@ mod weights;
 use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 
 pub use self::bisect::bisect;
+pub use self::budget::Budget;
 pub use self::compare::Experiment;
 pub use self::corpus::files as corpus_files;
-pub use self::inspect::{Questions, inspect, optimize_with_statistics};
+pub use self::inspect::{Questions, inspect, join_pairs, optimize_with_statistics};
 pub use self::machine::Machine;
 pub use self::pick::pick_by_llc;
 pub use self::progress::Progress;
-pub use self::statistics::{Budget, FunctionStatistics, RuleStatistics, Statistics};
+pub use self::statistics::{FunctionStatistics, RuleStatistics, Statistics};
 pub use self::tune::tune;
 pub use self::weights::to_toml;
 use crate::driver::Context;

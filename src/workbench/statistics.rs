@@ -6,13 +6,15 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::budget::Budget;
 use super::in_units;
 use super::table::Table;
-use crate::rewrite::Exhausted;
 use crate::rules::RuleSet;
+use crate::schedule::Iteration;
 
 /// The functions that the table shows. The JSON has all.
 const MAX_FUNCTIONS_SHOWN: usize = 40;
+const MAX_FUNCTIONS_BY_ITERATION: usize = 5;
 
 /// The statistics of one run. It prints as `--stats` does, and serializes as `--stats-json` does.
 #[derive(Clone, Debug, Serialize)]
@@ -63,40 +65,14 @@ pub struct FunctionStatistics {
     pub classes: usize,
     /// How often it was saturated.
     pub rounds: u32,
-    /// The budget that stopped the rules, if any did.
+    /// The one of `limits` that is likely to matter most.
     pub budget: Option<Budget>,
-}
-
-/// One of the [`Budgets`](crate::Budgets).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Budget {
-    /// The last round still changed the function.
-    Rounds,
-    /// Rules were applied one on another as often as they may.
-    RuleDepth,
-    /// The e-graph had as many nodes as it may.
-    Nodes,
-}
-
-impl From<Exhausted> for Budget {
-    fn from(exhausted: Exhausted) -> Self {
-        match exhausted {
-            Exhausted::RuleDepth => Self::RuleDepth,
-            Exhausted::Nodes => Self::Nodes,
-        }
-    }
-}
-
-impl fmt::Display for Budget {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Rounds => "rounds",
-            Self::RuleDepth => "rule-depth",
-            Self::Nodes => "nodes",
-        })
-    }
+    /// All that kept the rules from doing more, in any round.
+    pub limits: BTreeSet<Budget>,
+    /// Whether no rule could add anything to the e-graph of the last round.
+    pub saturated: bool,
+    /// For each round, its e-graph after the eager pass and after each iteration of the fixpoint schedule.
+    pub iterations: Vec<Vec<Iteration>>,
 }
 
 /// The statistics of some rules by their names, with `saved` in hundredths.
@@ -183,15 +159,47 @@ impl Statistics {
         table
     }
 
+    /// For the functions with the largest graphs, since these have most to show.
+    fn iteration_table(&self) -> Table {
+        let mut functions: Vec<_> = self.functions.iter().collect();
+        functions.sort_by_key(|function| Reverse(function.nodes));
+        let mut table = Table::new(&["function", "round", "iteration", "nodes", "classes", "matches"], 1..6);
+        for function in functions.into_iter().take(MAX_FUNCTIONS_BY_ITERATION) {
+            for (iterations, round) in function.iterations.iter().zip(1..) {
+                for (number, Iteration { nodes, classes, matches }) in iterations.iter().enumerate() {
+                    let iteration = if number == 0 { "eager".into() } else { number.to_string() };
+                    table.row(&[&format!("@{}", function.name), &round, &iteration, nodes, classes, matches]);
+                }
+            }
+        }
+        table
+    }
+
     fn function_table(&self) -> Table {
         let mut functions: Vec<_> = self.functions.iter().collect();
-        functions.sort_by_key(|function| Reverse((function.budget, function.nodes)));
+        functions.sort_by_key(|function| Reverse((function.budget.map(Budget::weight), function.nodes)));
         let mut table =
             Table::new(&["function", "before", "after", "nodes", "classes", "rounds", "stopped by"], 1..6);
         for function in functions.into_iter().take(MAX_FUNCTIONS_SHOWN) {
-            let FunctionStatistics { file, name, cost_before, cost_after, nodes, classes, rounds, budget } =
-                function;
-            let budget = budget.map(|budget| budget.to_string()).unwrap_or_default();
+            let FunctionStatistics {
+                file,
+                name,
+                cost_before,
+                cost_after,
+                nodes,
+                classes,
+                rounds,
+                limits,
+                ..
+            } = function;
+            let limits = limits.iter().map(Budget::to_string);
+            let budget = function
+                .saturated
+                .then(|| "saturated".into())
+                .into_iter()
+                .chain(limits)
+                .collect::<Vec<_>>()
+                .join(", ");
             let place = file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
             table.row(&[
                 &format!("@{name}{place}"),
@@ -209,7 +217,7 @@ impl Statistics {
 
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n{}", self.rule_table(), self.function_table())?;
+        write!(f, "{}\n{}\n{}", self.rule_table(), self.iteration_table(), self.function_table())?;
         if let Some(hidden @ 1..) = self.functions.len().checked_sub(MAX_FUNCTIONS_SHOWN) {
             writeln!(f, "and {hidden} more, which --stats-json lists")?;
         }

@@ -17,8 +17,14 @@ fn cases_pass_file_check() {
 
 #[test]
 fn traps_print_the_same_once_optimized() {
-    let modes: [&[&str]; 4] =
-        [&[], &["--cost", "size"], &["--extract", "random"], &["--extract", "random", "--seed", "1"]];
+    let modes: [&[&str]; 6] = [
+        &[],
+        &["--cost", "size"],
+        &["--extract", "random"],
+        &["--extract", "random", "--seed", "1"],
+        &["--schedule", "fixpoint", "--base-nodes", "2000"],
+        &["--schedule", "fixpoint", "--base-nodes", "2000", "--rounds", "2", "--extract", "random"],
+    ];
     each_file("traps", |file| {
         let input = opt(&file.text, "verify");
         let wanted = execute(&input);

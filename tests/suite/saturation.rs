@@ -23,7 +23,7 @@ fn chain(steps: usize) -> String {
 }
 
 /// What `--stats-json` says of each function.
-fn function_statistics(ir: &str, arguments: &[&str]) -> Vec<Value> {
+pub fn function_statistics(ir: &str, arguments: &[&str]) -> Vec<Value> {
     let file = tempfile::NamedTempFile::new().unwrap();
     optimize(ir, &[arguments, &["--stats-json", file.path().to_str().unwrap()]].concat());
     let statistics: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();

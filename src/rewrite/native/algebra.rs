@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::egraph::{Graph, Node, Traits};
 use crate::ir::{IntOp, Type};
-use crate::rewrite::Site;
+use crate::rewrite::{Limits, Site};
 use crate::synthesis::cone::{self, Cone, Expr, Operation, Term};
 use crate::synthesis::resubstitute::{Effort, Failures, resubstitute};
 use crate::synthesis::{like_terms, truth_table};
@@ -48,13 +48,19 @@ pub(super) fn collect_terms(site: &mut Site<'_>, node: &Node) -> Option<()> {
 }
 
 pub(super) fn search_cone(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    site.notes.search.effort.share(false)?;
+    if site.notes.search.effort.share(false).is_none() && site.notes.limits.contains(Limits::SEARCH) {
+        return None;
+    }
     operations_below(site, node)?;
-    shorten(
+    let found = shorten(
         site,
-        |search, is_tree| search.effort.share(is_tree).is_some(),
+        |search, is_tree| search.effort.request(is_tree).is_some(),
         |cone, search| resubstitute(cone, &mut search.effort, &mut search.failures),
-    )
+    );
+    if site.notes.search.effort.has_fallen_short {
+        site.notes.limits |= Limits::SEARCH;
+    }
+    found
 }
 
 /// The operations of the operands, if there are some and `node` is an instruction of the input that has a cone.
@@ -67,7 +73,7 @@ fn operations_below(site: &Site<'_>, node: &Node) -> Option<SmallVec<[IntOp; 3]>
 /// Offers what `method` makes of the site's cone. `is_wanted` is asked first, and told whether the cone is a tree.
 fn shorten(
     site: &mut Site<'_>,
-    is_wanted: fn(&ConeSearch, bool) -> bool,
+    is_wanted: fn(&mut ConeSearch, bool) -> bool,
     method: fn(&Cone, &mut ConeSearch) -> Option<Expr>,
 ) -> Option<()> {
     let search = &mut site.notes.search;

@@ -11,7 +11,7 @@ pub mod twins;
 mod vectors;
 
 pub(super) use self::algebra::ConeSearch;
-use super::registry::Roots;
+use super::registry::{Roots, Visits};
 use super::{Rewrite, Site};
 use crate::egraph::Node;
 use crate::rules::Native;
@@ -20,6 +20,7 @@ use crate::rules::Native;
 pub struct NativeRewrite {
     pub native: Native,
     pub roots: Roots,
+    pub visits: Visits,
     function: fn(&mut Site<'_>, &Node) -> Option<()>,
 }
 
@@ -28,24 +29,31 @@ const fn rule(
     roots: Roots,
     function: fn(&mut Site<'_>, &Node) -> Option<()>,
 ) -> NativeRewrite {
-    NativeRewrite { native, roots, function }
+    NativeRewrite { native, roots, visits: Visits::First, function }
+}
+
+impl NativeRewrite {
+    /// For a rule that reads facts or alternatives, and adds the same nodes when it sees the same again.
+    const fn on_all_visits(self) -> Self {
+        Self { visits: Visits::All, ..self }
+    }
 }
 
 /// In the order in which they are tried at a node.
 pub const NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::Branches, Roots::SWITCH, branches::rewrite_switch),
     rule(Native::Branches, Roots::BRANCH, branches::invert_branch),
-    rule(Native::NeedlessFreeze, Roots::INTEGER, fold::drop_freeze),
-    rule(Native::NullChecks, Roots::INTEGER, pointers::decide_null_check),
-    rule(Native::DemandedBits, Roots::INTEGER, demanded::skip_undemanded),
-    rule(Native::GepArithmetic, Roots::INTEGER, pointers::relate_pointers),
+    rule(Native::NeedlessFreeze, Roots::INTEGER, fold::drop_freeze).on_all_visits(),
+    rule(Native::NullChecks, Roots::INTEGER, pointers::decide_null_check).on_all_visits(),
+    rule(Native::DemandedBits, Roots::INTEGER, demanded::skip_undemanded).on_all_visits(),
+    rule(Native::GepArithmetic, Roots::INTEGER, pointers::relate_pointers).on_all_visits(),
     rule(Native::OverflowFields, Roots::INTEGER, aggregates::compute_overflow),
     rule(Native::Lanes, Roots::INTEGER, vectors::cast_before_shuffle),
     rule(Native::PhiCasts, Roots::INTEGER, twins::cast_phi),
-    rule(Native::GepArithmetic, Roots::OTHER_OPERATION, pointers::merge_geps),
+    rule(Native::GepArithmetic, Roots::OTHER_OPERATION, pointers::merge_geps).on_all_visits(),
     rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::cancel_casts),
     rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_field),
-    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_aggregate),
+    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_aggregate).on_all_visits(),
     rule(Native::OverflowFields, Roots::OTHER_OPERATION, aggregates::split_overflow),
     rule(Native::Lanes, Roots::OTHER_OPERATION, vectors::follow_lanes),
     rule(Native::PhiOperations, Roots::OPERATION, twins::move_into_phi),

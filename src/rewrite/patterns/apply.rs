@@ -11,8 +11,8 @@ use super::program::{Program, Test};
 use super::search::Search;
 use crate::egraph::{Node, Relation};
 use crate::ir::{Constant, InstId, IntOp};
-use crate::rewrite::{Event, Rewrite, Site};
-use crate::rules::{Rule, RuleKind, TermId, TermKind};
+use crate::rewrite::{Event, Limits, Rewrite, Site};
+use crate::rules::{Rule, TermId, TermKind};
 
 /// Buffers that one visit leaves for the next.
 #[derive(Default)]
@@ -52,8 +52,12 @@ impl Rewrite for PatternRewrite<'_> {
     fn apply(&self, site: &mut Site<'_>) {
         let (rule, program) = (self.rule, self.program.get_or_init(|| Program::new(self.rule)));
         let Scratch { bindings, found } = &mut site.notes.scratch;
-        let (graph, scope, lanes) = (&*site.graph, site.scope, site.node.ty.lanes());
-        Search { graph, scope, rule, program, lanes, bindings, found, tries: 0 }.run(site.root, site.node);
+        let mut search =
+            Search::new(site.graph, site.scope, rule, program, bindings, found, site.notes.max_matches);
+        search.run(site.root, site.node);
+        if search.was_cut {
+            site.notes.limits |= Limits::MATCHES;
+        }
         if found.is_empty() {
             return;
         }
@@ -61,6 +65,9 @@ impl Rewrite for PatternRewrite<'_> {
         for bindings in found.drain(..) {
             let built = smallvec![None; rule.terms.len()];
             apply(site, Replacement { rule, program, bindings: &bindings, built, is_refined: false });
+            if !site.can_afford(0) {
+                break;
+            }
         }
         site.notes.scratch.found = found;
     }
@@ -71,15 +78,14 @@ fn apply(site: &mut Site<'_>, mut replacement: Replacement<'_>) {
     let Some(result) = build(site, &mut replacement, rule.replacement) else { return };
     let is_new_operation = matches!(rule.terms[rule.replacement].kind, TermKind::Operation { .. })
         && !program.opened.contains(rule.replacement);
-    let is_equal =
-        rule.kind == RuleKind::Equality && bindings.closeness == Closeness::Equal && !replacement.is_refined;
+    let matched = Match { graph: site.graph, env: site.env(), rule, program, bindings };
+    let is_equal = matched.is_exact_equality() && !replacement.is_refined;
     let relation = match (is_new_operation, is_equal) {
         (false, _) => Relation::Replaces,
         (true, true) => Relation::Equal,
         (true, false) => Relation::Refines,
     };
-    let (graph, env) = (&*site.graph, site.env());
-    site.scope.tell(|| Event::Applying(Match { graph, env, rule, program, bindings }));
+    site.scope.tell(|| Event::Applying(matched));
     site.relate(result, relation);
 }
 

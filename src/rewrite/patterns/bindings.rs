@@ -9,7 +9,7 @@ use crate::cost::Environment;
 use crate::egraph::{Graph, Traits};
 use crate::ir::{Bits, Type};
 use crate::rules::{
-    Guard, Hint, Rule, TermId, TermKind, Width, WidthId, is_well_typed, is_width, literal_fits,
+    Guard, Hint, Rule, RuleKind, TermId, TermKind, Width, WidthId, is_well_typed, is_width, literal_fits,
 };
 use crate::semantics::{Lane, evaluate};
 
@@ -104,11 +104,27 @@ impl Match<'_> {
         }
     }
 
-    /// Each operand that the pattern looks into, with the node that it has found for it.
-    pub fn opened_operands(&self) -> impl Iterator<Item = (Id, Id)> {
-        let steps = self.program.steps.iter().zip(&self.bindings.registers).skip(1);
-        let opened = steps.filter(|(step, _)| matches!(step.test, Test::Open { .. }));
-        opened.map(|(step, &operand)| (operand, self.bindings.classes[step.term]))
+    /// The node that the pattern has matched.
+    pub fn root(&self) -> Id {
+        self.bindings.classes[self.rule.pattern]
+    }
+
+    /// Each operand that the pattern has looked at, with what it found there, and whether that is a variable's value.
+    pub fn operands(&self) -> impl Iterator<Item = (Id, Id, bool)> {
+        self.program.steps.iter().zip(&self.bindings.registers).skip(1).map(|(step, &operand)| {
+            match step.test {
+                Test::Open { .. } => (operand, self.bindings.classes[step.term], false),
+                Test::Bind | Test::Repeat => {
+                    (operand, self.bindings.classes[step.term], !self.program.opened.contains(step.term))
+                }
+                _ => (operand, self.graph.resolve(operand), false),
+            }
+        })
+    }
+
+    /// Whether the rule is an equality, and the nodes are equal to its pattern.
+    pub fn is_exact_equality(&self) -> bool {
+        self.rule.kind == RuleKind::Equality && self.bindings.closeness == Closeness::Equal
     }
 
     /// Whether the constants that the pattern computes are those that it matched.

@@ -126,3 +126,12 @@ fn needed_by(rule: &Rule, term: TermId) -> Shapes {
     };
     own | if matches!(rule.widths[term.width], Width::Fixed(1)) { BOOLEAN } else { 0 }
 }
+
+/// The levels of operands that a rule's pattern looks at: 1 for `(add x y)`.
+pub fn pattern_depth(rule: &Rule) -> usize {
+    fn depth(rule: &Rule, term: TermId) -> usize {
+        let operands = rule.terms[term].operands().iter().filter(|_| !rule.terms[term].is_constant);
+        operands.map(|&operand| 1 + depth(rule, operand)).max().unwrap_or(0)
+    }
+    depth(rule, rule.pattern)
+}

@@ -2,10 +2,12 @@
 
 mod apply;
 mod bindings;
+mod diagnosis;
 mod index;
 mod program;
 mod search;
 
 pub(super) use apply::{PatternRewrite, Scratch};
 pub use bindings::Match;
-pub(super) use index::PatternIndex;
+pub use diagnosis::{Mismatch, Miss, diagnose};
+pub(super) use index::{PatternIndex, pattern_depth};

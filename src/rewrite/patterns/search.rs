@@ -4,6 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::bindings::{Bindings, Closeness, Match, literal};
+use super::diagnosis::{Mismatch, Miss};
 use super::program::{Program, Step, Test};
 use crate::analysis::Facts;
 use crate::egraph::{Graph, Node};
@@ -11,30 +12,70 @@ use crate::ir::{Flags, IntOp, Lanes, Type};
 use crate::rewrite::{Event, Scope};
 use crate::rules::{Rule, TermId, TermKind, Width};
 
-/// The nodes that one rule may try at one root, and the matches that it may find there.
-const MAX_TRIES: u32 = 256;
-const MAX_MATCHES: usize = 4;
+/// The nodes that a search may try for each match that it may find.
+const TRIES_PER_MATCH: usize = 64;
 
 pub struct Search<'a> {
-    pub graph: &'a Graph,
-    pub scope: &'a Scope<'a>,
-    pub rule: &'a Rule,
-    pub program: &'a Program,
+    graph: &'a Graph,
+    scope: &'a Scope<'a>,
+    rule: &'a Rule,
+    program: &'a Program,
     /// Those of the root. A rule is proved for one lane, so every term must have them.
-    pub lanes: Option<Lanes>,
-    pub bindings: &'a mut Bindings,
+    lanes: Option<Lanes>,
+    bindings: &'a mut Bindings,
     pub found: &'a mut Vec<Bindings>,
-    pub tries: u32,
+    max_matches: usize,
+    tries: usize,
+    /// Whether nodes were left untried, because the search had found or tried as many as it may.
+    pub was_cut: bool,
+    pub keeps_misses: bool,
+    pub furthest_miss: Option<Miss>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub fn new(
+        graph: &'a Graph,
+        scope: &'a Scope<'a>,
+        rule: &'a Rule,
+        program: &'a Program,
+        bindings: &'a mut Bindings,
+        found: &'a mut Vec<Bindings>,
+        max_matches: usize,
+    ) -> Self {
+        Self {
+            graph,
+            scope,
+            rule,
+            program,
+            lanes: None,
+            bindings,
+            found,
+            max_matches,
+            tries: 0,
+            was_cut: false,
+            keeps_misses: false,
+            furthest_miss: None,
+        }
+    }
+
+    /// Notes, for `--why-not`, that the step `index` has failed on `value`.
+    #[inline]
+    fn miss(&mut self, index: usize, value: Id, mismatch: Mismatch) {
+        if self.keeps_misses && self.furthest_miss.is_none_or(|furthest| furthest.step < index) {
+            let term = self.program.steps.get(index).map_or(self.rule.pattern, |step| step.term);
+            self.furthest_miss = Some(Miss { step: index, term, value, mismatch });
+        }
+    }
+
     pub fn run(&mut self, root: Id, node: &Node) {
+        (self.lanes, self.tries) = (node.ty.lanes(), 0);
         self.bindings.prepare(self.rule, self.program);
         if let Step { term, test: Test::Open { flags, operands, .. } } = self.program.steps[0]
             && self.bind_type(term, node.ty)
         {
             self.open(0, root, node, false, (flags, operands), Closeness::Equal);
         }
+        self.miss(0, root, Mismatch::Type);
     }
 
     /// Goes on with `node` as the operation of step `index`.
@@ -50,7 +91,7 @@ impl Search<'_> {
         if flags != node.flags || node.site.is_some() {
             closeness = closeness.max(Closeness::OtherFlags);
             if !node.flags.contains(flags) && !(node.flags | self.implied_flags(node)).contains(flags) {
-                return;
+                return self.miss(index, id, Mismatch::Flags(flags - node.flags));
             }
         }
         self.bindings.classes[self.program.steps[index].term] = id;
@@ -71,7 +112,7 @@ impl Search<'_> {
     /// Types are bound in the order of the steps, so backtracking only has to forget the later ones.
     fn step(&mut self, index: usize, closeness: Closeness) {
         if closeness == Closeness::Refined && self.program.is_rigid {
-            return;
+            return self.miss(index, self.bindings.registers[index - 1], Mismatch::Refined);
         }
         let Some(&Step { term, test }) = self.program.steps.get(index) else { return self.finish(closeness) };
         let written = self.bindings.registers[index];
@@ -82,6 +123,9 @@ impl Search<'_> {
         let earlier = self.bindings.types[width];
         if self.bind_type(term, self.graph.ty(id)) {
             self.test(index, Step { term, test }, id, closeness);
+            self.miss(index, id, Mismatch::Shape);
+        } else {
+            self.miss(index, id, Mismatch::Type);
         }
         self.bindings.types[width] = earlier;
     }
@@ -95,7 +139,9 @@ impl Search<'_> {
                     let closeness = if alternative.is_equal { closeness } else { Closeness::Refined };
                     for is_swapped in orientations(node, op) {
                         self.tries += 1;
-                        if self.tries < MAX_TRIES && self.found.len() < MAX_MATCHES {
+                        self.was_cut |= self.tries >= TRIES_PER_MATCH * self.max_matches
+                            || self.found.len() >= self.max_matches;
+                        if !self.was_cut {
                             self.open(
                                 index,
                                 alternative.node,
@@ -120,7 +166,9 @@ impl Search<'_> {
             }
             Test::Symbolic { .. } | Test::Literal(_) | Test::Computed => {
                 let class = graph.class(id);
-                let Some(value) = class.facts.constant() else { return };
+                let Some(value) = class.facts.constant() else {
+                    return self.miss(index, id, Mismatch::NoConstant);
+                };
                 let agrees = match test {
                     Test::Literal(wanted) => literal(wanted, value.width()) == Some(value),
                     Test::Symbolic { is_first: false } => self.bindings.values[term] == Some(value),
@@ -154,6 +202,7 @@ impl Search<'_> {
             self.step(index + 1, Closeness::Refined);
             self.bindings.classes[term] = bound;
         }
+        self.miss(index, id, Mismatch::Repeat(bound));
     }
 
     #[inline(always)]
@@ -179,10 +228,11 @@ impl Search<'_> {
             && rule.guards.iter().all(|guard| candidate.holds(guard))
             && candidate.is_well_typed()
         {
-            self.found.push(self.bindings.clone());
+            return self.found.push(self.bindings.clone());
         } else if scope.listener.is_some() && candidate.has_computed_constants() {
             scope.tell(|| Event::Refused(candidate));
         }
+        self.miss(program.steps.len(), self.bindings.classes[rule.pattern], Mismatch::Condition);
     }
 }
 

@@ -37,7 +37,10 @@ impl Program<'_> {
                 edits.push((&brace[..0], function.use_list_orders.into()));
             }
         }
-        let printed = apply(text, edits);
+        let mut printed = apply(text, edits);
+        if let Some(remark) = self.remark.filter(|remark| !text.contains(remark)) {
+            printed.insert_str(0, &format!("; {remark}\n"));
+        }
         if moved_addresses.is_empty() {
             return printed;
         }

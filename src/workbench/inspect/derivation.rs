@@ -1,43 +1,44 @@
-//! The chains of rules that lead from each instruction of the input to what the output has in its place.
-
-use std::collections::hash_map::Entry;
+//! The steps that lead from each instruction of the input to what the output has in its place.
 
 use egg::Id;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 
+use super::justification::Premises;
 use super::output::Output;
-use super::recorder::Log;
+use super::paths::{Paths, Step};
 use crate::driver::Round;
-use crate::egraph::{Head, Relation, Table};
+use crate::egraph::{CONGRUENCE, Head, Table};
 use crate::ir::{InstId, Kind};
 use crate::lower::Role;
 use crate::rules::Native;
 
-/// The nodes that the search for one chain may visit. It keeps the whole linear.
-const MAX_SEARCHED: usize = 512;
-
-#[derive(Clone, Copy)]
-pub struct Step {
-    pub rule: &'static str,
-    pub to: Id,
-    /// Its index in the graph's links. There is none for what lowering and congruence do.
-    pub link: Option<usize>,
+pub enum Line {
+    /// Begins the steps that join a premise of the step above.
+    Premise(Id),
+    /// Defines a value that rules made. If the output needs it, the steps to that follow.
+    Definition(Id),
+    Step(Id, Step),
 }
 
-pub struct Chain {
-    pub start: Id,
-    pub steps: Vec<Step>,
-    /// Whether it only gave an operand the shape that a later rule matched.
-    pub is_premise: bool,
+/// Lines with their depths. What a step rests on stands below it, one level deeper.
+#[derive(Default)]
+pub struct Account {
+    pub lines: Vec<(usize, Line)>,
+    /// The earlier accounts whose values it uses.
+    pub partners: Vec<usize>,
+}
+
+impl Account {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.lines
+            .iter()
+            .filter_map(|(_, line)| if let Line::Step(_, step) = line { Some(step) } else { None })
+    }
 }
 
 pub struct Change {
     pub inst: InstId,
-    /// That of the instruction, then one for each value that these mention and that rules made.
-    pub chains: Vec<Chain>,
-    /// The earlier changes whose values it uses.
-    pub partners: Vec<usize>,
+    pub account: Account,
 }
 
 pub struct Derivation {
@@ -46,164 +47,177 @@ pub struct Derivation {
     pub mentioned_by: Table<Option<usize>>,
 }
 
-struct Tracer<'a> {
-    output: &'a Output<'a>,
-    log: &'a Log,
-    /// The steps that lead away from each node.
-    steps: Table<SmallVec<[Step; 1]>>,
-    /// The nodes that have a chain of their own.
-    is_traced: Table<bool>,
-    derivation: Derivation,
-}
-
-impl Change {
-    pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.chains.iter().flat_map(|chain| &chain.steps)
-    }
-}
-
 impl Derivation {
-    pub fn new(round: Round<'_>, output: &Output<'_>, log: &Log) -> Self {
-        let graph = output.graph;
-        let derivation = Self { changes: Vec::new(), mentioned_by: Table::new(graph.size()) };
-        let Some(placed) = round.placed else { return derivation };
-        let mut tracer = Tracer {
-            output,
-            log,
-            steps: Table::new(graph.size()),
-            is_traced: Table::new(graph.size()),
-            derivation,
-        };
-        for (index, link) in graph.links.iter().enumerate() {
-            tracer.steps[link.from].push(Step { rule: link.rule, to: link.to, link: Some(index) });
-            if link.relation == Relation::Equal {
-                tracer.steps[link.to].push(Step { rule: link.rule, to: link.from, link: Some(index) });
-            }
-        }
+    pub fn new(round: Round<'_>, output: &Output<'_>, paths: &Paths) -> Self {
+        let (mut tracer, mut changes) = (Tracer::new(output, paths), Vec::new());
+        let Some(placed) = round.placed else { return Self { changes, mentioned_by: tracer.mentioned_by } };
         let homes = placed.inst_blocks();
         for &(inst, node) in &output.instructions {
-            let is_merged = output.owner(node) != Some(inst) && homes[inst].is_none();
-            let steps = if is_merged && round.saturated.roles[inst] == Role::Value {
-                vec![Step { rule: rule_of_lowering(round, inst, node), to: node, link: None }]
-            } else {
-                tracer.steps_to_output(node)
-            };
+            let is_own = output.owner(node) == Some(inst);
+            let is_merged = !is_own && homes[inst].is_none() && round.saturated.roles[inst] == Role::Value;
+            let mut steps =
+                if is_merged && !output.is_made(node) { Vec::new() } else { tracer.steps_to_output(node) };
+            if is_merged || (!is_own && !steps.is_empty()) {
+                steps.insert(0, (node, step_of_lowering(round, output, inst, node)));
+            }
             if !steps.is_empty() {
-                tracer.add_change(inst, Chain { start: node, steps, is_premise: false });
+                changes.push(Change { inst, account: tracer.account(node, steps) });
             }
         }
-        tracer.derivation
+        Self { changes, mentioned_by: tracer.mentioned_by }
     }
 }
 
 /// Why an instruction got the node of another value, and none of its own.
-fn rule_of_lowering(round: Round<'_>, inst: InstId, node: Id) -> &'static str {
-    let is_constant = matches!(round.saturated.graph.node(node).head, Head::Constant(_));
-    let inst = &round.function[inst];
-    let native = match inst.kind {
-        Kind::Load(_) if is_constant && inst.operands[0].as_constant().is_some() => Native::ConstantLoads,
-        Kind::Load(_) => Native::LoadReuse,
-        Kind::Pure(_) if is_constant => Native::RegionFacts,
-        _ => Native::Sharing,
+fn step_of_lowering(round: Round<'_>, output: &Output<'_>, id: InstId, node: Id) -> Step {
+    let is_constant = matches!(output.graph.node(node).head, Head::Constant(_));
+    let (inst, premises) = (&round.function[id], output.operands_as_written(round, id, node));
+    let rule = match inst.kind {
+        Kind::Load(_) if is_constant && inst.operands[0].as_constant().is_some() => {
+            Native::ConstantLoads.name()
+        }
+        Kind::Load(_) => Native::LoadReuse.name(),
+        _ if inst.as_pure().is_some() && premises.is_none() => Native::RegionFacts.name(),
+        _ if premises.as_ref().is_some_and(|premises| !premises.is_empty()) => CONGRUENCE,
+        _ => Native::Sharing.name(),
     };
-    native.name()
+    Step::unlinked(rule, node, premises.unwrap_or_else(Premises::new))
 }
 
-impl Tracer<'_> {
-    fn add_change(&mut self, inst: InstId, own: Chain) {
-        let mut change = Change { inst, chains: Vec::new(), partners: Vec::new() };
-        let mut pending = vec![own];
-        while let Some(chain) = pending.pop() {
-            let waiting = pending.len();
-            for step in &chain.steps {
-                let premises = step.link.and_then(|link| self.log.premises.get(&link)).into_iter().flatten();
-                for &(start, node) in premises.filter(|&&(start, node)| start != node) {
-                    if self.output.owner(node).is_none() && self.derivation.mentioned_by[node].is_none() {
-                        let steps = self.search(start, |id| id == node);
-                        self.derivation.mentioned_by[node] = Some(self.derivation.changes.len());
-                        pending.extend((!steps.is_empty()).then_some(Chain {
-                            start,
-                            steps,
-                            is_premise: true,
-                        }));
+/// What is still to be written into an account, at some depth.
+enum Task {
+    /// If the flag is set, the output has the node to which it leads.
+    Step(Id, Step, bool),
+    Premise(Id, Id, usize),
+    /// A value that is named. If the flag is set, the output has it as an operand.
+    Mention(Id, bool),
+}
+
+pub struct Tracer<'a> {
+    output: &'a Output<'a>,
+    paths: &'a Paths,
+    accounts: usize,
+    mentioned_by: Table<Option<usize>>,
+    /// The nodes whose steps to the output are written.
+    is_traced: Table<bool>,
+    /// Each premise is shown once, where it is first needed.
+    shown: FxHashSet<(Id, Id)>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(output: &'a Output<'a>, paths: &'a Paths) -> Self {
+        let size = output.graph.size();
+        Self {
+            output,
+            paths,
+            accounts: 0,
+            mentioned_by: Table::new(size),
+            is_traced: Table::new(size),
+            shown: FxHashSet::default(),
+        }
+    }
+
+    /// Writes out `steps`, which lead away from `start`, with all that they rest on.
+    pub fn account(&mut self, start: Id, steps: Vec<(Id, Step)>) -> Account {
+        let (mut account, mut tasks) = (Account::default(), Vec::new());
+        self.schedule(start, steps, 0, true, &mut tasks);
+        while let Some((depth, task)) = tasks.pop() {
+            match task {
+                Task::Step(from, step, is_final) => {
+                    tasks.extend(self.operands(step.to, depth + 1, is_final));
+                    tasks.extend(
+                        step.premises
+                            .iter()
+                            .rev()
+                            .map(|&(from, to)| (depth + 1, Task::Premise(from, to, step.time))),
+                    );
+                    self.note(step.to, &mut account);
+                    account.lines.push((depth, Line::Step(from, step)));
+                }
+                Task::Premise(from, to, time) if self.shown.insert((from, to)) => {
+                    let steps = self.search(from, time, |id| id == to);
+                    if !steps.is_empty() {
+                        self.note(from, &mut account);
+                        account.lines.push((depth, Line::Premise(from)));
+                        self.schedule(from, steps, depth + 1, false, &mut tasks);
                     }
                 }
+                Task::Mention(node, is_needed) if self.output.is_made(node) => {
+                    let is_untraced = is_needed && !std::mem::replace(&mut self.is_traced[node], true);
+                    let steps = if is_untraced { self.steps_to_output(node) } else { Vec::new() };
+                    if self.note(node, &mut account) || !steps.is_empty() {
+                        account.lines.push((depth, Line::Definition(node)));
+                    }
+                    let is_new =
+                        matches!(account.lines.last(), Some((_, Line::Definition(last))) if *last == node);
+                    if is_untraced || is_new {
+                        self.schedule(node, steps, depth + usize::from(is_new), is_untraced, &mut tasks);
+                    }
+                }
+                Task::Premise(..) | Task::Mention(..) => {}
             }
-            for node in std::iter::once(chain.start).chain(chain.steps.iter().map(|step| step.to)) {
-                self.mention(node, &mut change.partners, &mut pending);
-            }
-            pending[waiting..].reverse();
-            change.chains.push(chain);
         }
-        self.derivation.changes.push(change);
+        self.accounts += 1;
+        account
     }
 
-    /// Notes that the change being built shows `node`, whose operands then need chains too.
-    fn mention(&mut self, node: Id, partners: &mut Vec<usize>, pending: &mut Vec<Chain>) {
-        if !self.output.is_made(node) {
-            return;
-        }
-        let current = self.derivation.changes.len();
-        self.derivation.mentioned_by[node].get_or_insert(current);
-        for &id in std::iter::once(&node).chain(self.output.operands(node)) {
-            partners.extend(self.derivation.mentioned_by[id].filter(|&other| other != current));
-            if id != node && self.output.is_made(id) && !std::mem::replace(&mut self.is_traced[id], true) {
-                pending.push(Chain { start: id, steps: self.steps_to_output(id), is_premise: false });
-            }
-        }
+    /// If the steps end in the output, so do the operands of the node at which they end.
+    fn schedule(
+        &self,
+        start: Id,
+        steps: Vec<(Id, Step)>,
+        depth: usize,
+        ends_in_output: bool,
+        tasks: &mut Vec<(usize, Task)>,
+    ) {
+        let is_final = ends_in_output && steps.is_empty();
+        let steps = steps.into_iter().rev().enumerate();
+        tasks.extend(
+            steps.map(|(later, (from, step))| (depth, Task::Step(from, step, ends_in_output && later == 0))),
+        );
+        tasks.extend(self.operands(start, depth, is_final));
     }
 
-    /// For a value that the output does not need, the steps that replaced it outright.
-    fn steps_to_output(&self, start: Id) -> Vec<Step> {
+    /// The operands of a node that rules made, the last first.
+    fn operands(
+        &self,
+        node: Id,
+        depth: usize,
+        is_needed: bool,
+    ) -> impl Iterator<Item = (usize, Task)> + use<'a> {
+        let operands = if self.output.is_made(node) { self.output.operands(node) } else { &[] };
+        operands.iter().rev().map(move |&operand| (depth, Task::Mention(operand, is_needed)))
+    }
+
+    /// Notes that the account shows `node`. Returns whether nothing has before.
+    fn note(&mut self, node: Id, account: &mut Account) -> bool {
+        let earlier = self.mentioned_by[node];
+        account.partners.extend(earlier.filter(|&other| other != self.accounts));
+        self.mentioned_by[node] = earlier.or(self.output.is_made(node).then_some(self.accounts));
+        earlier.is_none()
+    }
+
+    fn steps_to_output(&self, start: Id) -> Vec<(Id, Step)> {
         let (output, graph) = (self.output, self.output.graph);
         let Some(goal) = output.node_for(start) else {
-            return self.search(start, |id| graph.find(id) == graph.resolve(start));
+            // The output does not need the value. If it was replaced outright, its users were built on that.
+            return self.search(start, usize::MAX, |id| graph.find(id) == graph.resolve(start));
         };
-        let mut steps = self.search(start, |id| id == goal);
-        // From another instruction on, the chain is that instruction's.
-        let is_other =
-            |step: &Step| output.owner(step.to).is_some() && output.node_for(step.to) == Some(goal);
+        let mut steps = self.search(start, usize::MAX, |id| id == goal);
+        // From another instruction on, the steps are that instruction's.
+        let is_other = |(_, step): &(Id, Step)| {
+            output.owner(step.to).is_some() && output.node_for(step.to) == Some(goal)
+        };
         steps.truncate(steps.iter().position(is_other).map_or(steps.len(), |last| last + 1));
         steps
     }
 
-    /// The fewest links to a goal; and if links do not suffice, also steps between congruent nodes.
-    fn search(&self, start: Id, is_goal: impl Fn(Id) -> bool) -> Vec<Step> {
-        if is_goal(start) {
-            return Vec::new();
-        }
-        let graph = self.output.graph;
-        let mut came_from = FxHashMap::from_iter([(start, None)]);
-        let (mut reached, mut linked, mut joined) = (vec![start], 0, 0);
-        while joined < reached.len().min(MAX_SEARCHED) {
-            let by_links = linked < reached.len().min(MAX_SEARCHED);
-            let next = if by_links { &mut linked } else { &mut joined };
-            let from = reached[std::mem::replace(next, *next + 1)];
-            let (links, equals) = if by_links {
-                (&self.steps[from][..], &[][..])
-            } else {
-                (&[][..], &graph.class(from).members[..])
-            };
-            let address = graph.node(from).args.first().filter(|_| graph.node(from).head == Head::Read);
-            let unlinked =
-                equals.iter().chain(address).map(|&to| Step { rule: Native::Sharing.name(), to, link: None });
-            for step in links.iter().copied().chain(unlinked).take(MAX_SEARCHED) {
-                let Entry::Vacant(entry) = came_from.entry(step.to) else { continue };
-                entry.insert(Some((from, step)));
-                if is_goal(step.to) {
-                    let path: Vec<_> =
-                        std::iter::successors(Some((from, step)), |(from, _)| came_from[from]).collect();
-                    let shows = |(from, step): &(Id, Step)| !self.is_bookkeeping(*from, step);
-                    return path.into_iter().rev().filter(shows).map(|(_, step)| step).collect();
-                }
-                reached.push(step.to);
-            }
-        }
-        Vec::new()
-    }
-
-    /// Whether a step only leads from a value with its region's facts to that same value.
-    fn is_bookkeeping(&self, from: Id, step: &Step) -> bool {
-        matches!(self.output.graph.node(from).head, Head::Given(_)) && step.rule == Native::RegionFacts.name()
+    /// Leaves out the steps between a value with its region's facts and that same value.
+    pub fn search(&self, start: Id, time: usize, is_goal: impl Fn(Id) -> bool) -> Vec<(Id, Step)> {
+        let is_regional = |id: Id| matches!(self.output.graph.node(id).head, Head::Given(_));
+        let path = self.paths.search(start, time, is_goal).unwrap_or_default().into_iter();
+        let shown =
+            path.filter(|&(from, step)| !(is_regional(from) && step.rule == Native::RegionFacts.name()));
+        shown.map(|(from, step)| (from, step.clone())).collect()
     }
 }

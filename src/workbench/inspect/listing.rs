@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::output::Output;
 use crate::driver::Round;
 use crate::egraph::{Head, Table};
-use crate::ir::{Block, Constant, Function, Inst, InstId, Pure, Symbol, Value};
+use crate::ir::{Block, BlockId, Constant, Function, Inst, InstId, Pure, Symbol, Value};
 use crate::text::{FunctionPrinter, Printer};
 use crate::workbench::names::Names;
 
@@ -91,6 +91,10 @@ impl Lines<'_> {
     /// An instruction of the round's input, on one line.
     pub fn instruction(&self, inst: InstId) -> String {
         self.printer.statement(inst).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn label(&self, block: BlockId) -> String {
+        self.listing.function[block].name.map(|name| format!("%{name}")).unwrap_or_default()
     }
 
     /// How a node is written as an operand.

@@ -2,11 +2,14 @@
 
 mod derivation;
 mod dump;
+mod equal;
+mod evidence;
 mod explain;
+mod justification;
 mod listing;
 mod margin;
-mod near_miss;
 mod output;
+mod paths;
 mod recorder;
 mod rule_text;
 mod savings;
@@ -17,6 +20,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, ensure};
 use wildmatch::WildMatch;
 
+pub use self::equal::join_pairs;
 use self::recorder::{Record, Recorder};
 use super::statistics::Statistics;
 use crate::driver::pipeline::{self, Optimized, Settings};

@@ -1,11 +1,13 @@
 //! Which nodes of an e-graph are the input, and which the output.
 
 use egg::Id;
+use rustc_hash::FxHashMap;
 
+use super::justification::{Premises, paired_operands};
 use crate::driver::Round;
 use crate::egraph::{Graph, Head, Table};
 use crate::extract::{ChoiceId, Choices, Extraction};
-use crate::ir::InstId;
+use crate::ir::{InstId, Op, Value};
 
 pub struct Output<'a> {
     pub graph: &'a Graph,
@@ -18,6 +20,8 @@ pub struct Output<'a> {
     pub instructions: Vec<(InstId, Id)>,
     /// For each node, the instruction that was being lowered when it was added.
     sites: Table<Option<InstId>>,
+    /// The node of each instruction and each argument.
+    nodes: FxHashMap<Value, Id>,
 }
 
 impl<'a> Output<'a> {
@@ -29,7 +33,8 @@ impl<'a> Output<'a> {
             extraction: round.extraction.filter(|_| round.placed.is_some()),
             references: Table::new(graph.size()),
             owners: Table::new(graph.size()),
-            instructions: instructions(round),
+            instructions: Vec::new(),
+            nodes: FxHashMap::default(),
             sites: Table::new(graph.size()),
         };
         output.find_owners(round);
@@ -46,13 +51,29 @@ impl<'a> Output<'a> {
     }
 
     fn find_owners(&mut self, round: Round<'_>) {
-        for &(inst, id) in &self.instructions {
+        let graph = self.graph;
+        for id in graph.ids() {
+            match graph.node(id).head {
+                Head::Argument(index) => _ = self.nodes.insert(Value::Argument(index), id),
+                Head::Constant(constant) => _ = self.nodes.insert(constant.into(), id),
+                Head::Fixed(inst) => _ = self.nodes.insert(inst.into(), id),
+                _ => {}
+            }
+        }
+        for (inst, class) in instructions(round) {
+            // Lowering knows the class of an instruction that was there before, but not which member it is.
+            let mut members = std::iter::once(class).chain(graph.class(class).members.iter().copied());
+            let written = members.find_map(|id| Some((id, self.operands_as_written(round, inst, id)?)));
+            let id = written.as_ref().map_or(class, |written| written.0);
+            self.nodes.insert(inst.into(), id);
+            self.instructions.push((inst, id));
             let is_own = match self.graph.node(id).head {
                 Head::Fixed(own) | Head::Stripped(own) => own == inst,
                 Head::Phi(phi) => self.graph.phis[phi].inst == inst && !self.graph.phis[phi].is_twin,
-                Head::Pure(op) => {
-                    round.function[inst].as_pure().is_some_and(|pure| pure.op.name() == op.name())
-                }
+                // An operand that was replaced outright has its own change. One that was merely joined with another does not.
+                Head::Pure(_) => written.is_some_and(|(_, operands)| {
+                    operands.iter().all(|&(from, to)| graph.find(from) != graph.find(to))
+                }),
                 Head::Switch(_) | Head::Branch { .. } => true,
                 _ => false,
             };
@@ -63,6 +84,26 @@ impl<'a> Output<'a> {
             site = self.owners[id].or(site);
             self.sites[id] = site;
         }
+    }
+
+    pub fn node_of(&self, value: Value) -> Option<Id> {
+        self.nodes.get(&value).copied()
+    }
+
+    /// If `node` is the operation of `inst` on equal operands: those of them that are other nodes, each with the node's.
+    pub fn operands_as_written(&self, round: Round<'_>, inst: InstId, node: Id) -> Option<Premises> {
+        let (graph, pure, node) = (self.graph, round.function[inst].as_pure()?, self.graph.node(node));
+        // A GEP with constant indices may stand for one that adds the same bytes.
+        let count =
+            if matches!(pure.op, Op::Gep(_)) && node.op() != Some(pure.op) { 1 } else { pure.operands.len() };
+        (node.op()?.name() == pure.op.name() && count <= node.args.len()).then_some(())?;
+        let operands = pure.operands[..count].iter().zip(&node.args);
+        let written: Vec<Id> =
+            operands.map(|(&operand, &arg)| self.node_of(operand).unwrap_or(arg)).collect();
+        let mut pairs = paired_operands(graph, &written, &node.args[..count]);
+        pairs.iter().all(|&(from, to)| graph.plain(from) == graph.plain(to)).then_some(())?;
+        pairs.retain(|&mut (from, to)| from != to && graph.class(to).base.is_none());
+        Some(pairs)
     }
 
     pub fn choices(&self) -> Option<&'a Choices> {

@@ -3,20 +3,22 @@
 use std::sync::{Mutex, PoisonError};
 
 use egg::Id;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::derivation::Derivation;
+use super::explain::Narrator;
+use super::justification::Justifications;
 use super::listing::Listing;
 use super::output::Output;
+use super::paths::Paths;
 use super::why_not::{Refusal, Verdict};
 use super::{Questions, dump, explain, savings, why_not};
-use crate::driver::{Context, Observer, Round};
+use crate::driver::{Context, Observer, Round, Stop};
 use crate::egraph::Link;
 use crate::ir::{Function, InstId};
-use crate::rewrite::{Event, Exhausted, Listener};
+use crate::rewrite::{Event, Limits, Listener};
+use crate::workbench::budget::Budget;
 use crate::workbench::names::Names;
-use crate::workbench::statistics::{Budget, FunctionStatistics, Tally};
+use crate::workbench::statistics::{FunctionStatistics, Tally};
 use crate::workbench::{bare_name, in_units, price_of};
 
 /// What was found out about one function.
@@ -31,14 +33,11 @@ pub struct Record {
 /// The events of the round that is under way.
 #[derive(Default)]
 pub struct Log {
-    /// For a link by its index: each operand that its pattern looked into, and the node that it found there.
-    pub premises: FxHashMap<usize, SmallVec<[(Id, Id); 2]>>,
+    pub justifications: Justifications,
     /// These three are kept only for the rule of `--why-not`.
     pub repeats: Vec<Link>,
     pub refusals: Vec<Refusal>,
-    pub starved: Vec<(Id, Exhausted)>,
-    /// The entry of `premises` whose link may turn out to be a repetition.
-    awaited_link: Option<usize>,
+    pub starved: Vec<(Id, Limits)>,
 }
 
 pub struct Recorder<'a> {
@@ -55,6 +54,7 @@ struct State {
     /// The function as the explanation has left it.
     explained: Option<Function>,
     was_taken: bool,
+    has_skipped_rounds: bool,
     failure: Option<anyhow::Error>,
 }
 
@@ -72,7 +72,10 @@ impl<'a> Recorder<'a> {
         state.explain_passes(output, context);
         let function = &mut state.record.function;
         function.cost_after = in_units(price_of(output, context) as f64);
-        function.budget = function.budget.or(state.was_taken.then_some(Budget::Rounds));
+        if state.was_taken {
+            function.limits.insert(if state.has_skipped_rounds { Budget::RoundSize } else { Budget::Rounds });
+        }
+        function.budget = function.limits.iter().copied().max_by_key(|budget| budget.weight());
         state.failure.map_or(Ok(state.record), Err)
     }
 
@@ -88,7 +91,7 @@ impl<'a> Recorder<'a> {
             return;
         }
         let output = Output::new(round);
-        let derivation = Derivation::new(round, &output, &log);
+        let derivation = Derivation::new(round, &output, &Paths::new(output.graph, &log.justifications));
         if round.is_taken {
             savings::credit(round, &output, &derivation, &mut state.record.rules);
         }
@@ -97,7 +100,11 @@ impl<'a> Recorder<'a> {
         let lines = listing.lines();
         state.explain_passes(round.function, round.context);
         if self.questions.explain && round.is_taken {
-            state.record.explanation += &explain::round(round, number, &derivation, &lines);
+            state.record.explanation += &explain::round(
+                number,
+                &derivation,
+                Narrator { round, output: &output, lines: &lines, justifications: &log.justifications },
+            );
             state.explained = round.placed.cloned();
         }
         if let Some(rule) = &self.questions.why_not {
@@ -124,12 +131,11 @@ impl State {
     fn count(&mut self, round: Round<'_>) {
         let (graph, function) = (&round.saturated.graph, &mut self.record.function);
         function.rounds += 1;
-        function.budget = function.budget.max(round.saturated.exhausted.map(Budget::from));
         if graph.size() > function.nodes {
             function.nodes = graph.size();
-            function.classes = (0..graph.size()).map(Id::from).filter(|&id| graph.find(id) == id).count();
+            function.classes = graph.class_count();
         }
-        graph.links.iter().for_each(|link| self.record.rules.of(link.rule).matches += 1);
+        graph.links.iter().for_each(|link| self.record.rules.of(savings::credited(link.rule)).matches += 1);
         self.was_taken = round.is_taken;
     }
 
@@ -149,25 +155,31 @@ impl Observer for Recorder<'_> {
     fn end_round(&self, round: Round<'_>) {
         self.judge_round(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), round);
     }
+
+    fn stop(&self, Stop { is_saturated, limits, iterations }: Stop) {
+        let function = &mut self.state.lock().unwrap_or_else(PoisonError::into_inner).record.function;
+        function.limits.extend(Budget::all_of(limits));
+        function.saturated = is_saturated;
+        function.iterations.push(iterations);
+    }
+
+    fn skip_rounds(&self) {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner).has_skipped_rounds = true;
+    }
 }
 
 impl Listener for Recorder<'_> {
     fn hear(&self, event: Event<'_>) {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let awaited_link = state.log.awaited_link.take();
+        state.log.justifications.keeps_evidence = self.questions.explain;
+        state.log.justifications.hear(&event);
         match event {
             Event::Tried { rule, time, nodes } => {
                 let statistics = state.record.rules.of(rule);
                 statistics.seconds += time.as_secs_f64();
                 statistics.nodes += nodes.len() as u64;
             }
-            Event::Applying(matched) => {
-                let link = matched.graph.links.len();
-                state.log.premises.insert(link, matched.opened_operands().collect());
-                state.log.awaited_link = Some(link);
-            }
             Event::Repeated(link) => {
-                awaited_link.and_then(|link| state.log.premises.remove(&link));
                 state.record.rules.of(link.rule).matches += 1;
                 state.log.repeats.extend(self.is_watched(link.rule).then_some(link));
             }
@@ -177,7 +189,7 @@ impl Listener for Recorder<'_> {
             Event::Starved(node, budget) if self.questions.why_not.is_some() => {
                 state.log.starved.push((node, budget))
             }
-            Event::Refused(_) | Event::Starved(..) => {}
+            _ => {}
         }
     }
 }

@@ -13,6 +13,7 @@ use super::derivation::Derivation;
 use super::output::Output;
 use crate::cost::item_of;
 use crate::driver::Round;
+use crate::egraph::CONGRUENCE;
 use crate::ir::{InstId, Kind};
 use crate::lower::Role;
 use crate::rules::Native;
@@ -37,6 +38,11 @@ impl Groups {
     }
 }
 
+/// The statistics count congruence as sharing.
+pub fn credited(rule: &'static str) -> &'static str {
+    if rule == CONGRUENCE { Native::Sharing.name() } else { rule }
+}
+
 pub fn credit(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, tally: &mut Tally) {
     let changes = &derivation.changes;
     let mut groups = Groups((0..changes.len()).collect());
@@ -48,16 +54,17 @@ pub fn credit(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, ta
         }
     }
     for (index, change) in changes.iter().enumerate() {
-        change.partners.iter().for_each(|&partner| groups.join(index, partner));
+        change.account.partners.iter().for_each(|&partner| groups.join(index, partner));
     }
     let mut shares = vec![(0.0, BTreeSet::new()); changes.len()];
     let mut counted = FxHashSet::default();
     for (index, change) in changes.iter().enumerate() {
         let (gain, rules) = &mut shares[groups.find(index)];
         *gain += gains[index];
-        for (position, step) in change.steps().enumerate() {
-            rules.insert(step.rule);
-            let statistics = tally.of(step.rule);
+        for (position, step) in change.account.steps().enumerate() {
+            let rule = credited(step.rule);
+            rules.insert(rule);
+            let statistics = tally.of(rule);
             statistics.used += u64::from(step.link.map_or(position == 0, |link| counted.insert(link)));
             statistics.matches += u64::from(step.link.is_none() && position == 0);
         }

@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::derivation::Derivation;
 use super::listing::Lines;
 use super::margin::{Margin, Margins};
-use super::near_miss::{self, Fit, Miss};
 use super::output::Output;
 use super::recorder::{Log, Record};
 use super::rule_text;
@@ -18,8 +17,9 @@ use crate::analysis::Facts;
 use crate::driver::Round;
 use crate::egraph::{Link, Relation};
 use crate::ir::{InstId, Symbol};
-use crate::rewrite::{Exhausted, Match};
+use crate::rewrite::{Limits, Match, Mismatch, Miss, Scope, diagnose};
 use crate::rules::{Rule, RuleSet, TermKind, Width, reachable};
+use crate::schedule::Schedule;
 use crate::workbench::{Budget, in_units, price_of};
 
 /// The places that are shown for each outcome.
@@ -33,6 +33,7 @@ enum Outcome {
     Anticipated,
     Refused,
     Starved,
+    Late,
     Missed,
 }
 
@@ -128,7 +129,7 @@ impl Inquiry<'_> {
         let graph = self.output.graph;
         let mut used = FxHashSet::default();
         for change in &self.derivation.changes {
-            used.extend(change.steps().filter_map(|step| step.link));
+            used.extend(change.account.steps().filter_map(|step| step.link));
         }
         let margins = Margins::new(self.output);
         let mut own: Vec<_> =
@@ -158,17 +159,21 @@ impl Inquiry<'_> {
         let rules = self.round.context.options.rules.rules();
         if let Some(rule) = rules.iter().find(|rule| rule.name.as_str() == self.rule) {
             let starved: FxHashMap<_, _> = self.log.starved.iter().copied().collect();
-            for node in (0..graph.size()).map(Id::from) {
-                let Some(fit) = near_miss::fit(graph, rule, node) else { continue };
+            let unheard = Scope { listener: None, ..self.round.scope };
+            for (node, miss) in diagnose(graph, &unheard, rule) {
                 let mut links = earlier.get(&graph.find(node)).into_iter().flatten();
                 let replacement = links.find(|link| link.relation == Relation::Replaces).copied();
-                add(node, self.judge_fit(rule, fit, starved.get(&node).copied(), replacement), fit.found);
+                let judgement = match miss {
+                    Some(miss) => self.judge_miss(rule, miss),
+                    None => self.judge_untried(starved.get(&node).copied(), replacement),
+                };
+                add(node, judgement, miss.map_or(u32::MAX, |miss| miss.step as u32));
             }
         }
         for change in self.derivation.changes.iter().filter(|_| self.round.is_taken) {
             // What lowering does leaves no link.
             if let Some(step) =
-                change.steps().next().filter(|step| step.rule == self.rule && step.link.is_none())
+                change.account.steps().next().filter(|step| step.rule == self.rule && step.link.is_none())
             {
                 let text =
                     format!("{}\n    gave {}\n", self.place(Some(change.inst)), self.lines.result(step.to));
@@ -239,46 +244,45 @@ impl Inquiry<'_> {
         text
     }
 
-    fn judge_fit(
-        &self,
-        rule: &Rule,
-        fit: Fit,
-        starved: Option<Exhausted>,
-        replacement: Option<&Link>,
-    ) -> (Outcome, String) {
-        let Some(Miss { term, value, flags }) = fit.miss else {
-            return match (starved, replacement) {
-                (Some(budget), _) => {
-                    (Outcome::Starved, format!("no rule was tried here; raise {}", flags_of(budget.into())))
-                }
-                (_, Some(link)) => (
-                    Outcome::Anticipated,
-                    format!("`{}` replaced it first, with {}", link.rule, self.lines.result(link.to)),
-                ),
-                _ => (
-                    Outcome::Missed,
-                    "the operations are there, but a type, a repeated name or a computed constant differs"
-                        .into(),
-                ),
-            };
-        };
+    /// The rule matches in the final graph, but was never applied here.
+    fn judge_untried(&self, starved: Option<Limits>, replacement: Option<&Link>) -> (Outcome, String) {
+        let options = self.round.context.options;
+        match (starved.and_then(|limit| Budget::all_of(limit).next()), replacement) {
+            (Some(budget), _) => (Outcome::Starved, format!("no rule was tried here; {}", budget.remedy())),
+            (_, Some(link)) => (
+                Outcome::Anticipated,
+                format!("`{}` replaced it first, with {}", link.rule, self.lines.result(link.to)),
+            ),
+            _ if options.schedule == Schedule::Eager => (
+                Outcome::Late,
+                "the pattern was not there yet at the one visit to this node; try --schedule fixpoint".into(),
+            ),
+            _ => (Outcome::Late, "the round ended before the rule was tried here again".into()),
+        }
+    }
+
+    fn judge_miss(&self, rule: &Rule, Miss { term, value, mismatch, .. }: Miss) -> (Outcome, String) {
         let (found, wanted) = (self.lines.definition(value), rule_text::pattern(rule, term));
-        let reason = match flags.keywords().collect::<Vec<_>>()[..] {
-            [] if matches!(rule.terms[term].kind, TermKind::Symbolic(_)) => {
-                format!("`{found}` is no constant, as {wanted} has to be")
+        let reason = match mismatch {
+            Mismatch::Shape => format!("`{found}` does not match `{wanted}`"),
+            Mismatch::NoConstant => format!("`{found}` is no constant, as {wanted} has to be"),
+            Mismatch::Type => format!("`{found}` has a type that `{wanted}` cannot have here"),
+            Mismatch::Flags(flags) => {
+                format!("`{found}` lacks {}", flags.keywords().collect::<Vec<_>>().join(" and "))
             }
-            [] => format!("`{found}` does not match `{wanted}`"),
-            ref lacking => format!("`{found}` lacks {}", lacking.join(" and ")),
+            Mismatch::Repeat(first) => format!(
+                "`{wanted}` would have to be both {} and {}",
+                self.lines.name(first),
+                self.lines.name(value)
+            ),
+            Mismatch::Refined => format!(
+                "`{found}` matches only once it is refined, which a pattern with `freeze` does not allow"
+            ),
+            Mismatch::Condition => {
+                "a guard does not hold, or a constant is not the one that the pattern computes".into()
+            }
         };
         (Outcome::Missed, reason)
-    }
-}
-
-fn flags_of(budget: Budget) -> &'static str {
-    match budget {
-        Budget::Rounds => "--rounds",
-        Budget::RuleDepth => "--rule-depth",
-        Budget::Nodes => "--base-nodes or --nodes-per-instruction",
     }
 }
 
@@ -302,6 +306,7 @@ pub fn report(rule: &str, rules: &RuleSet, records: &[&Record]) -> String {
             Outcome::Anticipated => "another rule came first",
             Outcome::Refused => "a guard failed",
             Outcome::Starved => "a budget ran out",
+            Outcome::Late => "the match came too late",
             Outcome::Missed => "only part of the pattern is there",
         };
         _ = writeln!(text, "\n{title}, in {} place{}:", alike.len(), if alike.len() == 1 { "" } else { "s" });
@@ -310,12 +315,16 @@ pub fn report(rule: &str, rules: &RuleSet, records: &[&Record]) -> String {
             _ = writeln!(text, "  and {} more; --function narrows them down", alike.len() - MAX_PLACES);
         }
     }
-    let budgets: BTreeSet<_> = records.iter().filter_map(|record| record.function.budget).collect();
-    for budget in budgets.into_iter().filter(|_| !has_matched) {
+    let budgets: BTreeSet<_> =
+        records.iter().flat_map(|record| record.function.limits.iter().copied()).collect();
+    for budget in budgets
+        .into_iter()
+        .filter(|&budget| !has_matched && !matches!(budget, Budget::Search | Budget::Schedule))
+    {
         _ = writeln!(
             text,
-            "\nthe {budget} budget ran out, so other rules may not have made the pattern yet; raise {}",
-            flags_of(budget)
+            "\nthe {budget} budget ran out, so other rules may not have made the pattern yet; {}",
+            budget.remedy()
         );
     }
     text

@@ -1,0 +1,75 @@
+//! Two things that a program can ask for besides optimized text: a function's e-graph, and proofs of rules.
+
+use std::path::Path;
+
+use anyhow::Context as _;
+
+use super::Options;
+use super::pipeline::{self, Settings};
+use super::trip::Trip;
+use crate::extract::Choices;
+use crate::extract::public::EGraph;
+use crate::ir::ControlFlow;
+use crate::prove::{DEFAULT_EFFORT, DEFAULT_SOLVER, SolverCommand, Status, Subject};
+use crate::source::Source;
+
+/// Applies the rules to the function `@name` as it is written, and hands its e-graph to `look`.
+///
+/// # Errors
+///
+/// The input has a mistake, or defines no such function.
+pub fn with_egraph<T>(
+    source: &Source,
+    name: &str,
+    options: &Options,
+    look: impl FnOnce(&EGraph<'_>) -> T,
+) -> anyhow::Result<T> {
+    let program = pipeline::read(source, options)?;
+    let settings = Settings::new(&program, options);
+    let is_wanted = |function: &crate::ir::Function| function.name.as_str().trim_matches('"') == name;
+    let found = pipeline::map_functions(&program, |function| Ok(Some(function).filter(is_wanted)))?;
+    let function = &found
+        .into_iter()
+        .flatten()
+        .next()
+        .with_context(|| format!("{} defines no function `{name}`", source.name()))?;
+    let (context, flow) = (settings.context(), ControlFlow::new(function));
+    let mut trip = Trip::begin(function, &flow, context, Default::default(), |_| {});
+    while trip.iterate() {}
+    trip.settle();
+    let choices = &Choices::new(&trip.saturated, function, context.env());
+    Ok(look(&EGraph { graph: &trip.saturated.graph, choices, function }))
+}
+
+/// What the solver made of one rule or pair.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Proof {
+    /// The name of the rule or pair.
+    pub name: String,
+    /// Whether it is proved. The report says at which types.
+    pub is_proved: bool,
+    /// Whether there is a counterexample. The report shows it.
+    pub is_refuted: bool,
+    /// What `eqsat-opt prove` prints for it.
+    pub report: String,
+}
+
+/// Proves what `--rules` takes: a rule file, an `.ll` file of pairs, or a folder of them.
+///
+/// # Errors
+///
+/// A file cannot be read or has a mistake, or `z3` is not on the path.
+pub fn prove(path: impl AsRef<Path>) -> anyhow::Result<Vec<Proof>> {
+    let solver = SolverCommand::find(DEFAULT_SOLVER)?;
+    let prove = |subject: Subject| {
+        let verdict = subject.prove(&solver, DEFAULT_EFFORT, false)?;
+        Ok(Proof {
+            name: subject.name().into(),
+            is_proved: !verdict.status.is_failure() && verdict.status != Status::NotModelled,
+            is_refuted: verdict.status == Status::Refuted,
+            report: verdict.to_string(),
+        })
+    };
+    Subject::read(&[path.as_ref().to_owned()])?.into_iter().map(prove).collect()
+}

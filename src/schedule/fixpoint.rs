@@ -1,0 +1,177 @@
+//! The fixpoint schedule: match, apply and rebuild, until nothing changes or the nodes are spent.
+//!
+//! It goes on from the graph that the eager schedule has left. Each iteration matches against the nodes
+//! that it began with, so the graph grows breadth first.
+
+use egg::Id;
+use serde::Serialize;
+
+use super::{Engine, Visit, visit};
+use crate::egraph::{Table, View};
+use crate::rewrite::{Candidate, Event, Limits};
+
+/// In one iteration a rule may add one node for so many that the graph has, or [`LEAST_QUOTA`] if that is more.
+/// So a rule such as associativity, which could fill the graph alone, leaves room for the others.
+const NODES_PER_QUOTA: usize = 8;
+const LEAST_QUOTA: usize = 32;
+
+/// How often the facts of one class are tightened. Around a cycle a range can shrink by one value at a time.
+const MAX_TIGHTENINGS: u8 = 8;
+
+/// The state of an e-graph after one pass of the rules over it.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Iteration {
+    /// The e-nodes.
+    pub nodes: usize,
+    /// The e-classes.
+    pub classes: usize,
+    /// The matches that were applied in this pass, with those that added nothing new.
+    pub matches: u64,
+}
+
+impl Iteration {
+    pub(crate) fn after(engine: &mut Engine<'_>) -> Self {
+        let matches = std::mem::take(&mut engine.notes.offers);
+        Self { nodes: engine.graph.size(), classes: engine.graph.class_count(), matches }
+    }
+}
+
+pub struct Fixpoint {
+    /// The nodes at which rules are to be tried in the next iteration, oldest first.
+    agenda: Vec<Id>,
+    tightenings: Vec<u8>,
+    candidates: Vec<Candidate>,
+}
+
+impl Fixpoint {
+    /// Lifts the bounds of the eager schedule. The graph may grow to `node_limit`.
+    pub fn new(engine: &mut Engine<'_>, node_limit: usize) -> Self {
+        engine.graph.view = View::new(usize::MAX);
+        engine.notes.limits &= Limits::SEARCH;
+        (engine.notes.node_limit, engine.notes.max_matches) = (node_limit, node_limit);
+        let mut fixpoint = Self { agenda: Vec::new(), tightenings: Vec::new(), candidates: Vec::new() };
+        fixpoint.rebuild(engine, Table::filled(engine.graph.size(), true), Vec::new());
+        fixpoint
+    }
+
+    /// Tries the rules once more at every node, unheard, and says whether that added nothing.
+    pub fn is_reached(engine: &mut Engine<'_>) -> bool {
+        engine.scope.listener = None;
+        let known = (engine.graph.size(), engine.graph.links.len());
+        Self::new(engine, known.0).iterate(engine);
+        (engine.graph.size(), engine.graph.links.len()) == known
+    }
+
+    /// Whether no rule can add anything.
+    pub fn is_saturated(&self) -> bool {
+        self.agenda.is_empty()
+    }
+
+    /// Whether another iteration may change the graph.
+    pub fn can_go_on(&self, engine: &Engine<'_>) -> bool {
+        !self.is_saturated() && !engine.notes.limits.contains(Limits::NODES)
+    }
+
+    pub fn iterate(&mut self, engine: &mut Engine<'_>) -> Iteration {
+        let (known_nodes, known_links) = (engine.graph.size(), engine.graph.links.len());
+        let mut quotas = vec![LEAST_QUOTA.max(known_nodes / NODES_PER_QUOTA); engine.scope.registry.count()];
+        engine.graph.view.horizon = known_nodes;
+        let mut unfinished = std::mem::take(&mut self.agenda);
+        unfinished.retain(|&id| !self.visit(engine, id, &mut quotas));
+        engine.graph.view.horizon = usize::MAX;
+        while engine.complete_twin(|_| {}) {}
+        for id in std::mem::take(&mut engine.notes.added) {
+            engine.set_visit(id, Visit::Awaited);
+        }
+        engine.graph.restore_congruence();
+        let mut changed = Table::new(engine.graph.size());
+        engine.graph.links[known_links..]
+            .iter()
+            .for_each(|link| changed[engine.graph.find(link.from)] = true);
+        self.rebuild(engine, changed, unfinished);
+        Iteration::after(engine)
+    }
+
+    /// Tries the rules at one node. Returns false if one of them has to wait for the next iteration.
+    fn visit(&mut self, engine: &mut Engine<'_>, id: Id, quotas: &mut [usize]) -> bool {
+        let Some(node) = visit::prepare(engine, id) else {
+            engine.set_visit(id, Visit::Done);
+            return true;
+        };
+        let is_first = engine.visit_of(id) == Some(Visit::Awaited);
+        let mut site = engine.site(id, &node);
+        let scope = site.scope;
+        if !site.can_afford(0) {
+            scope.tell(|| Event::Starved(id, Limits::NODES));
+            return false;
+        }
+        let mut is_complete = true;
+        scope.registry.candidates(&site, is_first, &mut self.candidates);
+        for candidate in self.candidates.drain(..) {
+            let (quota, size) = (&mut quotas[candidate.rewrite as usize], site.graph.size());
+            if *quota == 0 && scope.registry.is_tried_again(candidate) {
+                is_complete = false;
+                continue;
+            }
+            scope.registry.apply(candidate, &mut site);
+            *quota = quota.saturating_sub(site.graph.size() - size);
+            if site.is_replaced() || !site.can_afford(0) {
+                break;
+            }
+        }
+        engine.set_visit(id, Visit::Done);
+        is_complete
+    }
+
+    /// Carries new facts to the users of the `changed` classes, and finds the nodes that may have new matches.
+    fn rebuild(&mut self, engine: &mut Engine<'_>, mut changed: Table<bool>, unfinished: Vec<Id>) {
+        let graph = &mut engine.graph;
+        graph.restore_congruence();
+        graph.prune_edges();
+        let mut is_live = Table::<bool>::new(graph.size());
+        let mut edges = Vec::new();
+        for root in graph.ids().filter(|&id| graph.find(id) == id) {
+            let class = graph.class(root);
+            edges.extend(
+                class.refinements.iter().chain(&class.replacement).map(|&target| (graph.find(target), root)),
+            );
+            class.members.iter().for_each(|&member| is_live[member] = class.replacement.is_none());
+        }
+        edges.sort_unstable();
+        let live: Vec<Id> = graph.ids().filter(|&id| is_live[id]).collect();
+
+        let mut is_due = Table::<bool>::new(graph.size());
+        unfinished.into_iter().for_each(|id| is_due[id] = true);
+        self.tightenings.resize(graph.size(), 0);
+        for &id in &live {
+            let root = graph.find(id);
+            let count = &mut self.tightenings[usize::from(root)];
+            let has_news = graph.node(id).args.iter().any(|&arg| changed[graph.find(arg)]);
+            if has_news && *count < MAX_TIGHTENINGS && graph.tighten_facts(id) {
+                (*count, changed[root], is_due[id]) = (*count + 1, true, true);
+            }
+        }
+
+        // A pattern sees a change through its operands, and through the edges that it follows from them.
+        let mut fresh: Vec<Id> = graph.ids().filter(|&id| changed[id]).collect();
+        for _ in 0..engine.scope.registry.reach() {
+            while let Some(class) = fresh.pop() {
+                changed[class] = true;
+                let into = edges[edges.partition_point(|edge| edge.0 < class)..].iter();
+                for &(_, source) in into.take_while(|edge| edge.0 == class) {
+                    fresh.extend((!std::mem::replace(&mut changed[source], true)).then_some(source));
+                }
+            }
+            for &id in
+                live.iter().filter(|&&id| graph.node(id).args.iter().any(|&arg| changed[graph.find(arg)]))
+            {
+                is_due[id] = true;
+                fresh.extend(Some(graph.find(id)).filter(|&root| !changed[root]));
+            }
+        }
+        let is_wanted =
+            |&id: &Id| engine.visit_of(id).is_some_and(|visit| visit == Visit::Awaited || is_due[id]);
+        self.agenda = live.into_iter().filter(is_wanted).collect();
+    }
+}

@@ -1,0 +1,233 @@
+//! Whether the rules in force lead from the value of one function to that of another, and how.
+
+use std::fmt::Write as _;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context as _, bail, ensure};
+use egg::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::derivation::Tracer;
+use super::explain::Narrator;
+use super::justification::{Justifications, Premises};
+use super::listing::Listing;
+use super::output::Output;
+use super::paths::{Paths, Step};
+use crate::driver::pipeline::{self, Settings};
+use crate::driver::trip::Trip;
+use crate::driver::{Context, Observer, Options, Round, Stop};
+use crate::egraph::{CONGRUENCE, Graph, Head, Node, Table};
+use crate::ir::{ControlFlow, Function, InstId, IntOp, Kind, Op, Value};
+use crate::rewrite::{Event, Limits, Listener};
+use crate::schedule::Engine;
+use crate::source::Source;
+use crate::workbench::names::Names;
+use crate::workbench::{Budget, bare_name};
+
+/// Tries each `@src…` of the module against its `@tgt…`. Returns whether all were joined, and the report.
+pub fn join_pairs(source: &Source, options: &Options) -> anyhow::Result<(bool, String)> {
+    let program = pipeline::read(source, options)?;
+    let settings = Settings::new(&program, options);
+    let functions = pipeline::map_functions(&program, Ok)?;
+    let (mut are_joined, mut report) = (true, String::new());
+    for src in &functions {
+        let Some(suffix) = bare_name(src).strip_prefix("src") else { continue };
+        let tgt = functions.iter().find(|tgt| bare_name(tgt).strip_prefix("tgt") == Some(suffix));
+        let tgt =
+            tgt.with_context(|| format!("{} has `@src{suffix}` but no `@tgt{suffix}`", source.name()))?;
+        check_pair(src, tgt).with_context(|| source.name().to_owned())?;
+        are_joined &= join(src, tgt, settings.context(), &mut report);
+    }
+    ensure!(!report.is_empty(), "{} defines no function `@src`", source.name());
+    Ok((are_joined, report))
+}
+
+fn check_pair(src: &Function, tgt: &Function) -> anyhow::Result<()> {
+    for function in [src, tgt] {
+        let is_expression = |(_, inst): (_, InstId)| {
+            let inst = &function[inst];
+            inst.as_pure().is_some()
+                || inst.intrinsic() == Some("assume")
+                || (inst.kind == Kind::Ret && inst.operands.len() == 1)
+        };
+        if function.layout.len() > 1 || !function.code().all(is_expression) {
+            bail!(
+                "`@{}` is no expression: `equal` takes one block of operations and assumptions that returns a value",
+                function.name
+            );
+        }
+    }
+    let types = |function: &Function| {
+        let parameters = (0..function.parameters.len() as u32).map(Value::Argument);
+        parameters.chain([returned(function)]).map(|value| function.type_of(value)).collect::<Vec<_>>()
+    };
+    ensure!(types(src) == types(tgt), "`@{}` and `@{}` differ in their types", src.name, tgt.name);
+    Ok(())
+}
+
+fn returned(function: &Function) -> Value {
+    function[function.terminator(function.entry())].operands[0]
+}
+
+struct Witness(Mutex<Justifications>);
+
+impl Listener for Witness {
+    fn hear(&self, event: Event<'_>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).hear(&event);
+    }
+}
+
+impl Observer for Witness {}
+
+fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut String) -> bool {
+    let witness = Witness(Mutex::default());
+    witness.0.lock().unwrap_or_else(PoisonError::into_inner).keeps_evidence = true;
+    let (context, flow) = (Context { observer: Some(&witness), ..context }, ControlFlow::new(src));
+    // Lowering builds an instruction on what its operands have become. The steps have to begin and end
+    // at the expressions as they are written, so those are added first.
+    let (mut start, mut wanted) = (Id::default(), Vec::new());
+    let mut trip = Trip::begin(src, &flow, context, Default::default(), |engine| {
+        start = *add_expression(engine, src).last().expect("the returned value comes last");
+        wanted = add_expression(engine, tgt);
+    });
+    let goal = wanted[wanted.len() - 1];
+    loop {
+        let justifications = witness.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (scope, saturated) = (trip.scope(), &trip.saturated);
+        let mut paths = Paths::new(&saturated.graph, &justifications);
+        refine_operands(&saturated.graph, &wanted, &mut paths);
+        // Only the lowered `@src` has the facts that its assumptions give.
+        let lowered = returned(src).as_inst().and_then(|inst| saturated.classes[inst]);
+        let joined = [start]
+            .into_iter()
+            .chain(lowered)
+            .find(|&start| paths.search(start, usize::MAX, |id| id == goal).is_some());
+        if let Some(start) = joined {
+            let round = Round {
+                context,
+                scope,
+                function: src,
+                flow: &flow,
+                saturated,
+                extraction: None,
+                placed: None,
+                is_taken: false,
+            };
+            let output = Output::new(round);
+            let listing = Listing::new(round, &output, &Names::of(src));
+            let (lines, mut tracer) = (listing.lines(), Tracer::new(&output, &paths));
+            let steps = tracer.search(start, usize::MAX, |id| id == goal);
+            let narrator =
+                Narrator { round, output: &output, lines: &lines, justifications: &justifications };
+            let steps = narrator.tell(&tracer.account(start, steps), returned(src).as_inst());
+            _ = write!(
+                report,
+                "@{} leads to @{}\n  {}\n{steps}",
+                src.name,
+                tgt.name,
+                lines.definition(start)
+            );
+            return true;
+        }
+        let is_reversed = paths.search(goal, usize::MAX, |id| id == start).is_some();
+        drop(justifications);
+        if !trip.iterate() {
+            let nodes = trip.saturated.graph.size();
+            _ = writeln!(
+                report,
+                "@{} does not lead to @{}: {}",
+                src.name,
+                tgt.name,
+                cause(&trip.stop(), nodes)
+            );
+            if is_reversed {
+                _ = writeln!(
+                    report,
+                    "  @{} leads to @{}, by a step that holds in that direction only",
+                    tgt.name, src.name
+                );
+            }
+            return false;
+        }
+    }
+}
+
+fn cause(stop: &Stop, nodes: usize) -> String {
+    match Budget::all_of(stop.limits - Limits::SEARCH - Limits::SCHEDULE).next() {
+        _ if stop.is_saturated => {
+            format!("the e-graph saturated at {nodes} nodes, so these rules cannot join them")
+        }
+        Some(budget) => format!("the {budget} budget ran out at {nodes} nodes; {}", budget.remedy()),
+        None => "the eager schedule tries the rules once at each node; try --schedule fixpoint".into(),
+    }
+}
+
+/// Adds the operations of `function` as they are written. Returns their nodes, and last that of the returned value.
+fn add_expression(engine: &mut Engine<'_>, function: &Function) -> Vec<Id> {
+    let src = engine.scope.function;
+    let end = src.terminator(src.entry());
+    let is_freeze = |inst: &InstId| src[*inst].kind == Kind::Pure(Op::Int(IntOp::Freeze));
+    let mut freezes = src.code().map(|(_, inst)| inst).filter(is_freeze);
+    let (mut nodes, mut added) = (FxHashMap::<InstId, Id>::default(), Vec::new());
+    let node_of = |graph: &mut Graph, nodes: &FxHashMap<_, _>, value: Value| match value {
+        Value::Constant(constant) => graph.add_constant(constant),
+        Value::Argument(index) => graph.add(Node::new(Head::Argument(index), function.type_of(value), &[])),
+        Value::Inst(inst) => nodes[&inst],
+    };
+    for (_, inst) in function.code() {
+        let Some(pure) = function[inst].as_pure() else { continue };
+        let args: Vec<Id> =
+            pure.operands.iter().map(|&operand| node_of(&mut engine.graph, &nodes, operand)).collect();
+        let mut node = Node::pure(pure.op, function[inst].ty, &args).with_flags(pure.flags);
+        // The freezes of both sides correspond in their order, and all divisions stand in one place.
+        node.site = if node.is_freeze() {
+            freezes.next().or(Some(end))
+        } else {
+            engine.graph.may_trap(&node).then_some(end)
+        };
+        nodes.insert(inst, engine.add_for_later(node));
+        added.push(nodes[&inst]);
+    }
+    engine.notes.division_order[end] = usize::MAX;
+    added.push(node_of(&mut engine.graph, &nodes, returned(function)));
+    added
+}
+
+/// Adds a step to each of `wanted` from each node with its operation whose operands lead to its operands.
+///
+/// An edge from `a` to `b` lets extraction put `f(b)` for `f(a)`, although the graph has no link between the two.
+fn refine_operands(graph: &Graph, wanted: &[Id], paths: &mut Paths) {
+    let mut sources = Table::<Vec<Id>>::new(graph.size());
+    graph.ids().for_each(|from| paths.steps[from].iter().for_each(|step| sources[step.to].push(from)));
+    for (&goal, time) in wanted.iter().zip(graph.links.len()..) {
+        let leading_to = |end: Id| {
+            let (mut found, mut pending) = (FxHashSet::default(), vec![end]);
+            while let Some(id) = pending.pop() {
+                pending.extend(found.insert(id).then_some(&sources[id]).into_iter().flatten());
+            }
+            found
+        };
+        let (own, known) = (graph.node(goal), leading_to(goal));
+        let operands: Vec<_> = own.args.iter().map(|&arg| leading_to(arg)).collect();
+        let refines = |node: &Node| {
+            (node.head, node.ty, node.args.len()) == (own.head, own.ty, own.args.len())
+                && node.flags.contains(own.flags)
+                && !node.is_freeze()
+                && node.args.iter().zip(&operands).all(|(arg, leading)| leading.contains(arg))
+        };
+        for id in graph.ids().filter(|id| own.op().is_some() && !known.contains(id)) {
+            let node = graph.node(id);
+            if let Some(node) = [Some(node.clone()), node.commuted()].into_iter().flatten().find(refines) {
+                let premises: Premises = node
+                    .args
+                    .iter()
+                    .copied()
+                    .zip(own.args.iter().copied())
+                    .filter(|(from, to)| from != to)
+                    .collect();
+                paths.steps[id].push(Step { time, ..Step::unlinked(CONGRUENCE, goal, premises) });
+                sources[goal].push(id);
+            }
+        }
+    }
+}
