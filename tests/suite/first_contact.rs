@@ -60,7 +60,7 @@ fn the_other_commands_take_bitcode() {
         "define i8 @src(i8 %x) {\n %r = sub i8 %x, 0\n ret i8 %r\n}\ndefine i8 @tgt(i8 %x) {\n ret i8 %x\n}";
     fs::create_dir(folder.path().join("pairs")).unwrap();
     run(llvm("llvm-as").args(["-o", "pairs/fold.bc"]).current_dir(&folder), pair).success();
-    assert!(tool_in(&folder, "prove pairs/fold.bc").success().contains("1 proved"));
+    assert!(tool_in(&folder, "prove pairs").success().contains("1 proved"));
 }
 
 #[test]
@@ -104,7 +104,10 @@ fn statistics_add_up_over_files() {
     let outcome = tool_in(&folder, "--stats both/a.ll both/b.bc missing.ll");
     assert_eq!(outcome.stdout, "");
     let table = outcome.failure(1);
-    assert!(table.contains("left out missing.ll") && table.matches("@checksum").count() == 2, "{table}");
+    assert!(
+        table.contains("left out missing.ll") && table.matches("@checksum in both/").count() == 2,
+        "{table}"
+    );
 }
 
 #[test]

@@ -52,7 +52,7 @@ impl Settings {
     ///
     /// The file's name has a hash of the text and the working directory. So two modules never share a name,
     /// and a second build of the same code adds nothing.
-    pub fn save(&self, name: &str, module: &[u8]) -> anyhow::Result<Option<PathBuf>> {
+    pub fn save(&self, name: &str, module: &Module) -> anyhow::Result<Option<PathBuf>> {
         let Some(folder) = &self.save else { return Ok(None) };
         let folder = std::path::absolute(self.base.join(folder))?;
         std::fs::create_dir_all(&folder)
@@ -60,15 +60,15 @@ impl Settings {
         let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
         let stem: String = stem.trim_start_matches('-').chars().take(MAX_SAVED_NAME).map(plain).collect();
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((module, env::current_dir()?));
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((&module.0, env::current_dir()?));
         let path = folder.join(format!("{stem}-{hash:016x}.ll"));
-        write_bytes(Some(&path), module)?;
+        write_bytes(Some(&path), &module.0)?;
         Ok(Some(path))
     }
 
     /// Saves the module, and returns what eqsat-opt makes of it. That runs as a process of its own, so that not
     /// even a crash takes the build down.
-    pub fn optimize(&self, name: &str, module: &[u8], backend: &Backend) -> anyhow::Result<Vec<u8>> {
+    pub fn optimize(&self, name: &str, module: &Module, backend: &Backend) -> anyhow::Result<Vec<u8>> {
         let scratch = Scratch::new()?;
         let [copy, output] = ["module.ll", "optimized.ll"].map(|name| scratch.path().join(name));
         let output = std::path::absolute(output)?;
@@ -76,7 +76,9 @@ impl Settings {
         // A message about a saved module names a file that the user can open.
         match self.save(name, module)? {
             Some(saved) => command.arg(saved).stdin(Stdio::null()),
-            None => command.stdin(std::fs::write(&copy, module).and_then(|()| std::fs::File::open(&copy))?),
+            None => {
+                command.stdin(std::fs::write(&copy, &module.0).and_then(|()| std::fs::File::open(&copy))?)
+            }
         };
         command.arg(format!("--llvm-version={}", backend.llvm_version));
         if self.flags.iter().any(|flag| flag == "--pick-by-llc") {
@@ -109,9 +111,32 @@ impl Settings {
     }
 }
 
+/// A module that a compiler has printed with the order of each value's uses. LLVM prints that order for inline
+/// assembly too, but then cannot read it, so those lines are left out.
+pub struct Module(Vec<u8>);
+
+impl Module {
+    pub fn new(text: &[u8]) -> Self {
+        let is_readable = |line: &&[u8]| !line.trim_ascii_start().starts_with(b"uselistorder ptr asm ");
+        Self(text.split_inclusive(|&byte| byte == b'\n').filter(is_readable).collect::<Vec<_>>().concat())
+    }
+}
+
 /// The eqsat-opt that was installed with the launcher, or else the one on the path.
 fn optimizer() -> anyhow::Result<PathBuf> {
     let beside = env::current_exe()?.with_file_name("eqsat-opt");
     let found = which::which(beside).or_else(|_| which::which("eqsat-opt"));
     found.ok().context("eqsat-opt is neither beside eqsat-wrap nor on the path")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Module;
+
+    #[test]
+    fn only_the_order_of_the_uses_of_inline_assembly_is_left_out() {
+        let kept = "  uselistorder ptr %asm, { 1, 0 }\n}\n";
+        let text = format!("  uselistorder ptr asm sideeffect \"\", \"r,~{{memory}}\", {{ 1, 0 }}\n{kept}");
+        assert_eq!(Module::new(text.as_bytes()).0, kept.as_bytes());
+    }
 }

@@ -37,6 +37,33 @@ fn without_passes_the_code_and_the_files_are_the_same() {
 }
 
 #[test]
+fn with_one_codegen_unit_the_order_of_uses_is_kept() {
+    let projects = Projects::new("cargo");
+    let source = r#"
+        pub fn commonest(text: &str) -> Option<(String, u32)> {
+            let mut counts = std::collections::BTreeMap::new();
+            text.split_whitespace().for_each(|word| *counts.entry(word.to_lowercase()).or_insert(0) += 1);
+            let mut counts: Vec<_> = counts.into_iter().collect();
+            counts.sort_by_key(|(_, count)| *count);
+            counts.pop()
+        }
+    "#;
+    projects.write("words.rs", source);
+    let [plain, launched] = ["rustc", "eqsat-wrap rustc"].map(|compiler| {
+        projects.quietly(&format!(
+            "rm -rf out; mkdir out; export EQSAT_FLAGS='--passes none' EQSAT_SAVE=ir
+             {compiler} -O -C codegen-units=1 --crate-type=lib --emit=dep-info,link --out-dir out words.rs \
+                 --error-format=json --json=artifacts 2>&1
+             ls -A out; cat out/words.d; llvm-size -A out/libwords.rlib | grep -c llvmbc
+             llvm-objdump -d out/libwords.rlib | grep '^ ' | cut -f1"
+        ))
+    });
+    assert!(plain == launched);
+    // Only rustc's own text has these comments.
+    assert!(projects.quietly("cat ir/words-*").contains("\n; words::commonest\n"));
+}
+
+#[test]
 fn a_program_without_std_under_fat_lto() {
     let projects = Projects::new("no-std");
     projects.quietly("cargo build --release");

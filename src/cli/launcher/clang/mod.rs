@@ -19,7 +19,7 @@ use anyhow::{Context as _, anyhow, bail};
 
 use self::job::Job;
 use self::plan::Plan;
-use super::settings::Settings;
+use super::settings::{Module, Settings};
 use super::{Call, Handled, exit_code};
 use crate::cli::files::write_bytes;
 use crate::host::process::{self, Scratch};
@@ -171,13 +171,13 @@ impl Build<'_> {
         if !job.optimizes() || job.obstacle().is_some() {
             if self.settings.is_saving() {
                 self.capture(job.front_end(&module))?;
-                self.settings.save(&name, &fs::read(&module)?)?;
+                self.settings.save(&name, &Module::new(&fs::read(&module)?))?;
             }
             let obstacle = job.obstacle().filter(|_| job.optimizes());
             return Ok(obstacle.map_or(Route::AsPlanned, |obstacle| Route::Refused(anyhow!(obstacle))));
         }
         let front_end = self.capture(job.front_end(&module))?;
-        let text = fs::read(&module)?;
+        let text = Module::new(&fs::read(&module)?);
         match self.settings.optimize(&name, &text, &job.backend(self.plan.llvm_version)) {
             Ok(optimized) => {
                 fs::write(&module, optimized)?;

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context as _, ensure};
 use object::{Object as _, ObjectSection as _};
 
-use super::super::settings::{Backend, Settings};
+use super::super::settings::{Backend, Module, Settings};
 use super::invocation::Invocation;
 use crate::host::Tool;
 
@@ -26,7 +26,7 @@ const BITCODE_SECTION: &str = ".llvmbc";
 
 /// LLVM's programs, each new enough for rustc's bitcode.
 pub struct Tools {
-    llvm_version: u32,
+    pub llvm_version: u32,
     disassembler: Tool,
     llc: Tool,
     pub archiver: Tool,
@@ -53,11 +53,19 @@ impl Tools {
         })
     }
 
-    /// Replaces `object` by one from the bitcode that rustc has left beside it. On an error it stays as it is.
+    /// Replaces `object` by one from the module that rustc has left beside it. On an error it stays as it is.
     pub fn remake(&self, object: &Path, rustc: &Invocation, settings: &Settings) -> anyhow::Result<()> {
-        let bitcode = fs::read(object.with_extension("bc"))
-            .context("rustc took code from its incremental cache; build with CARGO_INCREMENTAL=0")?;
-        let module = self.disassembler.run(&["-preserve-ll-uselistorder", "-o", "-"], bitcode)?;
+        let printed = fs::read(object.with_extension("ll"));
+        // rustc fills the bitcode section after it has saved the bitcode, and before it prints the text.
+        let lacks_section = printed.is_err();
+        let module = match printed {
+            Ok(text) => text,
+            Err(_) => {
+                let bitcode = fs::read(object.with_extension("bc"))
+                    .context("rustc took code from its incremental cache; build with CARGO_INCREMENTAL=0")?;
+                self.disassembler.run(&["-preserve-ll-uselistorder", "-o", "-"], bitcode)?
+            }
+        };
         let text = String::from_utf8_lossy(&module);
         if !text.contains("\ndefine ") {
             return Ok(());
@@ -70,8 +78,8 @@ impl Tools {
             llc: Some(self.llc.path().into()),
             llc_arguments: llc_arguments(rustc, &text),
         };
-        let mut optimized = settings.optimize(rustc.name(), &module, &backend)?;
-        if let Some(section) = old.section_by_name(BITCODE_SECTION) {
+        let mut optimized = settings.optimize(rustc.name(), &Module::new(&module), &backend)?;
+        if let Some(section) = old.section_by_name(BITCODE_SECTION).filter(|_| lacks_section) {
             optimized.extend(embedded(section.data()?).bytes());
         }
         let output = ["-filetype=obj", "-o", "-"].map(String::from);

@@ -128,6 +128,12 @@ impl Invocation {
             .or(self.values("-o").find(|path| is_special(path)).map(|path| format!("-o {path}")))
     }
 
+    /// Whether `--emit llvm-ir` would only add a file. With several codegen units it changes the code, and with
+    /// `-o` the name of the output.
+    pub fn can_emit_ir(&self) -> bool {
+        self.codegen("codegen-units") == Some("1") && self.values("-o").next().is_none()
+    }
+
     /// What messages call the crate.
     pub fn name(&self) -> &str {
         let source = self.arguments.iter().map(String::as_str).find(|word| word.ends_with(".rs"));

@@ -45,7 +45,7 @@ pub fn launch(call: &Call, mut settings: Settings) -> anyhow::Result<Handled> {
         Ok(prepared) => prepared,
         Err(cause) => return settings.report(rustc.name(), &cause).map(|()| Handled::NothingToDo),
     };
-    let status = staging.compile()?;
+    let status = staging.compile(tools.llvm_version)?;
     if status.success()
         && let Err(cause) = replace_code(&rustc, &staging, &tools, &settings)
     {

@@ -17,6 +17,9 @@ use crate::host::process::{self, Scratch};
 /// What the name of each temporary file of a codegen unit contains.
 const TEMPORARY: &str = ".rcgu.";
 
+/// The first release of LLVM that can be told to print the order of each value's uses.
+const PRINTS_USE_LISTS: u32 = 22;
+
 pub struct Staging<'a> {
     rustc: &'a Invocation,
     outputs: Scratch,
@@ -39,8 +42,10 @@ impl<'a> Staging<'a> {
     }
 
     /// Runs rustc as the build asks, but has it keep its objects, their bitcode and the linker's inputs.
-    /// Unlike `--emit llvm-ir`, that does not change how it divides and optimizes the crate.
-    pub fn compile(&self) -> anyhow::Result<ExitStatus> {
+    ///
+    /// The code generator's choices depend on the order in which a value's uses are listed, which that bitcode
+    /// lacks. So where it changes nothing else, rustc also writes each module as text with that order.
+    pub fn compile(&self, llvm_version: u32) -> anyhow::Result<ExitStatus> {
         let mut arguments = self.rustc.without_destination();
         arguments.extend(match self.rustc.values("-o").last().and_then(|file| Path::new(file).file_name()) {
             Some(name) => ["-o".into(), self.outputs.path().join(name).display().to_string()],
@@ -48,6 +53,10 @@ impl<'a> Staging<'a> {
         });
         arguments
             .extend(["-Csave-temps".into(), format!("--print=link-args={}", self.note("link").display())]);
+        if self.rustc.can_emit_ir() && llvm_version >= PRINTS_USE_LISTS {
+            arguments
+                .extend(["--emit=llvm-ir,link", "-Cllvm-args=-preserve-ll-uselistorder"].map(String::from));
+        }
         let mut command = self.rustc.compiler();
         if self.rustc.has_response_file {
             fs::write(self.note("arguments"), arguments.join("\n"))?;
@@ -70,10 +79,11 @@ impl<'a> Staging<'a> {
     /// Cargo starts on the crates that depend on this one as soon as rustc announces its metadata. So that file
     /// has to be in its place by then. It is copied, since rustc still needs it.
     fn relay(&self, line: &str) -> io::Result<()> {
-        if let Ok(message) = serde_json::from_str::<serde_json::Value>(line)
-            && message["emit"] == "metadata"
-            && let Some(staged) = message["artifact"].as_str()
-        {
+        let message: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
+        if message["emit"] == "llvm-ir" {
+            return Ok(());
+        }
+        if let Some(staged) = message["artifact"].as_str().filter(|_| message["emit"] == "metadata") {
             fs::copy(staged, self.note("metadata"))?;
             fs::rename(self.note("metadata"), self.unstaged(staged))?;
         }
@@ -103,11 +113,16 @@ impl<'a> Staging<'a> {
     pub fn publish(&self) -> anyhow::Result<()> {
         for file in self.files()? {
             let name = file.file_name().unwrap_or_default();
-            if name.to_string_lossy().contains(TEMPORARY) && !self.rustc.is_on("save-temps") {
+            let is_temporary = name.to_string_lossy().contains(TEMPORARY) && !self.rustc.is_on("save-temps");
+            if is_temporary || file.extension().is_some_and(|end| end == "ll") {
                 continue;
             }
             if file.extension().is_some_and(|end| end == "d") {
-                fs::write(&file, self.unstaged(&fs::read_to_string(&file)?))?;
+                // Each output has a paragraph, and the build has not asked for the IR.
+                let rules = self.unstaged(&fs::read_to_string(&file)?);
+                let is_asked =
+                    |rule: &&str| !rule.split(": ").next().is_some_and(|target| target.ends_with(".ll"));
+                fs::write(&file, rules.split_inclusive("\n\n").filter(is_asked).collect::<String>())?;
             }
             let place = self.outputs.path().with_file_name(name);
             process::uninterrupted(|| fs::rename(&file, &place))
