@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::ir::{Bits, Constant, ConstantKind, Predicate};
+use super::FloatFacts;
+use crate::ir::{Bits, Constant, ConstantKind, Float, FloatClasses, Predicate, Type};
 
 /// What holds for every lane of a value unless that lane is poison, for every choice of `undef`.
 ///
@@ -21,6 +22,8 @@ pub struct Facts {
     pub(super) at_most_one_bit: bool,
     pub(super) not_poison: bool,
     pub(super) not_undef: bool,
+    /// Unknown for a value that is no modelled float.
+    pub(super) floats: FloatFacts,
 }
 
 impl Facts {
@@ -39,11 +42,22 @@ impl Facts {
             at_most_one_bit: mask == 1,
             not_poison: false,
             not_undef: false,
+            floats: FloatFacts::UNKNOWN,
         }
     }
 
     pub fn exactly(value: Bits) -> Self {
         Self::poison_or(value).assume_noundef()
+    }
+
+    /// The integer or float of type `ty` that has these bits.
+    pub fn of_bits(ty: Type, bits: Bits) -> Self {
+        match ty.modelled_float() {
+            Some(kind) => {
+                Self::unknown(None).with_floats(FloatFacts::exactly(Float::new(kind, bits))).assume_noundef()
+            }
+            None => Self::exactly(bits),
+        }
     }
 
     pub(super) fn poison_or(value: Bits) -> Self {
@@ -59,6 +73,7 @@ impl Facts {
             at_most_one_bit: unsigned & unsigned.wrapping_sub(1) == 0,
             not_poison: false,
             not_undef: false,
+            floats: FloatFacts::UNKNOWN,
         }
     }
 
@@ -66,9 +81,12 @@ impl Facts {
         let unknown = Self::unknown(constant.ty().modelled_width());
         match constant.kind() {
             ConstantKind::Int(value) => Self::exactly(*value),
+            ConstantKind::Float(value) => Self::of_bits(constant.ty(), value.bits()),
+            ConstantKind::Poison if constant.ty().modelled_float().is_some() => {
+                Self { not_undef: true, floats: FloatFacts::of(FloatClasses::empty()), ..unknown }
+            }
             ConstantKind::Poison => Self { not_undef: true, ..unknown },
             ConstantKind::Zero
-            | ConstantKind::Float(_)
             | ConstantKind::Global(_)
             | ConstantKind::Bytes(_)
             | ConstantKind::Number(_) => unknown.assume_noundef(),
@@ -82,7 +100,7 @@ impl Facts {
                     };
                     not_poison &= facts.not_poison;
                     not_undef &= facts.not_undef;
-                    if unknown.width != 0 && !element.is_poison() {
+                    if constant.ty().lane_width().is_some() && !element.is_poison() {
                         values = Some(values.map_or(facts, |earlier| facts.join(&earlier)));
                     }
                 }
@@ -131,6 +149,7 @@ impl Facts {
         let both = Self {
             not_poison: self.not_poison | other.not_poison,
             not_undef: self.not_undef | other.not_undef,
+            floats: self.floats.meet(other.floats),
             ..*self
         };
         if self.width == 0 || self.width != other.width {
@@ -157,6 +176,7 @@ impl Facts {
             at_most_one_bit: self.at_most_one_bit & other.at_most_one_bit,
             not_poison,
             not_undef,
+            floats: self.floats.join(other.floats),
         }
     }
 
@@ -197,6 +217,15 @@ impl Facts {
 
     pub fn width(&self) -> Option<u32> {
         (self.width != 0).then_some(self.width)
+    }
+
+    pub fn floats(&self) -> FloatFacts {
+        self.floats
+    }
+
+    /// These facts of a float, and those too.
+    pub fn with_floats(self, floats: FloatFacts) -> Self {
+        Self { floats: self.floats.meet(floats), ..self }
     }
 
     pub fn zeros(&self) -> u128 {
@@ -326,6 +355,7 @@ impl fmt::Display for Facts {
                 parts.push("at most one bit".into());
             }
         }
+        parts.extend((self.floats != FloatFacts::UNKNOWN).then(|| self.floats.to_string()));
         match (self.not_poison, self.not_undef) {
             (true, true) => parts.push("noundef".into()),
             (true, false) => parts.push("not poison".into()),

@@ -4,8 +4,13 @@ mod arithmetic;
 mod bitwise;
 mod facts;
 #[cfg(test)]
+mod float_tests;
+mod floats;
+mod operation;
+#[cfg(test)]
 mod tests;
 mod tighten;
 mod transfer;
 
 pub use facts::Facts;
+pub use floats::FloatFacts;

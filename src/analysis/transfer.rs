@@ -13,13 +13,17 @@ impl Facts {
         }
         let mut result = match width {
             Some(width) if are_modelled(operands) => values(op, flags, width, operands),
+            None if op == IntOp::Select => {
+                Self::unknown(None).with_floats(operands[1].floats.join(operands[2].floats).under(flags))
+            }
             _ => Self::unknown(width),
         };
         result.not_poison = operands.iter().all(Self::is_not_poison)
             && !may_shift_too_far(op, operands)
             && (flags.is_empty() || Self::implied_flags(op, width, operands).contains(flags));
-        result.not_undef = (op != IntOp::AnyExt && operands.iter().all(Self::is_not_undef))
-            || (result.not_poison && result.umin == result.umax);
+        result.not_undef =
+            (op != IntOp::AnyExt && !flags.contains(Flags::NSZ) && operands.iter().all(Self::is_not_undef))
+                || (result.not_poison && result.umin == result.umax);
         result
     }
 

@@ -3,8 +3,9 @@
 use std::fmt::Write as _;
 use std::path::PathBuf;
 
-use crate::prove::{DEFAULT_SOLVER, Loader};
+use crate::prove::{DEFAULT_SOLVER, Loaded, Loader};
 use crate::rules::RuleSet;
+use crate::workbench::try_on_its_source;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Rules")]
@@ -47,7 +48,11 @@ impl RuleOptions {
             assume_noundef: self.assume_noundef,
         };
         for path in &self.rules {
-            loader.add_path(&mut rules, path)?.iter().for_each(|warning| eprintln!("warning: {warning}"));
+            let Loaded { mut warnings, trials } = loader.add_path(&mut rules, path)?;
+            for trial in &trials {
+                warnings.extend(try_on_its_source(trial, self.assume_noundef)?);
+            }
+            warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
         }
         // Each glob answers to the whole set, so that two may overlap.
         let whole = rules.clone();

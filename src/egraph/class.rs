@@ -6,7 +6,8 @@ use smallvec::{SmallVec, smallvec};
 use super::node::{Head, Node};
 use crate::analysis::Facts;
 use crate::cost::Extended;
-use crate::ir::{Constant, IntOp, Op, Type};
+use crate::ir::{Constant, FloatOp, IntOp, Op, Type};
+use crate::semantics::Operation;
 
 /// A set of nodes that are equal, poison and `undef` included.
 #[derive(Debug)]
@@ -58,25 +59,51 @@ bitflags::bitflags! {
     }
 }
 
-/// The classes, indexed by the id of their root, which the matcher reads without hashing.
 #[derive(Default)]
-pub struct Classes(pub Vec<Class>);
+pub struct Classes {
+    /// Indexed by the id of their root, so that the matcher reads them without hashing.
+    pub all: Vec<Class>,
+    /// Whether the function computes with floats in a way that [`crate::semantics`] does not describe.
+    pub has_unusual_floats: bool,
+}
 
 fn class_of(egraph: &EGraph<Node, Classes>, id: Id) -> &Class {
-    &egraph.analysis.0[usize::from(egraph.find(id))]
+    &egraph.analysis.all[usize::from(egraph.find(id))]
+}
+
+/// Calls `ask` with the operation of `node` and the facts of its operands, if it is one whose meaning is known.
+pub(super) fn with_operation<T>(
+    egraph: &EGraph<Node, Classes>,
+    node: &Node,
+    ask: impl FnOnce(&Operation<'_>, &[Facts]) -> T,
+) -> Option<T> {
+    let op = node.op().filter(|op| !matches!(op, Op::Gep(_)))?;
+    if egraph.analysis.has_unusual_floats && op.is_float_math() {
+        return None;
+    }
+    let (mut types, mut facts) = (SmallVec::<[_; 3]>::new(), SmallVec::<[_; 3]>::new());
+    for class in node.args.iter().map(|&arg| class_of(egraph, arg)) {
+        types.push(class.ty);
+        facts.push(class.facts);
+    }
+    Some(ask(
+        &Operation { op, flags: node.flags, ty: node.ty, operand_types: &types, is_big_endian: false },
+        &facts,
+    ))
 }
 
 pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
-    let width = node.ty.modelled_width();
-    match (node.head, node.int_op()) {
-        (Head::Constant(constant), _) => Facts::of_constant(constant),
-        (_, Some(op)) => {
-            let operands: SmallVec<[_; 3]> =
-                node.args.iter().map(|&arg| class_of(egraph, arg).facts).collect();
-            Facts::transfer(op, node.flags, width, &operands)
-        }
-        _ => Facts::unknown(width),
+    if let Head::Constant(constant) = node.head {
+        return Facts::of_constant(constant);
     }
+    let facts = with_operation(egraph, node, |operation, operands| {
+        let facts = Facts::of_operation(operation, operands);
+        let is_square = operation.op == Op::Float(FloatOp::Mul)
+            && egraph.find(node.args[0]) == egraph.find(node.args[1])
+            && operands[0].is_not_undef();
+        if is_square { facts.with_floats(facts.floats().as_square(node.flags)) } else { facts }
+    });
+    facts.unwrap_or_else(|| Facts::unknown(node.ty.modelled_width()))
 }
 
 fn hints_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Traits {
@@ -130,7 +157,7 @@ impl Analysis<Node> for Classes {
             anchor: node.args.iter().map(|&arg| class_of(egraph, arg).anchor).max().unwrap_or(0),
         };
         class.traits.set(Traits::DETERMINED, is_determined(egraph, node));
-        egraph.analysis.0.push(class);
+        egraph.analysis.all.push(class);
         id
     }
 
@@ -140,7 +167,7 @@ impl Analysis<Node> for Classes {
     }
 
     fn merge(&mut self, root: &mut Id, other: Id) -> DidMerge {
-        if let Ok([root, other]) = self.0.get_disjoint_mut([usize::from(*root), usize::from(other)]) {
+        if let Ok([root, other]) = self.all.get_disjoint_mut([usize::from(*root), usize::from(other)]) {
             root.absorb(other);
         }
         DidMerge(false, false)

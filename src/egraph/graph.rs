@@ -5,12 +5,12 @@ use egg::{EGraph, Id};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::class::{Class, Classes};
+use super::class::{Class, Classes, with_operation};
 use super::node::{Head, Node, PhiId};
 use super::{Link, View};
 use crate::analysis::Facts;
 use crate::ir::{
-    Bits, BlockId, Constant, ConstantKind, ControlFlow, Function, InstId, IntOp, Op, Type, filled_map,
+    Bits, BlockId, Constant, ConstantKind, ControlFlow, Flags, Function, InstId, IntOp, Op, Type, filled_map,
 };
 
 /// The values of one function, each with the ways to compute it.
@@ -61,8 +61,21 @@ impl Graph {
         let mut positions = filled_map(function.insts.len(), 0);
         let insts = flow.dominators.preorder.iter().flat_map(|&block| &function[block].insts);
         insts.zip(1..).for_each(|(&inst, position)| positions[inst] = position);
-        let egraph = EGraph::new(Classes(Vec::with_capacity(3 * function.insts.len())));
+        let egraph = EGraph::new(Classes {
+            all: Vec::with_capacity(3 * function.insts.len()),
+            has_unusual_floats: !function.has_default_floats(),
+        });
         Self { egraph, positions, view, ..Self::default() }
+    }
+
+    /// See [`Function::has_default_floats`].
+    pub fn has_default_floats(&self) -> bool {
+        !self.egraph.analysis.has_unusual_floats
+    }
+
+    /// The flags that would add no poison to `node`, by what is known of its operands.
+    pub fn implied_flags(&self, node: &Node) -> Flags {
+        with_operation(&self.egraph, node, Facts::flags_implied_for).unwrap_or_default()
     }
 
     /// The id of every node.
@@ -108,12 +121,12 @@ impl Graph {
     }
 
     pub(super) fn at_root(&self, root: Id) -> &Class {
-        &self.egraph.analysis.0[usize::from(root)]
+        &self.egraph.analysis.all[usize::from(root)]
     }
 
     pub fn class_mut(&mut self, id: Id) -> &mut Class {
         let root = self.find(id);
-        &mut self.egraph.analysis.0[usize::from(root)]
+        &mut self.egraph.analysis.all[usize::from(root)]
     }
 
     /// How many rules were applied one on another to make a node. It is 0 for a node of the input.
@@ -168,11 +181,11 @@ impl Graph {
     /// Writes a node as it is hashed: on roots, and a commutative one with a constant last.
     pub fn canonicalize(&self, node: &mut Node) {
         node.args.iter_mut().for_each(|arg| *arg = self.find(*arg));
-        if let Some(commuted) = node.int_op().and_then(|op| op.commuted()) {
+        if let Some(commuted) = node.op().and_then(Op::commuted) {
             let order = |arg: Id| (self.class(arg).constant.is_some(), arg);
             if order(node.args[0]) > order(node.args[1]) {
                 node.args.swap(0, 1);
-                node.head = Head::Pure(Op::Int(commuted));
+                node.head = Head::Pure(commuted);
             }
         }
     }

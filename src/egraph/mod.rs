@@ -12,7 +12,7 @@ mod verify;
 
 pub use addresses::is_null_invalid;
 pub use alternatives::View;
-pub use class::Traits;
+pub use class::{Class, Traits};
 pub use graph::{Graph, Phi};
 pub use links::{Link, Relation};
 pub use node::{Head, Node, PhiId};

@@ -78,8 +78,9 @@ impl Node {
 
     /// The same operation with its two operands exchanged.
     pub fn commuted(&self) -> Option<Self> {
-        let head = Head::Pure(Op::Int(self.int_op()?.commuted()?));
-        Some(Self { head, args: SmallVec::from_slice(&[self.args[1], self.args[0]]), ..*self })
+        let mut node = Self { head: Head::Pure(self.op()?.commuted()?), ..self.clone() };
+        node.args.swap(0, 1);
+        Some(node)
     }
 
     pub fn is_freeze(&self) -> bool {

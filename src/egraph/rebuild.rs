@@ -26,7 +26,7 @@ impl Graph {
     /// One sweep, operands first. A union of classes that have users asks for another.
     fn join_congruent_nodes(&mut self) {
         let mut is_member = vec![false; self.size()];
-        for class in &self.egraph.analysis.0 {
+        for class in &self.egraph.analysis.all {
             class.members.iter().for_each(|&member| is_member[usize::from(member)] = true);
         }
         self.rebuilt.clear();
@@ -61,12 +61,12 @@ impl Graph {
     /// Drops the edges that unions have made lead nowhere, or to where another does.
     pub fn prune_edges(&mut self) {
         for root in self.ids() {
-            let mut edges = std::mem::take(&mut self.egraph.analysis.0[usize::from(root)].refinements);
+            let mut edges = std::mem::take(&mut self.egraph.analysis.all[usize::from(root)].refinements);
             edges.iter_mut().for_each(|target| *target = self.resolve(*target));
             edges.sort_unstable();
             edges.dedup();
             edges.retain(|target| *target != root);
-            self.egraph.analysis.0[usize::from(root)].refinements = edges;
+            self.egraph.analysis.all[usize::from(root)].refinements = edges;
         }
     }
 

@@ -31,7 +31,7 @@ impl<'a> Prices<'a> {
     pub fn of(&self, node: &Node, is_original: bool) -> Option<u64> {
         let (name, op) = match node.head {
             Head::Pure(Op::Int(IntOp::Overflows(_))) | Head::Given(_) | Head::Relocated => return None,
-            Head::Pure(Op::Int(op)) if op.since_llvm() > self.env.llvm_version && !is_original => {
+            Head::Pure(op) if op.since_llvm() > self.env.llvm_version && !is_original => {
                 return None;
             }
             Head::Pure(Op::Int(IntOp::AnyExt)) => (IntOp::ZExt.name(), Some(Op::Int(IntOp::ZExt))),

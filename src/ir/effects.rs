@@ -43,7 +43,11 @@ impl Effects {
             Kind::Br | Kind::Switch | Kind::Ret | Kind::Unreachable => Self { is_essential: true, ..none },
             Kind::Call(_) if inst.operands.iter().enumerate().any(mentions_local) => Self::ALL,
             Kind::Call(_) if inst.is_must_tail() => Self::ALL,
-            Kind::Call(_) if inst.as_pure().is_some() => none,
+            Kind::Call(_)
+                if inst.as_pure().is_some() && module.call_attribute(inst, "strictfp").is_none() =>
+            {
+                none
+            }
             Kind::Call(_) if inst.intrinsic() == Some("assume") => Self { is_essential: true, ..none },
             Kind::Call(_) if inst.callee().is_some() => Self::of_call(inst, module),
             _ => Self::ALL,

@@ -47,30 +47,42 @@ impl FloatClasses {
         Self::from_bits_retain(numbers) | (self & Self::NAN)
     }
 
+    /// The words of the `nofpclass` attribute. A set comes before its parts.
+    const WORDS: [(&str, Self); 16] = [
+        ("all", Self::all()),
+        ("nan", Self::NAN),
+        ("snan", Self::SIGNALING_NAN),
+        ("qnan", Self::QUIET_NAN),
+        ("inf", Self::INFINITY),
+        ("ninf", Self::NEGATIVE_INFINITY),
+        ("pinf", Self::POSITIVE_INFINITY),
+        ("norm", Self::NORMAL),
+        ("nnorm", Self::NEGATIVE_NORMAL),
+        ("pnorm", Self::POSITIVE_NORMAL),
+        ("sub", Self::SUBNORMAL),
+        ("nsub", Self::NEGATIVE_SUBNORMAL),
+        ("psub", Self::POSITIVE_SUBNORMAL),
+        ("zero", Self::ZERO),
+        ("nzero", Self::NEGATIVE_ZERO),
+        ("pzero", Self::POSITIVE_ZERO),
+    ];
+
     /// The classes in the argument of a `nofpclass` attribute, such as `nan ninf`.
     pub fn parse(argument: &str) -> Option<Self> {
-        let class = |word: &str| {
-            Some(match word {
-                "all" => Self::all(),
-                "nan" => Self::NAN,
-                "snan" => Self::SIGNALING_NAN,
-                "qnan" => Self::QUIET_NAN,
-                "inf" => Self::INFINITY,
-                "ninf" => Self::NEGATIVE_INFINITY,
-                "pinf" => Self::POSITIVE_INFINITY,
-                "norm" => Self::NORMAL,
-                "nnorm" => Self::NEGATIVE_NORMAL,
-                "pnorm" => Self::POSITIVE_NORMAL,
-                "sub" => Self::SUBNORMAL,
-                "nsub" => Self::NEGATIVE_SUBNORMAL,
-                "psub" => Self::POSITIVE_SUBNORMAL,
-                "zero" => Self::ZERO,
-                "nzero" => Self::NEGATIVE_ZERO,
-                "pzero" => Self::POSITIVE_ZERO,
-                number => Self::from_bits(number.parse().ok()?)?,
-            })
+        let class = |word: &str| match Self::WORDS.iter().find(|(known, _)| *known == word) {
+            Some(&(_, classes)) => Some(classes),
+            None => Self::from_bits(word.parse().ok()?),
         };
         argument.split_whitespace().map(class).collect()
+    }
+
+    /// The fewest words that [`Self::parse`] reads as this set.
+    pub fn words(mut self) -> impl Iterator<Item = &'static str> {
+        Self::WORDS.into_iter().filter_map(move |(word, classes)| {
+            self.contains(classes).then_some(())?;
+            self -= classes;
+            Some(word)
+        })
     }
 }
 

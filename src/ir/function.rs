@@ -53,6 +53,17 @@ pub struct Block {
 }
 
 impl Function {
+    /// Whether its floats round to nearest, raise nothing and keep subnormal numbers.
+    pub fn has_default_floats(&self) -> bool {
+        !self.attributes.iter().any(|attribute| match attribute.name {
+            "strictfp" => true,
+            "\"denormal-fp-math\"" | "\"denormal-fp-math-f32\"" | "denormal_fpenv" => {
+                !matches!(attribute.argument.trim_matches('"'), "ieee" | "ieee,ieee")
+            }
+            _ => false,
+        })
+    }
+
     pub fn entry(&self) -> BlockId {
         self.layout[0]
     }

@@ -10,7 +10,7 @@ pub struct DataLayout {
     pub big_endian: bool,
     pub native_widths: Vec<u32>,
     /// False for a target whose layout only LLVM knows. No type has a size then.
-    is_known: bool,
+    pub is_known: bool,
     non_integral_spaces: Vec<u32>,
     pointers: BTreeMap<u32, PointerLayout>,
     int_alignments: BTreeMap<u32, Alignment>,

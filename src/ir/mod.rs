@@ -8,7 +8,6 @@ mod control_flow;
 mod display;
 mod dominators;
 mod effects;
-#[allow(dead_code)]
 mod float;
 mod function;
 mod identity;
@@ -18,17 +17,14 @@ mod layout;
 mod loops;
 mod maps;
 mod module;
-#[allow(dead_code)]
 mod op;
 mod overload;
-#[allow(dead_code)]
 mod pure;
 mod salvage;
 mod sizes;
 mod symbol;
 mod transfer;
 mod triple;
-#[allow(dead_code)]
 mod types;
 mod verify;
 
@@ -50,7 +46,6 @@ pub use layout::DataLayout;
 pub use loops::{LoopId, Loops};
 pub use maps::filled_map;
 pub use module::{Global, GlobalKind, Linkage, Module};
-#[allow(unused_imports)]
 pub use op::{
     Arithmetic, CastOp, Element, Extent, Flags, FloatOp, FloatPredicate, Indices, IntOp, Op, Predicate,
     Reduction, Signature, Slot,

@@ -3,10 +3,10 @@
 use egg::Id;
 
 use super::Lowering;
-use crate::analysis::Facts;
+use crate::analysis::{Facts, FloatFacts};
 use crate::cost::extension_of;
 use crate::egraph::{Traits, is_null_invalid};
-use crate::ir::{Bits, Inst, Kind, Value};
+use crate::ir::{Bits, FloatClasses, Inst, Kind, Value};
 
 impl Lowering<'_> {
     pub(super) fn describe_leaf(&mut self, class: Id, value: Value) {
@@ -26,6 +26,12 @@ impl Lowering<'_> {
                 inst.and_then(|inst| self.attached_ranges(inst)),
             ];
             facts = ranges.iter().flatten().fold(facts, |facts, range| facts.meet(range));
+        }
+        if ty.modelled_float().is_some() {
+            let by_flags = inst.map(|inst| FloatClasses::excluded_by(inst.flags));
+            let never: FloatClasses =
+                attribute("nofpclass").and_then(FloatClasses::parse).into_iter().chain(by_flags).collect();
+            facts = facts.with_floats(FloatFacts::of(!never));
         }
         let is_alloca = inst.is_some_and(|inst| matches!(inst.kind, Kind::Alloca(_)));
         if is_alloca || promises("noundef") {

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::Lowering;
 use super::memory::Memory;
 use crate::egraph::{Head, Node, Relation};
-use crate::ir::{Flags, Inst, InstId, IntOp, Kind, Op, Pure, Storage, TypeKind};
-use crate::rules::{Native, is_well_typed};
+use crate::ir::{Flags, Inst, InstId, Kind, Op, Pure, Storage};
+use crate::rules::Native;
 
 /// The operands of a call, and the states of memory and of the hidden state if it reads them.
 pub type CallKey = (SmallVec<[Id; 4]>, [Option<u32>; 2]);
@@ -23,26 +23,11 @@ pub struct Computed {
 }
 
 impl Lowering<'_> {
-    /// The reader takes a call's types as they are written, so those of an intrinsic may be wrong.
+    /// Whether `inst` is that operation. Under `strictfp` an intrinsic depends on the floating-point environment.
     pub(super) fn is_well_formed(&self, inst: &Inst, pure: &Pure<'_>) -> bool {
-        if !matches!(inst.kind, Kind::Call(_)) {
-            return true;
-        }
-        let ty = self.function.type_of(pure.operands[0]);
-        let result_fits = match pure.op {
-            Op::Int(op) => {
-                let is_compare = matches!(op, IntOp::UCmp | IntOp::SCmp) && inst.ty.lanes() == ty.lanes();
-                let widths = ty.int_width().zip(inst.ty.int_width());
-                (is_compare || inst.ty == ty)
-                    && widths.is_some_and(|(operand, result)| is_well_typed(op, operand, result))
-            }
-            _ => {
-                matches!(inst.ty.kind(), TypeKind::Struct { fields, packed: false } if *fields == [ty, ty.with_width(1)])
-            }
-        };
-        result_fits
-            && ty.int_width().is_some()
-            && pure.operands.iter().all(|&operand| self.function.type_of(operand) == ty)
+        !matches!(inst.kind, Kind::Call(_))
+            || (pure.is_well_typed(inst.ty, self.function)
+                && !(pure.op.is_float_math() && self.module.call_attribute(inst, "strictfp").is_some()))
     }
 
     pub(super) fn lower_operation(&mut self, id: InstId, pure: &Pure<'_>) -> Id {

@@ -165,13 +165,13 @@ impl<'a> Builder<'a> {
     }
 
     fn normalize(&self, term: &mut Term) {
-        let Head::Pure(Op::Int(op)) = term.head else { return };
+        let Head::Pure(op) = term.head else { return };
         let order =
             |arg: TermId| (matches!(self.built.terms[arg].head, Head::Constant(_) | Head::Undef(..)), arg);
-        if op == IntOp::AnyExt {
+        if op == Op::Int(IntOp::AnyExt) {
             term.head = Head::Pure(Op::Int(IntOp::ZExt));
         } else if let Some(commuted) = op.commuted().filter(|_| order(term.args[0]) > order(term.args[1])) {
-            term.head = Head::Pure(Op::Int(commuted));
+            term.head = Head::Pure(commuted);
             term.args.swap(0, 1);
         }
     }

@@ -14,7 +14,7 @@ use crate::ir::{Function, Kind, Module};
 use crate::text::{Printer, Program};
 use crate::{CostModel, Extractor, Options, Pass, Source, optimize};
 use generate::Shape;
-use interpret::{Behaviour, Inputs, behaviours};
+use interpret::{Behaviour, Inputs, Side, behaviours};
 
 const USUAL_SEEDS: Range<u64> = 0..300;
 /// The sets of inputs on which each function is run.
@@ -35,7 +35,7 @@ impl Allowed {
     }
 
     fn on(inputs: impl Iterator<Item = Inputs>, function: &Function, module: &Module) -> Self {
-        let trials = inputs.map(|inputs| (inputs, behaviours(function, module, inputs)));
+        let trials = inputs.map(|inputs| (inputs, behaviours(function, module, inputs, Side::Input)));
         let telling =
             trials.filter(|(_, all)| all.complete && !all.found.iter().any(Behaviour::is_undefined));
         Self(telling.map(|(inputs, all)| (inputs, all.found)).collect())
@@ -44,7 +44,7 @@ impl Allowed {
     /// Describes something else that `function` can do.
     fn violation(&self, function: &Function, module: &Module) -> Option<String> {
         self.0.iter().find_map(|(inputs, allowed)| {
-            let found = behaviours(function, module, *inputs).found;
+            let found = behaviours(function, module, *inputs, Side::Output).found;
             let new = found.into_iter().find(|new| !allowed.iter().any(|old| new.refines(old)))?;
             Some(format!("was: {:?}\nnow: {new:?}", allowed[0]))
         })
@@ -113,6 +113,15 @@ fn arithmetic_is_refined_whatever_is_extracted() {
     };
     let ways = [(Extractor::Random, 0), (Extractor::Random, 1), (Extractor::Random, 2), (Extractor::Ilp, 0)];
     assert!(check(Shape::Arithmetic, &ways.map(way), has_other_length).iter().all(|&changed| changed > 0.5));
+}
+
+#[test]
+fn floats_and_lanes_are_refined() {
+    let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
+    let ways = [with_model("size"), with_model("x86-64"), random];
+    for shape in [Shape::Floats, Shape::Lanes] {
+        assert!(check(shape, &ways, has_other_length).iter().all(|&changed| changed > 0.5));
+    }
 }
 
 #[test]

@@ -1,84 +1,85 @@
-//! The statement that one term refines another, at fixed widths.
+//! The statement that one side of a rule refines the other, at fixed types.
 
-use cranelift_entity::{EntityRef as _, PrimaryMap};
+use super::circuit::Numbers;
+use super::terms::critical_operands;
+use super::typing::Typing;
+use crate::ir::{Flags, IntOp, Type};
+use crate::rules::{Guard, Operator, Rule, RuleKind, ScalarType, Shape, TermId, TermKind, Width, reachable};
 
-use crate::ir::IntOp;
-use crate::rules::{Guard, Rule, RuleKind, Term, TermId, TermKind, Width, WidthId, reachable};
-
-/// Where the guards hold and the source does not trap, the target meets its demands, does not trap, and
-/// gives only what the source may give. Poison stands for every value.
+/// Where the guards hold and the source does not trap, the target does not trap, and gives only what the source
+/// may give. Poison stands for every value.
 #[derive(Clone)]
 pub struct Claim<'a> {
-    pub terms: &'a PrimaryMap<TermId, Term>,
-    /// The number of bits of each [`WidthId`].
-    pub widths: &'a [u32],
-    pub source: Side<'a>,
-    pub target: Side<'a>,
-    /// Constant terms, each with the number that it has to be.
-    pub equations: Vec<(TermId, u32)>,
-    /// Operations that may be poison for reasons that the terms do not show.
+    pub rule: &'a Rule,
+    pub typing: &'a Typing,
+    pub numbers: Numbers,
+    pub source: Side,
+    pub target: Side,
+    /// Operations that may have flags that the terms do not show.
     pub loose: Vec<TermId>,
-    /// Variables that stand for `undef` itself.
-    pub undef: Vec<TermId>,
     /// Whether a variable may be a value that differs from use to use.
     pub variables_vary: bool,
-    /// Whether the source may pick what its `freeze` gives. It may not if others use that value too.
-    pub source_freezes: bool,
-    /// Whether anything may follow once the source traps.
-    pub trap_excuses: bool,
+    /// Whether it is an equality read from right to left.
+    pub is_backward: bool,
 }
 
 #[derive(Clone)]
-pub struct Side<'a> {
+pub struct Side {
     /// What a counterexample calls it.
     pub name: &'static str,
     pub result: TermId,
-    /// Assumed of the source, and demanded of the target.
-    pub guards: &'a [Guard],
-    /// The divisions that it executes.
-    pub divisions: Vec<TermId>,
+    /// The divisions, loads and stores that it executes.
+    pub trapping: Vec<TermId>,
 }
 
 impl<'a> Claim<'a> {
-    /// All that has to hold for the matcher to apply `rule` at these widths.
-    pub fn all_of(rule: &'a Rule, widths: &'a [u32]) -> Vec<Self> {
-        let side = |name, result, guards| {
-            let divides = |id: &TermId| {
-                !rule.terms[*id].is_constant && rule.terms[*id].op().is_some_and(IntOp::is_division)
-            };
-            Side { name, result, guards, divisions: rule.parts(result).into_iter().filter(divides).collect() }
+    /// All that has to hold for the matcher to apply `rule` at these types.
+    pub fn all_of(rule: &'a Rule, typing: &'a Typing, numbers: Numbers) -> Vec<Self> {
+        let side = |name, result| {
+            let may_trap =
+                |id: &TermId| !rule.terms[*id].is_constant && !critical_operands(rule, *id).is_empty();
+            Side { name, result, trapping: rule.parts(result).into_iter().filter(may_trap).collect() }
         };
-        let equations = rule.widths.iter().filter_map(|(id, width)| match width {
-            Width::Computed(term) => Some((*term, widths[id.index()])),
-            _ => None,
-        });
         let forward = Self {
-            terms: &rule.terms,
-            widths,
-            source: side("the pattern", rule.pattern, &rule.guards),
-            target: side("the replacement", rule.replacement, &[]),
-            equations: equations.collect(),
+            rule,
+            typing,
+            numbers,
+            source: side("the pattern", rule.pattern),
+            target: side("the replacement", rule.replacement),
             loose: loose_parts(rule),
-            undef: Vec::new(),
             variables_vary: true,
-            source_freezes: false,
-            trap_excuses: rule.kind == RuleKind::Refinement,
+            is_backward: false,
         };
         let backward = (rule.kind == RuleKind::Equality).then(|| Self {
-            source: side("the replacement", rule.replacement, &rule.guards),
-            target: side("the pattern", rule.pattern, &[]),
+            source: forward.target.clone(),
+            target: forward.source.clone(),
             loose: Vec::new(),
+            is_backward: true,
             ..forward.clone()
         });
         [forward].into_iter().chain(backward).collect()
     }
 
-    pub fn bits(&self, width: WidthId) -> u32 {
-        self.widths[width.index()]
+    pub fn type_of(&self, term: TermId) -> Type {
+        self.typing.type_of(self.rule, term)
     }
 
-    pub fn width(&self, term: TermId) -> u32 {
-        self.bits(self.terms[term].width)
+    /// Whether anything may follow once the source traps.
+    pub fn trap_excuses(&self) -> bool {
+        self.rule.kind == RuleKind::Refinement
+    }
+
+    /// The constant terms that give a width or a length, each with the number that it has to be.
+    pub fn equations(&self) -> Vec<(TermId, u32)> {
+        let widths = self.rule.types.iter().filter_map(|(id, ty)| match *ty {
+            ScalarType::Int(Width::Computed(term)) => Some((term, self.typing.bits(id)?)),
+            _ => None,
+        });
+        let lengths = self.rule.shapes.iter().filter_map(|(id, shape)| match *shape {
+            Shape::Computed(term) if !self.rule.is_lanewise() => Some((term, self.typing.length(id)?)),
+            _ => None,
+        });
+        widths.chain(lengths).collect()
     }
 
     /// The same claim about variables that have one value each.
@@ -86,11 +87,17 @@ impl<'a> Claim<'a> {
         Self { variables_vary: false, ..self.clone() }
     }
 
-    /// The terms that a side computes or asks about, operands first.
-    pub fn parts(&self, side: &Side) -> Vec<TermId> {
-        let roots =
-            [side.result].into_iter().chain(side.divisions.iter().copied()).chain(subjects(side.guards));
-        reachable(self.terms, roots, |term| !term.is_constant).into_vec()
+    /// The `freeze`s that the source or a guard has, and then those of the target.
+    pub fn freezes(&self) -> [Vec<TermId>; 2] {
+        let is_freeze = |id: &TermId| {
+            self.rule.terms[*id].int_op() == Some(IntOp::Freeze) && !self.rule.terms[*id].is_constant
+        };
+        let asked = [self.source.result].into_iter().chain(subjects(&self.rule.guards));
+        let parts = [
+            reachable(&self.rule.terms, asked, |term| !term.is_constant),
+            self.rule.parts(self.target.result),
+        ];
+        parts.map(|parts| parts.into_iter().filter(is_freeze).collect())
     }
 }
 
@@ -101,6 +108,17 @@ pub fn with_noundef(rule: &Rule) -> Rule {
     let mut guarded = rule.clone();
     guarded.guards.extend(variables.flat_map(|id| [Guard::NotPoison(id), Guard::NotUndef(id)]));
     guarded
+}
+
+/// All flags of the operations under `root`, apart from constants and those under `except`.
+pub fn flags_under(rule: &Rule, root: TermId, except: Option<TermId>) -> Flags {
+    let old = except.map(|term| rule.parts(term)).unwrap_or_default();
+    let parts = rule.parts(root).into_iter().filter(|id| !old.contains(id) && !rule.terms[*id].is_constant);
+    parts.map(|id| flags_of(rule, id)).collect()
+}
+
+pub fn flags_of(rule: &Rule, id: TermId) -> Flags {
+    if let TermKind::Operation { flags, .. } = rule.terms[id].kind { flags } else { Flags::empty() }
 }
 
 /// The terms of the guards that promise something.
@@ -118,13 +136,14 @@ fn subjects(guards: &[Guard]) -> Vec<TermId> {
 /// the replacement or a guard names the operation, or a `freeze` hides its poison.
 fn loose_parts(rule: &Rule) -> Vec<TermId> {
     let matched = rule.parts(rule.pattern);
-    let freezes = matched.iter().filter(|&&id| rule.terms[id].op() == Some(IntOp::Freeze));
+    let freezes = matched.iter().filter(|&&id| rule.terms[id].int_op() == Some(IntOp::Freeze));
     let frozen = freezes.map(|&id| rule.terms[id].operands()[0]);
     let roots = subjects(&rule.guards).into_iter().chain([rule.replacement]).chain(frozen);
     let mut parts = reachable(&rule.terms, roots, |term| !term.is_constant);
     parts.retain(|id| {
         let term = &rule.terms[*id];
-        let may_gain_poison = matches!(term.kind, TermKind::Operation { op, .. } if op != IntOp::Freeze);
+        let may_gain_poison =
+            term.operator().is_some_and(|op| op != IntOp::Freeze.into() && op != Operator::Store);
         may_gain_poison && !term.is_constant && matched.contains(id)
     });
     parts.into_vec()

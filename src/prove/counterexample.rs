@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use super::circuit::{Assignment, Values, Wire};
+use super::circuit::{Assignment, Numbers};
 use super::claim::Claim;
+use super::encode::{Scalar, Scene, Value};
 use super::obligation::Obligation;
-use crate::ir::IntOp;
-use crate::rules::{TermId, TermKind};
-use crate::semantics::Lane;
+use super::terms::Datum;
+use crate::ir::Type;
+use crate::rules::TermKind;
 
 /// The most values that are named for something that varies.
 const MAX_SHOWN: usize = 4;
@@ -23,51 +24,51 @@ impl Counterexample {
     }
 
     pub fn new(claim: &Claim, obligation: &Obligation, inputs: &Assignment) -> Self {
-        let (values, choices) = (obligation.circuit.values(inputs), &obligation.circuit.choices);
-        let mut lines = Vec::new();
-        for (id, term) in claim.terms {
-            let drawn = &obligation.drawn[id];
+        let (scene, mut lines) = (Scene::new(&obligation.encoder, inputs), Vec::new());
+        let drawn = |id| distinct(&scene, claim.type_of(id), obligation.drawn[id].iter().map(Datum::lanes));
+        for (id, term) in &claim.rule.terms {
             match term.kind {
-                TermKind::Variable(name) if claim.undef.contains(&id) => {
+                TermKind::Variable(name) | TermKind::Symbolic(name) if !claim.type_of(id).is_void() => {
+                    let values = drawn(id);
+                    let kind = if values.len() > 1 { "undef, of which each use sees " } else { "" };
                     lines.extend(
-                        (!name.as_str().is_empty()).then(|| format!("{name} = i{} undef", claim.width(id))),
+                        (!values.is_empty()).then(|| {
+                            format!("{name} = {} {kind}{}", claim.type_of(id), alternatives(values))
+                        }),
                     );
                 }
-                TermKind::Variable(name) | TermKind::Symbolic(name) if !drawn.is_empty() => {
-                    let lanes = distinct(&values, drawn);
-                    let kind = if lanes.len() > 1 { "undef, of which each use sees " } else { "" };
-                    lines.push(format!("{name} = i{} {kind}{}", claim.width(id), alternatives(&lanes)));
-                }
                 TermKind::Operation { op, .. }
-                    if obligation.poisoned[id].is_some_and(|is| values.holds(is)) =>
+                    if obligation.poisoned[id].iter().any(|&is| scene.holds(is)) =>
                 {
                     lines
                         .push(format!("the matched `{}` is poison, as it may be with more flags", op.name()));
                 }
+                TermKind::Operation { op, .. }
+                    if obligation.unsigned_zeros[id].is_some_and(|has| scene.holds(has)) =>
+                {
+                    lines.push(format!("the matched `{}` has `nsz` too, as it may", op.name()));
+                }
                 _ => {}
             }
         }
-        let is_freeze = |&id: &TermId| claim.terms[id].op() == Some(IntOp::Freeze);
-        for id in claim.parts(&claim.source).into_iter().filter(is_freeze).filter(|_| !claim.source_freezes) {
-            let value = alternatives(&distinct(&values, &obligation.drawn[id]));
-            lines.push(format!("the matched `freeze` gives {value}, which its other users may have seen"));
+        lines.extend(scene.memory());
+        lines.extend(claim.typing.is_big_endian.then(|| "the target is big-endian".into()));
+        for &id in &claim.freezes()[0] {
+            lines.push(format!(
+                "the matched `freeze` gives {}, which its other users may have seen",
+                alternatives(drawn(id))
+            ));
         }
-        let (source, target) = (claim.source.name, claim.target.name);
-        let width = claim.width(claim.source.result);
-        let given = alternatives(&distinct(&values, &obligation.source));
-        let result = alternatives(&[values.lane(obligation.target)]);
-        let is_undefined = values.holds(obligation.target_is_undefined);
-        lines.push(match choices.is_empty() || is_undefined {
-            true => format!("{source} gives i{width} {given}"),
-            false => format!("{source} can give i{width} {given}, but never {result}"),
-        });
-        lines.push(match (is_undefined, claim.trap_excuses) {
-            (true, true) => format!("{target} has undefined behaviour"),
-            (true, false) => {
-                format!("{target} has undefined behaviour, which no side of an equality may have")
-            }
-            (false, _) => format!("{target} gives i{width} {result}"),
-        });
+        lines.extend(results(claim, obligation, &scene));
+        lines.extend(
+            (claim.numbers == Numbers::Reals)
+                .then(|| "that is over the reals, where nothing is rounded".into()),
+        );
+        lines.extend(
+            claim
+                .is_backward
+                .then(|| "so it does not hold from right to left; `=>` asks for one way only".into()),
+        );
         Self { lines }
     }
 
@@ -82,18 +83,40 @@ impl Counterexample {
     }
 }
 
-fn distinct(values: &Values, wires: &[Wire]) -> Vec<Lane> {
-    let mut lanes: Vec<_> = wires.iter().map(|&wire| values.lane(wire)).collect();
-    lanes.sort();
-    lanes.dedup();
-    lanes
+fn results(claim: &Claim, obligation: &Obligation, scene: &Scene) -> Vec<String> {
+    let (source, target, ty) = (claim.source.name, claim.target.name, claim.type_of(claim.source.result));
+    let (first, is_undefined) = (&obligation.comparisons[0], scene.holds(obligation.target_is_undefined));
+    let fault = match claim.trap_excuses() {
+        true => format!("{target} has undefined behaviour"),
+        false => format!("{target} has undefined behaviour, which no side of an equality may have"),
+    };
+    if ty.is_void() {
+        return if is_undefined { vec![fault] } else { first.wrong_bytes(scene, [source, target]) };
+    }
+    let given = alternatives(distinct(scene, ty, obligation.comparisons.iter().map(|it| &it.source[..])));
+    let result = alternatives(distinct(scene, ty, [&first.target[..]].into_iter()));
+    vec![
+        match is_undefined || !scene.is_chosen(&first.source) {
+            true => format!("{source} gives {ty} {given}"),
+            false => format!("{source} can give {ty} {given}, but never {result}"),
+        },
+        if is_undefined { fault } else { format!("{target} gives {ty} {result}") },
+    ]
 }
 
-fn alternatives(lanes: &[Lane]) -> String {
-    let spell = |lane: &Lane| lane.value().map_or("poison".into(), |bits| bits.to_string());
-    let mut shown: Vec<_> = lanes.iter().take(MAX_SHOWN).map(spell).collect();
-    shown.extend((lanes.len() > MAX_SHOWN).then(|| format!("{} more", lanes.len() - MAX_SHOWN)));
-    shown.join(" or ")
+fn distinct<'a>(scene: &Scene, ty: Type, values: impl Iterator<Item = &'a [Scalar]>) -> Vec<String> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by_key(|lanes| Vec::from_iter(lanes.iter().map(|lane| scene.values.lane(lane.bits))));
+    let mut shown: Vec<_> =
+        values.into_iter().map(|lanes| scene.value(&Value { ty, lanes: lanes.to_vec() })).collect();
+    shown.dedup();
+    shown
+}
+
+fn alternatives(mut values: Vec<String>) -> String {
+    let hidden = values.split_off(MAX_SHOWN.min(values.len())).len();
+    values.extend((hidden > 0).then(|| format!("{hidden} more")));
+    values.join(" or ")
 }
 
 impl fmt::Display for Counterexample {

@@ -3,7 +3,7 @@
 use super::circuit::{Assignment, Circuit, Wire};
 use super::claim::Claim;
 use super::counterexample::Counterexample;
-use super::encode::Doubt;
+use super::encode::{Doubt, Unmodelled};
 use super::obligation::{Freedom, Obligation};
 use super::sample::satisfy;
 use super::search::search;
@@ -43,8 +43,14 @@ impl Query<'_> {
         self.circuit.but_not(self.fails, is_in_doubt)
     }
 
+    /// Why these inputs may be no counterexample.
+    fn doubt(&self, inputs: &Assignment) -> Option<String> {
+        let values = self.circuit.values(inputs);
+        Some(self.doubts.iter().find(|doubt| values.holds(doubt.when))?.cause.clone())
+    }
+
     /// Looks for a counterexample among `tries` inputs.
-    pub fn test(&mut self, tries: u32) -> Option<Assignment> {
+    fn test(&mut self, tries: u32) -> Option<Assignment> {
         let goal = self.surely_fails();
         satisfy(self.circuit, goal, tries)
     }
@@ -68,14 +74,6 @@ impl Decision {
 impl Judgement {
     pub fn is_refuted(&self) -> bool {
         matches!(self, Self::Refuted(_))
-    }
-
-    /// Adds a line to the counterexample.
-    pub fn noting(self, note: Option<String>) -> Self {
-        match self {
-            Self::Refuted(found) => Self::Refuted(found.with_note(note)),
-            other => other,
-        }
     }
 }
 
@@ -173,11 +171,7 @@ impl<'a> Checker<'a> {
         if let Answer::Satisfied(inputs) = self.search(query.circuit, surely_fails, &query.aims, effort)? {
             return Ok(Decision::Fails(inputs));
         }
-        let values = query.circuit.values(&first);
-        let doubt = query.doubts.iter().find(|doubt| values.holds(doubt.when));
-        Ok(Decision::Other(
-            doubt.map_or(Judgement::Unfinished, |doubt| Judgement::Unmodelled(doubt.cause.clone())),
-        ))
+        Ok(Decision::Other(query.doubt(&first).map_or(Judgement::Unfinished, Judgement::Unmodelled)))
     }
 
     /// A counterexample has no `undef` in it unless it needs one.
@@ -185,7 +179,7 @@ impl<'a> Checker<'a> {
         if let Some(found) =
             test(claim, if self.has_solver() { TRIES_WITH_SOLVER } else { TRIES_WITHOUT_SOLVER })
         {
-            return Ok(Judgement::Refuted(found));
+            return Ok(found);
         }
         let judgement = self.ask(claim, effort)?;
         if judgement.is_refuted()
@@ -200,28 +194,34 @@ impl<'a> Checker<'a> {
     /// The solver's own judgement.
     pub fn ask(&mut self, claim: &Claim, effort: Effort) -> anyhow::Result<Judgement> {
         for freedom in [Freedom::Listed, Freedom::Quantified] {
-            let Some(obligation) = Obligation::new(claim, freedom) else { break };
-            match self.solve(&obligation.circuit, obligation.fails, effort)? {
-                Answer::Impossible => return Ok(Judgement::Proved),
-                Answer::Satisfied(inputs) if obligation.is_exact => {
-                    return Ok(Judgement::Refuted(Counterexample::new(claim, &obligation, &inputs)));
+            let mut obligation = match Obligation::new(claim, freedom) {
+                Ok(obligation) => obligation,
+                Err(Unmodelled(cause)) => return Ok(Judgement::Unmodelled(cause)),
+            };
+            match self.consult(obligation.query(), effort)? {
+                Decision::Fails(_) | Decision::Other(Judgement::Unmodelled(_)) if !obligation.is_exact => {}
+                decision => {
+                    return Ok(decision.judgement(|inputs| Counterexample::new(claim, &obligation, inputs)));
                 }
-                Answer::Satisfied(_) => {}
-                Answer::Unknown => break,
             }
         }
         Ok(Judgement::Unfinished)
     }
 }
 
-/// Looks for a counterexample among `tries` inputs.
-pub fn test(claim: &Claim, tries: u32) -> Option<Counterexample> {
+/// Looks among `tries` inputs for a counterexample, or else for a fault that rests on what is not modelled.
+pub fn test(claim: &Claim, tries: u32) -> Option<Judgement> {
     let search = |claim: &Claim| {
         let mut obligations =
-            [Freedom::Listed, Freedom::Quantified].into_iter().map(|how| Obligation::new(claim, how));
-        let obligation = obligations.find(|found| found.as_ref().is_none_or(|found| found.is_exact))??;
-        Some(Counterexample::new(claim, &obligation, &satisfy(&obligation.circuit, obligation.fails, tries)?))
+            [Freedom::Listed, Freedom::Quantified].into_iter().map(|how| Obligation::new(claim, how).ok());
+        let mut obligation =
+            obligations.find(|found| found.as_ref().is_none_or(|found| found.is_exact))??;
+        let mut query = obligation.query();
+        let first = satisfy(query.circuit, query.fails, tries)?;
+        let (cause, sure) = (query.doubt(&first), query.test(tries));
+        let found = sure.map(|inputs| Judgement::Refuted(Counterexample::new(claim, &obligation, &inputs)));
+        found.or(cause.map(Judgement::Unmodelled))
     };
     let found = search(claim)?;
-    search(&claim.without_undef()).or(Some(found))
+    search(&claim.without_undef()).filter(Judgement::is_refuted).or(Some(found))
 }

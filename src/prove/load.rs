@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::claim::with_noundef;
 use super::counterexample::Counterexample;
-use super::judge::{Checker, DEFAULT_EFFORT};
+use super::judge::{Checker, DEFAULT_EFFORT, Judgement};
 use super::pairs::{Pair, read_pairs};
 use super::proof::test_rule;
 use super::solver::SolverCommand;
@@ -27,6 +27,23 @@ pub struct Loader<'a> {
     pub assume_noundef: bool,
 }
 
+#[derive(Default)]
+pub struct Loaded {
+    /// What the user should be told.
+    pub warnings: Vec<String>,
+    pub trials: Vec<Trial>,
+}
+
+/// The rules of one pair, and the function that they should match. The caller has an optimizer to try that with.
+pub struct Trial {
+    pub place: String,
+    /// There is at least one.
+    pub rules: RuleSet,
+    /// The pair's file without the functions of pairs, except for the one named `function`.
+    pub module: Source,
+    pub function: String,
+}
+
 impl RuleSet {
     /// Adds what `--rules` takes: a rule file, an `.ll` file of `@src`/`@tgt` pairs, or a folder of them.
     /// Returns warnings for the user.
@@ -36,14 +53,14 @@ impl RuleSet {
     /// A file cannot be read, has a mistake, or has a rule for which trying inputs finds a counterexample.
     pub fn load(&mut self, path: impl AsRef<Path>) -> anyhow::Result<Vec<String>> {
         let loader = Loader { unchecked: false, solver: super::DEFAULT_SOLVER, assume_noundef: false };
-        loader.add_path(self, path.as_ref())
+        Ok(loader.add_path(self, path.as_ref())?.warnings)
     }
 }
 
 impl Loader<'_> {
-    /// Adds a file, or the files of a folder, to `rules`. Returns what the user should be told.
-    pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<Vec<String>> {
-        let mut warnings = Vec::new();
+    /// Adds a file, or the files of a folder, to `rules`.
+    pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<Loaded> {
+        let mut loaded = Loaded::default();
         for path in rule_files(path)? {
             let files = match Contents::read(&path)? {
                 Contents::Rules(file) if self.unchecked => vec![file],
@@ -58,20 +75,42 @@ impl Loader<'_> {
                     let warning = |cause| {
                         format!("{}: each pair fires at its own width only, as {cause}", path.display())
                     };
-                    warnings.extend(cause.map(warning));
-                    self.rules_of(&pairs, solver.ok().as_ref())?
+                    loaded.warnings.extend(cause.map(warning));
+                    self.rules_of(&pairs, solver.ok().as_ref(), &mut loaded)?
                 }
             };
             files.into_iter().try_for_each(|file| rules.insert(file))?;
         }
-        Ok(warnings)
+        Ok(loaded)
     }
 
-    fn rules_of(&self, pairs: &[Pair], solver: Option<&SolverCommand>) -> anyhow::Result<Vec<RuleFile>> {
-        let derive =
-            |pair: &Pair| pair.rules((!self.unchecked).then_some(&mut Checker::new(solver, DEFAULT_EFFORT)));
-        let results: Vec<_> = pairs.par_iter().map(derive).collect();
-        Ok(results.into_iter().collect::<anyhow::Result<Vec<_>>>()?.into_iter().flatten().collect())
+    fn rules_of(
+        &self,
+        pairs: &[Pair],
+        solver: Option<&SolverCommand>,
+        loaded: &mut Loaded,
+    ) -> anyhow::Result<Vec<RuleFile>> {
+        let derive = |pair: &Pair| {
+            let mut checker = Checker::new(solver.filter(|_| !self.unchecked), DEFAULT_EFFORT);
+            checker.assumes_noundef = self.assume_noundef;
+            pair.rules(&mut checker, self.unchecked)
+        };
+        let (results, mut all): (Vec<_>, _) = (pairs.par_iter().map(derive).collect(), Vec::new());
+        for (pair, result) in pairs.iter().zip(results) {
+            let (sources, obstacles) = result?;
+            if sources.is_empty() {
+                loaded.warnings.push(format!("{}: `{}` cannot be a rule: {}", pair.place(), pair.name, obstacles.join("; ")));
+                continue;
+            }
+            let mut rules = RuleSet::empty();
+            for source in sources {
+                rules.insert(RuleFile::read(source.clone())?)?;
+                all.push(RuleFile::read(source)?);
+            }
+            let (function, module) = pair.source_alone();
+            loaded.trials.push(Trial { place: pair.place(), rules, module, function });
+        }
+        Ok(all)
     }
 }
 
@@ -103,8 +142,16 @@ fn check(file: RuleFile, assume_noundef: bool) -> anyhow::Result<RuleFile> {
     }
     let test = |rule: &Rule| if assume_noundef { test_rule(&with_noundef(rule)) } else { test_rule(rule) };
     match file.rules.par_iter().find_map_first(|(rule, origin)| Some((rule, origin, test(rule)?))) {
-        Some((rule, origin, found)) => bail!(refusal(&origin.to_string(), rule.name.as_str(), &found)),
-        None => Ok(file),
+        Some((rule, origin, Judgement::Refuted(found))) => {
+            bail!(refusal(&origin.to_string(), rule.name.as_str(), &found))
+        }
+        Some((rule, origin, Judgement::Unmodelled(cause))) => {
+            bail!(
+                "{origin}: `{}` may be wrong: it rests on {cause}, which is not modelled\n{ESCAPE}",
+                rule.name
+            )
+        }
+        _ => Ok(file),
     }
 }
 

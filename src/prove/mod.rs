@@ -1,7 +1,8 @@
-//! Proving rules.
+//! Proving rules and pairs.
 //!
-//! A rule at fixed widths makes one or two [`claim`]s. Each becomes an [`obligation`]: a [`circuit`] that is
-//! true of its counterexamples. The [`solver`] decides that, and [`sample`] runs it.
+//! [`encode`] turns LLVM's values and operations into a [`circuit`]. A rule at one [`typing`] makes one or two
+//! [`claim`]s, and each becomes an [`obligation`]: a circuit that is true of its counterexamples. The two
+//! [`functions`] of a pair become one too. The [`solver`] decides such a circuit, and [`sample`] runs it.
 
 mod circuit;
 mod claim;
@@ -19,13 +20,14 @@ mod search;
 mod smt;
 mod solver;
 mod subject;
+mod terms;
 #[cfg(test)]
 mod tests;
-mod widths;
+mod typing;
 
 pub use export::as_pairs;
 pub use judge::DEFAULT_EFFORT;
-pub use load::Loader;
+pub use load::{Loaded, Loader, Trial};
 pub use proof::{Status, Verdict};
 pub use solver::{DEFAULT_SOLVER, SolverCommand};
 pub use subject::Subject;

@@ -6,12 +6,8 @@ use super::circuit::{Assignment, Circuit, FloatGate, Gate, Keys, Numbers, Shape,
 use crate::ir::{Bits, Float, FloatKind};
 use crate::semantics::Lane;
 
-/// The widest choice that is tried in full, and the most runs that are spent on the choices for one input.
+/// The widest choice that is tried in full.
 const MAX_CHOICE_BITS: u32 = 10;
-const MAX_RUNS: u32 = 2048;
-
-/// The most runs that are spent on choices in one search.
-const MAX_TOTAL_RUNS: u32 = 16 * MAX_RUNS;
 
 /// Inputs that make `goal` true whatever the choices are. It tries all if there are at most `tries`, and
 /// otherwise that many, which are the same each time.
@@ -35,6 +31,7 @@ pub fn satisfy(circuit: &Circuit, goal: Wire, tries: u32) -> Option<Assignment> 
     };
     let constants = sampler.notable.len();
     let choices = circuit.choices.iter().map(|choice| Bits::zero(choice.shape.width())).collect();
+    let has_wide_choices = circuit.choices.iter().any(|choice| matches!(choice.shape, Shape::Int(_)));
     let mut trial = Trial {
         circuit,
         cone: &cone,
@@ -43,9 +40,8 @@ pub fn satisfy(circuit: &Circuit, goal: Wire, tries: u32) -> Option<Assignment> 
         choices,
         is_fixed: vec![false; circuit.choices.len()],
         values: Values::default(),
-        runs_left: 0,
+        runs_left: if has_wide_choices { tries + (4 << MAX_CHOICE_BITS) } else { tries },
     };
-    let mut spare_runs = MAX_TOTAL_RUNS;
     for mut index in 0..all.unwrap_or(tries) {
         sampler.notable.truncate(constants);
         trial.assignment.entries.clear();
@@ -58,12 +54,9 @@ pub fn satisfy(circuit: &Circuit, goal: Wire, tries: u32) -> Option<Assignment> 
             });
             index >>= if all.is_some() && is_needed { width } else { 0 };
         }
-        let allowed = spare_runs.min(MAX_RUNS);
-        trial.runs_left = allowed;
         if trial.holds_for_all_choices(&mut sampler) {
             return Some(trial.assignment);
         }
-        spare_runs -= allowed - trial.runs_left;
     }
     None
 }
@@ -77,6 +70,7 @@ struct Trial<'a> {
     choices: Vec<Bits>,
     is_fixed: Vec<bool>,
     values: Values,
+    /// The runs that may still be spent on choices, for all inputs together.
     runs_left: u32,
 }
 
@@ -175,6 +169,7 @@ impl Sampler {
         let start = self.object * stride;
         let value = match shape {
             Shape::Flag => return Bits::from_bool(random.u8(0..8) == 0),
+            Shape::Uniform(_) => return Bits::new(width, random.u128(..)),
             Shape::Object => {
                 self.object = if random.u8(0..12) == 0 { 0 } else { random.u128(1..4) };
                 return Bits::new(width, self.object);

@@ -8,8 +8,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::circuit::{Assignment, Circuit, Gate, Shape, Table, Unknown, Wire};
-use super::smt;
+use super::circuit::{Assignment, Circuit, FloatGate, Gate, Shape, Table, Unknown, Wire};
+use super::smt::{self, Detail};
 use super::solver::{Answer, Solver};
 use crate::ir::{Bits, IntOp};
 use crate::semantics::Lane;
@@ -47,7 +47,7 @@ pub fn search(
     let mut defeats: Vec<_> = first.iter().map(|witness| search.instantiate(witness)).collect();
     let candidates: Vec<_> =
         (0..search.choices.len()).map(|index| search.candidates(index, &first)).collect();
-    let (can_quantify, mut unexplained) = (smt::script(circuit, goal).is_some(), 0);
+    let (can_quantify, mut unexplained) = (smt::script(circuit, goal, Detail::Outline).is_some(), 0);
     for _ in 0..MAX_ROUNDS {
         let defeats_all = search.circuit.all(defeats.iter().copied());
         let assignment = match solver.solve(&search.circuit, defeats_all, steps)? {
@@ -134,10 +134,25 @@ impl Search<'_> {
         self.circuit.with(IntOp::Xor, float, Bits::signed_min(self.circuit.width(float)))
     }
 
+    /// The NaNs that an operation may copy from its operands, with which it compares its wish, where those do not
+    /// depend on other choices.
+    fn payloads(&mut self, wish: Wire) -> Vec<Wire> {
+        let circuit = &self.circuit;
+        let is_size = |wire| matches!(circuit.gate(wire), Gate::Float(FloatGate::Abs, _, operands) if operands[0] == wish);
+        let compared = self.cone.iter().filter_map(|&wire| match *circuit.gate(wire) {
+            Gate::Same([size, other] | [other, size]) if is_size(size) => Some(other),
+            _ => None,
+        });
+        let is_free = |&wire: &Wire| circuit.cone(&[wire]).iter().all(|&part| !matches!(circuit.gate(part), Gate::Choice(_)));
+        let payloads: Vec<_> = compared.filter(is_free).collect();
+        payloads.into_iter().map(|payload| self.circuit.unpoisoned(payload)).collect()
+    }
+
     /// The terms that are likely to serve for a choice, the likeliest first.
     fn candidates(&mut self, index: usize, first: &[Witness]) -> Vec<Wire> {
         let width = self.choices[index].shape.width();
         let mut terms: Vec<_> = first.iter().map(|witness| witness[index]).collect();
+        terms.extend(self.payloads(self.choices[index].wire));
         terms.extend(self.peers(index).1);
         for &lane in self.aims.iter().flatten() {
             terms.push(self.circuit.unpoisoned(lane));

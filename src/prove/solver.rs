@@ -10,7 +10,7 @@ use anyhow::{Context as _, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Assignment, Circuit, Values, Wire};
-use super::smt::{self, Script, Theory};
+use super::smt::{self, Detail, Script, Theory};
 use crate::ir::Bits;
 
 pub const DEFAULT_SOLVER: &str = "z3";
@@ -75,9 +75,26 @@ impl Solver<'_> {
         if circuit.decided(goal) == Some(false) {
             return Ok(Answer::Impossible);
         }
-        let Some(script) = smt::script(circuit, goal) else { return Ok(Answer::Unknown) };
+        let Some(outline) = smt::script(circuit, goal, Detail::Outline) else { return Ok(Answer::Unknown) };
+        let answer = self.solve_script(circuit, goal, &outline, steps)?;
+        let full = (answer == Answer::Unknown && !outline.is_exact)
+            .then(|| smt::script(circuit, goal, Detail::Full));
+        match full.flatten().filter(|full| full.text != outline.text) {
+            Some(full) => self.solve_script(circuit, goal, &full, steps),
+            None => Ok(answer),
+        }
+    }
+
+    /// Decides one way to write the goal.
+    pub fn solve_script(
+        &mut self,
+        circuit: &Circuit,
+        goal: Wire,
+        script: &Script,
+        steps: u64,
+    ) -> anyhow::Result<Answer> {
         let process = self.process.take().map_or_else(|| Process::start(self.command), Ok)?;
-        let reply = process.solve(&script, steps, Instant::now() + self.command.timeout);
+        let reply = process.solve(script, steps, Instant::now() + self.command.timeout);
         let reply = reply.with_context(|| format!("the solver {} failed", self.command.program.display()))?;
         self.process = reply.is_some().then_some(process);
         let model = match reply {

@@ -82,12 +82,12 @@ impl<'a> Registry<'a> {
         let is_in_force = |native: &Native| native.is_essential() || rules.has_native(native.name());
         let mut registry = Self {
             rewrites: Vec::new(),
-            patterns: PatternIndex::new(rules.rules()),
+            patterns: PatternIndex::new(rules.directed_rules()),
             without_pattern: Vec::new(),
-            reach: rules.rules().iter().map(pattern_depth).fold(LEAST_REACH, usize::max),
+            reach: rules.directed_rules().map(pattern_depth).fold(LEAST_REACH, usize::max),
             natives: Native::ALL.iter().map(is_in_force).collect(),
         };
-        for rule in rules.rules() {
+        for rule in rules.directed_rules() {
             registry.rewrites.push((rule.name.as_str(), Box::new(PatternRewrite::new(rule))));
         }
         rules.memory_rules().iter().for_each(|rule| registry.add(Roots::READ, Visits::First, rule));

@@ -9,8 +9,8 @@ use super::family::for_each_instance;
 use super::memory::{self, MemoryRule};
 use super::parse::parse;
 use super::scope::{Macros, Scope};
-use super::syntax::{Checked, File, Span};
-use crate::ir::Flags;
+use super::syntax::{Checked, File, Format, Span};
+use crate::ir::{Flags, FloatPredicate};
 use crate::source::{Diagnostic, Source};
 
 static PRELUDE: LazyLock<File> =
@@ -18,9 +18,11 @@ static PRELUDE: LazyLock<File> =
 
 /// Whether `word` means something other than a variable in a rule's terms or guards.
 pub fn is_reserved(word: &str) -> bool {
-    const KEYWORDS: &str = "and any false for if in let memory not or poison rule true undef";
+    const KEYWORDS: &str =
+        "and any big_endian false for if in inf lane let memory nan not null or poison rule true undef";
     KEYWORDS.split(' ').any(|keyword| keyword == word)
         || Flags::from_keyword(word).is_some()
+        || FloatPredicate::from_name(word).is_some()
         || PRELUDE
             .macros
             .iter()
@@ -80,7 +82,13 @@ impl RuleFile {
                 if text.is_about_memory {
                     file.memory_rules.push((memory::elaborate(name, text, substitution)?, origin));
                 } else {
-                    file.rules.push((elaborate(name, text, &Scope::of_rule(&macros, substitution))?, origin));
+                    let read = |format| elaborate(name, text, format, &Scope::of_rule(&macros, substitution));
+                    // A file that names no format may be older than format 2, and its rules keep their meaning.
+                    let rule = match syntax.format {
+                        Some(format) => read(format),
+                        None => read(Format::Integers).or_else(|_| read(Format::Typed)),
+                    };
+                    file.rules.push((rule?, origin));
                 }
                 Ok(())
             })?;

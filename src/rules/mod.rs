@@ -3,9 +3,12 @@
 mod elaborate;
 mod family;
 mod file;
+mod infer;
 mod memory;
 mod native;
+mod operator;
 mod parse;
+mod print;
 mod rule;
 mod scope;
 mod set;
@@ -14,12 +17,12 @@ mod syntax;
 mod tests;
 mod validate;
 mod walk;
-mod widths;
 
 pub use file::{Origin, RuleFile, is_reserved};
 pub use memory::{MemoryRule, Tree};
 pub use native::{NATIVE_RULES, Native};
+pub use operator::{is_width, literal_fits};
+pub use print::Printer;
 pub use rule::*;
 pub use set::RuleSet;
 pub use walk::reachable;
-pub use widths::{is_well_typed, is_width, literal_fits};

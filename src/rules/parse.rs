@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use pest::Parser as _;
 use pest::error::{ErrorVariant, InputLocation};
 
-use super::syntax::{Checked, Family, File, Form, Macro, Node, RuleText, Span};
+use super::syntax::{Checked, Family, File, Form, Format, Macro, Node, RuleText, Span};
 
 /// These two bound the depth of every recursion over a rule's text.
 const MAX_BRACKET_DEPTH: usize = 32;
@@ -27,9 +27,15 @@ pub fn parse(text: &str) -> Checked<File<'_>> {
             Rule::definition => file.macros.push(definition(item)?),
             Rule::format => {
                 let version = word(&next(&mut inside(item)));
-                if version.word != "1" {
-                    return version.at.mistake("this version of eqsat-opt reads rules of format 1 only");
-                }
+                file.format = Some(match version.word {
+                    "1" => Format::Integers,
+                    "2" => Format::Typed,
+                    _ => {
+                        return version
+                            .at
+                            .mistake("this version of eqsat-opt reads rules of formats 1 and 2");
+                    }
+                });
             }
             _ => {}
         }
@@ -65,7 +71,7 @@ fn explain<T>(error: &pest::error::Error<Rule>) -> Checked<T> {
         ErrorVariant::CustomError { .. } => &[],
     };
     let descriptions = [
-        (Rule::arrow, "`=>` or `==`"),
+        (Rule::arrow, "`=>`, `==` or `<=>`"),
         (Rule::name, "the rule's name"),
         (Rule::family, "`:` or `for NAME in ...`"),
         (Rule::EOI, "`rule` or `let`"),
@@ -74,7 +80,7 @@ fn explain<T>(error: &pest::error::Error<Rule>) -> Checked<T> {
         (Rule::operator, "an operator or a closing bracket; expressions are infix, as in `x + 1`"),
         (Rule::expression, "an expression"),
         (Rule::prefix, "an operand"),
-        (Rule::register, "a width"),
+        (Rule::vector, "a width or another type"),
         (Rule::parameters, "`=`"),
     ];
     let expected = descriptions.iter().find(|(wanted, _)| tried.contains(wanted));
@@ -148,10 +154,12 @@ fn node<'a>(pairs: &mut Pairs<'a>) -> Checked<Node<'a>> {
             result.operands = nodes(parts)?;
         }
         Rule::braced => (result.form, result.operands) = (Form::Braced, nodes(&mut inside(first))?),
-        Rule::register => {
-            (result.form, result.word, result.operands) =
-                (Form::Call, "register", nodes(&mut inside(first))?);
+        Rule::derived => {
+            let parts = &mut inside(first);
+            result = Node { form: Form::Call, ..word(&next(parts)) };
+            result.operands = nodes(parts)?;
         }
+        Rule::vector => (result.form, result.operands) = (Form::Vector, nodes(&mut inside(first))?),
         Rule::expression => result = expression(first)?,
         _ => {}
     }

@@ -101,7 +101,12 @@ impl RuleSet {
         Ok(())
     }
 
-    /// The rules about integers that were read from files.
+    /// Each of [`Self::rules`], and after a `<=>` its reverse.
+    pub(crate) fn directed_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules().iter().flat_map(|rule| std::iter::once(rule).chain(rule.reverse.as_deref()))
+    }
+
+    /// The typed rules that were read from files.
     pub(crate) fn rules(&self) -> &[Rule] {
         &self.0.rules
     }

@@ -27,7 +27,7 @@ pub struct Mistake {
 
 pub type Checked<T> = Result<T, Box<Mistake>>;
 
-/// A term, an expression, a guard or a width.
+/// A term, an expression, a guard or a type.
 #[derive(Debug)]
 pub struct Node<'a> {
     pub form: Form,
@@ -51,10 +51,22 @@ pub enum Form {
     Braced,
     /// `-a` or `a + b`.
     Operator,
+    /// The type `<a x b>`.
+    Vector,
+}
+
+/// A version of the language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Format 1, in which words such as `inf` and `null` are variables.
+    Integers,
+    /// Format 2.
+    Typed,
 }
 
 #[derive(Debug, Default)]
 pub struct File<'a> {
+    pub format: Option<Format>,
     pub macros: Vec<Macro<'a>>,
     pub rules: Vec<RuleText<'a>>,
 }

@@ -25,14 +25,67 @@ fn families_multiply() {
 fn a_register_width_is_one_width_however_often_it_is_written() {
     let set =
         read("rule r: (add x:W y) => (trunc (add (anyext:register(W) x) (anyext:register(W) y)))").unwrap();
-    let widths: Vec<_> = set.rules()[0].widths.values().collect();
-    assert!(matches!(widths[..], [Width::Matched(Some(_)), Width::Register(_)]), "{widths:?}");
+    let widths: Vec<_> = set.rules()[0].types.values().collect();
+    assert!(
+        matches!(widths[..], [ScalarType::Int(Width::Matched(Some(_))), ScalarType::Int(Width::Register(_))]),
+        "{widths:?}"
+    );
 }
 
 #[test]
 fn a_computed_width_in_the_pattern_becomes_a_guard() {
     let set = read("rule r: (trunc:W (zext:{2 * W} x:W)) => x").unwrap();
     assert_eq!(set.rules()[0].guards.len(), 1);
+}
+
+#[test]
+fn words_of_format_2_stay_variables_in_older_files() {
+    let variables = |text: &str| {
+        let terms = read(text).unwrap().rules()[0].terms.clone();
+        terms.values().filter(|term| matches!(term.kind, TermKind::Variable(_))).count()
+    };
+    assert_eq!(variables("rule r: (select c null null) => null"), 2);
+    assert_eq!(variables("format 1 rule r: (add inf lane) => (add lane inf)"), 2);
+    assert_eq!(variables("format 2 rule r: (select c null null) => null"), 1);
+    assert_eq!(variables("rule r: (minimum x inf) => x"), 1);
+}
+
+#[test]
+fn an_equality_may_be_read_both_ways() {
+    let set = read("rule r: (mul x (add y z)) <=> (add (mul x y) (mul x z)) if noundef(x)").unwrap();
+    let patterns: Vec<_> = set.directed_rules().map(|rule| Printer::new(rule).term(rule.pattern)).collect();
+    assert_eq!(patterns, ["(mul x (add y z))", "(add (mul x y) (mul x z))"]);
+    assert_eq!(set.names().collect::<Vec<_>>(), ["r"]);
+}
+
+#[test]
+fn shared_flags_stand_for_each_set_that_all_marked_operations_allow() {
+    let count = |text: &str| read(text).unwrap().rules()[0].flag_instances().len();
+    assert_eq!(count("rule r: (add ... x x) => (shl ... x 1)"), 4);
+    assert_eq!(count("rule r: (fadd ... x x) => (fmul ... x 2.0)"), 8);
+    assert_eq!(count("rule r: (ptradd ... (ptradd p 0) x) => (ptradd ... p x)"), 6);
+}
+
+#[test]
+fn a_printed_rule_reads_back_as_itself() {
+    let others = read(
+        "format 2
+         rule a: (extractelement (shufflevector x:any y Cm) Ci) => (extractelement x {extractelement(Cm, Ci)})
+           if extractelement(Cm, Ci) < lanes(x)
+         rule b: (shufflevector x:<L x any> poison {lane}) => x
+         rule c: (icmp eq (ptradd inbounds p 1) null) => false if null_is_invalid(p) and aligned(p, 4)
+         rule d: (load p (store v:any p m)) => v
+         rule e: (extractvalue 0 (uadd.with.overflow x y)) <=> (add x y)
+         rule f: (select c:scalar(1) (bitcast:<2 x 8> x:scalar(16)) 0) => (bitcast (select c x 0))",
+    );
+    let outline = |rule: &Rule| {
+        let parts = [rule.pattern, rule.replacement].map(|side| Printer::new(rule).term(side));
+        (parts, rule.kind, rule.types.len(), rule.is_lanewise(), rule.guards.len())
+    };
+    for rule in RuleSet::default().rules().iter().chain(others.unwrap().rules()) {
+        let again = read(&format!("format 2\n{rule}")).unwrap_or_else(|mistake| panic!("{mistake}"));
+        assert_eq!(outline(&again.rules()[0]), outline(rule), "{rule}");
+    }
 }
 
 #[test]
@@ -53,7 +106,7 @@ fn the_built_in_rules_load() {
 fn mistakes_are_located() {
     let deep = format!("rule r: {}x{} => x", "(not ".repeat(40), ")".repeat(40));
     let mistakes = [
-        "format 2",
+        "format 3",
         "rul r: (add x 0) => x",
         "rule r (add x 0) => x",
         "rule r: (add x 0) -> x",
@@ -83,7 +136,24 @@ fn mistakes_are_located() {
         "rule r: (add x:any 0) => x",
         "rule r: (select (icmp eq x:any y) x y) => y",
         "rule r: (mul x 0) == 0",
-        "rule r: (and x 1) == x if x < 2",
+        "rule r: (add x 0) <=> x",
+        "format 1 rule r: (fadd x -0.0) => x",
+        "rule r: (fadd x 0) => x",
+        "rule r: (fadd x:half 0.1) => x",
+        "rule r: (fadd x y) => (fptrunc (fpext x))",
+        "rule r: (fptrunc:double x:float) => 0.0",
+        "rule r: (fcmp p x x) => true",
+        "rule r: (icmp eq x:fp x) => true",
+        "rule r: (fneg (fneg x)) => (fabs ... x)",
+        "rule r: (add ... x 0) => (or ... x 0)",
+        "rule r: (getelementptr p 0) => p",
+        "rule r: (ptradd C x) => C",
+        "rule r: (shufflevector x y m) => x",
+        "rule r: (add (extractelement x 0) x) => x",
+        "rule r: (extractelement x 0) => (extractelement (shufflevector x x 0) 0)",
+        "rule r: (add x 0) => x if extractelement(x, 0) == 0",
+        "rule r: (bitcast:<3 x 8> x:scalar(16)) => 0",
+        "rule r: (extractvalue 2 (uadd.with.overflow x y)) => x",
         "rule r: (udiv exact x y) == (udiv x y)",
         "rule r: (mul x y) => (udiv x y)",
         "rule r: (add x 0) => x\nrule r: (or x 0) => x",

@@ -1,9 +1,7 @@
 //! What each operation means. Constant folding, the analyses and the prover answer to this.
 
-#[allow(dead_code)]
 pub mod float;
 mod integer;
-#[allow(dead_code)]
 mod operation;
 #[cfg(test)]
 mod tests;
@@ -11,7 +9,6 @@ mod tests;
 pub mod variants;
 
 pub use self::integer::{compare, evaluate};
-#[allow(unused_imports)]
 pub use self::operation::Operation;
 use crate::ir::Bits;
 

@@ -13,7 +13,6 @@ use super::truth_table::shortest_logic;
 use super::value_sets::separate;
 use crate::analysis::Facts;
 use crate::ir::{Bits, Flags, IntOp, Predicate};
-use crate::rules::is_well_typed;
 use crate::semantics::Lane;
 
 fn values(width: u32) -> impl Iterator<Item = Bits> + Clone {
@@ -46,7 +45,7 @@ fn signature(op: IntOp, from: u32, to: u32) -> Option<Vec<u32>> {
         _ => from == to,
     };
     let widths = (0..op.arity()).map(|position| if op == IntOp::Select && position == 0 { 1 } else { from });
-    (exists && is_well_typed(op, from, to)).then(|| widths.collect())
+    (exists && op.exists_at(from, to)).then(|| widths.collect())
 }
 
 fn check_circuit(op: IntOp, flags: Flags, widths: &[u32], width: u32) {

@@ -12,6 +12,7 @@ mod pick;
 mod progress;
 mod statistics;
 mod table;
+mod trial;
 mod tune;
 mod weights;
 
@@ -26,6 +27,7 @@ pub use self::machine::Machine;
 pub use self::pick::pick_by_llc;
 pub use self::progress::Progress;
 pub use self::statistics::{FunctionStatistics, RuleStatistics, Statistics};
+pub use self::trial::try_on_its_source;
 pub use self::tune::tune;
 pub use self::weights::to_toml;
 use crate::driver::Context;

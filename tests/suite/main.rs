@@ -2,6 +2,7 @@
 
 mod command_line;
 mod cost_models;
+mod evaluator;
 mod experiments;
 mod explanations;
 mod first_contact;

@@ -24,7 +24,7 @@ fn prove(rules: &str, arguments: &[&str]) -> Outcome {
 
 /// A low effort leaves more wide widths unfinished than the default does. The small ones all have to finish.
 #[test]
-fn every_built_in_integer_rule_is_proved() {
+fn every_built_in_rule_in_a_file_is_proved() {
     let report = run(tool().args(["prove", "--effort", "2"]), "").success();
     let listing = optimize("", &["--list-rules"]);
     assert_eq!(report.lines().count(), listing.lines().count() + 1);
@@ -33,7 +33,7 @@ fn every_built_in_integer_rule_is_proved() {
         let verdict = match () {
             () if text.starts_with("memory rule") => "not proved: it is about memory",
             () if place == "written in Rust" => "not proved: it is written in Rust",
-            () => "proved at ",
+            () => "proved ",
         };
         assert!(line.starts_with(&format!("{name}: {verdict}")), "{line}");
     }

@@ -176,11 +176,6 @@ pub enum Arithmetic {
 impl Arithmetic {
     pub const ALL: &[Self] = &[Self::UAdd, Self::SAdd, Self::USub, Self::SSub, Self::UMul, Self::SMul];
 
-    /// The name of the intrinsic.
-    pub fn name(self) -> &'static str {
-        Op::WithOverflow(self).name()
-    }
-
     /// The wrapping operation, and the flag that says it does not overflow in this way.
     pub fn operation(self) -> (IntOp, Flags) {
         match self {
@@ -248,21 +243,12 @@ impl IntOp {
         Op::all().filter_map(Op::as_int)
     }
 
-    /// The operation that [`Self::name`] spells so. For `icmp` that is the one with `eq`.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Op::from_name(name)?.as_int()
-    }
-
     pub fn name(self) -> &'static str {
         Op::Int(self).name()
     }
 
     pub fn arity(self) -> usize {
         Op::Int(self).arity()
-    }
-
-    pub fn is_intrinsic(self) -> bool {
-        Op::Int(self).is_intrinsic()
     }
 
     pub fn commuted(self) -> Option<Self> {

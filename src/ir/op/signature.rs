@@ -28,6 +28,8 @@ pub enum Element {
     Bits(u32),
     /// The struct of an [`Element::Int`] and an `i1`. Both fields have the slot's extent.
     Overflow(usize),
+    /// The contents of memory, which rules pass around as a value. No type of the IR is that.
+    Memory,
 }
 
 /// The numbers name variables here too, apart from those of [`Element`].
@@ -91,6 +93,7 @@ impl Bound {
             Either(at) | Vector(at) | Broadcast(at) => self.extents[at]?,
         };
         Some(match element {
+            Memory => return None,
             Bits(width) => Type::int(width).with_lanes(lanes),
             Overflow(at) => self.elements[at]?.with_lanes(lanes).with_overflow(),
             Int(at) | Float(at) | Pointer(at) | IntOrPointer(at) | Any(at) => {

@@ -13,7 +13,7 @@ impl Module {
         let result = match (op, operands) {
             (Op::Gep(element), [(_, base), indices @ ..]) => self.address_type(element, *base, indices),
             (_, &[(_, source)]) if op.is_cast() => {
-                let target = target.filter(|&target| is_valid_cast(op, source, target)).ok_or_else(|| {
+                let target = target.filter(|&target| op.can_cast(source, target)).ok_or_else(|| {
                     format!("`{}` cannot turn `{source}` into `{}`", op.name(), target.unwrap_or(source))
                 });
                 return target;
@@ -71,6 +71,13 @@ impl Module {
             TypeKind::Struct { fields, .. } => fields.get(index as usize).copied(),
             _ => None,
         })
+    }
+}
+
+impl Op {
+    /// Whether it is a cast that can turn `source` into `target`.
+    pub fn can_cast(self, source: Type, target: Type) -> bool {
+        is_valid_cast(self, source, target)
     }
 }
 

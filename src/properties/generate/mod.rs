@@ -1,5 +1,8 @@
 //! Random functions, as text.
 
+mod floats;
+mod integers;
+mod lanes;
 mod memory;
 
 use std::collections::BTreeSet;
@@ -7,7 +10,8 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use crate::ir::{Arithmetic, Bits, Flags, IntOp, Predicate, Type, mangled};
+use crate::ir::{Bits, Flags, Float, FloatClasses, FloatKind, Lanes, Type, mangled};
+pub use floats::interesting_float;
 pub use memory::OBJECT_SIZE;
 
 const WIDTHS: [u32; 14] = [1, 2, 3, 4, 7, 8, 8, 16, 16, 32, 32, 33, 64, 128];
@@ -16,6 +20,10 @@ const WIDTHS: [u32; 14] = [1, 2, 3, 4, 7, 8, 8, 16, 16, 32, 32, 33, 64, 128];
 pub enum Shape {
     /// A few blocks of arithmetic.
     Arithmetic,
+    /// The same with floats.
+    Floats,
+    /// The same with vectors of several lengths, and operations that move values between lanes.
+    Lanes,
     /// Many blocks around switches, whose PHIs mostly take constants and selects of them.
     StateMachine,
     /// A few blocks of loads, stores, copies and calls, with some arithmetic between them.
@@ -48,27 +56,39 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
             let order = if big_endian { 'E' } else { 'e' };
             format!("target datalayout = \"{order}-n8:16:32:64\"\n{text}{}", memory::DECLARATIONS)
         }
+        Shape::Lanes => format!("target datalayout = \"e-n8:16:32:64\"\n{text}"),
         _ => text,
     }
 }
 
 fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> String {
     let mut rng = Rng::with_seed(seed);
-    let lanes = (shape == Shape::Arithmetic && rng.u8(..6) == 0)
-        .then_some(crate::ir::Lanes { count: 2, scalable: false });
+    let lanes = (matches!(shape, Shape::Arithmetic | Shape::Floats) && rng.u8(..6) == 0)
+        .then_some(Lanes { count: 2, scalable: false });
     let mut widths: Vec<_> = (0..rng.usize(1..4)).map(|_| WIDTHS[rng.usize(..WIDTHS.len())]).collect();
     if shape == Shape::StateMachine {
         widths[0] = widths[0].max(3);
     } else if matches!(shape, Shape::Memory { .. }) {
         widths = vec![8, 16, 32, [8, 16, 32, 64, 33][rng.usize(..5)]];
     }
-    let types = widths.into_iter().map(|width| Type::int(width).with_lanes(lanes)).collect();
+    let mut types: Vec<_> = widths.into_iter().map(|width| Type::int(width).with_lanes(lanes)).collect();
+    if shape == Shape::Floats {
+        let [usual, other] = [(); 2].map(|()| Type::float(FloatKind::MODELLED[rng.usize(..4)]).with_lanes(lanes));
+        let bits = usual.with_width(usual.lane_width().expect("the kind is modelled"));
+        types = vec![types[0], bits, bits.with_width(1), usual, usual, usual, usual, other];
+    } else if shape == Shape::Lanes {
+        let width = [1, 3, 8, 16][rng.usize(..4)];
+        let vector = |count, width| Type::int(width).with_lanes(Some(Lanes { count, scalable: false }));
+        types = vec![Type::int(width), vector(4, width), vector(4, width), vector(2, width), vector(2, 2 * width)];
+        types.push([Type::int(4 * width), vector(3, width)][rng.usize(..2)]);
+    }
     let generator = Generator {
         rng,
         shape,
         types,
         visible: Vec::new(),
         constants: Vec::new(),
+        floats: Vec::new(),
         definitions: Vec::new(),
         code: String::new(),
         declarations,
@@ -97,6 +117,7 @@ struct Generator<'a> {
     visible: Vec<(String, Type)>,
     /// Rules often ask for the same constant twice.
     constants: Vec<i128>,
+    floats: Vec<Float>,
     /// The text that defines each value but the PHIs and arguments.
     definitions: Vec<(Type, String)>,
     code: String,
@@ -321,7 +342,11 @@ impl Generator<'_> {
     /// The attributes of a value, of which `noundef` is one in `rarity`.
     fn promises(&mut self, ty: Type, rarity: u32) -> String {
         let mut text = if self.one_in(rarity) { "noundef ".to_owned() } else { String::new() };
-        let width = ty.int_width().unwrap_or(1);
+        let Some(width) = ty.int_width() else {
+            let never = FloatClasses::from_bits_truncate(self.rng.u16(..) & self.rng.u16(..)) | FloatClasses::SIGNALING_NAN;
+            let attribute = format!("nofpclass({}) ", never.words().collect::<Vec<_>>().join(" "));
+            return text + if self.one_in(8) { &attribute } else { "" };
+        };
         let [low, high] = [(); 2].map(|()| interesting(&mut self.rng, width).signed());
         if self.one_in(12) && low != high {
             text += &format!("range(i{width} {low}, {high}) ");
@@ -335,7 +360,8 @@ impl Generator<'_> {
             self.visible.iter().filter(|(_, own)| *own == ty).map(|(name, _)| name.clone()).collect();
         let Some(last) = known.last() else {
             let (name, from) = self.any_value();
-            return if from.lanes() == ty.lanes() { self.cast(&name, from, ty) } else { self.input(ty) };
+            let can_cast = from.int_width().is_some_and(|width| ty.with_width(width) == from) && ty.int_width().is_some();
+            return if can_cast { self.cast(&name, from, ty) } else { self.input(ty) };
         };
         if self.rng.bool() { last.clone() } else { self.pick(&known) }
     }
@@ -348,11 +374,13 @@ impl Generator<'_> {
     }
 
     fn constant(&mut self, ty: Type) -> String {
-        let width = ty.int_width().unwrap_or(1);
-        if ty.lanes().is_some() {
-            let first = self.constant(ty.scalar());
-            let second = if self.one_in(4) { self.constant(ty.scalar()) } else { first.clone() };
-            return format!("<i{width} {first}, i{width} {second}>");
+        let (element, width) = (ty.scalar(), ty.int_width().unwrap_or(1));
+        if let Some(lanes) = ty.lanes() {
+            let (first, rarity) = (self.constant(element), if self.shape == Shape::Lanes { 2 } else { 4 });
+            let rest = (1..lanes.count).map(|_| if self.one_in(rarity) { self.constant(element) } else { first.clone() });
+            return format!("<{element} {first}{}>", rest.map(|lane| format!(", {element} {lane}")).collect::<String>());
+        } else if let Some(kind) = ty.float_kind() {
+            return self.float_constant(kind);
         }
         let value = match self.rng.u8(..60) {
             0 => return "poison".into(),
@@ -365,24 +393,6 @@ impl Generator<'_> {
         };
         self.constants.push(value.signed());
         value.signed().to_string()
-    }
-
-    fn flags(&mut self, op: IntOp) -> Flags {
-        op.allowed_flags().iter().filter(|_| self.one_in(4)).collect()
-    }
-
-    fn opcode(&mut self, op: IntOp) -> String {
-        std::iter::once(op.name()).chain(self.flags(op).keywords()).collect::<Vec<_>>().join(" ")
-    }
-
-    fn cast(&mut self, value: &str, from: Type, to: Type) -> String {
-        let op = if from.int_width() > to.int_width() {
-            IntOp::Trunc
-        } else {
-            self.pick(&[IntOp::ZExt, IntOp::SExt])
-        };
-        let opcode = self.opcode(op);
-        self.emit(to, &format!("{opcode} {} {value} to {}", from, to))
     }
 
     /// An earlier instruction once more, less some of its flags. The earlier one may be in another branch.
@@ -398,86 +408,16 @@ impl Generator<'_> {
     }
 
     fn operation(&mut self, ty: Type) -> String {
-        use IntOp::*;
         if let Some(name) = self.one_in(10).then(|| self.variation(ty)).flatten() {
             return name;
         }
-        let other = self.any_type().scalar().with_lanes(ty.lanes());
-        let text = match self.rng.u8(..20) {
-            0..=11 if ty.int_width() == Some(1) => return self.compare(other),
-            0..=3 if other != ty => {
-                let value = self.variable(other);
-                return self.cast(&value, other, ty);
-            }
-            4 | 5 | 12 => {
-                let condition =
-                    if self.rng.bool() { self.compare(other) } else { self.variable(ty.with_width(1)) };
-                let (yes, no) = (self.operand(ty), self.operand(ty));
-                format!("select {} {condition}, {ty} {yes}, {ty} {no}", ty.with_width(1))
-            }
-            13 if self.rng.bool() => format!("freeze {ty} {}", self.operand(ty)),
-            6 | 14 => return self.intrinsic(ty, other),
-            _ => {
-                let common = [Add, Add, Sub, Mul, And, And, Or, Xor, Shl, LShr, AShr];
-                let op =
-                    if self.one_in(10) { self.pick(&[UDiv, SDiv, URem, SRem]) } else { self.pick(&common) };
-                let left = if self.one_in(8) { self.constant(ty) } else { self.variable(ty) };
-                let right = match op {
-                    Shl | LShr | AShr if ty.lanes().is_none() && !self.one_in(4) => {
-                        self.rng.u32(..ty.int_width().unwrap_or(1)).to_string()
-                    }
-                    _ if self.rng.bool() => self.constant(ty),
-                    _ => self.variable(ty),
-                };
-                format!("{} {ty} {left}, {right}", self.opcode(op))
-            }
-        };
-        self.emit(ty, &text)
-    }
-
-    fn compare(&mut self, ty: Type) -> String {
-        let predicate = self.pick(Predicate::ALL);
-        let (opcode, left) = (self.opcode(IntOp::ICmp(predicate)), self.variable(ty));
-        let right = if self.rng.bool() { self.constant(ty) } else { self.variable(ty) };
-        let result =
-            self.emit(ty.with_width(1), &format!("{opcode} {} {} {left}, {right}", predicate.name(), ty));
-        if ty.lanes().is_none() && self.one_in(12) {
-            self.declarations.insert("declare void @llvm.assume(i1)\n".into());
-            self.code += &format!("  call void @llvm.assume(i1 {result})\n");
+        let moves_lanes = self.shape == Shape::Lanes && self.rng.bool();
+        match moves_lanes.then(|| self.lane_operation(ty)).flatten() {
+            Some(name) => name,
+            None if ty.float_kind().is_some() => self.float_operation(ty),
+            None if self.shape == Shape::Floats && self.rng.bool() => self.integer_from_floats(ty),
+            None => self.integer_operation(ty),
         }
-        result
-    }
-
-    fn intrinsic(&mut self, ty: Type, other: Type) -> String {
-        let width = ty.int_width().unwrap_or(1);
-        let is_valid = |op: &IntOp| match op {
-            IntOp::BSwap => width.is_multiple_of(16),
-            IntOp::UCmp | IntOp::SCmp => width > 1,
-            _ => op.is_intrinsic(),
-        };
-        let op = self.pick(&IntOp::all().filter(is_valid).collect::<Vec<_>>());
-        let is_compare = matches!(op, IntOp::UCmp | IntOp::SCmp);
-        let from = if is_compare { other } else { ty };
-        let mut arguments: Vec<_> = (0..op.arity()).map(|_| (from.to_string(), self.operand(from))).collect();
-        if !op.allowed_flags().is_empty() {
-            arguments.push(("i1".into(), self.one_in(3).to_string()));
-        }
-        if arguments.len() == 2 && op.arity() == 2 && !is_compare && self.one_in(4) {
-            let pair = format!("{{ {}, {} }}", ty, ty.with_width(1));
-            let name = format!("{}.{}", self.pick(Arithmetic::ALL).name(), mangled(ty));
-            let call = self.call(&pair, &name, &arguments);
-            let both = self.emit(ty, &format!("call {call}"));
-            self.visible.pop();
-            self.definitions.pop();
-            self.emit(ty.with_width(1), &format!("extractvalue {pair} {both}, 1"));
-            return self.emit(ty, &format!("extractvalue {pair} {both}, 0"));
-        }
-        let overload = if is_compare { format!("{}.{}", mangled(ty), mangled(from)) } else { mangled(ty) };
-        let (promises, call) = (
-            self.promises(ty, 12),
-            self.call(&ty.to_string(), &format!("{}.{overload}", op.name()), &arguments),
-        );
-        self.emit(ty, &format!("call {promises}{call}"))
     }
 
     /// Declares an intrinsic, and spells a call of it from the result type on.

@@ -3,15 +3,16 @@
 //! A lane is the set of the values that one use of it may see. A `freeze` picks one, and each way to pick is run.
 
 mod memory;
+mod numbers;
 
 use cranelift_entity::SecondaryMap;
 use fastrand::Rng;
 use smallvec::{SmallVec, smallvec};
 
 use self::memory::{Memory, POINTER_WIDTH};
-use super::generate::interesting;
+use super::generate::{interesting, interesting_float};
 use crate::ir::{
-    Attributes, Bits, BlockId, CastOp, Constant, ConstantKind, Flags, Function, Inst, InstId, IntOp, Kind,
+    Attributes, Bits, BlockId, CastOp, Constant, ConstantKind, Flags, Float, FloatClasses, Function, Inst, InstId, IntOp, Kind,
     Module, Op, Pure, Symbol, Type, Value,
 };
 use crate::semantics::{Lane, evaluate};
@@ -81,8 +82,17 @@ pub enum Inputs {
     Nth(u64),
 }
 
+/// How the choices of float operations are run: which NaN they give, and which zero under `nsz`.
+#[derive(Clone, Copy)]
+pub enum Side {
+    /// They are kept as a set, like `undef`. That allows a little too much, but needs only one run.
+    Input,
+    /// Each is run, like those of a `freeze`.
+    Output,
+}
+
 /// What `function` can do with these inputs.
-pub fn behaviours(function: &Function, module: &Module, inputs: Inputs) -> Behaviours {
+pub fn behaviours(function: &Function, module: &Module, inputs: Inputs, side: Side) -> Behaviours {
     let mut all = Behaviours { found: Vec::new(), complete: true };
     let mut picks = Vec::new();
     while all.found.len() < MAX_RUNS {
@@ -90,6 +100,7 @@ pub fn behaviours(function: &Function, module: &Module, inputs: Inputs) -> Behav
             function,
             module,
             inputs,
+            side,
             arguments: Vec::new(),
             results: SecondaryMap::new(),
             calls: Vec::new(),
@@ -111,6 +122,7 @@ struct Run<'a> {
     function: &'a Function,
     module: &'a Module,
     inputs: Inputs,
+    side: Side,
     arguments: Vec<Lanes>,
     results: SecondaryMap<InstId, Lanes>,
     calls: Vec<(Symbol, Lanes)>,
@@ -132,7 +144,7 @@ impl Run<'_> {
             } else {
                 self.input(parameter.ty, has("noundef"))
             };
-            self.arguments.push(promised(lanes, parameter.attributes)?);
+            self.arguments.push(promised(lanes, parameter.ty, parameter.attributes)?);
         }
         let mut block = function.entry();
         for _ in 0..MAX_BLOCKS_RUN {
@@ -157,7 +169,7 @@ impl Run<'_> {
     fn successor(&mut self, terminator: &Inst) -> Result<BlockId, End> {
         let edge = match (&terminator.kind, terminator.operands.as_slice()) {
             (Kind::Ret, &[value]) => {
-                let mut seen = promised(self.read(value), self.function.result_attributes)?;
+                let mut seen = promised(self.read(value), self.function.result, self.function.result_attributes)?;
                 seen.extend(self.outlasting_memory());
                 return Err(End::Returned(seen));
             }
@@ -177,7 +189,7 @@ impl Run<'_> {
             return if inst.call().is_some() { self.call(inst) } else { self.access(inst) };
         };
         let lanes = self.operate(pure, inst.ty)?;
-        promised(lanes, inst.call().map(|call| call.result_attributes).unwrap_or_default())
+        promised(lanes, inst.ty, inst.call().map(|call| call.result_attributes).unwrap_or_default())
     }
 
     fn operate(&mut self, pure: Pure<'_>, ty: Type) -> Result<Lanes, End> {
@@ -188,6 +200,7 @@ impl Run<'_> {
             pointers.for_each(|pointer| *pointer = pointer.resize(64));
         }
         Ok(match pure.op {
+            Op::Int(IntOp::Select) if ty.float_kind().is_some() => self.on_numbers(&pure, ty, &operands),
             Op::Int(op) => self.lanewise(op, pure.flags, ty, &operands)?,
             Op::Gep(source) => smallvec![self.gep(source, pure.flags, pure.operands)],
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => {
@@ -210,7 +223,7 @@ impl Run<'_> {
             Op::ExtractValue(path) => {
                 operands[0].chunks(lane_count(ty)).nth(path[0] as usize).expect("the field exists").into()
             }
-            other => panic!("the interpreter has no `{}`", other.name()),
+            _ => self.on_numbers(&pure, ty, &operands),
         })
     }
 
@@ -238,7 +251,7 @@ impl Run<'_> {
     }
 
     fn lanewise(&mut self, op: IntOp, flags: Flags, ty: Type, operands: &[Lanes]) -> Result<Lanes, End> {
-        let width = ty.int_width().unwrap_or(POINTER_WIDTH);
+        let width = ty.lane_width().unwrap_or(POINTER_WIDTH);
         let lane = |index: usize| {
             let sets: Vec<_> = operands.iter().map(|lanes| &lanes[index % lanes.len()]).collect();
             if op == IntOp::Freeze {
@@ -288,11 +301,15 @@ impl Run<'_> {
     }
 
     fn input(&mut self, ty: Type, is_defined: bool) -> Lanes {
-        let width = ty.int_width().expect("the input is an integer");
+        let width = ty.lane_width().expect("the input is a number");
         let lane = |_| match self.inputs {
             Inputs::Seeded(seed) => {
                 let mut random = Rng::with_seed(seed);
-                let (kind, value) = (random.u8(..16), interesting(&mut random, width));
+                let kind = random.u8(..16);
+                let value = match ty.float_kind() {
+                    Some(float) => interesting_float(&mut random, float).bits(),
+                    None => interesting(&mut random, width),
+                };
                 self.inputs = Inputs::Seeded(random.get_seed());
                 match kind {
                     0 if !is_defined => None,
@@ -324,7 +341,7 @@ impl Run<'_> {
     fn constant(&mut self, constant: Constant) -> Lanes {
         let field = |index| constant.element(index, self.module.element_type(constant.ty(), index)?);
         let parts = constant.lanes().unwrap_or_else(|| (0..).map_while(field).collect());
-        match (constant.kind(), constant.ty().int_width()) {
+        match (constant.kind(), constant.ty().lane_width()) {
             _ if !parts.is_empty() => parts.into_iter().flat_map(|part| self.constant(part)).collect(),
             (&ConstantKind::Expression { op, flags, ref operands }, _) => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| operand.into()).collect();
@@ -333,7 +350,7 @@ impl Run<'_> {
             }
             _ if constant.ty().address_space().is_some() => smallvec![self.constant_pointer(constant)],
             (ConstantKind::Undef, Some(width)) => smallvec![self.undef(width)],
-            _ => smallvec![constant.as_int().map(|value| smallvec![value])],
+            _ => smallvec![constant.as_bits().map(|value| smallvec![value])],
         }
     }
 }
@@ -350,8 +367,8 @@ fn defined(set: &Set) -> Result<Bits, End> {
     }
 }
 
-/// A value as it is after the attributes `range` and `noundef`.
-fn promised(mut lanes: Lanes, attributes: Attributes) -> Result<Lanes, End> {
+/// A value as it is after the attributes `range`, `nofpclass` and `noundef`.
+fn promised(mut lanes: Lanes, ty: Type, attributes: Attributes) -> Result<Lanes, End> {
     if let Some(range) = attributes.get("range") {
         let bounds: Vec<i128> = range.split([' ', ',']).filter_map(|word| word.parse().ok()).collect();
         let is_inside = |value: &Bits| {
@@ -359,6 +376,10 @@ fn promised(mut lanes: Lanes, attributes: Attributes) -> Result<Lanes, End> {
             (*value - low).unsigned() < (high - low).unsigned()
         };
         lanes.iter_mut().for_each(|set| drop(set.take_if(|values| !values.iter().all(is_inside))));
+    }
+    if let Some((never, kind)) = attributes.get("nofpclass").and_then(FloatClasses::parse).zip(ty.float_kind()) {
+        let is_excluded = |&value: &Bits| never.contains(Float::new(kind, value).class());
+        lanes.iter_mut().for_each(|set| drop(set.take_if(|values| values.iter().any(is_excluded))));
     }
     if attributes.has("noundef") {
         lanes.iter().try_for_each(|set| defined(set).map(drop))?;

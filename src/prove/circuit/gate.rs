@@ -49,6 +49,8 @@ pub struct Table {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Int(u32),
+    /// A number of few bits whose values are all as likely, such as the index of a lane.
+    Uniform(u32),
     /// One bit that switches on something unusual, such as poison.
     Flag,
     Float(FloatKind),
@@ -71,6 +73,7 @@ impl Shape {
     pub fn width(self) -> u32 {
         match self {
             Self::Int(width)
+            | Self::Uniform(width)
             | Self::Address(width)
             | Self::Start(width)
             | Self::End(width)

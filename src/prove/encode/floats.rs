@@ -1,7 +1,7 @@
 //! The operations on floats, with what the Language Reference lets them choose: which NaN they give, the sign
 //! of a zero under `nsz`, whether a signaling NaN counts as quiet, and whether `fmuladd` rounds twice.
 
-use super::{Encoder, Modelled, Scalar, unmodelled};
+use super::{Encoder, Modelled, Scalar, Value, unmodelled};
 use crate::ir::{
     Bits, CastOp, Flags, Float, FloatClasses, FloatKind, FloatOp, FloatPredicate, IntOp, Op, Predicate, Type,
 };
@@ -233,8 +233,26 @@ impl Encoder<'_> {
         Ok(self.circuit.poison_if(is_poison, result))
     }
 
+    /// An `fcmp` whose predicate is a wire: the set of outcomes for which it is true.
+    pub fn compare_floats(
+        &mut self,
+        outcomes: Wire,
+        flags: Flags,
+        ty: Type,
+        operands: &[Value],
+    ) -> Modelled<Value> {
+        let mut result = self.operation(Op::FCmp(FloatPredicate::True), flags, ty, operands)?;
+        for (index, lane) in result.lanes.iter_mut().enumerate() {
+            let [a, b] = [0, 1].map(|position| operands[position].lanes[index].bits);
+            let (holds, is_poison) =
+                (self.float_compare(outcomes, operands[0].ty, a, b)?, self.circuit.is_poison(lane.bits));
+            lane.bits = self.circuit.poison_if(is_poison, holds);
+        }
+        Ok(result)
+    }
+
     /// An `fcmp` that is true of a set of outcomes, for operands that are not poison.
-    pub fn float_compare(&mut self, outcomes: Wire, ty: Type, a: Wire, b: Wire) -> Modelled<Wire> {
+    fn float_compare(&mut self, outcomes: Wire, ty: Type, a: Wire, b: Wire) -> Modelled<Wire> {
         let mut floats = self.floats(ty)?;
         let nans = [floats.is_nan(a), floats.is_nan(b)];
         let cases = [
@@ -262,7 +280,7 @@ impl Encoder<'_> {
     fn arithmetic(&mut self, op: FloatOp, ty: Type, operands: &[Wire]) -> Modelled<Wire> {
         use FloatOp::*;
         let (a, b) = (operands[0], operands[operands.len().min(2) - 1]);
-        let pick = self.pick(Shape::Flag);
+        let pick = self.pick(Shape::Uniform(1));
         let pick = self.circuit.is_set(pick);
         let mut floats = self.floats(ty)?;
         Ok(match op {

@@ -17,17 +17,27 @@ pub(super) const POISON_BYTES: &str = "poison byte";
 /// The largest constant global whose contents are spelled out.
 const MAX_CONSTANT_SIZE: u64 = 1024;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Memory {
+    /// Tells apart the memories that a rule starts from.
+    name: String,
     writes: Vec<Rc<Write>>,
 }
 
+impl Memory {
+    pub fn named(name: &str) -> Self {
+        Self { name: format!(" in {name}"), writes: Vec::new() }
+    }
+}
+
+#[derive(PartialEq)]
 struct Write {
     /// Whether it is executed.
     when: Wire,
     effect: Effect,
 }
 
+#[derive(PartialEq)]
 enum Effect {
     Bytes(Place, Vec<Scalar>),
     /// The same byte over a length.
@@ -94,7 +104,7 @@ impl Encoder<'_> {
         self.module.store_size_of(ty).ok_or_else(|| Unmodelled(format!("the size of {ty}")))
     }
 
-    /// The type and offset of each scalar of a value in memory.
+    /// The type and offset of each part of a value in memory: a scalar, or a vector whose lanes are packed bits.
     fn layout(&self, ty: Type) -> Modelled<Vec<(Type, u64)>> {
         self.scalar_types(ty)?;
         let (mut scalars, mut pending) = (Vec::new(), vec![(ty, 0)]);
@@ -107,7 +117,9 @@ impl Encoder<'_> {
                 TypeKind::Vector { element, lanes } if self.shape(element).width().is_multiple_of(8) => {
                     pending.extend(row(element, lanes.count.into(), self.store_size(element)?))
                 }
-                TypeKind::Vector { .. } => return Err(lacks_layout()),
+                TypeKind::Vector { .. } if self.store_size(part)? > (Bits::MAX_WIDTH / 8).into() => {
+                    return Err(lacks_layout());
+                }
                 TypeKind::Float(_) if self.circuit.numbers == Numbers::Reals => {
                     return unmodelled("the bits of a real number");
                 }
@@ -132,17 +144,25 @@ impl Encoder<'_> {
         Ok(scalars)
     }
 
-    /// The bytes that storing the value writes. Padding is `undef`.
+    /// The bytes that storing the value writes. Padding is `undef`, and the spare bits of a byte are not specified.
     fn bytes(&mut self, value: &Value) -> Modelled<Vec<Scalar>> {
-        let mut bytes = Vec::new();
-        for (&lane, (_, offset)) in value.lanes.iter().zip(self.layout(value.ty)?) {
+        let (mut bytes, mut lanes) = (Vec::new(), &value.lanes[..]);
+        for (part, offset) in self.layout(value.ty)? {
             bytes.resize_with(offset as usize, || self.undef(Shape::Int(8), 0));
-            let padded = self.circuit.resize(
-                Flags::empty(),
-                self.circuit.width(lane.bits).next_multiple_of(8),
-                lane.bits,
-            );
-            bytes.extend(self.regroup(&[padded], 8).into_iter().map(|bits| Scalar { bits, ..lane }));
+            let own =
+                lanes.split_off(..self.scalar_types(part)?.len()).expect("the layout has each scalar once");
+            let pieces: Vec<_> = own.iter().map(|lane| lane.bits).collect();
+            let width = self.shape(part).width() * own.len() as u32;
+            let mut whole = self.regroup(&pieces, width)[0];
+            if !width.is_multiple_of(8) {
+                let spare = self.pick(Shape::Int(width.next_multiple_of(8) - width));
+                whole = self.circuit.concatenate(&[whole, spare]);
+            }
+            if own.len() > 1 {
+                let is_poison = self.circuit.is_poison(whole);
+                self.doubt(is_poison, "poison in lanes that share a byte");
+            }
+            bytes.extend(self.regroup(&[whole], 8).into_iter().map(|bits| Scalar { bits, ..own[0] }));
         }
         bytes.resize_with(self.store_size(value.ty)? as usize, || self.undef(Shape::Int(8), 0));
         Ok(bytes)
@@ -155,20 +175,21 @@ impl Encoder<'_> {
             let size = self.store_size(scalar)?;
             let byte = |index| {
                 let place = self.after(start, offset + index);
-                self.byte(&memory.writes, place)
+                self.byte(&memory.name, &memory.writes, place)
             };
             let bytes = (0..size).map(byte).collect::<Modelled<Vec<_>>>()?;
             let pieces: Vec<_> = bytes.iter().map(|byte| byte.bits).collect();
             let whole = self.regroup(&pieces, 8 * pieces.len() as u32)[0];
-            let bits = self.circuit.resize(Flags::empty(), self.shape(scalar).width(), whole);
-            let mut lane = self.plain(bits);
+            let (width, count) = (self.shape(scalar).width(), self.scalar_types(scalar)?.len() as u32);
+            let (whole, mut object) =
+                (self.circuit.resize(Flags::empty(), width * count, whole), self.object_constant(0));
             if scalar.address_space().is_some() {
                 let agreements: Vec<_> =
                     bytes.iter().map(|byte| self.circuit.same(byte.object, bytes[0].object)).collect();
                 let agree = self.circuit.all(agreements);
-                lane.object = self.circuit.either(agree, bytes[0].object, lane.object);
+                object = self.circuit.either(agree, bytes[0].object, object);
             }
-            lanes.push(lane);
+            lanes.extend(self.regroup(&[whole], width).into_iter().map(|bits| Scalar { bits, object }));
         }
         Ok(Value { ty, lanes })
     }
@@ -231,7 +252,7 @@ impl Encoder<'_> {
         memories: [&Memory; 2],
         escaped: &[(Wire, Wire)],
     ) -> Modelled<Vec<Written>> {
-        let mut places = Vec::new();
+        let mut places = Vec::from_iter((memories[0].name != memories[1].name).then(|| self.probe()));
         for write in memories.iter().flat_map(|memory| &memory.writes) {
             let written: Vec<_> = match write.effect {
                 Effect::Bytes(start, ref bytes) => {
@@ -248,8 +269,10 @@ impl Encoder<'_> {
             let reasons = [self.circuit.not(is_local), self.is_one_of(place.object, escaped)];
             let is_visible = self.circuit.any(reasons);
             if self.circuit.decided(is_visible) != Some(false) {
-                let (source, target) =
-                    (self.byte(&memories[0].writes, place)?, self.byte(&memories[1].writes, place)?);
+                let (source, target) = (
+                    self.byte(&memories[0].name, &memories[0].writes, place)?,
+                    self.byte(&memories[1].name, &memories[1].writes, place)?,
+                );
                 let source = Scalar { bits: self.circuit.poison_unless(is_visible, source.bits), ..source };
                 found.push(Written { address: place.address, source, target });
             }
@@ -267,9 +290,9 @@ impl Encoder<'_> {
         Place { object: self.object_of(Scalar { bits: address, object }), address }
     }
 
-    fn byte(&mut self, writes: &[Rc<Write>], place: Place) -> Modelled<Scalar> {
+    fn byte(&mut self, name: &str, writes: &[Rc<Write>], place: Place) -> Modelled<Scalar> {
         self.check_size()?;
-        let mut byte = self.initial_byte(place)?;
+        let mut byte = self.initial_byte(name, place)?;
         for (index, write) in writes.iter().enumerate() {
             let mut overwrite = |this: &mut Self, covers: Wire, new: Scalar| {
                 let is_written = this.circuit.all([write.when, covers]);
@@ -293,7 +316,7 @@ impl Encoder<'_> {
                     let (covers, offset) = self.offset_in(start, length, place);
                     if self.circuit.decided(covers) != Some(false) {
                         let address = self.circuit.binary(IntOp::Add, source.address, offset);
-                        let new = self.byte(&writes[..index], Place { address, ..source })?;
+                        let new = self.byte(name, &writes[..index], Place { address, ..source })?;
                         overwrite(self, covers, new);
                     }
                 }
@@ -307,8 +330,10 @@ impl Encoder<'_> {
                         (self.is_local(place.object), self.has_mark("constant", &[place.object]));
                     let is_safe = self.circuit.any([is_local, is_constant]);
                     let reasons = [self.circuit.not(is_safe), self.is_one_of(place.object, escaped)];
-                    let (covers, new) =
-                        (self.circuit.any(reasons), self.unknown_byte(Some(number), place, escaped));
+                    let (covers, new) = (
+                        self.circuit.any(reasons),
+                        self.unknown_byte(" after a call", Some(number), place, escaped),
+                    );
                     overwrite(self, covers, new);
                 }
             }
@@ -327,9 +352,15 @@ impl Encoder<'_> {
     }
 
     /// A byte that memory starts with, or that a call leaves.
-    fn unknown_byte(&mut self, call: Option<Wire>, place: Place, escaped: &[(Wire, Wire)]) -> Scalar {
+    fn unknown_byte(
+        &mut self,
+        memory: &str,
+        call: Option<Wire>,
+        place: Place,
+        escaped: &[(Wire, Wire)],
+    ) -> Scalar {
         let keys: Vec<_> = [place.object, place.address].into_iter().chain(call).collect();
-        let name = |table: &str| if call.is_some() { format!("{table} after call") } else { table.into() };
+        let name = |table: &str| format!("{table}{memory}");
         let (bits, is_poison) = (
             self.circuit.lookup(&name(BYTES), Shape::Int(8), &keys),
             self.has_mark(&name(POISON_BYTES), &keys),
@@ -338,9 +369,9 @@ impl Encoder<'_> {
         Scalar { bits: self.circuit.poison_if(is_poison, bits), object: self.known_object(object, escaped) }
     }
 
-    fn initial_byte(&mut self, place: Place) -> Modelled<Scalar> {
+    fn initial_byte(&mut self, name: &str, place: Place) -> Modelled<Scalar> {
         let (is_local, fresh) = (self.is_local(place.object), self.undef(Shape::Int(8), 0));
-        let outside = self.unknown_byte(None, place, &[]);
+        let outside = self.unknown_byte(name, None, place, &[]);
         let mut byte = self.either(is_local, fresh, outside);
         for index in 0..self.objects.globals.len() {
             let global = &self.objects.globals[index];

@@ -19,7 +19,6 @@ use std::fmt;
 pub use self::memory::Memory;
 use self::objects::Objects;
 pub use self::objects::Use;
-pub use self::reals::REWRITING;
 pub use self::refinement::Comparison;
 pub use self::show::Scene;
 use super::circuit::{Circuit, Numbers, Shape, Wire};
@@ -92,6 +91,8 @@ pub struct Encoder<'a> {
     objects: Objects,
     /// Over the reals, how much the flags of the source allow to be rewritten.
     licences: usize,
+    /// The earlier picks of the operation at hand, and how many of them it has used again.
+    replay: Option<(Vec<Wire>, usize)>,
 }
 
 impl<'a> Encoder<'a> {
@@ -99,7 +100,17 @@ impl<'a> Encoder<'a> {
         let mut circuit = Circuit::over(numbers);
         let path = circuit.truth(true);
         let (doubts, objects) = Default::default();
-        Self { circuit, module, side: Side::Target, has_one_lane: false, path, doubts, objects, licences: 0 }
+        Self {
+            circuit,
+            module,
+            side: Side::Target,
+            has_one_lane: false,
+            path,
+            doubts,
+            objects,
+            licences: 0,
+            replay: None,
+        }
     }
 
     pub fn check_size(&self) -> Modelled<()> {
@@ -173,7 +184,19 @@ impl<'a> Encoder<'a> {
 
     /// Bits that the side at hand picks.
     pub fn pick(&mut self, shape: Shape) -> Wire {
-        self.circuit.add_unknown(self.side == Side::Source, shape, None)
+        let mut fresh = || self.circuit.add_unknown(self.side == Side::Source, shape, None);
+        let Some((picks, used)) = &mut self.replay else { return fresh() };
+        *used += 1;
+        picks.resize_with(picks.len().max(*used), fresh);
+        picks[*used - 1]
+    }
+
+    /// Runs `operation` so that it picks what it did the last time, which `picks` remembers.
+    pub fn picking<T>(&mut self, picks: &mut Vec<Wire>, operation: impl FnOnce(&mut Self) -> T) -> T {
+        self.replay = Some((std::mem::take(picks), 0));
+        let result = operation(self);
+        *picks = self.replay.take().unwrap_or_default().0;
+        result
     }
 
     /// A value made of what `scalar` gives for the type of each.

@@ -11,6 +11,8 @@ use crate::prove::circuit::{Shape, Wire};
 pub(super) const FIRST_LOCAL: u8 = 64;
 pub(super) const FORGED: u8 = 128;
 
+pub(super) const VALID_NULL: &str = "valid null";
+
 /// The globals take the highest numbers of the objects from outside.
 const MAX_GLOBALS: usize = 16;
 
@@ -33,12 +35,22 @@ pub(super) struct Objects {
     axioms: Vec<Wire>,
     /// The bounds and alignment of the `alloca`s of a side that has finished, for each way to place them.
     layouts: Vec<Vec<Placed>>,
-    null_is_valid: bool,
+    null: Null,
     /// The address space in which the code accesses memory, and the object and address at which that is compared.
     pub accessed_space: Option<u32>,
     pub probe: Option<(Wire, Wire)>,
     /// For each time that a pointer was stored or cast, whether an `alloca` escaped by it.
     pub loose_escapes: Vec<Wire>,
+}
+
+/// Whether an object may lie at address zero.
+#[derive(Default)]
+enum Null {
+    #[default]
+    ValidOutsideSpaceZero,
+    Valid,
+    /// It may or may not, in each address space.
+    Open,
 }
 
 pub(super) struct Global {
@@ -160,11 +172,25 @@ impl Encoder<'_> {
 
     /// Says that the code may have an object at address zero, as it always may outside address space 0.
     pub fn allow_null(&mut self) {
-        self.objects.null_is_valid = true;
+        self.objects.null = Null::Valid;
     }
 
-    pub(super) fn null_is_valid(&self, space: u32) -> bool {
-        self.objects.null_is_valid || space != 0
+    /// Makes it an input whether an object may lie at address zero.
+    pub fn leave_null_open(&mut self) {
+        self.objects.null = Null::Open;
+    }
+
+    pub fn null_is_valid(&mut self, space: u32) -> Wire {
+        match self.objects.null {
+            Null::ValidOutsideSpaceZero => self.circuit.truth(space != 0),
+            Null::Valid => self.circuit.truth(true),
+            Null::Open => self.has_mark(&format!("{VALID_NULL} {space}"), &[]),
+        }
+    }
+
+    fn may_start_at(&mut self, start: Wire, space: u32) -> Wire {
+        let (is_null, is_valid) = (self.circuit.is_zero(start), self.null_is_valid(space));
+        self.circuit.implies(is_null, is_valid)
     }
 
     /// A pointer to a new object. One of the source shares its number with an `alloca` of the target that has
@@ -355,7 +381,7 @@ impl Encoder<'_> {
                 Bits::signed_max(self.module.layout.index_width(space)),
             );
             axioms.extend([
-                self.circuit.compare_to(Predicate::Uge, start, !self.null_is_valid(space)),
+                self.may_start_at(start, space),
                 self.circuit.compare(Predicate::Ule, start, end),
                 self.circuit.compare_to(Predicate::Ule, size, largest.unsigned()),
             ]);
@@ -386,7 +412,7 @@ impl Encoder<'_> {
             let own = [placed.start, self.circuit.plus(placed.start, placed.size)];
             truths.extend([
                 self.is_aligned(placed.start, placed.align),
-                self.circuit.compare_to(Predicate::Uge, placed.start, !self.null_is_valid(placed.space)),
+                self.may_start_at(placed.start, placed.space),
                 self.circuit.compare(Predicate::Ule, own[0], own[1]),
             ]);
             for other in layout[..index].iter().filter(|other| other.space == placed.space) {

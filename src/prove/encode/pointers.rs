@@ -141,8 +141,8 @@ impl Encoder<'_> {
             (self.circuit.lookup(&format!("owner {space}"), Shape::Object, &[address]), self.escaped());
         let owner = self.known_object(owner, &escaped);
         let object = self.circuit.with(IntOp::Or, owner, Bits::new(Shape::OBJECT_WIDTH, FORGED.into()));
-        let reasons = [self.circuit.is_zero(address), self.circuit.truth(!self.null_is_valid(space))];
-        let (is_null, none) = (self.circuit.all(reasons), self.object_constant(0));
+        let (is_zero, is_valid) = (self.circuit.is_zero(address), self.null_is_valid(space));
+        let (is_null, none) = (self.circuit.but_not(is_zero, is_valid), self.object_constant(0));
         Scalar { bits: address, object: self.circuit.either(is_null, none, object) }
     }
 

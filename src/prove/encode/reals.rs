@@ -8,9 +8,6 @@ use super::{Encoder, Modelled, Side, unmodelled};
 use crate::ir::{CastOp, Flags, FloatKind, FloatOp, Op};
 use crate::prove::circuit::{FloatGate, Gate, Shape, Wire};
 
-/// The flags that allow a rewrite to change the result.
-pub const REWRITING: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
-
 impl Encoder<'_> {
     /// Whether the source has anything to regroup. A lone `fmul reassoc x, 0` has not, and is not zero.
     pub fn may_rewrite(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::memory::{BYTES, POISON_BYTES};
-use super::objects::{FIRST_LOCAL, FORGED};
+use super::objects::{FIRST_LOCAL, FORGED, VALID_NULL};
 use super::{Encoder, Scalar, Value};
 use crate::ir::{Bits, Float, FloatClasses, Type, TypeKind};
 use crate::prove::circuit::{Assignment, Shape, Values, Wire};
@@ -91,7 +91,8 @@ impl<'a> Scene<'a> {
     /// A line for each object from outside whose bounds matter, with the bytes that are read from it.
     pub fn memory(&self) -> Vec<String> {
         let (mut bounds, mut marks) = (BTreeMap::<u8, [u128; 2]>::new(), Vec::new());
-        let mut bytes = BTreeMap::<(u8, u128), String>::new();
+        let mut bytes = BTreeMap::<(u8, &str, u128), String>::new();
+        let mut null_is_valid = false;
         for ((table, keys), value) in &self.assignment.entries {
             let key = |index: usize| keys.get(index).and_then(|key| key.value()).map_or(0, Bits::unsigned);
             let (object, is_bound) = (key(0) as u8, table.name.as_str().starts_with("bounds"));
@@ -99,9 +100,15 @@ impl<'a> Scene<'a> {
                 (Shape::Start(_), _) if is_bound => bounds.entry(object).or_default()[0] = value.unsigned(),
                 (Shape::End(_), _) => bounds.entry(object).or_default()[1] = value.unsigned(),
                 (_, mark @ ("dead" | "constant")) if !value.is_zero() => marks.push((object, mark)),
-                (_, POISON_BYTES) if !value.is_zero() => _ = bytes.insert((object, key(1)), "poison".into()),
-                (_, BYTES) => {
-                    _ = bytes.entry((object, key(1))).or_insert(format!("{:02x}", value.unsigned()))
+                (_, name) if name.ends_with("after a call") => {}
+                (_, name) if name.starts_with(VALID_NULL) => null_is_valid |= !value.is_zero(),
+                (_, name)
+                    if let Some(memory) = name.strip_prefix(POISON_BYTES).filter(|_| !value.is_zero()) =>
+                {
+                    bytes.insert((object, memory, key(1)), "poison".into());
+                }
+                (_, name) if let Some(memory) = name.strip_prefix(BYTES) => {
+                    bytes.entry((object, memory, key(1))).or_insert(format!("{:02x}", value.unsigned()));
                 }
                 _ => {}
             }
@@ -109,10 +116,11 @@ impl<'a> Scene<'a> {
         marks.sort();
         let line = |(&object, &[start, end]): (&u8, &[u128; 2])| {
             let marks = marks.iter().filter(|(of, _)| *of == object).map(|(_, mark)| format!(", is {mark}"));
-            let held: Vec<_> = bytes.range((object, start)..(object, end.max(start))).collect();
-            let runs = held.chunk_by(|a, b| a.0.1 + 1 == b.0.1).map(|run| {
+            let held: Vec<_> =
+                bytes.iter().filter(|((of, _, at), _)| *of == object && (start..end).contains(at)).collect();
+            let runs = held.chunk_by(|a, b| a.0.1 == b.0.1 && a.0.2 + 1 == b.0.2).map(|run| {
                 let values: Vec<_> = run.iter().map(|(_, byte)| byte.as_str()).collect();
-                format!(", holds {} at {:#x}", values.join(" "), run[0].0.1)
+                format!(", holds {} at {:#x}{}", values.join(" "), run[0].0.2, run[0].0.1)
             });
             format!(
                 "{} lies from {start:#x} to {end:#x}{}",
@@ -120,7 +128,12 @@ impl<'a> Scene<'a> {
                 String::from_iter(marks.chain(runs))
             )
         };
-        bounds.iter().filter(|(object, _)| (1..FIRST_LOCAL).contains(object)).map(line).collect()
+        bounds
+            .iter()
+            .filter(|(object, _)| (1..FIRST_LOCAL).contains(object))
+            .map(line)
+            .chain(null_is_valid.then(|| "an object may lie at null".into()))
+            .collect()
     }
 }
 

@@ -12,7 +12,7 @@ mod refinement;
 
 use self::refinement::{Refinement, Scope};
 use super::circuit::Numbers;
-use super::encode::{REWRITING, Unmodelled};
+use super::encode::Unmodelled;
 use super::judge::{Checker, Effort, Judgement};
 use super::sample::satisfy;
 use super::solver::Answer;
@@ -45,19 +45,20 @@ pub struct Finding {
 
 impl Functions<'_> {
     pub fn judge(self, reading: Reading, checker: &mut Checker) -> anyhow::Result<Finding> {
-        let flags = |function: &Function| {
-            function.code().map(|(_, id)| function[id].flags & REWRITING).collect::<Flags>()
-        };
-        let (allowed, asked) = (flags(self.source), flags(self.target));
-        let mut exact = self.judge_over(Numbers::Floats, reading, checker)?;
-        if !allowed.contains(asked) && !exact.judgement.is_refuted() {
-            let flags: Vec<_> = (asked - allowed).keywords().collect();
-            exact.judgement = Judgement::Unmodelled(format!("`{}`, which only @tgt has", flags.join(" ")));
+        let flags =
+            |function: &Function| function.code().map(|(_, id)| function[id].flags).collect::<Flags>();
+        let (allowed, added) =
+            (flags(self.source) & Flags::REWRITES, flags(self.target) - flags(self.source));
+        let mut finding = self.judge_over(Numbers::Floats, reading, checker)?;
+        if !allowed.is_empty() && !matches!(finding.judgement, Judgement::Proved) {
+            finding = self.judge_over(Numbers::Reals, reading, checker)?;
         }
-        if allowed.is_empty() || !allowed.contains(asked) || matches!(exact.judgement, Judgement::Proved) {
-            return Ok(exact);
+        // The formula does not show what these flags allow, so the target must not gain them.
+        let unseen = added & if finding.numbers == Numbers::Reals { Flags::FAST } else { Flags::REWRITES };
+        if let (Some(flag), false) = (unseen.keywords().next(), finding.judgement.is_refuted()) {
+            finding.judgement = Judgement::Unmodelled(format!("`{flag}` where only @tgt has it"));
         }
-        self.judge_over(Numbers::Reals, reading, checker)
+        Ok(finding)
     }
 
     /// Whether the target assumes something, or asks something of its arguments.

@@ -1,15 +1,13 @@
 //! The pattern, replacement and guards that a pair suggests. Nothing here is trusted: the rule is proved later.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
-use super::terms::Terms;
-use super::translate::{Purpose, Translation, translate};
-use super::{Attempt, Pair, obstacle};
-use crate::ir::{IntOp, Predicate, Symbol};
-use crate::rules::{Guard, TermId, TermKind, reachable};
-
-/// The most branches in a row that can make up a precondition.
-const MAX_DECISIONS: usize = 6;
+use super::terms::{Action, Kind, TermId, Terms};
+use super::translate::{Difference, Translation};
+use super::{Attempt, obstacle};
+use crate::ir::{CastOp, Constant, ConstantKind, IntOp, Op, Predicate};
 
 /// What an argument with a name such as `%C1` matches.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,78 +29,89 @@ pub struct Draft {
     pub pays_on_any_value: bool,
 }
 
-/// The ways through the branches on which `@src` returns something, and `@tgt` something else.
-fn differing_paths(pair: &Pair) -> Attempt<Option<Vec<Translation>>> {
-    let (mut pending, mut differing) = (vec![Vec::new()], Vec::new());
-    while let Some(decisions) = pending.pop() {
-        let translation = translate(pair, Purpose::Rule, &decisions)?;
-        let Translation { terms, source, target, .. } = &translation;
-        if source.open.is_empty() && target.open.is_empty() {
-            let returns = source.result.iter().any(|&id| !matches!(terms[id].kind, TermKind::Poison));
-            differing.extend((returns && source.result != target.result).then_some(translation));
-        } else if decisions.len() < MAX_DECISIONS {
-            pending.extend([false, true].map(|way| [&decisions[..], &[way]].concat()));
-        } else {
-            return Ok(None);
-        }
-    }
-    Ok(Some(differing))
+/// What becomes of the lanes of a vector constant that are poison or `undef`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gaps {
+    /// They take the value of another lane, which often leaves a splat. Masks of shuffles keep theirs.
+    Filled,
+    Kept,
+}
+
+/// One way to read a difference as a rule.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub capitals: Capitals,
+    pub gaps: Gaps,
+    /// Whether the branches on the way are guards.
+    pub uses_branches: bool,
 }
 
 impl Draft {
-    pub fn new(pair: &Pair, capitals: Capitals) -> Attempt<Self> {
-        // Branches are a precondition if the sides differ on one way only. Otherwise they are selects.
-        let only = differing_paths(pair)?.filter(|paths| paths.len() == 1).and_then(|mut paths| paths.pop());
-        let only = only.filter(|path| path.source.result.iter().any(|&id| path.terms[id].op().is_some()));
-        let Translation { terms, source, target, decided, .. } =
-            only.map_or_else(|| translate(pair, Purpose::Rule, &[]), Ok)?;
-        let differing: Vec<_> = source.result.iter().zip(&target.result).filter(|(a, b)| a != b).collect();
-        let (pattern, replacement) = match differing[..] {
-            [] => {
-                return obstacle(
-                    "both sides compute their result in the same way, so there is nothing to rewrite",
-                );
-            }
-            [(&pattern, &replacement)] if source.result.len() == 1 => (pattern, replacement),
-            _ => return obstacle("it returns a struct, and a rule rewrites one integer; return one field"),
-        };
-        let declared =
-            source.argument_guards.iter().chain(&target.argument_guards).filter_map(|guard| match *guard {
-                Guard::NotUndef(id) if terms.is_variable(id) => Some(id),
-                _ => None,
-            });
+    pub fn new(translation: &Translation, difference: &Difference, reading: Reading) -> Attempt<Self> {
+        let Translation { terms, source, target, .. } = translation;
         let is_capital = |id: &TermId| {
-            let is_integer = terms.is_variable(*id) && !terms.untyped.contains(*id);
-            is_integer
-                && terms.names[*id].is_some_and(|name| is_constant_name(name.as_str(), terms.width(*id)))
+            let width = terms[*id].ty.lane_width().filter(|_| terms[*id].is_variable());
+            terms.names[*id].zip(width).is_some_and(|(name, width)| is_constant_name(name.as_str(), width))
         };
         let mut draft = Self {
-            pattern,
-            replacement,
+            pattern: difference.source,
+            replacement: difference.target,
             guards: Vec::new(),
-            noundef: declared.collect(),
+            noundef: [&source.noundef[..], &target.noundef].concat(),
             symbolic: terms
                 .all
                 .keys()
                 .filter(is_capital)
-                .filter(|_| capitals == Capitals::Constants)
+                .filter(|_| reading.capitals == Capitals::Constants)
                 .collect(),
             pays_on_any_value: target.operation_count < source.operation_count && source.assumed.is_empty(),
-            terms,
+            terms: terms.clone(),
         };
-        for truth in [decided, source.assumed, target.assumed, source.ranges, target.ranges].concat() {
+        let branches = if reading.uses_branches { &difference.conditions[..] } else { &[] };
+        for truth in [branches, &source.assumed, &target.assumed, &source.promised, &target.promised].concat()
+        {
             draft.add_guard(truth);
+        }
+        if reading.gaps == Gaps::Filled {
+            draft.fill_gaps();
         }
         draft.bind_variables()?;
         Ok(draft)
     }
 
+    fn fill_gaps(&mut self) {
+        let fill = |terms: &mut Terms, id: TermId| {
+            let constant =
+                terms[id].constant().filter(|it| matches!(it.kind(), ConstantKind::Aggregate(_)))?;
+            let lanes = constant.lanes()?;
+            let filler = *lanes.iter().find(|lane| lane.as_bits().is_some())?;
+            let filled = lanes.iter().map(|&lane| if lane.as_bits().is_some() { lane } else { filler });
+            Some(terms.constant(Constant::new(constant.ty(), ConstantKind::Aggregate(filled.collect()))))
+        };
+        for root in [&mut self.pattern, &mut self.replacement].into_iter().chain(&mut self.guards) {
+            *root =
+                self.terms.rebuild(*root, |terms, id, rebuilt| match (rebuilt.op(), rebuilt.kind.clone()) {
+                    (Some(Op::ShuffleVector), Kind::Operation(action, flags, mut operands, number)) => {
+                        operands[2] = terms[id].operands()[2];
+                        Some(terms.add(Kind::Operation(action, flags, operands, number), rebuilt.ty))
+                    }
+                    _ => fill(terms, id),
+                });
+        }
+    }
+
+    /// All terms of the rule.
+    pub fn parts(&self) -> Vec<TermId> {
+        let roots = self.guards.iter().chain([&self.pattern, &self.replacement]);
+        Vec::from_iter(BTreeSet::from_iter(roots.flat_map(|&root| self.terms.parts(root))))
+    }
+
     fn add_guard(&mut self, truth: TermId) {
         let term = &self.terms[truth];
-        let conjuncts = match (term.op(), term.operands()) {
+        let conjuncts = match (term.int_op(), term.operands()) {
             (Some(IntOp::And), &[a, b]) => vec![a, b],
-            (Some(IntOp::Select), &[a, b, no]) if self.terms.known_truth(no) == Some(false) => vec![a, b],
-            _ if self.guards.contains(&truth) || self.terms.known_truth(truth) == Some(true) => return,
+            (Some(IntOp::Select), &[a, b, no]) if self.terms[no].known_truth() == Some(false) => vec![a, b],
+            _ if self.guards.contains(&truth) || self.terms[truth].known_truth() == Some(true) => return,
             _ => return self.guards.push(truth),
         };
         conjuncts.into_iter().for_each(|conjunct| self.add_guard(conjunct));
@@ -110,9 +119,13 @@ impl Draft {
 
     /// Whether the rule computes the term when it matches.
     pub fn is_constant(&self, id: TermId) -> bool {
-        self.terms.parts(id).into_iter().all(|part| match self.terms[part].kind {
-            TermKind::Variable(_) => self.symbolic.contains(&part),
-            _ => !matches!(self.terms[part].kind, TermKind::Poison),
+        self.terms.parts(id).into_iter().all(|part| match &self.terms[part].kind {
+            Kind::Variable(_) => self.symbolic.contains(&part),
+            Kind::Constant(constant) => !constant.is_poison() && constant.ty().lane_width().is_some(),
+            Kind::Operation(Action::Pure(op), ..) => {
+                !matches!(op, Op::Cast(CastOp::IntToPtr) | Op::WithOverflow(_))
+            }
+            Kind::Operation(..) => false,
         })
     }
 
@@ -121,7 +134,7 @@ impl Draft {
         let parts = self.terms.parts(self.pattern).into_iter();
         let opened = parts.filter(|&id| !self.is_constant(id));
         let operands = opened.flat_map(|id| self.terms[id].operands().iter().copied());
-        reachable(&self.terms.all, operands.chain([self.pattern]), |_| false).into_vec()
+        Vec::from_iter(BTreeSet::from_iter(operands.chain([self.pattern])))
     }
 
     /// The variables in `root` that the pattern does not match on their own.
@@ -130,28 +143,31 @@ impl Draft {
         self.terms
             .parts(root)
             .into_iter()
-            .filter(|id| self.terms.is_variable(*id) && !matched.contains(id))
+            .filter(|id| self.terms[*id].is_variable() && !matched.contains(id))
             .collect()
     }
 
     /// Computes each unbound variable from those that are bound, where an equation allows that.
     fn bind_variables(&mut self) -> Attempt<()> {
-        if self.terms[self.pattern].op().is_none() || self.is_constant(self.pattern) {
+        if self.terms[self.pattern].action().is_none() || self.is_constant(self.pattern) {
             return obstacle(
-                "the result of @src is no integer operation on a variable, so there is nothing to match",
+                "@src has no operation on a variable there that rules know, so there is nothing to match",
             );
         }
         // `mul x, (shl 1, C)` has to match `mul x, 8`.
         for _ in 0..self.terms.all.len() {
             let is_computed = |id: &TermId| self.is_constant(*id) && !self.unbound(*id).is_empty();
             let Some(computed) = self.matched().into_iter().find(is_computed) else { break };
-            let whole = self.terms.variable("", self.terms.width(computed));
-            self.terms.names[whole] =
-                Some(Symbol::new(&format!("C{}", self.terms.names[computed].map_or("", Symbol::as_str))));
+            let name = format!("C{}", self.terms.names[computed].map_or("", |name| name.as_str()));
+            let whole = self.terms.variable(format!("value of {computed}"), &name, self.terms[computed].ty);
             self.symbolic.insert(whole);
             self.substitute(computed, whole);
-            let equation =
-                self.terms.operation(IntOp::ICmp(Predicate::Eq), Default::default(), 1, &[computed, whole]);
+            if self.terms[computed].ty.float_kind().is_some() {
+                return obstacle(format!(
+                    "@src computes a float from a constant, which the rule cannot tell from {name}"
+                ));
+            }
+            let equation = self.terms.compare(Predicate::Eq, computed, whole);
             self.guards.push(equation);
         }
         while let Some((variable, value)) =
@@ -161,7 +177,7 @@ impl Draft {
         }
         let is_trivial = |guard: TermId| {
             let term = &self.terms[guard];
-            term.op() == Some(IntOp::ICmp(Predicate::Eq)) && term.operands()[0] == term.operands()[1]
+            term.int_op() == Some(IntOp::ICmp(Predicate::Eq)) && term.operands()[0] == term.operands()[1]
         };
         self.guards = self
             .guards
@@ -170,40 +186,39 @@ impl Draft {
             .filter(|&id| self.unbound(id).is_empty() && !is_trivial(id))
             .collect();
         match self.unbound(self.replacement).first().and_then(|&id| self.terms.names[id]) {
-            Some(name) => {
-                obstacle(format!("@tgt needs %{name}, which matching the result of @src does not find"))
-            }
+            Some(name) => obstacle(format!("@tgt needs %{name}, which matching @src does not find")),
             None => Ok(()),
         }
     }
 
     fn substitute(&mut self, old: TermId, new: TermId) {
         for root in [&mut self.pattern, &mut self.replacement].into_iter().chain(&mut self.guards) {
-            *root = self.terms.replace(*root, old, new);
+            *root = self.terms.rebuild(*root, |_, id, _| (id == old).then_some(new));
         }
     }
 
     /// An unbound variable in an equation, and the value that it may have.
     fn solve(&mut self, guard: TermId) -> Option<(TermId, TermId)> {
         use IntOp::*;
-        let (Some(ICmp(Predicate::Eq)), &[a, b]) = (self.terms[guard].op(), self.terms[guard].operands())
+        let (Some(ICmp(Predicate::Eq)), &[a, b]) = (self.terms[guard].int_op(), self.terms[guard].operands())
         else {
             return None;
         };
         let (mut unknown, mut value) = self.unknown_first(a, b)?;
-        while let Some(op) = self.terms[unknown].op() {
+        while !self.terms[unknown].is_variable() {
+            let op = self.terms[unknown].int_op()?;
             let operands = self.terms[unknown].operands().to_vec();
             if let [narrow] = operands[..] {
-                (unknown, value) =
-                    (narrow, op.is_cast().then(|| self.terms.resize(value, self.terms.width(narrow)))?);
+                let width = self.terms[narrow].ty.int_width().filter(|_| op.is_cast())?;
+                (unknown, value) = (narrow, self.terms.resize(ZExt, value, width));
                 continue;
             }
             let (inner, other) = self.unknown_first(operands[0], operands[1])?;
             let terms = &mut self.terms;
             let mut distance = |count| {
                 let [after, before] = [value, other].map(|id| terms.plain(count, &[id]));
-                let is_edge = terms
-                    .value(other)
+                let is_edge = terms[other]
+                    .value()
                     .is_some_and(|it| if count == Cttz { it.unsigned() % 2 == 1 } else { it.is_negative() });
                 if is_edge { after } else { terms.plain(Sub, &[after, before]) }
             };

@@ -1,16 +1,19 @@
-//! Makes rules of a pair: finds the `noundef`s that each needs, and the widths at which it holds.
+//! Makes rules of a draft: finds the `noundef`s that it needs, and the types at which it holds.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::draft::{Capitals, Draft};
-use super::spell::{Definedness, Style, spell, width_names};
-use super::{Attempt, Obstacle, Pair, obstacle};
-use crate::ir::Bits;
+use super::derive::Ambition;
+use super::draft::Draft;
+use super::spell::{Definedness, Style, spell};
+use super::terms::TermId;
+use super::types::Types;
+use super::{Attempt, Obstacle, obstacle};
+use crate::ir::{Bits, FloatKind};
 use crate::prove::judge::{Checker, Effort, Judgement};
-use crate::prove::proof::{judge_at, may_apply};
-use crate::prove::widths::{FreeWidths, Widths};
-use crate::rules::{Rule, RuleFile, TermId, Width};
+use crate::prove::proof::Proof;
+use crate::prove::typing::Typing;
+use crate::rules::{Rule, RuleFile};
 use crate::source::Source;
 
 /// The widths that programs mostly have.
@@ -38,28 +41,12 @@ impl fmt::Display for Derived {
     }
 }
 
-pub fn derive(pair: &Pair, mut checker: Option<&mut Checker>) -> anyhow::Result<Attempt<Vec<Derived>>> {
-    let mut derive = |capitals, name: &str| match Draft::new(pair, capitals) {
-        Ok(draft) => {
-            let wants_more = draft.pays_on_any_value && !draft.symbolic.is_empty();
-            Candidate { draft: &draft, name }.derive(checker.as_deref_mut()).map(|rules| (rules, wants_more))
-        }
-        Err(obstacle) => Ok((Err(obstacle), false)),
-    };
-    Ok(match derive(Capitals::Constants, &pair.name)? {
-        (Ok(mut rules), true) => {
-            rules.extend(derive(Capitals::AnyValue, &format!("{}-of-any", pair.name))?.0.unwrap_or_default());
-            Ok(rules)
-        }
-        (Err(obstacle), _) => derive(Capitals::AnyValue, &pair.name)?.0.or(Err(obstacle)),
-        (rules, _) => rules,
-    })
-}
-
 #[derive(Clone, Copy)]
-struct Candidate<'a> {
-    draft: &'a Draft,
-    name: &'a str,
+pub struct Candidate<'a> {
+    pub draft: &'a Draft,
+    pub types: &'a Types,
+    pub name: &'a str,
+    pub ambition: Ambition,
 }
 
 /// Where a rule holds. Each row has a value for each of the draft's named widths, the narrowest first.
@@ -89,57 +76,62 @@ impl Reach {
 
 impl Candidate<'_> {
     fn text(self, style: &Style, widths: Option<String>) -> Attempt<String> {
-        spell(self.draft, self.name, style, widths).ok_or_else(|| Obstacle("it is too large".into()))
+        spell(self.draft, self.types, self.name, style, widths)
+            .ok_or_else(|| Obstacle("it is too large".into()))
     }
 
-    /// The rule with no guard on its widths, and the widths at which the pair is written.
-    fn rule(self, style: &Style) -> Attempt<(Rule, Widths)> {
+    /// The rule with no guard on its widths, and the types at which the pair is written.
+    fn rule(self, style: &Style) -> Attempt<(Rule, Typing)> {
         let file = RuleFile::read(Source::new(self.name, self.text(style, None)?));
         let (rule, _) = file.map_err(|mistake| Obstacle(mistake.cause().into()))?.rules.remove(0);
-        let widths = self.at(&rule, &self.own_row());
-        Ok((rule, widths.ok_or_else(|| Obstacle("its types cannot be written in a rule".into()))?))
+        let typing = self.at(&rule, &self.own_row(), self.types.only_float());
+        Ok((rule, typing.ok_or_else(|| Obstacle("its types cannot be written in a rule".into()))?))
     }
 
     fn own_row(self) -> Vec<u32> {
-        width_names(self.draft).into_keys().collect()
+        self.types.widths.keys().copied().collect()
     }
 
-    fn at(self, rule: &Rule, row: &[u32]) -> Option<Widths> {
-        let names = width_names(self.draft);
-        let free = rule.widths.values().filter_map(|width| match width {
-            Width::Matched(name) => Some(
-                names
-                    .values()
-                    .position(|known| name.is_some_and(|name| name.as_str() == known))
-                    .map(|at| row[at]),
-            ),
-            // Such values are only compared or passed on, for which any width is like any other.
-            Width::AnyType => Some(Some(8)),
-            _ => None,
-        });
-        FreeWidths::of(rule).complete(&free.collect::<Option<Vec<_>>>()?)
+    fn own_reach(self) -> Reach {
+        Reach { proved: vec![self.own_row()], ..Reach::default() }
     }
 
-    fn derive(self, checker: Option<&mut Checker>) -> anyhow::Result<Attempt<Vec<Derived>>> {
-        let declared = Style {
+    fn at(self, rule: &Rule, row: &[u32], float: Option<FloatKind>) -> Option<Typing> {
+        let parameters = Proof::exact(rule).parameters();
+        let values = parameters.list.iter().map(|&parameter| self.types.value(rule, parameter, row, float));
+        parameters.complete(&values.collect::<Option<Vec<_>>>()?)
+    }
+
+    /// The style with the promises that the pair itself makes.
+    fn declared(self) -> Style {
+        Style {
             reuses: true,
-            scales: false,
             defined: self.promises(|id| self.draft.noundef.contains(&id)),
-        };
-        let own = Reach { proved: vec![self.own_row()], ..Reach::default() };
-        if let Err(obstacle) = self.rule(&declared) {
-            return Ok(Err(obstacle));
+            ..Style::default()
         }
-        let Some(checker) = checker else {
-            return Ok(self.finish(&declared, &own, Vec::new()).map(|rule| vec![rule]));
-        };
-        let style = match self.find_style(&declared, checker)? {
+    }
+
+    pub fn on_trust(self) -> Attempt<Derived> {
+        self.rule(&self.declared())?;
+        self.finish(&self.declared(), &self.own_reach(), Vec::new())
+    }
+
+    /// `may_gain` says whether the rule may ask for more `noundef` than the pair declares.
+    pub fn derive(self, checker: &mut Checker, may_gain: bool) -> anyhow::Result<Attempt<Vec<Derived>>> {
+        let style = match self.find_style(&self.declared(), checker, may_gain)? {
             Ok(style) => style,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
         let notes = self.notes(&style);
         if !checker.has_solver() {
-            return Ok(self.finish(&style, &own, notes).map(|rule| vec![rule]));
+            return Ok(self.finish(&style, &self.own_reach(), notes).map(|rule| vec![rule]));
+        } else if self.types.is_exact {
+            let reach = self.reach(&style, checker)?;
+            let general = Style { takes_any_float: true, ..style.clone() };
+            let is_general = !reach.proved.is_empty() && self.holds_for_any_float(&general, checker)?;
+            return Ok(self
+                .finish(if is_general { &general } else { &style }, &reach, notes)
+                .map(|rule| vec![rule]));
         }
         let scaled = Style { scales: true, ..style.clone() };
         let literally = self.reach(&style, checker)?;
@@ -159,37 +151,68 @@ impl Candidate<'_> {
         .collect())
     }
 
-    /// `noundef` for those that `wanted` accepts, of the variables and the operations that guards ask about.
-    fn promises(self, wanted: impl Fn(TermId) -> bool) -> Vec<(TermId, Definedness)> {
-        let draft = self.draft;
-        let asked: Vec<_> = draft.guards.iter().flat_map(|&guard| draft.terms.parts(guard)).collect();
-        let subjects = draft.matched().into_iter().filter(|&id| {
-            let is_asked = asked.contains(&id) && draft.terms[id].op().is_some();
-            (draft.terms.is_variable(id) || is_asked) && !draft.is_constant(id) && wanted(id)
-        });
-        subjects.flat_map(|id| [(id, Definedness::NotPoison), (id, Definedness::NotUndef)]).collect()
+    fn holds_for_any_float(self, style: &Style, checker: &mut Checker) -> anyhow::Result<bool> {
+        let (Some(own), Ok((rule, _))) = (self.types.only_float(), self.rule(style)) else {
+            return Ok(false);
+        };
+        for kind in FloatKind::MODELLED.into_iter().filter(|&kind| kind != own) {
+            let Some(typing) = self.at(&rule, &[], Some(kind)) else { continue };
+            if !matches!(judge(&rule, &typing, checker, Effort::Usual)?, Judgement::Proved) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
-    /// The style with the fewest promises that nothing refutes at the pair's own widths.
-    fn find_style(self, declared: &Style, checker: &mut Checker) -> anyhow::Result<Attempt<Style>> {
+    /// `noundef` for those that `wanted` accepts, of the variables and the operations that guards ask about.
+    /// Whether null is invalid is asked of a pointer in any case, since it mostly is.
+    fn promises(self, wanted: impl Fn(TermId) -> bool) -> Vec<(TermId, Definedness)> {
+        let (draft, terms) = (self.draft, &self.draft.terms);
+        let asked: Vec<_> = draft.guards.iter().flat_map(|&guard| terms.parts(guard)).collect();
+        let subjects = draft.matched().into_iter().filter(|&id| {
+            let is_asked = asked.contains(&id) && terms[id].action().is_some();
+            (terms[id].is_variable() || is_asked)
+                && !draft.is_constant(id)
+                && !terms[id].ty.is_void()
+                && wanted(id)
+        });
+        let is_pointer = |id: &TermId| {
+            self.types.is_exact
+                && terms[*id].action().is_some() | terms[*id].is_variable()
+                && terms[*id].ty.address_space() == Some(0)
+        };
+        let null = draft.matched().into_iter().find(is_pointer).map(|id| (id, Definedness::NullIsInvalid));
+        subjects
+            .flat_map(|id| [(id, Definedness::NotPoison), (id, Definedness::NotUndef)])
+            .chain(null)
+            .collect()
+    }
+
+    /// The style with the fewest promises that nothing refutes at the pair's own types.
+    fn find_style(
+        self,
+        declared: &Style,
+        checker: &mut Checker,
+        may_gain: bool,
+    ) -> anyhow::Result<Attempt<Style>> {
         let has_solver = checker.has_solver();
         let mut refute = |style: &Style| -> anyhow::Result<Option<String>> {
             Ok(match self.rule(style) {
-                Ok((rule, widths)) => match judge_at(&rule, &widths, checker, Effort::Usual)? {
+                Ok((rule, typing)) => match judge(&rule, &typing, checker, Effort::Usual)? {
                     Judgement::Refuted(found) => Some(format!(
                         "a rule knows less than the pair does, and then it fails for\n{}",
                         found.facts()
                     )),
-                    _ => None,
+                    Judgement::Unmodelled(cause) => Some(format!("the prover does not model {cause}")),
+                    Judgement::Proved | Judgement::Unfinished => None,
                 },
                 Err(Obstacle(reason)) => Some(reason),
             })
         };
-        let (all, mut failure) = (self.promises(|_| true), String::new());
-        for (reuses, defined) in
-            [(true, &declared.defined), (false, &declared.defined), (false, &all), (true, &all)]
-        {
-            let mut style = Style { reuses, scales: false, defined: defined.clone() };
+        let (defined, mut failure) =
+            (if may_gain { self.promises(|_| true) } else { declared.defined.clone() }, String::new());
+        for reuses in [!may_gain, may_gain] {
+            let mut style = Style { reuses, defined: defined.clone(), ..Style::default() };
             if let Some(reason) = refute(&style)? {
                 failure = reason;
                 continue;
@@ -237,6 +260,7 @@ impl Candidate<'_> {
         let Ok((rule, _)) = self.rule(style) else { return Ok(Reach::default()) };
         let (own, mut reach) = (self.own_row(), Reach::default());
         let mut pool = match own.len() {
+            1 | 2 if self.ambition != Ambition::AllWidths => [USUAL, &own].concat(),
             1 => [USUAL, &Vec::from_iter(1..=MAX_UNUSUAL), &own].concat(),
             2 => [USUAL, UNUSUAL, &own].concat(),
             3 => [USUAL, &own].concat(),
@@ -253,7 +277,8 @@ impl Candidate<'_> {
         for row in rows {
             let is_hopeless =
                 reach.timed_out.iter().any(|easier| easier.iter().zip(&row).all(|(a, b)| a <= b));
-            let Some(widths) = self.at(&rule, &row).filter(|widths| may_apply(&rule, widths)) else {
+            let typing = self.at(&rule, &row, self.types.only_float());
+            let Some(typing) = typing.filter(|typing| Proof::exact(&rule).may_apply(typing)) else {
                 continue;
             };
             if is_hopeless || reach.proved.len() == MAX_COMBINATIONS {
@@ -266,7 +291,7 @@ impl Candidate<'_> {
                 () if is_usual(&row) => Effort::Usual,
                 () => Effort::Slight,
             };
-            match judge_at(&rule, &widths, checker, effort)? {
+            match judge(&rule, &typing, checker, effort)? {
                 Judgement::Proved => reach.proved.push(row),
                 Judgement::Unfinished | Judgement::Unmodelled(_) => reach.timed_out.push(row),
                 Judgement::Refuted(_) => reach.excluded.push(row),
@@ -279,9 +304,9 @@ impl Candidate<'_> {
     }
 
     fn finish(self, style: &Style, reach: &Reach, mut notes: Vec<String>) -> Attempt<Derived> {
-        let names: Vec<_> = width_names(self.draft).into_values().collect();
+        let names: Vec<_> = self.types.widths.values().cloned().collect();
         if reach.proved.is_empty() {
-            return obstacle("there is no width at which it applies and the solver proves it");
+            return obstacle("the solver proves it at no type at which it applies");
         } else if !reach.timed_out.is_empty() {
             let spell = |row: &Vec<u32>| row.iter().map(u32::to_string).collect::<Vec<_>>().join("/");
             let rows: Vec<_> = reach.timed_out.iter().map(spell).collect();
@@ -292,6 +317,16 @@ impl Candidate<'_> {
             ));
         }
         Ok(Derived { text: self.text(style, (!names.is_empty()).then(|| reach.guard(&names)))?, notes })
+    }
+}
+
+/// Judges a rule for floats, and if that fails and its flags allow it, over the reals.
+fn judge(rule: &Rule, typing: &Typing, checker: &mut Checker, effort: Effort) -> anyhow::Result<Judgement> {
+    let mut judge =
+        |proof: Proof| proof.gained_flag().map_or_else(|| proof.judge_at(typing, checker, effort), Ok);
+    match (judge(Proof::exact(rule))?, Proof::exact(rule).over_the_reals()) {
+        (exact @ Judgement::Proved, _) | (exact, None) => Ok(exact),
+        (_, Some(real)) => judge(real),
     }
 }
 

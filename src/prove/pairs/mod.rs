@@ -1,8 +1,10 @@
 //! Folds that are written as `@src` and `@tgt` functions.
 //!
-//! Both functions are [`translate`]d into [`terms`]. The pair is judged as it is written; then a
-//! [`draft`] of a rule is [`spell`]ed in the rule language and [`generalize`]d.
+//! A pair is first judged as it is written. Then both functions are [`translate`]d into [`terms`], and for each
+//! place at which they differ, [`derive`] has a [`draft`] of a rule [`spell`]ed in the rule language and
+//! [`generalize`]d.
 
+mod derive;
 mod draft;
 mod generalize;
 mod operations;
@@ -10,12 +12,14 @@ mod read;
 mod spell;
 mod terms;
 mod translate;
+mod types;
 
 use std::sync::Arc;
 
 use anyhow::anyhow;
 
-use self::generalize::{Derived, derive};
+use self::derive::derive;
+use self::generalize::Derived;
 pub use self::read::read_pairs;
 use super::circuit::Numbers;
 use super::functions::{Finding, Functions, Reading};
@@ -23,7 +27,6 @@ use super::judge::{Checker, Judgement};
 use super::load;
 use super::proof::{Status, Verdict};
 use crate::ir::{Function, Module};
-use crate::rules::RuleFile;
 use crate::source::Source;
 
 pub struct Pair {
@@ -34,6 +37,9 @@ pub struct Pair {
     module: Arc<Module>,
     source: Function,
     target: Function,
+    source_text: String,
+    /// The text of the file without the functions of its pairs.
+    surroundings: Arc<str>,
 }
 
 /// Why a pair cannot be judged, or cannot be a rule.
@@ -84,25 +90,34 @@ impl Pair {
                 (verdict.status, format!("{verdict}\n  {hint}"))
             }
         };
-        match derive(self, Some(checker))? {
-            Ok(rules) => rules.iter().for_each(|rule| report += &format!("\n  it becomes\n{rule}")),
-            Err(Obstacle(reason)) => report += &format!("\n  but it cannot be a rule: {reason}"),
-        }
+        let derivation = derive(self, checker, false)?;
+        derivation.rules.iter().for_each(|rule| report += &format!("\n  it becomes\n{rule}"));
+        let lead =
+            if derivation.rules.is_empty() { "but it cannot be a rule:" } else { "but there is no rule" };
+        derivation.obstacles.iter().for_each(|reason| report += &format!("\n  {lead} {reason}"));
         Ok(Verdict { status, report })
     }
 
-    /// The rules that the pair becomes. With no checker it is taken on trust, at its own widths.
-    pub fn rules(&self, mut checker: Option<&mut Checker>) -> anyhow::Result<Vec<RuleFile>> {
-        let refusal =
-            |Obstacle(reason)| anyhow!("{}: `{}` cannot be a rule: {reason}", self.place(), self.name);
-        if let Some(checker) = &mut checker
+    /// The rules that the pair becomes, and why there are none for the rest of it. One that is trusted is not judged.
+    pub fn rules(
+        &self,
+        checker: &mut Checker,
+        is_trusted: bool,
+    ) -> anyhow::Result<(Vec<Source>, Vec<String>)> {
+        if !is_trusted
             && let Judgement::Refuted(found) = self.functions().judge(Reading::Lenient, checker)?.judgement
         {
             return Err(anyhow!(load::refusal(&self.place(), &self.name, &found)));
         }
+        let derivation = derive(self, checker, is_trusted)?;
         // The empty lines give each rule the place of its pair.
-        let read =
-            |rule: &Derived| RuleFile::read(Source::new(&self.file, "\n".repeat(self.line - 1) + &rule.text));
-        Ok(derive(self, checker)?.map_err(refusal)?.iter().map(read).collect::<Result<_, _>>()?)
+        let placed = |rule: &Derived| Source::new(&self.file, "\n".repeat(self.line - 1) + &rule.text);
+        Ok((derivation.rules.iter().map(placed).collect(), derivation.obstacles))
+    }
+
+    /// The name of `@src`, and a module that has no other function of a pair.
+    pub fn source_alone(&self) -> (String, Source) {
+        let text = format!("{}\n{}\n", self.surroundings, self.source_text);
+        (self.source.name.as_str().trim_matches('"').into(), Source::new(&self.file, text))
     }
 }

@@ -7,17 +7,20 @@ use std::sync::Arc;
 use anyhow::ensure;
 
 use super::Pair;
-use crate::ir::Function;
+use crate::ir::{DataLayout, Function};
 use crate::source::Source;
 use crate::text::Program;
 
 pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
     let source = tidy(pasted)?;
-    let program = Program::read(&source)?;
+    let mut program = Program::read(&source)?;
+    if let Some(triple) = program.module().triple.as_deref().filter(|triple| !program.has_layout() && !triple.is_empty()) {
+        program.assume_layout(DataLayout::of_triple(triple, u32::MAX));
+    }
     let functions = (0..program.function_count()).map(|index| program.function(index));
     let functions = functions.collect::<Result<Vec<_>, _>>()?;
     let find = |name: String| functions.iter().find(|function| name_of(function) == name);
-    let mut found = Vec::new();
+    let (mut found, mut surroundings) = (Vec::new(), source.text().to_owned());
     for (index, function) in functions.iter().enumerate() {
         let mistake = |cause: String| program.function_error(index, cause);
         if let Some((name, label)) = counterpart(name_of(function), "src", "tgt") {
@@ -33,15 +36,19 @@ pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
                 types(function) == types(target),
                 mistake(format!("@{name} has other arguments or another result"))
             );
-            found.push((mistake(String::new()).line(), label, function, target));
+            found.push((mistake(String::new()).line(), label, function, target, program.function_text(index)));
         } else if let Some((name, _)) = counterpart(name_of(function), "tgt", "src") {
             ensure!(find(name.clone()).is_some(), mistake(format!("there is no @{name} to go with this")));
+        } else {
+            continue;
         }
+        surroundings = surroundings.replacen(program.function_text(index), "", 1);
     }
     ensure!(!found.is_empty(), "{} has no pair of functions named @src and @tgt", source.name());
     let (file, module) = (source.name(), Arc::new(program.into_module()));
+    let surroundings: Arc<str> = surroundings.into();
     let stem = Path::new(file).file_stem().unwrap_or_default().to_string_lossy();
-    let pair = |(line, label, source, target): (usize, &str, &Function, &Function)| {
+    let pair = |(line, label, source, target, text): (usize, &str, &Function, &Function, &str)| {
         let name = if label.is_empty() { stem.to_string() } else { format!("{stem}-{label}") };
         let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c), "-");
         Pair {
@@ -51,6 +58,8 @@ pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
             module: module.clone(),
             source: source.clone(),
             target: target.clone(),
+ source_text: text.into(),
+ surroundings: surroundings.clone(),
         }
     };
     Ok(found.into_iter().map(pair).collect())

@@ -1,13 +1,13 @@
 //! Writes a draft in the rule language.
 
-use std::collections::BTreeMap;
-
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::draft::Draft;
-use crate::ir::{Bits, Flags, IntOp, Predicate};
-use crate::rules::{TermId, TermKind, is_reserved};
+use super::terms::{Action, Kind, TermId};
+use super::types::Types;
+use crate::ir::{Bits, CastOp, Constant, Flags, Float, FloatClasses, IntOp, Op, Predicate};
+use crate::rules::{Operator, is_reserved};
 
 /// Shared terms are spelled at each use in a guard, which could take exponentially long.
 const MAX_TERMS: u32 = 2000;
@@ -17,6 +17,7 @@ const MAX_TERMS: u32 = 2000;
 pub enum Definedness {
     NotPoison,
     NotUndef,
+    NullIsInvalid,
 }
 
 /// One way to write a draft.
@@ -26,58 +27,41 @@ pub struct Style {
     pub reuses: bool,
     /// Whether numbers such as 7 and 127 at `i8` follow the width.
     pub scales: bool,
+    /// Whether its one kind of float stands for all kinds.
+    pub takes_any_float: bool,
     pub defined: Vec<(TermId, Definedness)>,
 }
 
-/// The widths of the pattern that may change, each with its name.
-pub fn width_names(draft: &Draft) -> BTreeMap<u32, String> {
-    let (terms, matched) = (&draft.terms, draft.matched());
-    let mut untyped = terms.untyped.clone();
-    for &id in &matched {
-        let passes_on = matches!(terms[id].op(), Some(IntOp::Select | IntOp::Freeze));
-        if passes_on && terms[id].operands().iter().any(|&operand| untyped.contains(operand)) {
-            untyped.insert(id);
-        }
-    }
-    let typed =
-        matched.iter().filter(|&&id| !untyped.contains(id) && !matches!(terms[id].kind, TermKind::Poison));
-    let mut widths: Vec<_> = typed.map(|&id| terms.width(id)).collect();
-    widths.sort_by(|a, b| b.cmp(a));
-    widths.dedup();
-    let needs_truths =
-        |id| matches!(terms[id].op(), Some(IntOp::Select | IntOp::ICmp(_) | IntOp::Overflows(_)));
-    let roots = draft.guards.iter().chain([&draft.pattern, &draft.replacement]);
-    if widths != [1]
-        || !draft.guards.is_empty()
-        || roots.flat_map(|&root| terms.parts(root)).any(needs_truths)
-    {
-        widths.retain(|&width| width > 1);
-    }
-    let name =
-        |index: usize| ["W", "N", "M"].get(index).map_or_else(|| format!("W{index}"), |name| (*name).into());
-    widths.into_iter().enumerate().map(|(index, width)| (width, name(index))).collect()
-}
-
 /// The rule, with `widths` as its last guard. None if it is too large.
-pub fn spell(draft: &Draft, name: &str, style: &Style, widths: Option<String>) -> Option<String> {
-    let mut speller = Speller::new(draft, style);
-    let pattern = speller.prefix(draft.pattern)?;
+pub fn spell(
+    draft: &Draft,
+    types: &Types,
+    name: &str,
+    style: &Style,
+    widths: Option<String>,
+) -> Option<String> {
+    let mut speller = Speller::new(draft, types, style);
+    let pattern = speller.prefix(draft.pattern, None)?;
     if !style.reuses {
         speller.introduced = draft.matched().into_iter().filter(|&id| !speller.can_rebuild(id)).collect();
     }
     speller.in_replacement = true;
-    let replacement = speller.prefix(draft.replacement)?;
+    let replacement = speller.prefix(draft.replacement, None)?;
     speller.introduced = draft.matched().into_iter().filter(|&id| !speller.names[id].is_empty()).collect();
     let mut guards =
         draft.guards.iter().map(|&guard| speller.condition(guard)).collect::<Option<Vec<_>>>()?;
-    for promises in style.defined.chunk_by(|a, b| a.0 == b.0) {
-        let word = match promises {
-            [(_, Definedness::NotPoison)] => "not_poison",
-            [(_, Definedness::NotUndef)] => "not_undef",
-            _ => "noundef",
+    for (id, promise) in &style.defined {
+        let has = |other| style.defined.contains(&(*id, other));
+        let word = match promise {
+            Definedness::NotPoison if has(Definedness::NotUndef) => "noundef",
+            Definedness::NotPoison => "not_poison",
+            Definedness::NotUndef if has(Definedness::NotPoison) => continue,
+            Definedness::NotUndef => "not_undef",
+            Definedness::NullIsInvalid => "null_is_invalid",
         };
-        guards.push(format!("{word}({})", speller.names[promises[0].0]));
+        guards.push(format!("{word}({})", speller.names[*id]));
     }
+    guards.extend(types.guards());
     guards.extend(widths);
     let guard = if guards.is_empty() { String::new() } else { format!("\n  if {}", guards.join(" and ")) };
     Some(format!("rule {name}:\n  {pattern} => {replacement}{guard}"))
@@ -86,7 +70,7 @@ pub fn spell(draft: &Draft, name: &str, style: &Style, widths: Option<String>) -
 struct Speller<'a> {
     draft: &'a Draft,
     style: &'a Style,
-    widths: BTreeMap<u32, String>,
+    types: &'a Types,
     /// Empty for a term that is spelled out at each use.
     names: SecondaryMap<TermId, String>,
     /// The terms whose names can be used by now.
@@ -96,17 +80,9 @@ struct Speller<'a> {
 }
 
 impl<'a> Speller<'a> {
-    fn new(draft: &'a Draft, style: &'a Style) -> Self {
+    fn new(draft: &'a Draft, types: &'a Types, style: &'a Style) -> Self {
         let (names, introduced) = (SecondaryMap::new(), FxHashSet::default());
-        let mut this = Self {
-            draft,
-            style,
-            widths: width_names(draft),
-            names,
-            introduced,
-            in_replacement: false,
-            count: 0,
-        };
+        let mut this = Self { draft, style, types, names, introduced, in_replacement: false, count: 0 };
         let (terms, matched) = (&draft.terms, draft.matched());
         let mut uses = SecondaryMap::<TermId, u32>::new();
         let built = terms.parts(draft.replacement).into_iter().filter(|id| !matched.contains(id));
@@ -124,7 +100,9 @@ impl<'a> Speller<'a> {
         let roots = draft.guards.iter().copied().chain([draft.pattern, draft.replacement]);
         roots.chain(style.defined.iter().map(|&(id, _)| id)).for_each(|root| uses[root] += 1);
         for id in users {
-            if terms.is_variable(id) || (uses[id] > 1 && terms[id].op().is_some() && !draft.is_constant(id)) {
+            if terms[id].is_variable()
+                || (uses[id] > 1 && terms[id].action().is_some() && !draft.is_constant(id))
+            {
                 this.names[id] = this.fresh_name(id);
             }
         }
@@ -133,7 +111,7 @@ impl<'a> Speller<'a> {
 
     /// A second `freeze` may give another value.
     fn can_rebuild(&self, id: TermId) -> bool {
-        self.draft.terms[id].op().is_some_and(|op| op != IntOp::Freeze)
+        self.draft.terms[id].op().is_some_and(|op| op != Op::Int(IntOp::Freeze))
     }
 
     fn fresh_name(&self, id: TermId) -> String {
@@ -151,17 +129,16 @@ impl<'a> Speller<'a> {
         name
     }
 
-    fn width(&self, bits: u32) -> String {
-        let multiple = self.widths.iter().rev().find(|&(&width, _)| bits > 1 && bits.is_multiple_of(width));
-        match multiple {
-            Some((&width, name)) if width < bits => format!("{{{} * {name}}}", bits / width),
-            _ => self.widths.get(&bits).cloned().unwrap_or_else(|| bits.to_string()),
-        }
+    /// The term's type after a colon.
+    fn annotation(&self, id: TermId) -> String {
+        let spelled = self.types.spell(self.draft.terms[id].ty, self.style.takes_any_float);
+        spelled.map(|ty| format!(":{ty}")).unwrap_or_default()
     }
 
     /// What a number means in terms of the widths, if the style asks for that.
     fn scaled(&self, value: Bits) -> Option<String> {
         let own = self
+            .types
             .widths
             .get(&value.width())
             .filter(|_| self.style.scales && value.signed().unsigned_abs() > 1)?;
@@ -170,10 +147,10 @@ impl<'a> Speller<'a> {
             (Bits::signed_min(value.width()), "signed_min".into()),
             (Bits::signed_max(value.width()), "signed_max".into()),
         ];
-        for (&bits, name) in self.widths.iter().rev() {
+        for (&bits, name) in self.types.widths.iter().rev() {
             meanings.extend([(number(bits), name.clone()), (number(bits - 1), format!("{name} - 1"))]);
         }
-        for (&bits, name) in self.widths.range(..value.width()) {
+        for (&bits, name) in self.types.widths.range(..value.width()) {
             let (mask, half) =
                 (Bits::all_ones(bits).resize(value.width()), Bits::signed_max(bits).resize(value.width()));
             for (mask, text) in [(mask, format!("low_bits({name})")), (half, format!("low_bits({name} - 1)"))]
@@ -189,55 +166,117 @@ impl<'a> Speller<'a> {
         meanings.into_iter().find(|(meaning, _)| *meaning == value).map(|(_, text)| text)
     }
 
-    /// The operation's name with its width where that is needed, then its flags and predicate.
-    fn head(&self, id: TermId, op: IntOp, flags: Flags) -> Vec<String> {
-        let mut arms = self.draft.terms[id].operands().iter().skip(1);
-        let picks_constant = op == IntOp::Select && arms.all(|&arm| self.draft.is_constant(arm));
-        let has_own_width = picks_constant || op.is_cast() || matches!(op, IntOp::UCmp | IntOp::SCmp);
-        let width = if has_own_width {
-            format!(":{}", self.width(self.draft.terms.width(id)))
-        } else {
-            String::new()
+    /// The operation's name with its type where that is needed, then its flags and predicate.
+    fn head(&self, id: TermId, action: Action, flags: Flags) -> Vec<String> {
+        let (terms, operands) = (&self.draft.terms, self.draft.terms[id].operands());
+        let (name, has_own_type, detail) = match action {
+            Action::Load => ("load", true, None),
+            Action::Store => ("store", false, None),
+            Action::Pure(Op::Cast(CastOp::BitCast))
+                if terms[operands[0]].ty.lanes() == terms[id].ty.lanes() =>
+            {
+                ("reinterpret", true, None)
+            }
+            Action::Pure(op) => {
+                let picks_constant = op == Op::Int(IntOp::Select)
+                    && operands[1..].iter().all(|&arm| self.draft.is_constant(arm));
+                let detail = match op {
+                    Op::Int(IntOp::ICmp(predicate)) => Some(predicate.name().into()),
+                    // `true` and `false` are numbers of one bit, and a predicate has four.
+                    Op::FCmp(predicate) if predicate.outcomes() % 15 == 0 => {
+                        Some(predicate.outcomes().to_string())
+                    }
+                    Op::FCmp(predicate) => Some(predicate.name().into()),
+                    Op::InsertValue(path) => Some(path[0].to_string()),
+                    _ => None,
+                };
+                (
+                    Operator::Pure(op).name(),
+                    picks_constant || op.is_cast() || matches!(op, Op::Int(IntOp::UCmp | IntOp::SCmp)),
+                    detail,
+                )
+            }
         };
-        let predicate = if let IntOp::ICmp(predicate) = op { Some(predicate.name()) } else { None };
-        [format!("{}{width}", op.name())]
-            .into_iter()
-            .chain(flags.keywords().chain(predicate).map(str::to_owned))
-            .collect()
+        let name = format!("{name}{}", if has_own_type { self.annotation(id) } else { String::new() });
+        [name].into_iter().chain(flags.keywords().map(str::to_owned)).chain(detail).collect()
     }
 
-    fn literal(&self, id: TermId, value: Bits) -> String {
-        let is_generic = self.widths.contains_key(&self.draft.terms.width(id));
-        if is_generic { value.signed().to_string() } else { value.to_string() }
+    /// One lane of a constant.
+    fn scalar(&self, constant: Constant) -> String {
+        match (constant.as_int(), constant.as_float()) {
+            (Some(value), _) if self.types.widths.contains_key(&value.width()) => value.signed().to_string(),
+            (Some(value), _) => value.to_string(),
+            (_, Some(value)) => float(value),
+            _ if constant.is_poison() || constant.is_undef() => "poison".into(),
+            _ => "null".into(),
+        }
     }
 
-    fn prefix(&mut self, id: TermId) -> Option<String> {
+    /// A constant among the operands of `user`, and whether it is an expression. Lanes that differ are picked by
+    /// their index.
+    fn constant(&self, id: TermId, constant: Constant, user: Option<TermId>) -> (String, bool) {
+        if let Some(text) = constant.as_int().and_then(|value| self.scaled(value)) {
+            return (text, true);
+        } else if let Some(value) = constant.ty().overflow_value().filter(|_| !constant.is_poison()) {
+            let field =
+                |index, ty| constant.element(index, ty).map_or("poison".into(), |field| self.scalar(field));
+            let (value, overflows) = (field(0, value), field(1, value.with_width(1)));
+            return (format!("(insertvalue 1 (insertvalue 0 poison {value}) {overflows})"), false);
+        }
+        let mut lanes: Vec<_> =
+            constant.lanes().unwrap_or(vec![constant]).into_iter().map(|lane| self.scalar(lane)).collect();
+        let last = lanes.pop().unwrap_or_default();
+        let others = lanes.iter().enumerate().rev().filter(|(_, lane)| **lane != last);
+        let text = others
+            .fold(last.clone(), |rest, (index, lane)| format!("select(lane == {index}, {lane}, {rest})"));
+        let is_expression = text.contains('(');
+        let terms = &self.draft.terms;
+        let shows_type =
+            |&other: &TermId| terms[other].ty == terms[id].ty && terms[other].constant().is_none();
+        // The operands that move lanes need not have the type that they seem to.
+        let is_implied = |user: TermId| {
+            terms[user].op().is_some_and(|op| {
+                !matches!(op, Op::ShuffleVector | Op::ExtractElement | Op::InsertElement | Op::IsFpClass)
+            }) && terms[user]
+                .operands()
+                .iter()
+                .skip(usize::from(terms[user].int_op() == Some(IntOp::Select)))
+                .any(shows_type)
+        };
+        match (self.types.is_exact && (is_expression || !user.is_none_or(is_implied)), is_expression) {
+            (false, _) => (text, is_expression),
+            (true, false) => (text + &self.annotation(id), false),
+            (true, true) => (format!("{{{text}}}{}", self.annotation(id)), false),
+        }
+    }
+
+    fn prefix(&mut self, id: TermId, user: Option<TermId>) -> Option<String> {
         self.count = Some(self.count + 1).filter(|&count| count < MAX_TERMS)?;
         let (terms, name) = (&self.draft.terms, self.names[id].clone());
         if !name.is_empty() && !self.introduced.insert(id) {
             return Some(name);
         }
         Some(match terms[id].kind {
-            TermKind::Variable(_) if terms.untyped.contains(id) => format!("{name}:any"),
-            TermKind::Variable(_) => format!("{name}:{}", self.width(terms.width(id))),
-            TermKind::Operation { .. } if self.draft.is_constant(id) => format!("{{{}}}", self.infix(id)?),
-            TermKind::Operation { op, flags, ref operands } => {
+            Kind::Variable(_) => name + &self.annotation(id),
+            Kind::Operation(..) if self.draft.is_constant(id) => format!("{{{}}}", self.infix(id, user)?),
+            Kind::Operation(action, flags, ref operands, _) => {
                 let is_rebuilt = self.in_replacement && self.draft.matched().contains(&id);
                 let label = if name.is_empty() || is_rebuilt { String::new() } else { format!("{name}@") };
-                let mut words = self.head(id, op, flags);
+                let mut words = self.head(id, action, flags);
                 words.extend(
-                    operands.iter().map(|&operand| self.prefix(operand)).collect::<Option<Vec<_>>>()?,
+                    operands
+                        .iter()
+                        .map(|&operand| self.prefix(operand, Some(id)))
+                        .collect::<Option<Vec<_>>>()?,
                 );
                 if is_rebuilt {
                     self.introduced.remove(&id);
                 }
                 format!("{label}({})", words.join(" "))
             }
-            _ => match terms.value(id) {
-                Some(value) => {
-                    self.scaled(value).map_or_else(|| self.literal(id, value), |text| format!("{{{text}}}"))
-                }
-                None => "poison".into(),
+            Kind::Constant(constant) => match self.constant(id, constant, user) {
+                (text, true) => format!("{{{text}}}"),
+                (text, false) => text,
             },
         })
     }
@@ -245,9 +284,9 @@ impl<'a> Speller<'a> {
     /// A guard, in which each alternative can be decided on its own.
     fn condition(&mut self, id: TermId) -> Option<String> {
         let terms = &self.draft.terms;
-        let is = |id, truth| terms.known_truth(id) == Some(truth);
+        let is = |id: TermId, truth| terms[id].known_truth() == Some(truth);
         self.count = Some(self.count + 1).filter(|&count| count < MAX_TERMS)?;
-        let (a, word, b) = match (terms[id].op(), terms[id].operands()) {
+        let (a, word, b) = match (terms[id].int_op(), terms[id].operands()) {
             _ if self.introduced.contains(&id) => return Some(format!("{} != 0", self.names[id])),
             (Some(IntOp::Xor), &[inner, ones]) if is(ones, true) => {
                 return Some(format!("not {}", self.condition(inner)?));
@@ -256,32 +295,43 @@ impl<'a> Speller<'a> {
             (Some(IntOp::Or), &[a, b]) => (a, "or", b),
             (Some(IntOp::Select), &[a, b, no]) if is(no, false) => (a, "and", b),
             (Some(IntOp::Select), &[a, yes, b]) if is(yes, true) => (a, "or", b),
-            _ => return self.infix(id),
+            _ => return self.infix(id, None),
         };
         Some(format!("({} {word} {})", self.condition(a)?, self.condition(b)?))
     }
 
-    fn infix(&mut self, id: TermId) -> Option<String> {
+    fn infix(&mut self, id: TermId, user: Option<TermId>) -> Option<String> {
         self.count = Some(self.count + 1).filter(|&count| count < MAX_TERMS)?;
         let terms = &self.draft.terms;
-        let (op, flags, operands) = match terms[id].kind {
-            TermKind::Variable(_) => return Some(self.names[id].clone()),
+        let (action, flags, operands) = match terms[id].kind {
+            Kind::Variable(_) => return Some(self.names[id].clone()),
             _ if self.introduced.contains(&id) => return Some(self.names[id].clone()),
-            TermKind::Operation { op, flags, ref operands } => (op, flags, operands),
-            _ => {
-                let spell = |value| self.scaled(value).unwrap_or_else(|| self.literal(id, value));
-                return Some(terms.value(id).map_or("poison".into(), spell));
-            }
+            Kind::Operation(action, flags, ref operands, _) => (action, flags, operands),
+            Kind::Constant(constant) => return Some(self.constant(id, constant, user).0),
         };
-        let mut operands = operands.iter().map(|&operand| self.infix(operand)).collect::<Option<Vec<_>>>()?;
-        if let Some(operator) = operator(op).filter(|_| flags.is_empty()) {
+        let mut operands =
+            operands.iter().map(|&operand| self.infix(operand, Some(id))).collect::<Option<Vec<_>>>()?;
+        if let Some(operator) = terms[id].int_op().and_then(operator).filter(|_| flags.is_empty()) {
             let is_compound = |text: &&mut String| text.contains(' ');
             operands.iter_mut().filter(is_compound).for_each(|text| *text = format!("({text})"));
             return Some(operands.join(&format!(" {operator} ")));
         }
-        let words = self.head(id, op, flags);
+        let words = self.head(id, action, flags);
         Some(format!("{}({})", words[0], [&words[1..], &operands].concat().join(", ")))
     }
+}
+
+/// A NaN other than the preferred one is written as its bits.
+fn float(value: Float) -> String {
+    match (value.class(), format!("{:?}", value.to_f64())) {
+        _ if value == Float::nan(value.kind()) => "nan".into(),
+        _ if value.is_nan() => {
+            format!("reinterpret({:#x}:{})", value.bits().unsigned(), value.kind().width())
+        }
+        (class, text) if text.contains('.') || FloatClasses::INFINITY.contains(class) => text,
+        (_, text) => text.replace('e', ".0e"),
+    }
+    .replace('e', if value.to_f64().abs() > 1.0 { "e+" } else { "e" })
 }
 
 fn operator(op: IntOp) -> Option<&'static str> {

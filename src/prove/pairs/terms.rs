@@ -1,35 +1,86 @@
 //! The terms of both functions of a pair. Equal terms are one, so the functions share what they have in common.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
-use cranelift_entity::{EntityRef as _, EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use crate::ir::{Bits, Flags, IntOp, Predicate, Symbol};
-use crate::rules::{Term, TermId, TermKind, WidthId, reachable};
+use crate::ir::{Bits, Constant, Flags, IntOp, Op, Predicate, Symbol, Type};
 
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Literal(Bits),
-    Poison(u32),
-    Undef(u32),
-    /// The number tells apart the `freeze`s of one value.
-    Operation(IntOp, Flags, u32, SmallVec<[TermId; 3]>, usize),
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TermId(u32);
+entity_impl!(TermId, "term");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Action {
+    /// The only GEP is [`Op::ptradd`].
+    Pure(Op),
+    /// The operands are those of the rule language, with memory last.
+    Load,
+    Store,
 }
 
-#[derive(Default)]
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// The text tells it from all others.
+    Variable(String),
+    /// Made of integers, floats, null, poison and `undef`.
+    Constant(Constant),
+    /// The number tells apart the `freeze`s of one value.
+    Operation(Action, Flags, Vec<TermId>, usize),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub kind: Kind,
+    /// `void` for memory.
+    pub ty: Type,
+}
+
+impl Term {
+    pub fn operands(&self) -> &[TermId] {
+        if let Kind::Operation(_, _, operands, _) = &self.kind { operands } else { &[] }
+    }
+
+    pub fn action(&self) -> Option<Action> {
+        if let Kind::Operation(action, ..) = self.kind { Some(action) } else { None }
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        if let Action::Pure(op) = self.action()? { Some(op) } else { None }
+    }
+
+    pub fn int_op(&self) -> Option<IntOp> {
+        self.op()?.as_int()
+    }
+
+    pub fn constant(&self) -> Option<Constant> {
+        if let Kind::Constant(constant) = self.kind { Some(constant) } else { None }
+    }
+
+    pub fn is_variable(&self) -> bool {
+        matches!(self.kind, Kind::Variable(_))
+    }
+
+    /// The integer that it is in every lane.
+    pub fn value(&self) -> Option<Bits> {
+        self.constant()?.as_int()
+    }
+
+    /// The value of a constant of one bit.
+    pub fn known_truth(&self) -> Option<bool> {
+        self.value().filter(|value| value.width() == 1).map(Bits::is_all_ones)
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct Terms {
-    /// Only literals are marked as constant, since a function may well compute poison from constants.
     pub all: PrimaryMap<TermId, Term>,
-    known: FxHashMap<Key, TermId>,
+    known: FxHashMap<Term, TermId>,
     depths: SecondaryMap<TermId, u32>,
     /// What the functions call a term, without the `%`.
     pub names: SecondaryMap<TermId, Option<Symbol>>,
-    /// The variables that stand for the literal `undef`.
-    pub undef: Vec<TermId>,
-    /// The variables that are no integers.
-    pub untyped: EntitySet<TermId>,
 }
 
 impl Index<TermId> for Terms {
@@ -41,10 +92,6 @@ impl Index<TermId> for Terms {
 }
 
 impl Terms {
-    pub fn width(&self, id: TermId) -> u32 {
-        self[id].width.as_u32()
-    }
-
     /// The length of the longest chain of operations that ends in `id`.
     pub fn depth(&self, id: TermId) -> u32 {
         self.depths[id]
@@ -52,164 +99,131 @@ impl Terms {
 
     /// `root` and what it is made of, operands first.
     pub fn parts(&self, root: TermId) -> Vec<TermId> {
-        reachable(&self.all, [root], |_| true).into_vec()
+        let (mut pending, mut parts) = (BTreeSet::from([root]), Vec::new());
+        while let Some(id) = pending.pop_last() {
+            pending.extend(self[id].operands());
+            parts.push(id);
+        }
+        parts.reverse();
+        parts
     }
 
-    pub fn is_variable(&self, id: TermId) -> bool {
-        matches!(self[id].kind, TermKind::Variable(_))
-    }
-
-    pub fn value(&self, id: TermId) -> Option<Bits> {
-        let TermKind::Literal(value) = self[id].kind else { return None };
-        Some(Bits::from_signed(self.width(id), value))
-    }
-
-    /// The value of a literal of one bit.
-    pub fn known_truth(&self, id: TermId) -> Option<bool> {
-        self.value(id).filter(|value| value.width() == 1).map(Bits::is_all_ones)
-    }
-
-    fn push(&mut self, kind: TermKind, width: u32) -> TermId {
-        let is_constant = matches!(kind, TermKind::Literal(_));
-        let id = self.all.push(Term { kind, width: WidthId::new(width as usize), is_constant });
-        self.depths[id] =
-            self[id].operands().iter().map(|&operand| self.depths[operand] + 1).max().unwrap_or(0);
+    pub fn add(&mut self, kind: Kind, ty: Type) -> TermId {
+        let term = Term { kind, ty };
+        let depth = term.operands().iter().map(|&operand| self.depths[operand] + 1).max().unwrap_or(0);
+        let id = *self.known.entry(term).or_insert_with_key(|term| self.all.push(term.clone()));
+        self.depths[id] = depth;
         id
     }
 
-    fn intern(&mut self, key: Key, kind: TermKind, width: u32) -> TermId {
-        let id = self.known.get(&key).copied().unwrap_or_else(|| self.push(kind, width));
-        self.known.insert(key, id);
+    pub fn variable(&mut self, identity: String, name: &str, ty: Type) -> TermId {
+        let id = self.add(Kind::Variable(identity), ty);
+        self.names[id].get_or_insert(Symbol::new(name));
         id
     }
 
-    /// `label` is how a counterexample shows it.
-    pub fn variable(&mut self, label: &str, width: u32) -> TermId {
-        self.push(TermKind::Variable(Symbol::new(label)), width)
+    pub fn constant(&mut self, constant: Constant) -> TermId {
+        self.add(Kind::Constant(constant), constant.ty())
     }
 
-    pub fn literal(&mut self, value: Bits) -> TermId {
-        self.intern(Key::Literal(value), TermKind::Literal(value.signed()), value.width())
+    pub fn literal(&mut self, ty: Type, value: Bits) -> TermId {
+        self.constant(Constant::int(ty, value))
     }
 
-    pub fn truth(&mut self, holds: bool) -> TermId {
-        self.literal(Bits::from_bool(holds))
+    pub fn operation(&mut self, op: Op, flags: Flags, ty: Type, operands: &[TermId]) -> TermId {
+        self.add(Kind::Operation(Action::Pure(op), flags, operands.into(), 0), ty)
     }
 
-    pub fn poison(&mut self, width: u32) -> TermId {
-        self.intern(Key::Poison(width), TermKind::Poison, width)
-    }
-
-    pub fn undefined(&mut self, width: u32) -> TermId {
-        let id = self.intern(Key::Undef(width), TermKind::Variable(Symbol::new("")), width);
-        self.undef.extend((!self.undef.contains(&id)).then_some(id));
-        id
-    }
-
-    pub fn operation(&mut self, op: IntOp, flags: Flags, width: u32, operands: &[TermId]) -> TermId {
-        let kind = TermKind::Operation { op, flags, operands: operands.into() };
-        self.intern(Key::Operation(op, flags, width, operands.into(), 0), kind, width)
-    }
-
-    /// The `freeze` of `operand` that comes after `earlier` others in its function.
-    pub fn freeze(&mut self, operand: TermId, earlier: usize) -> TermId {
-        let (op, flags, width) = (IntOp::Freeze, Flags::empty(), self.width(operand));
-        let kind = TermKind::Operation { op, flags, operands: [operand][..].into() };
-        self.intern(Key::Operation(op, flags, width, [operand][..].into(), earlier), kind, width)
-    }
-
-    /// An operation without flags that has the width of its last operand.
+    /// An operation without flags that has the type of its last operand.
     pub fn plain(&mut self, op: IntOp, operands: &[TermId]) -> TermId {
-        self.operation(op, Flags::empty(), self.width(operands[operands.len() - 1]), operands)
+        self.operation(Op::Int(op), Flags::empty(), self[operands[operands.len() - 1]].ty, operands)
     }
 
-    pub fn with_number(&mut self, op: IntOp, operand: TermId, number: u32) -> TermId {
-        let number = self.literal(Bits::new(self.width(operand), number.into()));
-        self.plain(op, &[operand, number])
+    pub fn compare(&mut self, predicate: Predicate, a: TermId, b: TermId) -> TermId {
+        self.operation(Op::Int(IntOp::ICmp(predicate)), Flags::empty(), self[a].ty.with_width(1), &[a, b])
     }
 
-    pub fn compare(&mut self, predicate: Predicate, operand: TermId, bound: Bits) -> TermId {
-        let bound = self.literal(bound);
-        self.operation(IntOp::ICmp(predicate), Flags::empty(), 1, &[operand, bound])
-    }
-
-    /// Zero-extends or truncates.
-    pub fn resize(&mut self, operand: TermId, width: u32) -> TermId {
-        let op = if self.width(operand) < width { IntOp::ZExt } else { IntOp::Trunc };
-        if self.width(operand) == width {
+    /// Extends an integer in this way, or truncates it.
+    pub fn resize(&mut self, extension: IntOp, operand: TermId, width: u32) -> TermId {
+        let ty = self[operand].ty;
+        let op = if ty.int_width() < Some(width) { extension } else { IntOp::Trunc };
+        if ty.int_width() == Some(width) {
             operand
         } else {
-            self.operation(op, Flags::empty(), width, &[operand])
+            self.operation(Op::Int(op), Flags::empty(), ty.with_width(width), &[operand])
         }
     }
 
-    pub fn select(&mut self, condition: TermId, yes: TermId, no: TermId) -> TermId {
-        match self.known_truth(condition) {
-            Some(holds) => [no, yes][usize::from(holds)],
-            None if yes == no => yes,
-            None if self[condition].op() == Some(IntOp::Xor)
-                && self.known_truth(self[condition].operands()[1]) == Some(true) =>
-            {
-                self.select(self[condition].operands()[0], no, yes)
+    /// Leaves out a `select` that has only one outcome.
+    pub fn select(&mut self, condition: TermId, yes: Option<TermId>, no: Option<TermId>) -> Option<TermId> {
+        match (yes, no, self[condition].known_truth()) {
+            (_, _, Some(holds)) => {
+                if holds {
+                    yes
+                } else {
+                    no
+                }
             }
-            None => self.plain(IntOp::Select, &[condition, yes, no]),
+            (Some(yes), Some(no), _) if yes != no => Some(self.plain(IntOp::Select, &[condition, yes, no])),
+            _ => yes.or(no),
         }
     }
 
     pub fn not(&mut self, truth: TermId) -> TermId {
-        match self.known_truth(truth) {
-            Some(holds) => self.truth(!holds),
-            None => self.with_number(IntOp::Xor, truth, 1),
-        }
-    }
-
-    pub fn and(&mut self, a: TermId, b: TermId) -> TermId {
-        self.connect(IntOp::And, a, b)
-    }
-
-    pub fn or(&mut self, a: TermId, b: TermId) -> TermId {
-        self.connect(IntOp::Or, a, b)
-    }
-
-    fn connect(&mut self, op: IntOp, a: TermId, b: TermId) -> TermId {
-        let neutral = op == IntOp::And;
-        match (self.known_truth(a), self.known_truth(b)) {
-            (Some(holds), _) => [a, b][usize::from(holds == neutral)],
-            (_, Some(holds)) => [b, a][usize::from(holds == neutral)],
-            _ => self.plain(op, &[a, b]),
-        }
+        let one = self.literal(self[truth].ty, Bits::from_bool(true));
+        self.plain(IntOp::Xor, &[truth, one])
     }
 
     /// Whether `low <= operand < end`, wrapping around, in a form that ranges decide.
-    pub fn in_range(&mut self, operand: TermId, low: Bits, end: Bits) -> TermId {
+    pub fn in_range(&mut self, operand: TermId, low: Bits, end: Bits) -> Option<TermId> {
         let (width, high) = (low.width(), end - Bits::new(low.width(), 1));
         let (at_least, at_most, lowest) = match low <= high {
             true => (Predicate::Uge, Predicate::Ule, Bits::zero(width)),
             false => (Predicate::Sge, Predicate::Sle, Bits::signed_min(width)),
         };
-        let above = if low == lowest { self.truth(true) } else { self.compare(at_least, operand, low) };
-        let below = if high == !lowest { self.truth(true) } else { self.compare(at_most, operand, high) };
-        match low <= high || low.signed() <= high.signed() {
-            _ if low == end => self.truth(false),
-            true => self.and(above, below),
-            false => self.or(above, below),
-        }
+        let compare = |(predicate, bound)| {
+            let bound = self.literal(self[operand].ty, bound);
+            self.compare(predicate, operand, bound)
+        };
+        let bounds =
+            [(low != lowest).then_some((at_least, low)), (high != !lowest).then_some((at_most, high))];
+        let truths: Vec<_> = bounds.into_iter().flatten().map(compare).collect();
+        let join = if low <= high || low.signed() <= high.signed() { IntOp::And } else { IntOp::Or };
+        truths.into_iter().reduce(|a, b| self.plain(join, &[a, b]))
     }
 
-    /// `root` with `new` in place of `old`.
-    pub fn replace(&mut self, root: TermId, old: TermId, new: TermId) -> TermId {
-        let mut replaced = FxHashMap::from_iter([(old, new)]);
+    /// `root` with each part built again from its new operands. `change` may then give another term for it.
+    pub fn rebuild(
+        &mut self,
+        root: TermId,
+        mut change: impl FnMut(&mut Self, TermId, &Term) -> Option<TermId>,
+    ) -> TermId {
+        let mut rebuilt = FxHashMap::default();
         for id in self.parts(root) {
-            if let TermKind::Operation { op, flags, operands } = self[id].kind.clone()
-                && id != old
-                && operands.iter().any(|operand| replaced.contains_key(operand))
-            {
-                let operands: Vec<_> = operands.iter().map(|id| *replaced.get(id).unwrap_or(id)).collect();
-                let rebuilt = self.operation(op, flags, self.width(id), &operands);
-                self.names[rebuilt] = self.names[rebuilt].or(self.names[id]);
-                replaced.insert(id, rebuilt);
+            let mut term = self[id].clone();
+            if let Kind::Operation(_, _, operands, _) = &mut term.kind {
+                operands.iter_mut().for_each(|operand| *operand = rebuilt[operand]);
             }
+            let new = change(self, id, &term).unwrap_or_else(|| self.add(term.kind, term.ty));
+            self.names[new] = self.names[new].or(self.names[id]);
+            rebuilt.insert(id, new);
         }
-        replaced.get(&root).copied().unwrap_or(root)
+        rebuilt[&root]
+    }
+
+    /// One of the first `count` terms that is `term` with fewer flags, or with its operands exchanged.
+    pub fn weaker_form(&self, term: &Term, count: usize) -> Option<TermId> {
+        let Kind::Operation(Action::Pure(op), flags, ref operands, ordinal) = term.kind else { return None };
+        let is_weaker = |(_, other): &(TermId, &Term)| match other.kind {
+            Kind::Operation(Action::Pure(other_op), fewer, ref others, number) => {
+                let is_exchanged =
+                    op.commuted() == Some(other_op) && others.len() == 2 && operands.iter().rev().eq(others);
+                (other.ty, number) == (term.ty, ordinal)
+                    && flags.contains(fewer)
+                    && (op == other_op && operands == others || is_exchanged)
+            }
+            _ => false,
+        };
+        self.all.iter().take(count).find(is_weaker).map(|(id, _)| id)
     }
 }

@@ -1,7 +1,7 @@
 //! The float gates in SMT-LIB. Arithmetic uses the floating-point theory, and the rest works on the bits.
 
 use super::integers::{bit, extend, is_negative, literal, number, slice};
-use super::{Encoded, FALSE, Writer, bit_vector};
+use super::{Detail, Encoded, FALSE, Writer, bit_vector};
 use crate::ir::{Bits, Float, FloatKind, FloatOp};
 use crate::prove::circuit::FloatGate;
 
@@ -14,7 +14,7 @@ pub(super) fn from_bits(kind: FloatKind, bits: &str) -> String {
 }
 
 /// All bits but the sign. Magnitudes are ordered as unsigned integers are, with the NaNs above infinity.
-fn magnitude(operand: &Encoded) -> String {
+pub(super) fn magnitude(operand: &Encoded) -> String {
     format!("(concat #b0 {})", slice(&operand.bits, 0, operand.width - 1))
 }
 
@@ -27,6 +27,7 @@ impl Writer<'_> {
         width: u32,
         operands: &[&Encoded],
     ) -> Encoded {
+        use FloatOp::{Ceil, Floor, Rem, Round, RoundEven, Trunc};
         let (a, b) = (operands[0], operands[operands.len() - 1]);
         let plain = |bits| Encoded { bits, poison: FALSE.into(), number: None, width };
         let own_number = |name: &str| match &a.number {
@@ -40,13 +41,22 @@ impl Writer<'_> {
             }
             FloatGate::Abs => Encoded { number: own_number("fp.abs"), ..plain(magnitude(a)) },
             FloatGate::IsNan => plain(bit(&self.is_nan(a, kind))),
-            FloatGate::Less => plain(bit(&self.apply("fp.lt", kind, operands))),
-            FloatGate::Equal => plain(bit(&self.apply("fp.eq", kind, operands))),
+            FloatGate::Less | FloatGate::Equal => {
+                plain(bit(&self.compare(op == FloatGate::Less, a, b, kind)))
+            }
             FloatGate::WithNan => {
                 let bits = format!("(ite {} {} {})", self.is_nan(a, kind), b.bits, a.bits);
-                Encoded { number: Some((kind, self.term(a, kind))), ..plain(bits) }
+                Encoded { number: a.number.clone(), ..plain(bits) }
             }
             FloatGate::ToInt { is_signed } => to_integer(a, kind, is_signed, width),
+            FloatGate::Math(op @ (Floor | Ceil | Trunc | Round | RoundEven)) => {
+                plain(self.integral(op, a, kind))
+            }
+            FloatGate::Convert(to) => plain(self.converted(a, kind, to)),
+            // The theory's remainder rounds in another way, and is too large to decide.
+            _ if self.detail == Detail::Outline || op == FloatGate::Math(Rem) => {
+                plain(self.outline(op, kind, operands))
+            }
             FloatGate::FromInt { is_signed } => {
                 // z3 misreads the narrowest integers, and a signed conversion serves for both kinds.
                 let spare = (kind.precision() + 3).saturating_sub(a.width).max(1);
@@ -55,11 +65,6 @@ impl Writer<'_> {
                     format!("({} RNE {})", conversion(kind), extend(is_signed, spare, &a.bits)),
                 )
             }
-            FloatGate::Convert(to) => {
-                let term = self.apply(&format!("{} RNE", conversion(to)), kind, operands);
-                self.rounded(to, term)
-            }
-            FloatGate::Math(FloatOp::Rem) => plain(self.remainder(a, b, kind)),
             FloatGate::Math(FloatOp::Ldexp) => {
                 let term = scaled(&self.term(a, kind), b, kind);
                 self.rounded(kind, term)
@@ -71,7 +76,7 @@ impl Writer<'_> {
                     FloatOp::Div => "fp.div RNE",
                     FloatOp::Sqrt => "fp.sqrt RNE",
                     FloatOp::Fma => "fp.fma RNE",
-                    _ => return plain(self.integral(op, a, kind)),
+                    _ => unreachable!("{op:?} is built from other gates"),
                 };
                 let term = self.apply(name, kind, operands);
                 self.rounded(kind, term)
@@ -89,7 +94,27 @@ impl Writer<'_> {
     }
 
     fn is_nan(&mut self, operand: &Encoded, kind: FloatKind) -> String {
-        self.apply("fp.isNaN", kind, &[operand])
+        match operand.number {
+            Some(_) => self.apply("fp.isNaN", kind, &[operand]),
+            None => format!("(bvugt {} {})", magnitude(operand), literal(Float::infinity(kind).bits())),
+        }
+    }
+
+    /// Whether `a < b`, or else whether `a == b`.
+    fn compare(&mut self, wants_less: bool, a: &Encoded, b: &Encoded, kind: FloatKind) -> String {
+        if a.number.is_some() || b.number.is_some() {
+            return self.apply(if wants_less { "fp.lt" } else { "fp.eq" }, kind, &[a, b]);
+        }
+        let (left, right) = (self.name(magnitude(a)), self.name(magnitude(b)));
+        let are_zeros = format!("(= (bvor {left} {right}) {})", number(0, a.width));
+        let (a_sign, b_sign) = (is_negative(a), is_negative(b));
+        let holds = match wants_less {
+            true => format!(
+                "(ite {a_sign} (ite {b_sign} (bvugt {left} {right}) (not {are_zeros})) (and (not {b_sign}) (bvult {left} {right})))"
+            ),
+            false => format!("(or {are_zeros} (= {} {}))", a.bits, b.bits),
+        };
+        format!("(and (not {}) (not {}) {holds})", self.is_nan(a, kind), self.is_nan(b, kind))
     }
 
     /// The theory has no way from a float to its bits, so these are a variable that converts to the float.
@@ -100,6 +125,33 @@ impl Writer<'_> {
         let bits = self.auxiliary(term.clone(), &bit_vector(kind.width()), fact);
         let bits = format!("(ite (fp.isNaN {term}) {} {bits})", literal(Float::nan(kind).bits()));
         Encoded { bits, poison: FALSE.into(), number: Some((kind, term)), width: kind.width() }
+    }
+
+    /// `fpext` and `fptrunc`, which move the fraction and change the bias of the exponent.
+    fn converted(&mut self, a: &Encoded, from: FloatKind, to: FloatKind) -> String {
+        let size = self.name(magnitude(a));
+        let finite = if to.width() > from.width() { widened(&size, from, to) } else { self.narrowed(&size, from, to) };
+        let [old, new] = [from, to].map(|kind| literal(Float::infinity(kind).bits()));
+        let size = slice(&format!("(ite (= {size} {old}) {new} {finite})"), 0, to.width() - 1);
+        let number = format!("(concat {} {size})", slice(&a.bits, a.width - 1, 1));
+        format!("(ite {} {} {number})", self.is_nan(a, from), literal(Float::nan(to).bits()))
+    }
+
+    /// Shifts out the bits that do not fit, rounding to even. A carry raises the exponent, up to that of infinity.
+    fn narrowed(&mut self, size: &str, from: FloatKind, to: FloatKind) -> String {
+        let (width, fraction, lost) = (from.width(), from.precision() - 1, from.precision() - to.precision());
+        let number = |value: u128| literal(Bits::new(width, value));
+        let (rebias, one) = (bias(from) - bias(to), number(1));
+        let exponent = format!("(bvlshr {size} {})", number(fraction.into()));
+        let is_normal = self.name(format!("(or {} (bvugt {exponent} {}))", rebias == 0, number(rebias)));
+        let significand = format!("(bvor (bvand {size} {}) {})", number(Bits::low_mask(fraction)), number(1 << fraction));
+        let exact = self.name(format!("(ite {is_normal} (bvsub {size} {}) {significand})", number(rebias << fraction)));
+        let deeper = format!("(bvsub {} {exponent})", number(rebias + u128::from(lost) + 1));
+        let shift = self.name(format!("(ite {is_normal} {} {deeper})", number(lost.into())));
+        let almost_half = format!("(bvsub (bvshl {one} (bvsub {shift} {one})) {one})");
+        let rounded = format!("(bvlshr (bvadd {exact} {almost_half} (bvand (bvlshr {exact} {shift}) {one})) {shift})");
+        let (rounded, infinity) = (self.name(rounded), number(Float::infinity(to).bits().unsigned()));
+        slice(&format!("(ite (bvult {rounded} {infinity}) {rounded} {infinity})"), 0, to.width())
     }
 
     /// Rounds to an integer by adding to the magnitude and clearing the bits below the binary point. A carry
@@ -138,25 +190,24 @@ impl Writer<'_> {
             with_sign_of(a, &size)
         )
     }
+}
 
-    /// The theory's remainder rounds differently and is too large to decide. So this is exact only where the
-    /// dividend is no larger than the divisor. Elsewhere it is some number below the divisor.
-    fn remainder(&mut self, a: &Encoded, b: &Encoded, kind: FloatKind) -> String {
-        let (dividend, divisor) = (self.name(magnitude(a)), self.name(magnitude(b)));
-        let (zero, infinity) = (number(0, kind.width()), literal(Float::infinity(kind).bits()));
-        let fact = |rest: &str| format!("(or (= {divisor} {zero}) (bvult {rest} {divisor}))");
-        let rest = self.auxiliary(format!("frem {dividend} {divisor}"), &bit_vector(kind.width()), fact);
-        for (_, [x, y, earlier]) in self.remainders.iter().filter(|(of, _)| *of == kind) {
-            self.facts += &format!("(=> (and (= {dividend} {x}) (= {divisor} {y})) (= {rest} {earlier}))\n");
-        }
-        self.remainders.push((kind, [dividend.clone(), divisor.clone(), rest.clone()]));
-        let size = format!(
-            "(ite (bvult {dividend} {divisor}) {dividend} (ite (= {dividend} {divisor}) {zero} {rest}))"
-        );
-        let is_nan =
-            format!("(or (bvuge {dividend} {infinity}) (bvugt {divisor} {infinity}) (= {divisor} {zero}))");
-        format!("(ite {is_nan} {} {})", literal(Float::nan(kind).bits()), with_sign_of(a, &size))
-    }
+fn bias(kind: FloatKind) -> u128 {
+    Bits::signed_max(kind.exponent_width()).unsigned()
+}
+
+/// A finite magnitude in a wider kind. A subnormal one becomes normal, if the exponent gains bits.
+fn widened(size: &str, from: FloatKind, to: FloatKind) -> String {
+    let (old, new, rebias) = (from.precision() - 1, to.precision() - 1, bias(to) - bias(from));
+    let placed = |shift: u32, exponent: u128| {
+        let [shift, exponent] = [shift.into(), exponent << new].map(|value| literal(Bits::new(to.width(), value)));
+        format!("(bvadd (bvshl {} {shift}) {exponent})", extend(false, to.width() - from.width(), size))
+    };
+    let is_below = |bit: u32| format!("(bvult {size} {})", literal(Bits::new(from.width(), 1 << bit)));
+    let subnormal = (0..old).rev().filter(|_| rebias > 0).fold(placed(new - old, rebias), |larger, top| {
+        format!("(ite {} {} {larger})", is_below(top + 1), placed(new - top, rebias - u128::from(old - top)))
+    });
+    format!("(ite {} {} {subnormal})", is_below(0), number(0, to.width()))
 }
 
 fn with_sign_of(signed: &Encoded, magnitude: &str) -> String {
@@ -182,7 +233,7 @@ fn to_integer(a: &Encoded, kind: FloatKind, is_signed: bool, width: u32) -> Enco
     let (fraction, exponent_width) = (kind.precision() - 1, kind.exponent_width());
     let wide = width + kind.width();
     let number = |value: u128| format!("(_ bv{value} {wide})");
-    let bias = Bits::signed_max(exponent_width).unsigned();
+    let bias = bias(kind);
     let exponent = extend(false, wide - exponent_width, &slice(&a.bits, fraction, exponent_width));
     let significand =
         extend(false, wide - fraction - 1, &format!("(concat #b1 {})", slice(&a.bits, 0, fraction)));

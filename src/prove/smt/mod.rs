@@ -7,6 +7,7 @@
 
 mod floats;
 mod integers;
+mod outlines;
 mod reals;
 
 use std::fmt::Write as _;
@@ -15,6 +16,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use self::integers::{literal, number};
+use self::outlines::Application;
 use super::circuit::{Circuit, Gate, Numbers, Shape, Table, Wire};
 use crate::ir::{FloatKind, IntOp};
 use crate::semantics::Lane;
@@ -30,19 +32,26 @@ pub enum Theory {
     Reals,
 }
 
+/// How float arithmetic is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Outline,
+    Full,
+}
+
 pub struct Script {
     /// The commands that declare the variables and assert the goal.
     pub text: String,
     pub theory: Theory,
     /// The inputs and lookups that the goal depends on, each with its variable.
     pub variables: Vec<(Wire, String)>,
-    /// False if an operation is only bounded, so that the script is true of more than the circuit is.
+    /// False if an operation is only outlined, so that the script is true of more than the circuit is.
     pub is_exact: bool,
 }
 
 /// None if no solver could decide it: where choices meet floats or tables, or the bits of a real are needed.
-pub fn script(circuit: &Circuit, goal: Wire) -> Option<Script> {
-    let mut writer = Writer::new(circuit);
+pub fn script(circuit: &Circuit, goal: Wire, detail: Detail) -> Option<Script> {
+    let mut writer = Writer::new(circuit, detail);
     let mut encoded = SecondaryMap::<Wire, Encoded>::new();
     let mut is_chosen = SecondaryMap::<Wire, bool>::new();
     for wire in circuit.cone(&[goal]) {
@@ -56,14 +65,14 @@ pub fn script(circuit: &Circuit, goal: Wire) -> Option<Script> {
         result.number = result.number.map(|(kind, term)| (kind, writer.name(term)));
         encoded[wire] = result;
     }
-    let Writer { declarations, bound, bindings, names, facts, variables, remainders, has_numbers, .. } =
+    let Writer { declarations, bound, bindings, names, facts, variables, applications, has_numbers, .. } =
         writer;
     let theory = match (has_numbers, bound.is_empty(), circuit.numbers) {
         (false, true, _) => Theory::Bits,
-        (false, false, _) => Theory::QuantifiedBits,
+        (false, false, _) if applications.is_empty() => Theory::QuantifiedBits,
         (true, true, Numbers::Floats) => Theory::Floats,
         (true, true, Numbers::Reals) => Theory::Reals,
-        (true, false, _) => return None,
+        (_, false, _) => return None,
     };
     let body = format!("{bindings} (and true {facts}{}){}", encoded[goal].bits, ")".repeat(names.len()));
     let body = if bound.is_empty() { body } else { format!("(forall ({bound}){body})") };
@@ -71,7 +80,7 @@ pub fn script(circuit: &Circuit, goal: Wire) -> Option<Script> {
         text: format!("{declarations}(assert {body})\n"),
         theory,
         variables,
-        is_exact: remainders.is_empty(),
+        is_exact: applications.is_empty(),
     })
 }
 
@@ -92,6 +101,7 @@ impl Encoded {
 
 struct Writer<'a> {
     circuit: &'a Circuit,
+    detail: Detail,
     declarations: String,
     /// The choices, as a quantifier lists them.
     bound: String,
@@ -103,17 +113,17 @@ struct Writer<'a> {
     auxiliaries: FxHashMap<String, String>,
     variables: Vec<(Wire, String)>,
     lookups: FxHashMap<Table, Vec<Wire>>,
-    /// The dividend, the divisor and the variable of each `frem`.
-    remainders: Vec<(FloatKind, [String; 3])>,
+    applications: Vec<Application>,
     has_numbers: bool,
 }
 
 impl<'a> Writer<'a> {
-    fn new(circuit: &'a Circuit) -> Self {
+    fn new(circuit: &'a Circuit, detail: Detail) -> Self {
         let [declarations, bound, bindings, facts] = Default::default();
-        let (names, auxiliaries, variables, lookups, remainders, has_numbers) = Default::default();
+        let (names, auxiliaries, variables, lookups, applications, has_numbers) = Default::default();
         Self {
             circuit,
+            detail,
             declarations,
             bound,
             bindings,
@@ -122,7 +132,7 @@ impl<'a> Writer<'a> {
             auxiliaries,
             variables,
             lookups,
-            remainders,
+            applications,
             has_numbers,
         }
     }

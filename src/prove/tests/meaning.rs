@@ -11,9 +11,9 @@ use crate::ir::{Bits, Flags, IntOp};
 use crate::prove::circuit::{Circuit, Shape};
 use crate::prove::export::pairs_at;
 use crate::prove::judge::Effort;
+use crate::prove::proof::Proof;
 use crate::prove::sample::likely;
 use crate::prove::solver::Answer;
-use crate::prove::widths::FreeWidths;
 use crate::semantics::variants::{flag_sets, result_widths};
 use crate::semantics::{Lane, evaluate};
 
@@ -68,7 +68,8 @@ impl Form {
             self.result,
             String::from_iter(operands)
         ));
-        pairs_at(&rule, &FreeWidths::of(&rule).complete(&[]).unwrap(), suffix, declarations)
+        pairs_at(&rule, &Proof::exact(&rule).parameters().complete(&[]).unwrap(), suffix, declarations)
+            .unwrap()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Checks the prover: the evaluator against `lli`, the encoding against the evaluator, and both on wrong rules.
 
+mod encoding;
 mod meaning;
 mod mutants;
 mod verdicts;
@@ -12,8 +13,16 @@ use crate::rules::{Rule, RuleFile};
 use crate::source::Source;
 
 fn checker() -> Checker<'static> {
+    checker_with(DEFAULT_EFFORT)
+}
+
+fn checker_with(effort: u32) -> Checker<'static> {
+    Checker::new(Some(command()), effort)
+}
+
+fn command() -> &'static SolverCommand {
     static COMMAND: LazyLock<SolverCommand> = LazyLock::new(|| SolverCommand::find(DEFAULT_SOLVER).unwrap());
-    Checker::new(Some(&COMMAND), DEFAULT_EFFORT)
+    &COMMAND
 }
 
 fn rule(text: &str) -> Rule {

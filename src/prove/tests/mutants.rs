@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::checker;
-use crate::prove::claim::Claim;
+use crate::ir::{Flags, IntOp};
 use crate::prove::judge::{Effort, Judgement, test};
-use crate::prove::proof::{proof_widths, test_rule};
-use crate::rules::{Guard, Rule, RuleSet, TermKind};
+use crate::prove::proof::{Proof, test_rule};
+use crate::rules::{Guard, Operator, Rule, RuleSet, TermKind};
 
 /// Members of a family are much alike, so every so many rules will do.
 const STRIDE: usize = 5;
@@ -21,13 +21,18 @@ fn without_a_guard(rule: &Rule) -> Vec<Rule> {
     promises.map(mutant).collect()
 }
 
+/// The flags that can make an operation poison.
+fn poisoning(op: Operator) -> Flags {
+    op.as_int().map_or(op.allowed_flags() - Flags::REWRITES - Flags::NSZ, IntOp::allowed_flags)
+}
+
 fn with_another_flag(rule: &Rule) -> Vec<Rule> {
     let mut mutant = rule.clone();
     let root = &mut mutant.terms[rule.replacement];
     let is_new = !root.is_constant && !rule.parts(rule.pattern).contains(&rule.replacement);
     match &mut root.kind {
-        TermKind::Operation { op, flags, .. } if is_new && *flags != op.allowed_flags() => {
-            *flags = op.allowed_flags()
+        TermKind::Operation { op, flags, .. } if is_new && !flags.contains(poisoning(*op)) => {
+            *flags |= poisoning(*op)
         }
         _ => return Vec::new(),
     }
@@ -41,9 +46,10 @@ fn most_are_refuted(mutate: fn(&Rule) -> Vec<Rule>) {
     let count_refuted = |mutants: &[Rule]| {
         let mut checker = checker();
         let is_refuted = |mutant: &&Rule| {
-            let (small, _) = proof_widths(mutant);
-            let mut claims = small.iter().flat_map(|widths| Claim::all_of(mutant, widths));
-            let Some(claim) = claims.find(|claim| test(claim, 512).is_some()) else {
+            let (small, _) = Proof::exact(mutant).typings();
+            let mut claims = small.iter().flat_map(|typing| Proof::exact(mutant).claims(typing));
+            let Some(claim) = claims.find(|claim| test(claim, 512).is_some_and(|found| found.is_refuted()))
+            else {
                 return test_rule(mutant).is_some();
             };
             let judgement = checker.ask(&claim, Effort::Full).unwrap();

@@ -1,10 +1,11 @@
 //! Rules on either side of each line that the prover draws.
 
-use super::{checker, rule};
+use rayon::prelude::*;
+
+use super::{checker, checker_with, rule};
 use crate::prove::Status;
-use crate::prove::claim::Claim;
-use crate::prove::judge::{Checker, Effort};
-use crate::prove::proof::{proof_widths, prove_rule, test_rule};
+use crate::prove::judge::{Checker, DEFAULT_EFFORT, Effort};
+use crate::prove::proof::{Proof, prove_rule, test_rule};
 
 /// A right rule, and a wrong one that is much like it.
 const TWINS: [(&str, &str); 17] = [
@@ -41,21 +42,120 @@ const TWINS: [(&str, &str); 17] = [
     ("(shl (and x 0) C) => {0 << C}", "(shl x C) => (mul nsw x {1 << C})"),
 ];
 
+/// The same for floats, pointers, vectors and memory.
+const TYPED_TWINS: [(&str, &str); 22] = [
+    // The sign of a zero.
+    ("(fadd x -0.0) => x", "(fadd x 0.0) => x"),
+    ("(fadd nsz x 0.0) => x", "(fadd x -0.0) => (fadd nsz x -0.0)"),
+    // Arithmetic may choose its NaN, and `fneg` may not.
+    ("(fsub -0.0 x) => (fneg x)", "(fneg x) => (fsub -0.0 x)"),
+    ("(fmul x 1.0) => x", "(fmul x 1.0) => (fadd (fabs x) -0.0)"),
+    ("(fsub nnan x x) => 0.0", "(fsub x x) => 0.0"),
+    ("(fptrunc:F (fpext x:F)) => x", "(fpext:F (fptrunc x:F)) => x"),
+    // Flags that are passed on, and those that a matched operation may have.
+    ("(fmul ... (fneg x) (fneg y)) => (fmul ... x y)", "(fadd (fmul ... x 1.0) y) => (fadd ... x y)"),
+    ("(fabs (fabs x)) => (fabs x)", "(fabs a@(fabs x)) => a"),
+    // A predicate and a set of classes that are constants.
+    ("(fcmp Cp (fneg x) (fneg y)) => (fcmp Cp y x)", "(fcmp Cp (fneg x) (fneg y)) => (fcmp Cp x y)"),
+    (
+        "(or (is.fpclass x C1) (is.fpclass x C2)) => (is.fpclass x {C1 | C2})",
+        "(is.fpclass (fneg x) C) => (is.fpclass x C)",
+    ),
+    // Offsets and their flags.
+    (
+        "(ptradd (ptradd p a) b) => (ptradd p (add a b))",
+        "(ptradd inbounds (ptradd p a) b) => (ptradd inbounds p (add a b))",
+    ),
+    ("(icmp ult (ptradd nuw p a) p) => false", "(icmp ult (ptradd inbounds p a) p) => false"),
+    (
+        "(icmp eq (ptradd inbounds p 1) null) => false if null_is_invalid(p)",
+        "(icmp eq (ptradd p 1) null) => false if null_is_invalid(p)",
+    ),
+    // Pointers that compare equal differ in provenance.
+    ("(select (icmp eq p:ptr q) p p) => p", "(select (icmp eq p:ptr q) p q) => q"),
+    (
+        "(ptradd p (sub (ptrtoint p) (ptrtoint p))) => p",
+        "(ptradd p:ptr(P) (sub (ptrtoint q:P) (ptrtoint p))) => q",
+    ),
+    // Lanes.
+    ("(extractelement (insertelement v x i) i) => x", "(extractelement (insertelement v x i) j) => x"),
+    (
+        "(shufflevector (shufflevector v poison C1) poison C2) => (shufflevector v poison {shufflevector(C1, poison, C2)})",
+        "(shufflevector (shufflevector v:<L x W> poison C1:<L x 32>) poison C2:<L x 32>) => (shufflevector v poison {shufflevector(C2, poison, C1)})",
+    ),
+    (
+        "(extractelement (bitcast:<2 x 8> x:scalar(16)) 0:32) => (trunc x) if not big_endian",
+        "(extractelement (bitcast:<2 x 8> x:scalar(16)) 0:32) => (trunc x)",
+    ),
+    // Memory.
+    ("(load:W p (store v:scalar(W) p m)) => v", "(load:W p (store v:scalar(W) q m)) => v"),
+    (
+        "(store v:scalar(W) p (store u:scalar(W) p m)) => (store v p m)",
+        "(store v:scalar(8) p (store u:scalar(16) p m)) => (store v p m)",
+    ),
+    (
+        "(load:scalar(8) p (store v:scalar(8) q m)) => (load p m) if distinct_objects(p, q)",
+        "(load:scalar(8) p (store v:scalar(8) q m)) => (load p m)",
+    ),
+    // A load may trap.
+    (
+        "(load:scalar(8) p m) => (or (load p m) (and 0 (freeze (load (ptradd p 1) m)))) if dereferenceable(p, 2)",
+        "(load:scalar(8) p m) => (or (load p m) (and 0 (freeze (load (ptradd p 1) m))))",
+    ),
+];
+
 fn solver_refutes(text: &str, checker: &mut Checker) -> bool {
     let rule = rule(text);
-    let (small, _) = proof_widths(&rule);
-    let mut claims = small.iter().flat_map(|widths| Claim::all_of(&rule, widths));
+    let rule = rule.flag_instances().pop().unwrap();
+    let (small, wide) = Proof::exact(&rule).typings();
+    let mut claims = small.iter().chain(&wide).flat_map(|typing| Proof::exact(&rule).claims(typing));
     claims.any(|claim| checker.ask(&claim, Effort::Full).unwrap().is_refuted())
+}
+
+fn check_twins(twins: &[(&str, &str)], effort: u32) {
+    twins.par_iter().for_each(|(right, wrong)| {
+        let checker = &mut checker_with(effort);
+        let verdict = prove_rule(&rule(right), checker).unwrap();
+        assert!(!verdict.status.is_failure(), "{right}: {verdict}");
+        assert!(solver_refutes(wrong, checker), "the solver accepts {wrong}");
+        assert!(test_rule(&rule(wrong)).is_some_and(|found| found.is_refuted()), "testing accepts {wrong}");
+    });
 }
 
 #[test]
 fn right_rules_are_proved_and_wrong_ones_refuted_with_and_without_a_solver() {
-    let checker = &mut checker();
-    for (right, wrong) in TWINS {
-        let verdict = prove_rule(&rule(right), checker).unwrap();
-        assert!(!verdict.status.is_failure(), "{right}: {verdict}");
-        assert!(solver_refutes(wrong, checker) && test_rule(&rule(wrong)).is_some(), "{wrong}");
-    }
+    check_twins(&TWINS, DEFAULT_EFFORT);
+}
+
+#[test]
+fn so_are_those_about_floats_pointers_vectors_and_memory() {
+    check_twins(&TYPED_TWINS, 2);
+}
+
+#[test]
+fn only_fast_math_flags_allow_a_proof_over_the_reals() {
+    let rules = [
+        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd x {C1 + C2})", Status::Proved),
+        ("(fdiv arcp x C) => (fmul x {1.0 / C})", Status::Proved),
+        ("(fadd contract (fmul contract x y) z) => (fma x y z)", Status::Proved),
+        ("(fmul reassoc (sqrt reassoc x) (sqrt reassoc x)) => x", Status::Proved),
+        ("(fadd (fadd x C1) C2) => (fadd x {C1 + C2})", Status::Refuted),
+        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd x {C1 - C2})", Status::Refuted),
+        // Each operation that is taken apart needs the flag, and it has to be one that allows this rewrite.
+        ("(fadd reassoc (fadd x C1) C2) => (fadd x {C1 + C2})", Status::Refuted),
+        ("(fadd contract (fadd contract x C1) C2) => (fadd x {C1 + C2})", Status::Refuted),
+        ("(fmul reassoc x 0.0) => 0.0", Status::Refuted),
+        ("(fadd reassoc (fadd reassoc (fadd x y) z) C) => (fadd (fadd x C) (fadd y z))", Status::Undecided),
+        // No flag comes from nowhere.
+        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd nnan x {C1 + C2})", Status::Undecided),
+        ("(fadd x y) => (fadd reassoc x y)", Status::Undecided),
+    ];
+    rules.par_iter().for_each(|&(text, status)| {
+        let verdict = prove_rule(&rule(text), &mut checker()).unwrap();
+        assert_eq!(verdict.status, status, "{text}: {verdict}");
+        assert_eq!(test_rule(&rule(text)).is_some(), status != Status::Proved, "{text}");
+        assert!(status != Status::Proved || verdict.report.contains("over the reals"), "{text}: {verdict}");
+    });
 }
 
 #[test]

@@ -4,10 +4,10 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use crate::egraph::Node;
-use crate::ir::{Bits, Constant, ConstantKind, Flags, IntOp, Type};
+use crate::ir::{Bits, CastOp, Constant, ConstantKind, Flags, Float, FloatClasses, IntOp, Op, Type};
 use crate::rewrite::Site;
 use crate::rules::Native;
-use crate::semantics::{Lane, evaluate};
+use crate::semantics::{Lane, Operation, evaluate};
 
 /// Longer vectors are folded only if all their lanes are the same.
 const MAX_LANES: u32 = 1024;
@@ -15,15 +15,29 @@ const MAX_LANES: u32 = 1024;
 /// Replaces the node if its value is a constant or one of its operands. Every schedule tries this first.
 pub fn fold(site: &mut Site<'_>) {
     let node = site.node;
-    let Some(op) = node.int_op() else { return };
+    let Some(op) = node.op().filter(|op| !op.is_float_math() || site.graph.has_default_floats()) else {
+        return;
+    };
     if let Some(result) = folded(site, op, node) {
         site.for_rule(Native::Constants.name(), node).simplify(result);
-    } else if let Some(value) =
-        site.graph.int(site.root).filter(|_| site.scope.registry.has(Native::KnownBits))
-    {
-        let constant = site.add_bits(node.ty, value);
+    } else if let Some(constant) = known_value(site).filter(|_| site.scope.registry.has(Native::KnownBits)) {
+        let constant = site.add_constant(constant);
         site.for_rule(Native::KnownBits.name(), node).simplify(constant);
     }
+}
+
+/// The constant that the facts of the node leave it.
+fn known_value(site: &Site<'_>) -> Option<Constant> {
+    let (facts, ty) = (site.graph.facts(site.root), site.node.ty);
+    let Some(kind) = ty.modelled_float() else { return Some(Constant::int(ty, facts.constant()?)) };
+    let value = match facts.floats().classes() {
+        classes if classes.is_empty() => return Some(Constant::poison(ty)),
+        // Arithmetic may always choose the preferred NaN, and under `nsz` either zero.
+        classes if FloatClasses::NAN.contains(classes) && site.node.op()?.is_float_math() => Float::nan(kind),
+        FloatClasses::ZERO if site.node.flags.contains(Flags::NSZ) => Float::zero(kind),
+        _ => facts.floats().constant(kind)?,
+    };
+    Some(Constant::from_bits(ty, value.bits()))
 }
 
 /// The integer that an operation on integers gives, which spares the graph a node.
@@ -35,20 +49,32 @@ pub fn evaluated(site: &Site<'_>, node: &Node) -> Option<Bits> {
     evaluate(op, node.flags, node.ty.modelled_width()?, &lanes[..node.args.len()]).ok()?.value()
 }
 
-fn folded(site: &mut Site<'_>, op: IntOp, node: &Node) -> Option<Id> {
+fn folded(site: &mut Site<'_>, op: Op, node: &Node) -> Option<Id> {
     let constants: SmallVec<[_; 3]> = node.args.iter().map(|&arg| site.graph.constant(arg)).collect();
-    let is_poison = |constant: &Option<Constant>| constant.is_some_and(Constant::is_poison);
+    let is_poison = |position: usize| constants[position].is_some_and(Constant::is_poison);
+    // These operands make the whole result poison.
+    let strict = match op {
+        Op::Int(IntOp::Select) => 0..1,
+        Op::Int(IntOp::Freeze) | Op::InsertValue(_) => 0..0,
+        Op::InsertElement | Op::ShuffleVector => 2..3,
+        _ => 0..constants.len(),
+    };
     let result = match (op, constants[0].and_then(Constant::as_int)) {
-        (IntOp::Select, Some(condition)) => {
+        _ if { strict }.any(is_poison) => Constant::poison(node.ty),
+        (Op::Int(IntOp::Select), Some(condition)) => {
             return Some(node.args[if condition.is_zero() { 2 } else { 1 }]);
         }
-        (IntOp::Select, _) if is_poison(&constants[0]) => Constant::poison(node.ty),
-        (IntOp::Select, _) if is_poison(&constants[1]) => return Some(node.args[2]),
-        (IntOp::Select, _) if is_poison(&constants[2]) => return Some(node.args[1]),
-        _ if op != IntOp::Freeze && constants.iter().any(is_poison) => Constant::poison(node.ty),
+        (Op::Int(IntOp::Select), _) if is_poison(1) => return Some(node.args[2]),
+        (Op::Int(IntOp::Select), _) if is_poison(2) => return Some(node.args[1]),
         _ => {
-            let constants: SmallVec<[_; 3]> = constants.into_iter().collect::<Option<_>>()?;
-            evaluate_lanes(op, node.flags, node.ty, &constants)?
+            let constants: SmallVec<[_; 3]> = constants.iter().copied().collect::<Option<_>>()?;
+            let types: SmallVec<[_; 3]> = constants.iter().map(|constant| constant.ty()).collect();
+            let is_big_endian = site.env().module.layout.big_endian;
+            let operation =
+                Operation { op, flags: node.flags, ty: node.ty, operand_types: &types, is_big_endian };
+            let needs_layout = op == Op::Cast(CastOp::BitCast) && !operation.is_lanewise();
+            (!needs_layout || site.env().module.layout.is_known).then_some(())?;
+            evaluate_lanes(&operation, &constants)?
         }
     };
     Some(site.add_constant(result))
@@ -60,33 +86,35 @@ pub(super) fn drop_freeze(site: &mut Site<'_>, node: &Node) -> Option<()> {
     (facts.is_not_poison() && facts.is_not_undef()).then(|| site.simplify(operand))
 }
 
-/// Takes zero for `undef`, and gives poison for undefined behaviour.
-fn evaluate_lanes(op: IntOp, flags: Flags, ty: Type, operands: &[Constant]) -> Option<Constant> {
-    let width = ty.modelled_width()?;
-    let result = |ty: Type, lanes: SmallVec<[Lane; 3]>| match evaluate(op, flags, width, &lanes) {
-        Ok(Lane::Value(value)) => Constant::int(ty, value),
-        _ => Constant::poison(ty),
+/// Gives poison for undefined behaviour. Arithmetic takes zero for `undef`; where a lane with `undef` is only
+/// moved, nothing is folded.
+fn evaluate_lanes(operation: &Operation<'_>, operands: &[Constant]) -> Option<Constant> {
+    let ty = operation.ty;
+    ty.lane_width()?;
+    let lane = |constant: Constant| match constant.kind() {
+        ConstantKind::Undef if operation.is_lanewise() => {
+            Some(Lane::Value(Bits::zero(constant.ty().lane_width()?)))
+        }
+        ConstantKind::Poison => constant.ty().lane_width().map(|_| Lane::Poison),
+        _ => constant.as_bits().map(Lane::Value),
     };
-    if let Some(uniform) = operands.iter().map(|&operand| lane(operand)).collect() {
-        return Some(result(ty, uniform));
+    let result = |ty: Type, index: usize| {
+        let mut is_complete = true;
+        let lane = operation.lane(index, |position, index| {
+            let whole = operands[position];
+            let lane = lane(whole).or_else(|| lane(whole.element(index, whole.ty().scalar())?));
+            is_complete &= lane.is_some();
+            lane
+        });
+        let traps = is_complete && operation.op.as_int().is_some_and(IntOp::is_division);
+        let lane = lane.or(traps.then_some(Lane::Poison))?;
+        Some(lane.value().map_or_else(|| Constant::poison(ty), |bits| Constant::from_bits(ty, bits)))
+    };
+    let is_uniform = operation.is_lanewise() && operands.iter().all(|&operand| lane(operand).is_some());
+    if is_uniform || ty.lanes().is_none() {
+        return result(ty, 0);
     }
     let count = ty.lanes().filter(|lanes| !lanes.scalable && lanes.count <= MAX_LANES)?.count as usize;
-    let lane_of = |operand: &Constant, index| lane(operand.element(index, operand.ty().scalar())?);
-    let lanes = (0..count).map(|index| {
-        Some(result(
-            ty.scalar(),
-            operands.iter().map(|operand| lane_of(operand, index)).collect::<Option<_>>()?,
-        ))
-    });
+    let lanes = (0..count).map(|index| result(ty.scalar(), index));
     Some(Constant::new(ty, ConstantKind::Aggregate(lanes.collect::<Option<_>>()?)))
-}
-
-fn lane(constant: Constant) -> Option<Lane> {
-    let width = constant.ty().modelled_width()?;
-    match constant.kind() {
-        ConstantKind::Int(value) => Some(Lane::Value(*value)),
-        ConstantKind::Undef => Some(Lane::Value(Bits::zero(width))),
-        ConstantKind::Poison => Some(Lane::Poison),
-        _ => None,
-    }
 }

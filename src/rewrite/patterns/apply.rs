@@ -10,7 +10,7 @@ use super::bindings::{Bindings, Closeness, Match};
 use super::program::{Program, Test};
 use super::search::Search;
 use crate::egraph::{Node, Relation};
-use crate::ir::{Constant, InstId, IntOp};
+use crate::ir::{Constant, Flags, InstId, IntOp, Op};
 use crate::rewrite::{Event, Limits, Rewrite, Site};
 use crate::rules::{Rule, TermId, TermKind};
 
@@ -78,7 +78,8 @@ fn apply(site: &mut Site<'_>, mut replacement: Replacement<'_>) {
     let Some(result) = build(site, &mut replacement, rule.replacement) else { return };
     let is_new_operation = matches!(rule.terms[rule.replacement].kind, TermKind::Operation { .. })
         && !program.opened.contains(rule.replacement);
-    let matched = Match { graph: site.graph, env: site.env(), rule, program, bindings };
+    let matched =
+        Match { graph: site.graph, function: site.scope.function, env: site.env(), rule, program, bindings };
     let is_equal = matched.is_exact_equality() && !replacement.is_refined;
     let relation = match (is_new_operation, is_equal) {
         (false, _) => Relation::Replaces,
@@ -94,21 +95,28 @@ fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -
         return Some(id);
     }
     let Replacement { rule, program, bindings, .. } = *replacement;
-    let matched = Match { graph: site.graph, env: site.env(), rule, program, bindings };
-    let ty = matched.ty(term)?;
-    let id = match &rule.terms[term].kind {
-        TermKind::Poison => site.add_constant(Constant::poison(ty)),
-        _ if rule.terms[term].is_constant => site.add_bits(ty, matched.constant(term)?),
-        TermKind::Operation { op, flags, operands } if !can_reuse(matched, term) => {
+    let matched =
+        Match { graph: site.graph, function: site.scope.function, env: site.env(), rule, program, bindings };
+    let id = match rule.terms[term].kind {
+        TermKind::Poison => site.graph.add_constant(Constant::poison(matched.ty(term)?)),
+        TermKind::Null => site.graph.add_constant(Constant::zero(matched.ty(term)?)),
+        _ if rule.terms[term].is_constant => site.graph.add_constant(matched.whole_constant(term)?),
+        TermKind::Operation { flags: written, shares_flags, .. } if !can_reuse(matched, term) => {
+            let (ty, (op, _)) = (matched.ty(term)?, matched.operation(term)?);
+            let flags = if shares_flags { written | bindings.shared_flags } else { written };
+            let inherited =
+                if matches!(op, Op::Float(_) | Op::FCmp(_)) { permissions(matched) } else { Flags::empty() };
+            let operands = &rule.terms[term].operands()[usize::from(matches!(op, Op::FCmp(_)))..];
             let args: SmallVec<[Id; 3]> =
                 operands.iter().map(|&operand| build(site, replacement, operand)).collect::<Option<_>>()?;
-            let mut node = Node::int(*op, ty, &args).with_flags(*flags);
-            if *op == IntOp::Freeze {
+            let mut node = Node::pure(op, ty, &args).with_flags((flags | inherited).without_implied());
+            if node.is_freeze() {
                 node.site = Some(site.notes.inst);
             } else if site.graph.may_trap(&node) {
                 node.site = Some(last_division(site, replacement)?);
             }
-            replacement.is_refined |= node.site.is_some() || *op == IntOp::AnyExt;
+            replacement.is_refined |=
+                node.site.is_some() || op == Op::Int(IntOp::AnyExt) || !flags.contains(inherited);
             let added = site.add(node);
             let resolved = site.graph.resolve(added);
             replacement.is_refined |= resolved != added;
@@ -138,10 +146,22 @@ fn last_division(site: &Site<'_>, Replacement { program, bindings, .. }: &Replac
         .then_some(last)
 }
 
+/// The flags such as `reassoc` and `contract` that new operations on floats inherit. LLVM gives them those that
+/// all the arithmetic which they replace has. They promise nothing about values, so no proof depends on them.
+fn permissions(matched: Match<'_>) -> Flags {
+    let nodes = matched.program.opened.iter().map(|term| matched.graph.node(matched.bindings.classes[term]));
+    let arithmetic = nodes.filter(|node| node.op().is_some_and(|op| op.is_float_math() && !op.is_cast()));
+    arithmetic.map(|node| node.flags).reduce(Flags::intersection).unwrap_or_default() & Flags::REWRITES
+}
+
 /// Whether the matched node can be used where the replacement names an operation of the pattern.
-/// A rule is proved for one that is poison more often, but not for one with more `undef` in it.
+///
+/// A rule is proved for one that is poison more often, but not for one that has more values to choose from,
+/// through `undef` or through `nsz`. Take `(fabs y@(fabs x)) => y`: if `y` has `nsz`, it may be negative zero.
 fn can_reuse(matched: Match<'_>, term: TermId) -> bool {
-    matched.program.opened.contains(term)
-        && (matched.bindings.closeness < Closeness::Refined
-            || matched.graph.facts(matched.bindings.classes[term]).is_not_undef())
+    let Match { graph, rule, program, bindings, .. } = matched;
+    let TermKind::Operation { flags, .. } = rule.terms[term].kind else { return false };
+    program.opened.contains(term)
+        && !(graph.node(bindings.classes[term]).flags - flags).contains(Flags::NSZ)
+        && (bindings.closeness < Closeness::Refined || graph.facts(bindings.classes[term]).is_not_undef())
 }

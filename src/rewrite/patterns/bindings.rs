@@ -1,24 +1,21 @@
-//! What a pattern has matched, and the widths, constants and guards that follow from it.
+//! What a pattern has matched, and the types that follow from it.
 
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
-use super::program::{Program, Test};
-use crate::analysis::Facts;
+use super::constants::{MAX_LANES, Value};
+use super::program::{Program, Role, Test};
 use crate::cost::Environment;
-use crate::egraph::{Graph, Traits};
-use crate::ir::{Bits, Type};
-use crate::rules::{
-    Guard, Hint, Rule, RuleKind, TermId, TermKind, Width, WidthId, is_well_typed, is_width, literal_fits,
-};
-use crate::semantics::{Lane, evaluate};
+use crate::egraph::Graph;
+use crate::ir::{Flags, FloatClasses, Function, Lanes, Op, Type};
+use crate::rules::{Rule, RuleKind, ScalarType, Shape, ShapeId, TermId, TypeId, Width, is_width};
 
 /// How the matched nodes relate to the pattern. They always refine to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Closeness {
     #[default]
     Equal,
-    /// They differ from it only by being poison more often.
+    /// They differ from it only by having more flags.
     OtherFlags,
     Refined,
 }
@@ -28,28 +25,50 @@ pub struct Bindings {
     pub registers: Vec<Id>,
     /// The class of each variable, and the node of each operation of the pattern.
     pub classes: SecondaryMap<TermId, Id>,
-    /// The value of each symbolic constant.
-    pub values: SecondaryMap<TermId, Option<Bits>>,
-    pub types: SecondaryMap<WidthId, Option<Type>>,
+    /// What each step that looks for a constant has found.
+    pub constants: Vec<Option<Value>>,
+    /// The step at which each symbolic constant is first mentioned.
+    pub binding_steps: SecondaryMap<TermId, u32>,
+    pub types: SecondaryMap<TypeId, Option<Type>>,
+    pub shapes: SecondaryMap<ShapeId, Option<Option<Lanes>>>,
     pub closeness: Closeness,
+    /// What `...` stands for.
+    pub shared_flags: Flags,
+    /// Whether all lanes are alike, so that computing one of them is enough.
+    pub is_uniform: bool,
+    /// A bit for each of the first lanes that is poison in the pattern, whatever the variables are.
+    pub poison_lanes: u64,
 }
 
 impl Bindings {
     pub fn prepare(&mut self, rule: &Rule, program: &Program) {
-        self.registers.resize(self.registers.len().max(program.steps.len()), Id::default());
-        rule.widths.keys().for_each(|width| self.types[width] = None);
+        let steps = self.registers.len().max(program.steps.len());
+        self.registers.resize(steps, Id::default());
+        self.constants.resize(steps, None);
+        rule.types.keys().for_each(|ty| self.types[ty] = None);
+        rule.shapes.keys().for_each(|shape| self.shapes[shape] = None);
     }
-}
 
-/// `value` at `width`, if it fits as a signed or as an unsigned number.
-pub fn literal(value: i128, width: u32) -> Option<Bits> {
-    literal_fits(value, width).then(|| Bits::from_signed(width, value))
+    /// A copy without the buffers that other rules have left.
+    pub fn trimmed(&self, program: &Program) -> Self {
+        let steps = program.steps.len();
+        Self {
+            registers: self.registers[..steps].to_vec(),
+            constants: self.constants[..steps].to_vec(),
+            classes: self.classes.clone(),
+            binding_steps: self.binding_steps.clone(),
+            types: self.types.clone(),
+            shapes: self.shapes.clone(),
+            ..*self
+        }
+    }
 }
 
 /// A rule whose pattern is wholly bound.
 #[derive(Clone, Copy)]
 pub struct Match<'a> {
     pub graph: &'a Graph,
+    pub function: &'a Function,
     pub env: Environment<'a>,
     pub rule: &'a Rule,
     pub program: &'a Program,
@@ -57,51 +76,54 @@ pub struct Match<'a> {
 }
 
 impl Match<'_> {
-    /// None for a type that is no integer, and for a width that cannot be computed.
-    fn width(&self, width: WidthId) -> Option<u32> {
-        match self.rule.widths[width] {
-            Width::Fixed(bits) => Some(bits),
-            Width::Matched(_) | Width::AnyType => self.bindings.types[width]?.int_width(),
-            Width::Register(narrow) => self.env.cost.register_width(self.width(narrow)?, self.env.module),
-            Width::Computed(term) => {
+    /// The number of bits of an integer, a float or a pointer. None where it cannot be computed.
+    pub(super) fn width(&self, ty: TypeId) -> Option<u32> {
+        match self.rule.types[ty] {
+            ScalarType::Int(Width::Fixed(bits)) => Some(bits),
+            ScalarType::Int(Width::Matched(_)) => self.bindings.types[ty]?.int_width(),
+            ScalarType::Int(Width::Register(narrow)) => {
+                self.env.cost.register_width(self.width(narrow)?, self.env.module)
+            }
+            ScalarType::Int(Width::SizeOf(other)) => self.width(other),
+            ScalarType::Int(Width::Computed(term)) => {
                 let bits = self.constant(term)?.unsigned();
                 is_width(bits).then_some(bits as u32)
             }
+            ScalarType::Float(..) => Some(self.element(ty)?.float_kind()?.width()),
+            ScalarType::Pointer(_) => {
+                Some(self.env.module.layout.index_width(self.element(ty)?.address_space()?))
+            }
+            _ => None,
         }
     }
 
-    fn modelled_width(&self, term: TermId) -> Option<u32> {
-        self.width(self.rule.terms[term].width).filter(|&width| width <= Bits::MAX_WIDTH)
+    /// The scalar type that `ty` stands for.
+    pub(super) fn element(&self, ty: TypeId) -> Option<Type> {
+        self.bindings.types[ty].or_else(|| match self.rule.types[ty] {
+            ScalarType::Int(_) => self.width(ty).map(Type::int),
+            ScalarType::Float(kind, _) => kind.map(Type::float),
+            _ => None,
+        })
+    }
+
+    /// The inner option is none for a scalar.
+    pub(super) fn shape(&self, shape: ShapeId) -> Option<Option<Lanes>> {
+        let count = match self.rule.shapes[shape] {
+            Shape::Scalar => return Some(None),
+            Shape::Matched(_) | Shape::Vector(_) => return self.bindings.shapes[shape],
+            Shape::Fixed(count) => count,
+            Shape::Computed(term) => self.constant(term)?.unsigned().try_into().ok()?,
+        };
+        (1..=MAX_LANES).contains(&count).then_some(Some(Lanes { count, scalable: false }))
     }
 
     pub fn ty(&self, term: TermId) -> Option<Type> {
-        let width = self.rule.terms[term].width;
-        let root = self.graph.ty(self.bindings.classes[self.rule.pattern]);
-        self.bindings.types[width].or_else(|| Some(root.with_width(self.width(width)?)))
-    }
-
-    /// The value of a constant term; none where the rule does not apply for want of it.
-    pub fn constant(&self, term: TermId) -> Option<Bits> {
-        let fitting = |value: u128| {
-            let bits = Bits::new(self.modelled_width(term)?, value);
-            (bits.unsigned() == value).then_some(bits)
-        };
-        match &self.rule.terms[term].kind {
-            TermKind::Symbolic(_) => self.bindings.values[term],
-            TermKind::Literal(value) => literal(*value, self.modelled_width(term)?),
-            TermKind::WidthOf(width) => fitting(self.width(*width)?.into()),
-            TermKind::Converted(other) => fitting(self.constant(*other)?.unsigned()),
-            TermKind::Variable(_) | TermKind::Poison => None,
-            TermKind::Operation { op, flags, operands } => {
-                let mut lanes = [Lane::Poison; 3];
-                for (lane, &operand) in lanes.iter_mut().zip(operands) {
-                    *lane = Lane::Value(self.constant(operand)?);
-                }
-                let width = self.modelled_width(term)?;
-                is_well_typed(*op, lanes[0].value()?.width(), width).then_some(())?;
-                evaluate(*op, *flags, width, &lanes[..operands.len()]).ok()?.value()
-            }
-        }
+        let term = &self.rule.terms[term];
+        let lanes = self.shape(term.shape)?;
+        Some(match self.rule.types[term.ty] {
+            ScalarType::Overflow(value) => self.element(value)?.with_lanes(lanes).with_overflow(),
+            _ => self.element(term.ty)?.with_lanes(lanes),
+        })
     }
 
     /// The node that the pattern has matched.
@@ -111,104 +133,59 @@ impl Match<'_> {
 
     /// Each operand that the pattern has looked at, with what it found there, and whether that is a variable's value.
     pub fn operands(&self) -> impl Iterator<Item = (Id, Id, bool)> {
-        self.program.steps.iter().zip(&self.bindings.registers).skip(1).map(|(step, &operand)| {
-            match step.test {
-                Test::Open { .. } => (operand, self.bindings.classes[step.term], false),
-                Test::Bind | Test::Repeat => {
-                    (operand, self.bindings.classes[step.term], !self.program.opened.contains(step.term))
-                }
+        self.program.steps.iter().zip(&self.bindings.registers).skip(1).filter_map(|(step, &operand)| {
+            let found = self.bindings.classes[step.term];
+            Some(match step.test {
+                Test::Constant(_, Role::Predicate) => return None,
+                Test::Open(_) => (operand, found, false),
+                Test::Bind | Test::Repeat => (operand, found, !self.program.opened.contains(step.term)),
                 _ => (operand, self.graph.resolve(operand), false),
-            }
+            })
         })
     }
 
     /// Whether the rule is an equality, and the nodes are equal to its pattern.
+    ///
+    /// A guard does not stand in the way. It speaks of the classes that the variables are bound to, and both sides
+    /// are built on those very classes. Where a fact holds only behind a branch, the class is that region's own
+    /// leaf, so neither side can be used outside the region. And where a fact holds only unless the value is
+    /// poison, the proof has covered poison in both directions.
     pub fn is_exact_equality(&self) -> bool {
-        self.rule.kind == RuleKind::Equality && self.bindings.closeness == Closeness::Equal
+        self.rule.kind == RuleKind::Equality
+            && self.bindings.closeness == Closeness::Equal
+            && !self.program.changes_values
     }
 
-    /// Whether the constants that the pattern computes are those that it matched.
-    pub fn has_computed_constants(&self) -> bool {
-        self.program.steps.iter().zip(&self.bindings.registers).all(|(step, &id)| {
-            !matches!(step.test, Test::Computed)
-                || self.constant(step.term) == self.graph.int(self.graph.resolve(id))
-        })
-    }
-
-    /// Whether every width and every constant of the rule exists here, as its proof assumes.
+    /// Whether every type and every constant of the rule exists here, as its proof assumes.
     pub fn is_well_typed(&self) -> bool {
-        let widths_agree = self.rule.widths.iter().all(|(id, width)| {
-            matches!(width, Width::AnyType)
+        let width_agrees = |(id, ty): (TypeId, &ScalarType)| {
+            !matches!(ty, ScalarType::Int(_))
                 || self
                     .width(id)
                     .is_some_and(|bits| self.bindings.types[id].is_none_or(|ty| ty.int_width() == Some(bits)))
-        });
-        widths_agree
-            && self.program.derived.iter().map(|&id| (id, &self.rule.terms[id])).all(|(id, term)| match &term
-                .kind
-            {
-                TermKind::Poison => true,
-                _ if term.is_constant => self.constant(id).is_some(),
-                TermKind::Operation { op, operands, .. } => {
-                    let widths = self.width(self.rule.terms[operands[0]].width).zip(self.width(term.width));
-                    widths.is_none_or(|(operand, result)| is_well_typed(*op, operand, result))
-                }
-                _ => true,
-            })
+        };
+        self.rule.types.iter().all(width_agrees) && self.program.derived.iter().all(|&term| self.exists(term))
     }
 
-    pub fn holds(&self, guard: &Guard) -> bool {
-        match guard {
-            Guard::Holds(term) if self.rule.terms[*term].is_constant => {
-                self.constant(*term) == Some(Bits::from_bool(true))
-            }
-            Guard::Holds(term) => {
-                self.facts(*term).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true))
-            }
-            Guard::NotPoison(term) => self.facts(*term).is_some_and(|facts| facts.is_not_poison()),
-            Guard::NotUndef(term) => self.facts(*term).is_some_and(|facts| facts.is_not_undef()),
-            Guard::Hint(hint, term) => self.hint(*hint, *term),
-            Guard::All(guards) => guards.iter().all(|guard| self.holds(guard)),
-            Guard::Any(guards) => guards.iter().any(|guard| self.holds(guard)),
+    fn exists(&self, id: TermId) -> bool {
+        let term = &self.rule.terms[id];
+        if term.is_constant {
+            return self.lanes(id).is_some_and(|mut lanes| lanes.all(|lane| lane.is_some()));
         }
-    }
-
-    fn hint(&self, hint: Hint, term: TermId) -> bool {
-        let class =
-            (!self.rule.terms[term].is_constant).then(|| self.graph.class(self.bindings.classes[term]));
-        match hint {
-            Hint::FromTrunc => class.is_some_and(|class| class.traits.contains(Traits::FROM_TRUNC)),
-            Hint::FromExtension => class.is_some_and(|class| class.traits.contains(Traits::FROM_EXTENSION)),
-            Hint::Variable => class.is_some_and(|class| class.facts.constant().is_none()),
-            Hint::Original => class.is_none_or(|class| class.original.is_some()),
-            Hint::Unshared => class.is_none_or(|class| !class.traits.contains(Traits::SHARED)),
-            Hint::Legal => {
-                let width = self.width(self.rule.terms[term].width);
-                width.is_some_and(|width| self.env.cost.legal_widths(self.env.module).contains(&width))
-            }
+        let Some(op) = term.operator() else { return true };
+        let first = term.operands()[0];
+        if let Some(op) = op.as_int() {
+            let widths = self.width(self.rule.terms[first].ty).zip(self.width(term.ty));
+            return widths.is_none_or(|(operand, result)| op.exists_at(operand, result));
         }
-    }
-
-    fn facts(&self, term: TermId) -> Option<Facts> {
-        let of_class = || Some(*self.graph.facts(self.bindings.classes[term]));
-        match &self.rule.terms[term].kind {
-            TermKind::Poison => Some(Facts::unknown(self.modelled_width(term))),
-            _ if self.rule.terms[term].is_constant => self.constant(term).map(Facts::exactly),
-            TermKind::Operation { op, flags, operands } if !self.program.opened.contains(term) => {
-                let widths = self
-                    .width(self.rule.terms[operands[0]].width)
-                    .zip(self.width(self.rule.terms[term].width));
-                widths.is_some_and(|(operand, result)| is_well_typed(*op, operand, result)).then_some(())?;
-                let transfer =
-                    |facts: &[Facts]| Facts::transfer(*op, *flags, self.modelled_width(term), facts);
-                Some(match operands[..] {
-                    [a] => transfer(&[self.facts(a)?]),
-                    [a, b] => transfer(&[self.facts(a)?, self.facts(b)?]),
-                    [a, b, c] => transfer(&[self.facts(a)?, self.facts(b)?, self.facts(c)?]),
-                    _ => return None,
-                })
-            }
-            _ => of_class(),
-        }
+        let Some((operand, result)) = self.ty(first).zip(self.ty(id)) else { return op.op().is_none() };
+        let limit = match op.op() {
+            Some(Op::ShuffleVector) => 2 * u128::from(operand.lanes().map_or(0, |lanes| lanes.count)),
+            Some(Op::IsFpClass) => u128::from(FloatClasses::all().bits()) + 1,
+            _ => return op.exists_at(operand, result),
+        };
+        self.lanes(term.operands()[term.operands().len() - 1]).is_some_and(|mut lanes| {
+            lanes.all(|lane| lane.is_some_and(|lane| lane.value().is_none_or(|bits| bits.unsigned() < limit)))
+        })
     }
 }

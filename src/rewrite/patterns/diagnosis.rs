@@ -3,8 +3,8 @@
 use egg::Id;
 
 use super::bindings::Bindings;
-use super::program::{Program, Test};
-use super::search::Search;
+use super::program::{Open, Program, Test};
+use super::search::{Search, is_instance};
 use crate::egraph::Graph;
 use crate::ir::Flags;
 use crate::rewrite::Scope;
@@ -33,6 +33,8 @@ pub enum Mismatch {
     Repeat(Id),
     /// It only refines what stands there, and the pattern has a `freeze`.
     Refined,
+    /// The rule is about floats, and the function is `strictfp` or does not keep subnormal numbers.
+    FloatEnvironment,
     /// The whole pattern is there, but a guard, a width or a computed constant does not hold.
     Condition,
 }
@@ -40,12 +42,12 @@ pub enum Mismatch {
 /// For each node that has the operation at the root of `rule`: nothing if the rule matches there, else why not.
 pub fn diagnose(graph: &Graph, scope: &Scope<'_>, rule: &Rule) -> Vec<(Id, Option<Miss>)> {
     let (program, bindings, found) = (&Program::new(rule), &mut Bindings::default(), &mut Vec::new());
-    let Test::Open { op, .. } = program.steps[0].test else { return Vec::new() };
+    let Test::Open(Open { op, .. }) = program.steps[0].test else { return Vec::new() };
     let judge = |id: Id| {
         let node = graph.node(id);
         let commuted = node.commuted();
         let mut orders =
-            std::iter::once(node).chain(&commuted).filter(|node| node.int_op() == Some(op)).peekable();
+            std::iter::once(node).chain(&commuted).filter(|node| is_instance(node, node.op(), op)).peekable();
         orders.peek()?;
         found.clear();
         let mut search = Search::new(graph, scope, rule, program, bindings, found, 1);

@@ -1,8 +1,11 @@
 //! Applying the rules that were read from files.
 
+mod addresses;
 mod apply;
 mod bindings;
+mod constants;
 mod diagnosis;
+mod guards;
 mod index;
 mod program;
 mod search;

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use cranelift_entity::EntitySet;
 
-use crate::ir::{Flags, IntOp};
-use crate::rules::{Rule, TermId, TermKind};
+use crate::ir::{Flags, IntOp, Op};
+use crate::rules::{Operator, Rule, ScalarType, TermId, TermKind};
 
 /// Step `i` looks at the class in register `i`. The root is in register 0.
 #[derive(Clone, Copy)]
@@ -16,25 +16,44 @@ pub struct Step {
 
 #[derive(Clone, Copy)]
 pub enum Test {
-    /// Tries each node with this operation, and puts its operands into the registers from `operands` on.
-    Open {
-        op: IntOp,
-        flags: Flags,
-        operands: usize,
-    },
+    Open(Open),
     /// The first mention of a variable.
     Bind,
     /// A later mention of a variable, or of a named operation.
     Repeat,
-    /// A symbolic constant.
-    Symbolic {
-        is_first: bool,
-    },
-    /// A constant that can be compared at once.
-    Literal(i128),
-    /// A constant that is compared when all else is bound.
-    Computed,
+    Constant(Wanted, Role),
     Poison,
+    Null,
+}
+
+/// Tries each node with this operation, and puts its operands into the registers from `operands` on.
+#[derive(Clone, Copy)]
+pub struct Open {
+    pub op: Operator,
+    pub flags: Flags,
+    pub shares_flags: bool,
+    pub operands: usize,
+}
+
+/// Which constants a step accepts.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    /// Any, for the first mention of a symbolic constant.
+    Any,
+    /// The one that an earlier mention has matched.
+    Same,
+    Integer(i128),
+    /// The value of the term, which is compared when all else is bound.
+    Computed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Operand,
+    /// The mask of a shuffle.
+    Mask,
+    /// The predicate of an `fcmp`. It is part of the node, so its register has no class.
+    Predicate,
 }
 
 pub struct Program {
@@ -42,45 +61,85 @@ pub struct Program {
     pub steps: Vec<Step>,
     /// The operations of the pattern.
     pub opened: EntitySet<TermId>,
-    /// The terms of the guards and the replacement that the pattern lacks, without the parts of constants.
+    /// The terms that may turn out not to exist, although the pattern matches.
     pub derived: Vec<TermId>,
     /// Whether the pattern has a `freeze`. Other users see its value, so nothing below it may be refined.
     pub is_rigid: bool,
+    /// See [`Rule::is_lanewise`].
+    pub is_lanewise: bool,
+    /// Whether a poison lane in any operand makes that lane of the pattern poison, and nothing in it traps.
+    pub is_strict: bool,
+    pub has_floats: bool,
+    /// Whether the pattern asks for a flag such as `reassoc`, under which the replacement may be another value.
+    pub changes_values: bool,
+    pub shareable_flags: Flags,
 }
 
 impl Program {
     pub fn new(rule: &Rule) -> Self {
+        let is_lanewise = rule.is_lanewise();
         let mut program = Self {
             name: rule.name.as_str(),
             steps: Vec::new(),
             opened: EntitySet::new(),
             derived: Vec::new(),
             is_rigid: false,
+            is_lanewise,
+            is_strict: is_lanewise,
+            has_floats: rule.types.values().any(|ty| matches!(ty, ScalarType::Float(..))),
+            changes_values: false,
+            shareable_flags: rule.shareable_flags(),
         };
         let mut seen = EntitySet::new();
-        let mut queue = VecDeque::from([rule.pattern]);
-        while let Some(term) = queue.pop_front() {
+        let mut queue = VecDeque::from([(rule.pattern, Role::Operand)]);
+        while let Some((term, role)) = queue.pop_front() {
             let is_first = seen.insert(term);
-            let test = match &rule.terms[term].kind {
+            let test = match rule.terms[term].kind {
                 TermKind::Poison => Test::Poison,
-                TermKind::Literal(value) => Test::Literal(*value),
-                TermKind::Symbolic(_) => Test::Symbolic { is_first },
-                _ if rule.terms[term].is_constant && term != rule.pattern => Test::Computed,
-                TermKind::Operation { op, flags, operands } if is_first => {
-                    let first_register = program.steps.len() + 1 + queue.len();
-                    queue.extend(operands);
-                    program.opened.insert(term);
-                    program.is_rigid |= *op == IntOp::Freeze;
-                    Test::Open { op: *op, flags: *flags, operands: first_register }
+                TermKind::Null => Test::Null,
+                TermKind::Literal(value) => Test::Constant(Wanted::Integer(value), role),
+                TermKind::Symbolic(_) => {
+                    Test::Constant(if is_first { Wanted::Any } else { Wanted::Same }, role)
+                }
+                _ if rule.terms[term].is_constant => Test::Constant(Wanted::Computed, role),
+                TermKind::Operation { op, flags, shares_flags, ref operands } if is_first => {
+                    let open =
+                        Open { op, flags, shares_flags, operands: program.steps.len() + 1 + queue.len() };
+                    queue.extend(
+                        operands.iter().enumerate().map(|(position, &id)| (id, role_of(op, position))),
+                    );
+                    program.note_operation(term, open);
+                    Test::Open(open)
                 }
                 _ if is_first => Test::Bind,
                 _ => Test::Repeat,
             };
             program.steps.push(Step { term, test });
         }
-        let constants = rule.terms.values().filter(|term| term.is_constant);
-        seen.extend(constants.flat_map(|term| term.operands()).copied());
-        program.derived.extend(rule.terms.keys().filter(|&term| !seen.contains(term)));
+        // Computing a lanewise constant computes all of its operands, but another may skip some of their lanes.
+        if is_lanewise {
+            let constants = rule.terms.values().filter(|term| term.is_constant);
+            seen.extend(constants.flat_map(|term| term.operands()).copied());
+        }
+        let is_derived =
+            |&term: &TermId| !seen.contains(term) || (!is_lanewise && rule.terms[term].is_constant);
+        program.derived.extend(rule.terms.keys().filter(is_derived));
         program
+    }
+
+    fn note_operation(&mut self, term: TermId, Open { op, flags, .. }: Open) {
+        self.opened.insert(term);
+        self.is_rigid |= op == IntOp::Freeze.into();
+        self.is_strict &=
+            !op.as_int().is_some_and(|op| op.is_division() || matches!(op, IntOp::Select | IntOp::Freeze));
+        self.changes_values |= flags.intersects(Flags::REWRITES);
+    }
+}
+
+fn role_of(op: Operator, position: usize) -> Role {
+    match (op, position) {
+        (Operator::FCmp, 0) => Role::Predicate,
+        (Operator::Pure(Op::ShuffleVector), 2) => Role::Mask,
+        _ => Role::Operand,
     }
 }

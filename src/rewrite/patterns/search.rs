@@ -1,16 +1,15 @@
 //! Finding the matches of one rule at one node.
 
 use egg::Id;
-use smallvec::SmallVec;
 
-use super::bindings::{Bindings, Closeness, Match, literal};
+use super::bindings::{Bindings, Closeness, Match};
+use super::constants::{MAX_LANES, Value};
 use super::diagnosis::{Mismatch, Miss};
-use super::program::{Program, Step, Test};
-use crate::analysis::Facts;
+use super::program::{Open, Program, Role, Step, Test, Wanted};
 use crate::egraph::{Graph, Node};
-use crate::ir::{Flags, IntOp, Lanes, Type};
+use crate::ir::{ConstantKind, Flags, Op, Type, TypeKind};
 use crate::rewrite::{Event, Scope};
-use crate::rules::{Rule, TermId, TermKind, Width};
+use crate::rules::{Operator, Rule, ScalarType, Shape, ShapeId, TermId, TermKind, TypeId, Width};
 
 /// The nodes that a search may try for each match that it may find.
 const TRIES_PER_MATCH: usize = 64;
@@ -20,8 +19,6 @@ pub struct Search<'a> {
     scope: &'a Scope<'a>,
     rule: &'a Rule,
     program: &'a Program,
-    /// Those of the root. A rule is proved for one lane, so every term must have them.
-    lanes: Option<Lanes>,
     bindings: &'a mut Bindings,
     pub found: &'a mut Vec<Bindings>,
     max_matches: usize,
@@ -47,7 +44,6 @@ impl<'a> Search<'a> {
             scope,
             rule,
             program,
-            lanes: None,
             bindings,
             found,
             max_matches,
@@ -68,12 +64,16 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(&mut self, root: Id, node: &Node) {
-        (self.lanes, self.tries) = (node.ty.lanes(), 0);
+        if self.program.has_floats && !self.graph.has_default_floats() {
+            return self.miss(0, root, Mismatch::FloatEnvironment);
+        }
+        self.tries = 0;
         self.bindings.prepare(self.rule, self.program);
-        if let Step { term, test: Test::Open { flags, operands, .. } } = self.program.steps[0]
+        if let Step { term, test: Test::Open(open) } = self.program.steps[0]
+            && is_instance(node, node.op(), open.op)
             && self.bind_type(term, node.ty)
         {
-            self.open(0, root, node, false, (flags, operands), Closeness::Equal);
+            self.open(0, root, node, false, open, Closeness::Equal);
         }
         self.miss(0, root, Mismatch::Type);
     }
@@ -85,28 +85,33 @@ impl<'a> Search<'a> {
         id: Id,
         node: &Node,
         is_swapped: bool,
-        (flags, operands): (Flags, usize),
+        open: Open,
         mut closeness: Closeness,
     ) {
+        let Open { flags, mut operands, .. } = open;
         if flags != node.flags || node.site.is_some() {
-            closeness = closeness.max(Closeness::OtherFlags);
-            if !node.flags.contains(flags) && !(node.flags | self.implied_flags(node)).contains(flags) {
-                return self.miss(index, id, Mismatch::Flags(flags - node.flags));
+            // What `...` stands for is known only in the end.
+            if !open.shares_flags || node.site.is_some() {
+                closeness = closeness.max(Closeness::OtherFlags);
+            }
+            let own = node.flags.with_implied();
+            if !own.contains(flags) && !(own | self.graph.implied_flags(node)).contains(flags) {
+                return self.miss(index, id, Mismatch::Flags(flags - own));
             }
         }
         self.bindings.classes[self.program.steps[index].term] = id;
+        if let Some(Op::FCmp(predicate)) = node.op() {
+            self.bindings.constants[operands] =
+                Some(if is_swapped { predicate.swapped() } else { predicate }.into());
+            self.bindings.registers[operands] = id;
+            operands += 1;
+        }
         let registers = &mut self.bindings.registers[operands..operands + node.args.len()];
         registers.copy_from_slice(&node.args);
         if is_swapped {
             registers.swap(0, 1);
         }
         self.step(index + 1, closeness);
-    }
-
-    fn implied_flags(&self, node: &Node) -> Flags {
-        let operands: SmallVec<[Facts; 3]> = node.args.iter().map(|&arg| *self.graph.facts(arg)).collect();
-        node.int_op()
-            .map_or(Flags::empty(), |op| Facts::implied_flags(op, node.ty.modelled_width(), &operands))
     }
 
     /// Types are bound in the order of the steps, so backtracking only has to forget the later ones.
@@ -116,73 +121,80 @@ impl<'a> Search<'a> {
         }
         let Some(&Step { term, test }) = self.program.steps.get(index) else { return self.finish(closeness) };
         let written = self.bindings.registers[index];
+        if let Test::Constant(wanted, Role::Predicate) = test {
+            self.accept_constant(index, wanted, closeness);
+            return self.miss(index, written, Mismatch::Shape);
+        }
         let root = self.graph.find(written);
         let id = self.graph.resolve(root);
         let closeness = if id == root { closeness } else { Closeness::Refined };
-        let width = self.rule.terms[term].width;
-        let earlier = self.bindings.types[width];
+        let (ty, shape) = self.variables_of(term);
+        let earlier = (self.bindings.types[ty], self.bindings.shapes[shape]);
         if self.bind_type(term, self.graph.ty(id)) {
             self.test(index, Step { term, test }, id, closeness);
             self.miss(index, id, Mismatch::Shape);
         } else {
             self.miss(index, id, Mismatch::Type);
         }
-        self.bindings.types[width] = earlier;
+        (self.bindings.types[ty], self.bindings.shapes[shape]) = earlier;
     }
 
     fn test(&mut self, index: usize, Step { term, test }: Step, id: Id, closeness: Closeness) {
         let graph = self.graph;
+        let is_constant = |kind| graph.constant(id).is_some_and(|constant| *constant.kind() == kind);
         match test {
-            Test::Open { op, flags, operands } => {
-                graph.for_each_alternative(id, |alternative| {
-                    let node = graph.node(alternative.node);
-                    let closeness = if alternative.is_equal { closeness } else { Closeness::Refined };
-                    for is_swapped in orientations(node, op) {
-                        self.tries += 1;
-                        self.was_cut |= self.tries >= TRIES_PER_MATCH * self.max_matches
-                            || self.found.len() >= self.max_matches;
-                        if !self.was_cut {
-                            self.open(
-                                index,
-                                alternative.node,
-                                node,
-                                is_swapped,
-                                (flags, operands),
-                                closeness,
-                            );
-                        }
+            Test::Open(open) => graph.for_each_alternative(id, |alternative| {
+                let node = graph.node(alternative.node);
+                let closeness = if alternative.is_equal { closeness } else { Closeness::Refined };
+                for is_swapped in orientations(node, open.op) {
+                    self.tries += 1;
+                    self.was_cut |= self.tries >= TRIES_PER_MATCH * self.max_matches
+                        || self.found.len() >= self.max_matches;
+                    if !self.was_cut {
+                        self.open(index, alternative.node, node, is_swapped, open, closeness);
                     }
-                });
-            }
+                }
+            }),
             Test::Bind => {
                 self.bindings.classes[term] = id;
                 self.step(index + 1, closeness);
             }
             Test::Repeat => self.repeat(index, term, id, closeness),
-            Test::Poison => {
-                if graph.constant(id).is_some_and(|constant| constant.is_poison()) {
-                    self.step(index + 1, closeness);
-                }
-            }
-            Test::Symbolic { .. } | Test::Literal(_) | Test::Computed => {
-                let class = graph.class(id);
-                let Some(value) = class.facts.constant() else {
+            Test::Poison if is_constant(ConstantKind::Poison) => self.step(index + 1, closeness),
+            Test::Null if is_constant(ConstantKind::Zero) => self.step(index + 1, closeness),
+            Test::Poison | Test::Null => {}
+            Test::Constant(wanted, role) => {
+                let Some((value, is_exact)) = Value::of(graph.class(id), role) else {
                     return self.miss(index, id, Mismatch::NoConstant);
                 };
-                let agrees = match test {
-                    Test::Literal(wanted) => literal(wanted, value.width()) == Some(value),
-                    Test::Symbolic { is_first: false } => self.bindings.values[term] == Some(value),
-                    Test::Symbolic { is_first: true } => {
-                        self.bindings.values[term] = Some(value);
-                        true
-                    }
-                    _ => true,
-                };
-                if agrees {
-                    let is_literal = class.constant.is_some_and(|constant| constant.as_int().is_some());
-                    self.step(index + 1, if is_literal { closeness } else { Closeness::Refined });
-                }
+                self.bindings.constants[index] = Some(value);
+                let keeps_poison = role == Role::Mask
+                    && self.rule.terms[term].may_be_poison
+                    && matches!(wanted, Wanted::Any | Wanted::Same);
+                self.accept_constant(
+                    index,
+                    wanted,
+                    if is_exact || keeps_poison { closeness } else { Closeness::Refined },
+                );
             }
+        }
+    }
+
+    /// Goes on if the constant that step `index` has found is the wanted one.
+    fn accept_constant(&mut self, index: usize, wanted: Wanted, closeness: Closeness) {
+        let (bindings, term) = (&mut *self.bindings, self.program.steps[index].term);
+        let found = bindings.constants[index];
+        let agrees = match wanted {
+            Wanted::Any => {
+                bindings.binding_steps[term] = index as u32;
+                true
+            }
+            Wanted::Same => bindings.constants[bindings.binding_steps[term] as usize] == found,
+            Wanted::Integer(literal) => found.is_some_and(|found| found.is_literal(literal)),
+            Wanted::Computed => true,
+        };
+        if agrees {
+            self.step(index + 1, closeness);
         }
     }
 
@@ -205,41 +217,97 @@ impl<'a> Search<'a> {
         self.miss(index, id, Mismatch::Repeat(bound));
     }
 
+    /// What matching `term` binds. For a result with its overflow bit, that is the type of the result.
     #[inline(always)]
-    fn bind_type(&mut self, term: TermId, ty: Type) -> bool {
-        let width = self.rule.terms[term].width;
-        if let Some(bound) = self.bindings.types[width] {
-            return bound == ty;
+    fn variables_of(&self, term: TermId) -> (TypeId, ShapeId) {
+        let term = &self.rule.terms[term];
+        (if let ScalarType::Overflow(value) = self.rule.types[term.ty] { value } else { term.ty }, term.shape)
+    }
+
+    #[inline(always)]
+    fn bind_type(&mut self, term: TermId, mut whole: Type) -> bool {
+        let (ty, shape) = self.variables_of(term);
+        if ty != self.rule.terms[term].ty {
+            let Some(value) = whole.overflow_value() else { return false };
+            whole = value;
         }
-        self.bindings.types[width] = Some(ty);
-        ty.lanes() == self.lanes
-            && match self.rule.widths[width] {
-                Width::AnyType => true,
-                Width::Fixed(bits) => ty.int_width() == Some(bits),
-                _ => ty.int_width().is_some(),
+        let (element, lanes) = (whole.scalar(), whole.lanes());
+        let element_fits = match self.bindings.types[ty].replace(element) {
+            Some(bound) => bound == element,
+            None => self.admits(self.rule.types[ty], element),
+        };
+        // A rule that mixes lanes computes its constants for each of them.
+        let is_countable = || lanes.is_none_or(|lanes| !lanes.scalable && lanes.count <= MAX_LANES);
+        element_fits
+            && match (self.bindings.shapes[shape].replace(lanes), self.rule.shapes[shape]) {
+                (Some(bound), _) => bound == lanes,
+                (_, Shape::Scalar) => lanes.is_none(),
+                (_, Shape::Matched(_)) => self.program.is_lanewise || is_countable(),
+                (_, Shape::Fixed(count)) => is_countable() && lanes.is_some_and(|lanes| lanes.count == count),
+                (_, Shape::Vector(_) | Shape::Computed(_)) => is_countable() && lanes.is_some(),
             }
     }
 
+    #[inline(always)]
+    fn admits(&self, wanted: ScalarType, element: Type) -> bool {
+        match (wanted, element.kind()) {
+            (ScalarType::Int(Width::Fixed(bits)), &TypeKind::Int(width)) => width == bits,
+            (ScalarType::Int(_), TypeKind::Int(_)) | (ScalarType::Any(_), _) => true,
+            (ScalarType::Float(wanted, _), &TypeKind::Float(kind)) => {
+                wanted.map_or(kind.is_modelled(), |wanted| wanted == kind)
+            }
+            (ScalarType::Pointer(_), &TypeKind::Pointer { space, pointee: None }) => {
+                let layout = &self.scope.env.module.layout;
+                layout.is_integral(element, Type::int(layout.index_width(space)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Finds what `...` stands for, and whether some marked node has further flags.
+    fn share_flags(&mut self) -> Closeness {
+        let marked = self.program.steps.iter().filter_map(|step| match step.test {
+            Test::Open(open) if open.shares_flags => {
+                Some((open.flags, self.graph.node(self.bindings.classes[step.term]).flags.with_implied()))
+            }
+            _ => None,
+        });
+        let shared = marked.clone().fold(self.program.shareable_flags, |shared, (_, own)| shared & own);
+        let are_exact = { marked }.all(|(written, own)| own == written.with_implied() | shared);
+        self.bindings.shared_flags = shared;
+        if are_exact { Closeness::Equal } else { Closeness::OtherFlags }
+    }
+
     fn finish(&mut self, closeness: Closeness) {
-        self.bindings.closeness = closeness;
         let Self { graph, scope, rule, program, .. } = *self;
-        let candidate = Match { graph, env: scope.env, rule, program, bindings: self.bindings };
-        if candidate.has_computed_constants()
-            && rule.guards.iter().all(|guard| candidate.holds(guard))
-            && candidate.is_well_typed()
-        {
-            return self.found.push(self.bindings.clone());
-        } else if scope.listener.is_some() && candidate.has_computed_constants() {
+        self.bindings.shared_flags = Flags::empty();
+        self.bindings.closeness =
+            if program.shareable_flags.is_empty() { closeness } else { closeness.max(self.share_flags()) };
+        self.bindings.survey_lanes(program);
+        let candidate =
+            Match { graph, function: scope.function, env: scope.env, rule, program, bindings: self.bindings };
+        if candidate.has_computed_constants() {
+            if rule.guards.iter().all(|guard| candidate.holds(guard)) && candidate.is_well_typed() {
+                return self.found.push(self.bindings.trimmed(program));
+            }
             scope.tell(|| Event::Refused(candidate));
         }
         self.miss(program.steps.len(), self.bindings.classes[rule.pattern], Mismatch::Condition);
     }
 }
 
-/// For each way in which `node` is an `op`, whether its operands are swapped.
-fn orientations(node: &Node, op: IntOp) -> impl Iterator<Item = bool> + use<> {
-    let own = node.int_op();
-    let straight = (own == Some(op)).then_some(false);
-    let swapped = (own.and_then(IntOp::commuted) == Some(op)).then_some(true);
+/// Whether `node`, taken as the operation `own`, is a `wanted`.
+pub fn is_instance(node: &Node, own: Option<Op>, wanted: Operator) -> bool {
+    match (own, wanted) {
+        (Some(Op::FCmp(_)), Operator::FCmp) => true,
+        (Some(own), Operator::Pure(wanted)) => own == wanted && node.args.len() == wanted.arity(),
+        _ => false,
+    }
+}
+
+/// For each way in which `node` is a `wanted`, whether its operands are swapped.
+fn orientations(node: &Node, wanted: Operator) -> impl Iterator<Item = bool> + use<> {
+    let straight = is_instance(node, node.op(), wanted).then_some(false);
+    let swapped = is_instance(node, node.op().and_then(Op::commuted), wanted).then_some(true);
     straight.into_iter().chain(swapped)
 }

@@ -76,13 +76,13 @@ fn has_attributes(graph: &Graph, class: Id, round: Round<'_>) -> bool {
 fn add_asked_terms(matched: Match<'_>, guard: &Guard, asked: &mut Vec<TermId>) {
     match guard {
         Guard::Hint(..) => {}
-        Guard::Holds(term) | Guard::NotPoison(term) | Guard::NotUndef(term) => asked.push(*term),
         Guard::All(guards) | Guard::Any(guards) => {
             guards
                 .iter()
                 .filter(|guard| matched.holds(guard))
                 .for_each(|guard| add_asked_terms(matched, guard, asked));
         }
+        _ => guard.for_each_atom(&mut |_, term| asked.push(term)),
     }
 }
 

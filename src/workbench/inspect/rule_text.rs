@@ -1,119 +1,38 @@
-//! Parts of a rule as text, with their macros expanded.
+//! Parts of a matched rule as text, with the values that its constants have there.
 
-use crate::ir::{IntOp, Predicate};
+use crate::ir::{Constant, ConstantKind};
 use crate::rewrite::Match;
-use crate::rules::{Guard, Hint, Rule, TermId, TermKind, Width, reachable};
-
-/// Macros can make a term of any size, of which the start says enough.
-const MAX_DEPTH: u32 = 6;
-
-/// A term of the pattern, as patterns are written.
-pub fn pattern(rule: &Rule, term: TermId) -> String {
-    Writer { rule, matched: None }.term(term, 0)
-}
+use crate::rules::{Guard, Printer, TermId, TermKind, reachable};
 
 /// A guard, with each constant computed that is not what the guard asks about.
 pub fn guard(matched: Match<'_>, guard: &Guard) -> String {
-    let writer = Writer { rule: matched.rule, matched: Some(matched) };
-    let question = |word: &str, term| format!("{word}({})", writer.term(term, 0));
-    let joined = |guards: &[Guard], word| {
-        guards.iter().map(|part| self::guard(matched, part)).collect::<Vec<_>>().join(word)
+    let terms = &matched.rule.terms;
+    let mut asked = Vec::new();
+    guard.for_each_atom(&mut |_, term| {
+        if terms[term].is_constant {
+            asked.extend(reachable(terms, [term], |_| true));
+        }
+    });
+    let has_name = |&part: &TermId| matches!(terms[part].kind, TermKind::Symbolic(_) | TermKind::WidthOf(_));
+    let computed = |term: TermId| {
+        let keeps_names = asked.contains(&term) && reachable(terms, [term], |_| true).iter().any(has_name);
+        if keeps_names { None } else { constant(matched, term) }
     };
-    match *guard {
-        Guard::Holds(term) => writer.condition(term),
-        Guard::NotPoison(term) => question("not_poison", term),
-        Guard::NotUndef(term) => question("not_undef", term),
-        Guard::Hint(Hint::FromTrunc, term) => question("from_trunc", term),
-        Guard::Hint(Hint::FromExtension, term) => question("from_ext", term),
-        Guard::Hint(Hint::Variable, term) => question("variable", term),
-        Guard::Hint(Hint::Original, term) => question("original", term),
-        Guard::Hint(Hint::Unshared, term) => question("unshared", term),
-        Guard::Hint(Hint::Legal, term) => question("legal", term),
-        Guard::All(ref guards) => format!("({})", joined(guards, " and ")),
-        Guard::Any(ref guards) => joined(guards, " or "),
-    }
+    Printer::substituting(matched.rule, &computed).guard(guard)
 }
 
-#[derive(Clone, Copy)]
-struct Writer<'a> {
-    rule: &'a Rule,
-    matched: Option<Match<'a>>,
+/// The value of a term, if it is a constant one that exists.
+pub fn constant(matched: Match<'_>, term: TermId) -> Option<String> {
+    matched.rule.terms[term].is_constant.then(|| matched.whole_constant(term))?.map(spelled)
 }
 
-impl Writer<'_> {
-    fn condition(self, term: TermId) -> String {
-        let text = self.spelled(term, 0, self.rule.terms[term].is_constant);
-        text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).unwrap_or(&text).into()
-    }
-
-    fn term(self, term: TermId, depth: u32) -> String {
-        self.spelled(term, depth, false)
-    }
-
-    /// With `keeps_names`, symbolic constants and widths stay as they are written.
-    fn spelled(self, term: TermId, depth: u32, keeps_names: bool) -> String {
-        let terms = &self.rule.terms;
-        let has_name =
-            |&part: &TermId| matches!(terms[part].kind, TermKind::Symbolic(_) | TermKind::WidthOf(_));
-        if let Some(matched) = self.matched.filter(|_| terms[term].is_constant)
-            && !(keeps_names && reachable(terms, [term], |_| true).iter().any(has_name))
-            && let Some(value) = matched.constant(term)
-        {
-            return value.to_string();
+fn spelled(constant: Constant) -> String {
+    match constant.kind() {
+        ConstantKind::Int(value) => value.to_string(),
+        ConstantKind::Float(value) => format!("{:?}", value.to_f64()),
+        ConstantKind::Aggregate(lanes) => {
+            format!("<{}>", lanes.iter().copied().map(spelled).collect::<Vec<_>>().join(", "))
         }
-        let operand = |operand: &TermId| self.spelled(*operand, depth + 1, keeps_names);
-        match &terms[term].kind {
-            TermKind::Variable(name) | TermKind::Symbolic(name) => name.to_string(),
-            TermKind::Literal(value) => value.to_string(),
-            TermKind::WidthOf(width) => match self.rule.widths[*width] {
-                Width::Matched(Some(name)) => name.to_string(),
-                _ => self
-                    .matched
-                    .and_then(|matched| matched.constant(term))
-                    .map_or("width".into(), |bits| bits.unsigned().to_string()),
-            },
-            TermKind::Converted(inner) => operand(inner),
-            TermKind::Poison => "poison".into(),
-            TermKind::Operation { .. } if depth == MAX_DEPTH => "...".into(),
-            TermKind::Operation { op, flags, operands } => {
-                let operands: Vec<_> = operands.iter().map(operand).collect();
-                match operator(*op).filter(|_| self.matched.is_some() && flags.is_empty()) {
-                    Some(operator) => format!("({} {operator} {})", operands[0], operands[1]),
-                    None => {
-                        let predicate =
-                            if let IntOp::ICmp(predicate) = op { Some(predicate.name()) } else { None };
-                        let words: Vec<_> =
-                            std::iter::once(op.name()).chain(predicate).chain(flags.keywords()).collect();
-                        format!("({} {})", words.join(" "), operands.join(" "))
-                    }
-                }
-            }
-        }
+        _ => "poison".into(),
     }
-}
-
-fn operator(op: IntOp) -> Option<&'static str> {
-    Some(match op {
-        IntOp::Add => "+",
-        IntOp::Sub => "-",
-        IntOp::Mul => "*",
-        IntOp::And => "&",
-        IntOp::Or => "|",
-        IntOp::Xor => "^",
-        IntOp::Shl => "<<",
-        IntOp::LShr => ">>",
-        IntOp::ICmp(predicate) => match predicate {
-            Predicate::Eq => "==",
-            Predicate::Ne => "!=",
-            Predicate::Ult => "<",
-            Predicate::Ule => "<=",
-            Predicate::Ugt => ">",
-            Predicate::Uge => ">=",
-            Predicate::Slt => "<s",
-            Predicate::Sle => "<=s",
-            Predicate::Sgt => ">s",
-            Predicate::Sge => ">=s",
-        },
-        _ => return None,
-    })
 }

@@ -18,7 +18,7 @@ use crate::driver::Round;
 use crate::egraph::{Link, Relation};
 use crate::ir::{InstId, Symbol};
 use crate::rewrite::{Limits, Match, Mismatch, Miss, Scope, diagnose};
-use crate::rules::{Rule, RuleSet, TermKind, Width, reachable};
+use crate::rules::{Printer, Rule, RuleSet, TermKind, reachable};
 use crate::schedule::Schedule;
 use crate::workbench::{Budget, in_units, price_of};
 
@@ -69,7 +69,7 @@ impl Refusal {
             variables: Vec::new(),
         };
         for term in reachable(&rule.terms, [rule.pattern], |term| !term.is_constant) {
-            match (&rule.terms[term].kind, matched.constant(term)) {
+            match (&rule.terms[term].kind, rule_text::constant(matched, term)) {
                 (TermKind::Symbolic(name), Some(value)) => {
                     refusal.constants.push(format!("{name} is {value}"))
                 }
@@ -83,11 +83,10 @@ impl Refusal {
                 _ => {}
             }
         }
-        for (width, ty) in bindings.types.iter().filter(|&(width, _)| rule.widths.is_valid(width)) {
-            if let (Width::Matched(Some(name)), Some(bits)) =
-                (&rule.widths[width], ty.and_then(|ty| ty.int_width()))
-            {
-                refusal.constants.push(format!("{name} is {bits}"));
+        for (id, ty) in &rule.types {
+            if let Some((name, bound)) = ty.name().zip(bindings.types[id]) {
+                let value = bound.int_width().map_or_else(|| bound.to_string(), |bits| bits.to_string());
+                refusal.constants.push(format!("{name} is {value}"));
             }
         }
         refusal
@@ -262,7 +261,7 @@ impl Inquiry<'_> {
     }
 
     fn judge_miss(&self, rule: &Rule, Miss { term, value, mismatch, .. }: Miss) -> (Outcome, String) {
-        let (found, wanted) = (self.lines.definition(value), rule_text::pattern(rule, term));
+        let (found, wanted) = (self.lines.definition(value), Printer::new(rule).term(term));
         let reason = match mismatch {
             Mismatch::Shape => format!("`{found}` does not match `{wanted}`"),
             Mismatch::NoConstant => format!("`{found}` is no constant, as {wanted} has to be"),
@@ -278,6 +277,9 @@ impl Inquiry<'_> {
             Mismatch::Refined => format!(
                 "`{found}` matches only once it is refined, which a pattern with `freeze` does not allow"
             ),
+            Mismatch::FloatEnvironment => {
+                "rules about floats leave a function alone that is `strictfp` or flushes subnormals".into()
+            }
             Mismatch::Condition => {
                 "a guard does not hold, or a constant is not the one that the pattern computes".into()
             }

@@ -1,0 +1,238 @@
+//! The constants that a pattern matches, and those that a rule computes from them, lane by lane.
+//!
+//! A rule is proved for constants without poison or `undef`. Such a lane may be refined to any value, so the
+//! matcher lets it take the value of another lane: `<1, poison, 3>` matches as `<1, 1, 3>`. The match is then
+//! only a refinement. A shuffle's mask is the exception, and keeps its poison lanes.
+
+use smallvec::SmallVec;
+
+use super::bindings::{Bindings, Match};
+use super::program::{Program, Role, Test, Wanted};
+use crate::egraph::Class;
+use crate::ir::{Bits, Constant, ConstantKind, FloatPredicate, Op};
+use crate::rules::{Operator, TermId, TermKind, literal_fits};
+use crate::semantics::{Lane, Operation, evaluate};
+
+/// A longer vector matches only if all its lanes are alike.
+pub const MAX_LANES: u32 = 256;
+
+/// A constant that a pattern has found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Value {
+    /// A scalar, or a vector with this in every lane.
+    Splat(Bits),
+    /// Integers or floats, and perhaps poison and `undef`.
+    Lanes(&'static [Constant]),
+}
+
+impl Value {
+    /// The constant that `class` is, and whether it is exactly that and does not merely refine to it.
+    #[inline]
+    pub fn of(class: &Class, role: Role) -> Option<(Self, bool)> {
+        match class.constant.map(Constant::kind) {
+            Some(&ConstantKind::Int(value)) => Some((Self::Splat(value), true)),
+            Some(ConstantKind::Float(value)) => Some((Self::Splat(value.bits()), true)),
+            Some(ConstantKind::Aggregate(lanes)) if class.ty.lane_width().is_some() => {
+                Self::of_lanes(lanes, role)
+            }
+            _ => class.facts.constant().map(|value| (Self::Splat(value), false)),
+        }
+    }
+
+    fn of_lanes(lanes: &'static [Constant], role: Role) -> Option<(Self, bool)> {
+        // In older releases an `undef` in a mask gives an `undef` lane, which no lane of an operand has to refine.
+        let is_open = |lane: &Constant| lane.is_poison() || (lane.is_undef() && role != Role::Mask);
+        lanes.iter().all(|lane| lane.as_bits().is_some() || is_open(lane)).then_some(())?;
+        let mut values = lanes.iter().filter_map(|lane| lane.as_bits());
+        let first = values.next()?;
+        if role != Role::Mask && values.all(|value| value == first) {
+            return Some((Self::Splat(first), false));
+        }
+        (lanes.len() <= MAX_LANES as usize).then(|| (Self::Lanes(lanes), !lanes.iter().any(is_open)))
+    }
+
+    /// Whether each lane is `literal`, or could be refined to it.
+    pub fn is_literal(self, literal: i128) -> bool {
+        let agrees = |bits: Bits| integer(literal, bits.width()) == Some(bits);
+        match self {
+            Self::Splat(bits) => agrees(bits),
+            Self::Lanes(lanes) => lanes.iter().filter_map(|lane| lane.as_bits()).all(agrees),
+        }
+    }
+
+    /// None for a lane that is poison or `undef`.
+    fn lane(self, index: usize) -> Option<Bits> {
+        match self {
+            Self::Splat(bits) => Some(bits),
+            Self::Lanes(lanes) => lanes[index].as_bits(),
+        }
+    }
+}
+
+impl From<FloatPredicate> for Value {
+    fn from(predicate: FloatPredicate) -> Self {
+        Self::Splat(Bits::new(FloatPredicate::WIDTH, predicate.outcomes().into()))
+    }
+}
+
+/// `value` at `width`, if it fits as a signed or as an unsigned number.
+fn integer(value: i128, width: u32) -> Option<Bits> {
+    literal_fits(value, width).then(|| Bits::from_signed(width, value))
+}
+
+impl Bindings {
+    /// Finds out how the lanes of the matched constants differ.
+    pub fn survey_lanes(&mut self, program: &Program) {
+        (self.is_uniform, self.poison_lanes) = (program.is_lanewise, 0);
+        for (step, value) in program.steps.iter().zip(&self.constants) {
+            if let (Test::Constant(..), Some(Value::Lanes(lanes))) = (step.test, value) {
+                self.is_uniform = false;
+                let poison =
+                    lanes.iter().zip(0..u64::BITS).filter(|(lane, _)| program.is_strict && lane.is_poison());
+                self.poison_lanes |= poison.fold(0, |bits, (_, index)| bits | 1 << index);
+            }
+        }
+    }
+
+    fn is_poison_lane(&self, index: usize) -> bool {
+        self.poison_lanes.checked_shr(index as u32).is_some_and(|bits| bits & 1 != 0)
+    }
+
+    /// A lane of a symbolic constant. Where the pattern is poison anyway, any values will do, so all constants
+    /// take those of one other lane. A guard that relates them then holds there too.
+    fn symbolic_lane(&self, term: TermId, index: usize, keeps_poison: bool) -> Option<Lane> {
+        let lanes = match self.constants[self.binding_steps[term] as usize]? {
+            Value::Splat(bits) => return Some(Lane::Value(bits)),
+            Value::Lanes(lanes) if keeps_poison => {
+                return Some(lanes[index].as_bits().map_or(Lane::Poison, Lane::Value));
+            }
+            Value::Lanes(lanes) => lanes,
+        };
+        let index =
+            if self.is_poison_lane(index) { self.poison_lanes.trailing_ones() as usize } else { index };
+        lanes.get(index).into_iter().chain(lanes).find_map(|lane| lane.as_bits()).map(Lane::Value)
+    }
+}
+
+impl Match<'_> {
+    /// How many lanes of `term` have to be looked at.
+    pub(super) fn lane_count(&self, term: TermId) -> Option<usize> {
+        if self.bindings.is_uniform {
+            return Some(1);
+        }
+        Some(self.shape(self.rule.terms[term].shape)?.map_or(1, |lanes| lanes.count as usize))
+    }
+
+    /// Each lane of a constant term that has to be looked at.
+    pub(super) fn lanes(&self, term: TermId) -> Option<impl Iterator<Item = Option<Lane>>> {
+        Some((0..self.lane_count(term)?).map(move |index| self.lane(term, index)))
+    }
+
+    /// The value of a constant term, if it is the same in all lanes.
+    pub fn constant(&self, term: TermId) -> Option<Bits> {
+        let mut lanes = self.lanes(term)?;
+        let first = lanes.next()??;
+        lanes.all(|lane| lane == Some(first)).then_some(first)?.value()
+    }
+
+    /// The value of a constant term; none where the rule does not apply for want of it.
+    pub fn whole_constant(&self, term: TermId) -> Option<Constant> {
+        let ty = self.ty(term)?;
+        let of_lane = |ty, lane: Lane| {
+            lane.value().map_or_else(|| Constant::poison(ty), |bits| Constant::from_bits(ty, bits))
+        };
+        let lanes: SmallVec<[Lane; 1]> = self.lanes(term)?.collect::<Option<_>>()?;
+        Some(match lanes.iter().all(|&lane| lane == lanes[0]) {
+            true => of_lane(ty, lanes[0]),
+            false => Constant::new(
+                ty,
+                ConstantKind::Aggregate(lanes.iter().map(|&lane| of_lane(ty.scalar(), lane)).collect()),
+            ),
+        })
+    }
+
+    /// Whether the constants that the pattern computes are those that it matched.
+    pub fn has_computed_constants(&self) -> bool {
+        self.program.steps.iter().zip(&self.bindings.constants).all(|(step, &found)| {
+            let (Test::Constant(Wanted::Computed, _), Some(found)) = (step.test, found) else { return true };
+            let agrees = |(index, lane): (usize, Option<Lane>)| {
+                let found = found.lane(index).filter(|_| !self.bindings.is_poison_lane(index));
+                lane.is_some_and(|lane| found.is_none_or(|found| lane == Lane::Value(found)))
+            };
+            self.lanes(step.term).is_some_and(|lanes| lanes.enumerate().all(agrees))
+        })
+    }
+
+    /// One lane of a constant term. A scalar has the same value at every index.
+    pub(super) fn lane(&self, id: TermId, index: usize) -> Option<Lane> {
+        let term = &self.rule.terms[id];
+        let width = || self.width(term.ty).filter(|&width| width <= Bits::MAX_WIDTH);
+        let fitting = |value: u128| Some(Bits::new(width()?, value)).filter(|bits| bits.unsigned() == value);
+        let bits = match term.kind {
+            TermKind::Symbolic(_) => return self.bindings.symbolic_lane(id, index, term.may_be_poison),
+            TermKind::Poison => return Some(Lane::Poison),
+            TermKind::Variable(_) | TermKind::Null => None,
+            TermKind::Literal(value) => integer(value, width()?),
+            TermKind::FloatLiteral(value) => {
+                Some(value.exactly_as(self.element(term.ty)?.modelled_float()?)?.bits())
+            }
+            TermKind::WidthOf(ty) => fitting(self.width(ty)?.into()),
+            TermKind::LengthOf(shape) => fitting(self.shape(shape)?.map_or(1, |lanes| lanes.count.into())),
+            TermKind::LaneIndex => fitting(index as u128),
+            TermKind::BigEndian => Some(Bits::from_bool(self.env.module.layout.big_endian)),
+            TermKind::Converted(operand) => match self.lane(operand, index)? {
+                Lane::Value(bits) => fitting(bits.unsigned()),
+                Lane::Poison => return Some(Lane::Poison),
+            },
+            TermKind::Operation { .. } => {
+                return self
+                    .computed_lane(id, index)
+                    .filter(|&lane| lane != Lane::Poison || term.may_be_poison);
+            }
+        };
+        bits.map(Lane::Value)
+    }
+
+    fn computed_lane(&self, id: TermId, index: usize) -> Option<Lane> {
+        let term = &self.rule.terms[id];
+        let TermKind::Operation { op, flags, ref operands, .. } = term.kind else { return None };
+        if let Some(op) = op.as_int() {
+            let mut lanes = [Lane::Poison; 3];
+            for (lane, &operand) in lanes.iter_mut().zip(operands) {
+                *lane = self.lane(operand, index)?;
+            }
+            let width = self.width(term.ty).filter(|&width| width <= Bits::MAX_WIDTH)?;
+            op.exists_at(self.width(self.rule.terms[operands[0]].ty)?, width).then_some(())?;
+            return evaluate(op, flags, width, &lanes[..operands.len()]).ok();
+        }
+        let is_lanewise = !self.rule.mixes_lanes(id);
+        let type_of =
+            |term: TermId| if is_lanewise { self.element(self.rule.terms[term].ty) } else { self.ty(term) };
+        let (pure, operands) = self.operation(id)?;
+        let (ty, types) =
+            (type_of(id)?, operands.iter().map(|&id| type_of(id)).collect::<Option<SmallVec<[_; 3]>>>()?);
+        op.exists_at(types[0], ty).then_some(())?;
+        let operation = Operation {
+            op: pure,
+            flags,
+            ty,
+            operand_types: &types,
+            is_big_endian: self.env.module.layout.big_endian,
+        };
+        operation.lane(index, |position, lane| {
+            self.lane(operands[position], if is_lanewise { index } else { lane })
+        })
+    }
+
+    /// The operation of a term as the IR has it, and its operands there.
+    pub(super) fn operation(&self, id: TermId) -> Option<(Op, &[TermId])> {
+        let term = &self.rule.terms[id];
+        match (term.operator()?, term.operands()) {
+            (Operator::FCmp, [predicate, operands @ ..]) => {
+                let outcomes = self.lane(*predicate, 0)?.value()?.unsigned();
+                Some((Op::FCmp(FloatPredicate::from_outcomes(outcomes as u8)), operands))
+            }
+            (op, operands) => Some((op.op()?, operands)),
+        }
+    }
+}

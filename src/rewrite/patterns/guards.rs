@@ -1,0 +1,123 @@
+//! Decides the guards of a rule whose pattern has matched.
+
+use smallvec::SmallVec;
+
+use super::bindings::Match;
+use crate::analysis::Facts;
+use crate::egraph::{Traits, is_null_invalid};
+use crate::ir::{Bits, CastOp, Flags, IntOp, Op};
+use crate::rules::{Guard, Hint, ScalarType, TermId, TermKind};
+use crate::semantics::{Lane, Operation};
+
+impl Match<'_> {
+    pub fn holds(&self, guard: &Guard) -> bool {
+        let address = |term| self.address(self.bindings.classes[term]);
+        let is_bound =
+            |term: TermId| !matches!(self.rule.terms[term].kind, TermKind::Null | TermKind::Poison);
+        match *guard {
+            Guard::Holds(term) => {
+                self.lane_count(term).is_some_and(|count| (0..count).all(|lane| self.is_true(term, lane)))
+            }
+            Guard::NotPoison(term) => self.guarantees(term).is_not_poison(),
+            Guard::NotUndef(term) => self.guarantees(term).is_not_undef(),
+            Guard::NullIsInvalid(term) => {
+                let space = self.element(self.rule.terms[term].ty).and_then(|ty| ty.address_space());
+                space.is_some_and(|space| is_null_invalid(self.function, space))
+            }
+            Guard::Dereferenceable(pointer, bytes) => {
+                is_bound(pointer)
+                    && self.constant(bytes).is_some_and(|bytes| address(pointer).reaches(bytes.unsigned()))
+            }
+            Guard::DistinctObjects(first, second) => {
+                is_bound(first) && is_bound(second) && address(first).is_apart_from(&address(second))
+            }
+            Guard::Hint(hint, term) => self.hint(hint, term),
+            Guard::All(ref guards) => guards.iter().all(|guard| self.holds(guard)),
+            Guard::Any(ref guards) => guards.iter().any(|guard| self.holds(guard)),
+        }
+    }
+
+    fn is_true(&self, term: TermId, lane: usize) -> bool {
+        if self.rule.terms[term].is_constant {
+            return self.lane(term, lane).is_some_and(|lane| lane != Lane::Value(Bits::from_bool(false)));
+        }
+        self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true))
+    }
+
+    /// Facts that say whether a term of the pattern can be poison or `undef`.
+    fn guarantees(&self, id: TermId) -> Facts {
+        let term = &self.rule.terms[id];
+        match term.kind {
+            _ if term.may_be_poison => Facts::unknown(None),
+            TermKind::Poison => Facts::unknown(None),
+            _ if term.is_constant || matches!(term.kind, TermKind::Null) => {
+                Facts::unknown(None).assume_noundef()
+            }
+            _ => *self.graph.facts(self.bindings.classes[id]),
+        }
+    }
+
+    fn hint(&self, hint: Hint, id: TermId) -> bool {
+        let term = &self.rule.terms[id];
+        let is_bound = !term.is_constant && !matches!(term.kind, TermKind::Null | TermKind::Poison);
+        let class = is_bound.then(|| self.graph.class(self.bindings.classes[id]));
+        match hint {
+            Hint::FromTrunc => class.is_some_and(|class| class.traits.contains(Traits::FROM_TRUNC)),
+            Hint::FromExtension => class.is_some_and(|class| class.traits.contains(Traits::FROM_EXTENSION)),
+            Hint::Variable => {
+                class.is_some_and(|class| class.constant.is_none() && class.facts.constant().is_none())
+            }
+            Hint::Original => class.is_none_or(|class| class.original.is_some()),
+            Hint::Unshared => class.is_none_or(|class| !class.traits.contains(Traits::SHARED)),
+            Hint::Legal => self
+                .width(term.ty)
+                .is_some_and(|width| self.env.cost.legal_widths(self.env.module).contains(&width)),
+        }
+    }
+
+    /// What is known of one lane of a term. For a pointer, that is what is known of its address as an integer.
+    fn facts(&self, id: TermId, lane: usize) -> Option<Facts> {
+        let term = &self.rule.terms[id];
+        let pointer_width = || self.width(term.ty).filter(|&width| width <= Bits::MAX_WIDTH);
+        match term.kind {
+            TermKind::Poison => Some(Facts::unknown(self.element(term.ty)?.modelled_width())),
+            TermKind::Null => pointer_width().map(|width| Facts::exactly(Bits::zero(width))),
+            _ if term.is_constant => {
+                Some(Facts::of_bits(self.element(term.ty)?, self.lane(id, lane)?.value()?))
+            }
+            TermKind::Operation { flags, .. } if !self.program.opened.contains(id) => {
+                self.transfer(id, flags, lane)
+            }
+            _ if matches!(self.rule.types[term.ty], ScalarType::Pointer(_)) => {
+                Some(self.address(self.bindings.classes[id]).facts(pointer_width()?))
+            }
+            _ => Some(*self.graph.facts(self.bindings.classes[id])),
+        }
+    }
+
+    /// The facts of an operation that only a guard has.
+    fn transfer(&self, id: TermId, flags: Flags, lane: usize) -> Option<Facts> {
+        let (op, operands) = self.operation(id)?;
+        let element = |term: TermId| self.element(self.rule.terms[term].ty);
+        let (mut types, mut facts) = (SmallVec::<[_; 3]>::new(), SmallVec::<[_; 3]>::new());
+        for &operand in operands {
+            types.push(element(operand)?);
+            facts.push(self.facts(operand, lane)?);
+        }
+        let ty = element(id)
+            .filter(|&ty| self.rule.terms[id].operator().is_some_and(|op| op.exists_at(types[0], ty)))?;
+        let op = match op {
+            _ if ty.address_space().is_some() => return None,
+            Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) => match facts[0].width()?.cmp(&ty.int_width()?) {
+                std::cmp::Ordering::Equal => return Some(facts[0]),
+                std::cmp::Ordering::Less => Op::Int(IntOp::ZExt),
+                std::cmp::Ordering::Greater => Op::Int(IntOp::Trunc),
+            },
+            _ => op,
+        };
+        Some(Facts::of_operation(
+            &Operation { op, flags, ty, operand_types: &types, is_big_endian: false },
+            &facts,
+        ))
+    }
+}

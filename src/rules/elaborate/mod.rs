@@ -1,0 +1,343 @@
+//! Turns the text of one rule into typed terms and guards.
+
+mod annotations;
+mod guards;
+mod operations;
+
+use cranelift_entity::PrimaryMap;
+use smallvec::SmallVec;
+
+pub use self::operations::INTEGER_OPERATORS;
+use super::infer::{Derivation, ShapeFacts, Shapes, Sort, Types};
+use super::scope::Scope;
+use super::syntax::{Checked, Form, Format, Node, RuleText, Span};
+use super::{Guard, Rule, RuleKind, ShapeId, Term, TermId, TermKind, TypeId, validate, walk};
+use crate::ir::{Float, FloatKind, FloatPredicate, IntOp, Op, Predicate, Symbol};
+
+/// Macros can make a short text stand for a rule of any size.
+const MAX_STEPS: u32 = 4096;
+const MAX_DEPTH: u32 = 300;
+
+type Operands = SmallVec<[TermId; 3]>;
+
+pub fn elaborate(name: Symbol, text: &RuleText, format: Format, scope: &Scope) -> Checked<Rule> {
+    let kind = if text.arrow.word == "=>" { RuleKind::Refinement } else { RuleKind::Equality };
+    let directed = |pattern, replacement| {
+        Elaborator::new(format).rule(name, kind, [pattern, replacement], text.guard.as_ref(), scope)
+    };
+    let mut rule = directed(&text.pattern, &text.replacement)?;
+    if text.arrow.word == "<=>" {
+        let reverse = directed(&text.replacement, &text.pattern).map_err(|mut mistake| {
+            mistake.cause += " (as `<=>` reads the rule from right to left)";
+            mistake
+        })?;
+        rule.reverse = Some(Box::new(reverse));
+    }
+    Ok(rule)
+}
+
+/// What a capitalized name stands for.
+#[derive(Clone, Copy)]
+enum Named {
+    Type(TypeId),
+    Length(ShapeId),
+}
+
+struct Elaborator {
+    format: Format,
+    terms: PrimaryMap<TermId, Term>,
+    places: PrimaryMap<TermId, Span>,
+    types: Types,
+    shapes: Shapes,
+    term_names: SmallVec<[(Symbol, TermId); 8]>,
+    type_names: SmallVec<[(Symbol, Named); 4]>,
+    /// Only the pattern brings in new variables.
+    in_pattern: bool,
+    steps: u32,
+    depth: u32,
+}
+
+impl Elaborator {
+    fn new(format: Format) -> Self {
+        Self {
+            format,
+            terms: PrimaryMap::with_capacity(8),
+            places: PrimaryMap::with_capacity(16),
+            types: Types::default(),
+            shapes: Shapes::default(),
+            term_names: SmallVec::new(),
+            type_names: SmallVec::new(),
+            in_pattern: true,
+            steps: 0,
+            depth: 0,
+        }
+    }
+
+    fn rule(
+        mut self,
+        name: Symbol,
+        kind: RuleKind,
+        [left, right]: [&Node; 2],
+        guard: Option<&Node>,
+        scope: &Scope,
+    ) -> Checked<Rule> {
+        let pattern = self.term(left, scope)?;
+        if self.terms[pattern].operator().is_none() || self.terms[pattern].is_constant {
+            return left.at.mistake("the pattern must be an operation with a variable in it");
+        }
+        self.close_pattern(pattern)?;
+        let mut replacement = self.term(right, scope)?;
+        self.types.unify(self.terms[replacement].ty, self.terms[pattern].ty, right.at)?;
+        if self.is_scalar_constant(replacement) {
+            replacement = self.splat(replacement, right.at);
+        }
+        self.shapes.unify(self.terms[pattern].shape, self.terms[replacement].shape, right.at)?;
+        let mut guards = match guard {
+            Some(guard) => guards::conjuncts(self.guard(guard, scope, false)?),
+            None => Vec::new(),
+        };
+        self.add_conditions(&mut guards)?;
+        self.mark_poison_lanes(pattern);
+        let Self { mut terms, types, shapes, places, .. } = self;
+        let (types, shapes) = (types.finish(&mut terms)?, shapes.finish(&mut terms)?);
+        let rule = Rule { name, kind, terms, types, shapes, pattern, replacement, guards, reverse: None };
+        validate::validate(&rule, &places)?;
+        Ok(rule)
+    }
+
+    fn close_pattern(&mut self, pattern: TermId) -> Checked<()> {
+        self.in_pattern = false;
+        let matched = walk::reachable(&self.terms, [pattern], |term| !term.is_constant);
+        for &id in &matched {
+            self.types.mark_matched(self.terms[id].ty);
+            self.shapes.facts(self.terms[id].shape).is_matched = true;
+        }
+        for &(name, id) in &self.term_names {
+            if self.terms[id].operands().is_empty() && !matched.contains(&id) {
+                let cause = format!("the pattern computes with `{name}`, but never matches it on its own");
+                return self.places[id].mistake(cause);
+            }
+        }
+        Ok(())
+    }
+
+    /// A width or a length that is computed, and also known in another way, has to come out the same.
+    fn add_conditions(&mut self, guards: &mut Vec<Guard>) -> Checked<()> {
+        let mut equations = Vec::new();
+        for (ty, derivation, at) in self.types.take_conditions()? {
+            let value = match derivation {
+                Derivation::Computed(term) => term,
+                Derivation::Offset(of) | Derivation::Register(of) => {
+                    self.number_leaf(TermKind::WidthOf(of), at)
+                }
+            };
+            equations.push((TermKind::WidthOf(ty), value, at));
+        }
+        let lengths = self.shapes.take_conditions()?.into_iter();
+        equations.extend(lengths.map(|(shape, value, at)| (TermKind::LengthOf(shape), value, at)));
+        for (actual, value, at) in equations {
+            let actual = self.number_leaf(actual, at);
+            guards.push(Guard::Holds(self.plain(IntOp::ICmp(Predicate::Eq), [actual, value], at)?));
+        }
+        Ok(())
+    }
+
+    fn mark_poison_lanes(&mut self, pattern: TermId) {
+        if self.format == Format::Integers {
+            return;
+        }
+        for id in walk::reachable(&self.terms, [pattern], |term| !term.is_constant) {
+            if let (Some(Op::ShuffleVector), &[_, _, mask]) = (self.terms[id].op(), self.terms[id].operands())
+            {
+                self.terms[mask].may_be_poison = matches!(self.terms[mask].kind, TermKind::Symbolic(_));
+            }
+        }
+        for id in self.terms.keys() {
+            let passes_poison = |&operand: &TermId| {
+                self.terms[operand].may_be_poison || matches!(self.terms[operand].kind, TermKind::Poison)
+            };
+            let inherits = self.terms[id].is_constant && self.terms[id].operands().iter().any(passes_poison);
+            self.terms[id].may_be_poison |= inherits;
+        }
+    }
+
+    fn push(&mut self, kind: TermKind, ty: TypeId, shape: ShapeId, is_constant: bool, at: Span) -> TermId {
+        self.places.push(at);
+        self.terms.push(Term { kind, ty, shape, is_constant, may_be_poison: false })
+    }
+
+    fn leaf(&mut self, kind: TermKind, sort: Option<Sort>, at: Span) -> TermId {
+        let is_constant = !matches!(kind, TermKind::Variable(_) | TermKind::Poison | TermKind::Null);
+        let (ty, shape) = (self.types.unknown(at), self.shapes.unknown(at));
+        self.types.facts(ty).sort = sort;
+        self.push(kind, ty, shape, is_constant, at)
+    }
+
+    /// An integer that takes the width of the place where it stands.
+    fn number_leaf(&mut self, kind: TermKind, at: Span) -> TermId {
+        self.leaf(kind, Some(Sort::Int(None)), at)
+    }
+
+    fn sort(&self, term: TermId) -> Option<Sort> {
+        self.types.sort(self.terms[term].ty)
+    }
+
+    /// Whether it may stand for all lanes of a vector. In the pattern a constant has the shape that it matches.
+    fn is_scalar_constant(&self, term: TermId) -> bool {
+        !self.in_pattern && self.terms[term].is_constant && self.shapes.is_scalar(self.terms[term].shape)
+    }
+
+    /// A scalar constant in any shape.
+    fn splat(&mut self, term: TermId, at: Span) -> TermId {
+        let shape = self.shapes.unknown(at);
+        self.push(TermKind::Converted(term), self.terms[term].ty, shape, true, at)
+    }
+
+    /// Refuses `what` in a file of format 1.
+    fn needs_types(&self, what: &str, at: Span) -> Checked<()> {
+        match self.format {
+            Format::Typed => Ok(()),
+            Format::Integers => at.mistake(format!("`{what}` needs `format 2` at the top of the file")),
+        }
+    }
+
+    /// Runs one level of a recursion over the text.
+    fn nested<T>(&mut self, at: Span, level: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
+        if self.steps > MAX_STEPS || self.depth > MAX_DEPTH {
+            return at.mistake("the rule is too large once its macros are expanded");
+        }
+        let result = level(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn term(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {
+        let term = self.nested(scope.locate(node), |this| this.term_without_type(node, scope))?;
+        if let Some(written) = &node.width {
+            self.annotate(term, written, scope)?;
+        }
+        Ok(term)
+    }
+
+    fn term_without_type(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {
+        if let Some(argument) = scope.argument(node) {
+            let term = argument.term.get().map_or_else(|| self.term(argument.node, argument.scope), Ok)?;
+            argument.term.set(Some(term));
+            return Ok(term);
+        } else if let Some((body, inner)) = scope.expand(node)? {
+            return self.term(body, &inner);
+        }
+        match node.form {
+            Form::Word => self.word(node, scope),
+            Form::Call => self.call(node, scope),
+            Form::Operator => self.infix(node, scope),
+            Form::Braced => self.constant(&node.operands[0], scope),
+            Form::Vector => unreachable!("the grammar has vector types only after a colon"),
+            Form::Named => {
+                let (term, name) = (self.term(&node.operands[0], scope)?, Symbol::new(node.word));
+                if self.term_names.iter().any(|(known, _)| *known == name) {
+                    return node.at.mistake(format!("`{name}` already stands for something else"));
+                }
+                self.term_names.push((name, term));
+                Ok(term)
+            }
+        }
+    }
+
+    fn constant(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {
+        let term = self.term(node, scope)?;
+        if !self.terms[term].is_constant {
+            let cause = "only numbers, widths and constants such as `C` can be computed with here";
+            return scope.locate(node).mistake(cause);
+        }
+        Ok(term)
+    }
+
+    /// A constant integer whose own width does not matter.
+    fn number(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {
+        let term = self.constant(node, scope)?;
+        self.types.require(self.terms[term].ty, Sort::Int(None), scope.locate(node))?;
+        self.types.facts(self.terms[term].ty).has_default = true;
+        Ok(term)
+    }
+
+    fn word(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {
+        let (word, at) = (scope.word(node).0, scope.locate(node));
+        if let Some(term) = self.literal(word, at)? {
+            return Ok(term);
+        } else if !scope.is_rule() {
+            return at.mistake(format!("this macro mentions `{word}`, which is none of its parameters"));
+        }
+        let name = Symbol::new(word);
+        if let Some(&(_, term)) = self.term_names.iter().find(|(known, _)| *known == name) {
+            return Ok(term);
+        }
+        let kind = match word.as_bytes()[0] {
+            _ if is_type_name(word) => {
+                let kind = match self.named(name, at) {
+                    Named::Type(ty) => TermKind::WidthOf(ty),
+                    Named::Length(shape) => TermKind::LengthOf(shape),
+                };
+                return Ok(self.number_leaf(kind, at));
+            }
+            _ if !self.in_pattern => return at.mistake(format!("the pattern does not bind `{word}`")),
+            b'C' => TermKind::Symbolic(name),
+            _ => TermKind::Variable(name),
+        };
+        let term = self.leaf(kind, None, at);
+        self.term_names.push((name, term));
+        Ok(term)
+    }
+
+    /// None for a word that is a name.
+    fn literal(&mut self, word: &str, at: Span) -> Checked<Option<TermId>> {
+        let float = |value| (TermKind::FloatLiteral(value), Sort::Float(None));
+        let infinity = Float::infinity(FloatKind::Double);
+        let (kind, sort) = match word {
+            "poison" => return Ok(Some(self.leaf(TermKind::Poison, None, at))),
+            "undef" => return at.mistake("a rule cannot name `undef`; a variable matches it"),
+            "true" | "false" => (TermKind::Literal((word == "true").into()), Sort::Int(Some(1))),
+            "-inf" => self.needs_types(word, at).map(|()| float(infinity.with_sign(true)))?,
+            _ if word.starts_with(|first: char| first.is_ascii_digit() || first == '-') => {
+                if word.contains('.') {
+                    self.needs_types(word, at)?;
+                    float(Float::double(
+                        word.parse().or_else(|_| at.mistake(format!("`{word}` is no number")))?,
+                    ))
+                } else {
+                    (TermKind::Literal(integer(word, at)?), Sort::Int(None))
+                }
+            }
+            _ if self.format == Format::Integers => return Ok(None),
+            "inf" => float(infinity),
+            "nan" => float(Float::nan(FloatKind::Double)),
+            "null" => (TermKind::Null, Sort::Pointer),
+            "big_endian" => (TermKind::BigEndian, Sort::Int(Some(1))),
+            "lane" => {
+                let term = self.number_leaf(TermKind::LaneIndex, at);
+                *self.shapes.facts(self.terms[term].shape) = ShapeFacts::VECTOR;
+                return Ok(Some(term));
+            }
+            _ => return Ok(FloatPredicate::from_name(word).map(|predicate| self.predicate(predicate, at))),
+        };
+        Ok(Some(self.leaf(kind, Some(sort), at)))
+    }
+
+    fn predicate(&mut self, predicate: FloatPredicate, at: Span) -> TermId {
+        let sort = Sort::Int(Some(FloatPredicate::WIDTH));
+        self.leaf(TermKind::Literal(predicate.outcomes().into()), Some(sort), at)
+    }
+}
+
+fn is_type_name(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_uppercase() && first != 'C')
+}
+
+fn integer(word: &str, at: Span) -> Checked<i128> {
+    let parsed = match word.split_once("0x") {
+        Some((sign @ ("" | "-"), digits)) => i128::from_str_radix(&format!("{sign}{digits}"), 16),
+        _ => word.parse(),
+    };
+    parsed.or_else(|_| at.mistake(format!("`{word}` is not a signed number of at most 128 bits")))
+}
