@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::choices::{ChoiceId, Choices, Timing};
 use super::exact::{self, Exact};
-use super::planner::{Planner, Shunned};
+use super::planner::{Avoided, Planner};
 use super::selection::{Mark, Selection, Total};
 use crate::egraph::{Graph, Table, Traits};
 
@@ -67,7 +67,7 @@ impl Greedy<'_> {
     /// Tries the other choices of one class.
     fn switch(&mut self, class: Id) {
         let Some(current) = self.selection.chosen(class) else { return };
-        let before = self.give_up(&[class], Shunned::Class(class));
+        let before = self.give_up(&[class], Avoided::Class(class));
         let open = self.selection.mark();
         let mut best = (before.total, None);
         for choice in self.choices.of(class).filter(|&choice| choice != current) {
@@ -84,7 +84,7 @@ impl Greedy<'_> {
     fn search(&mut self, region: &[Id], exact: &mut Exact<'_>) -> bool {
         let in_use: Vec<Id> =
             region.iter().copied().filter(|&class| self.selection.chosen(class).is_some()).collect();
-        let before = self.give_up(&in_use, Shunned::Nothing);
+        let before = self.give_up(&in_use, Avoided::Nothing);
         let mut open: Vec<Id> = region.iter().chain(&self.orphans).copied().collect();
         open.retain(|&class| self.selection.chosen(class).is_none());
         open.sort_unstable();
@@ -125,7 +125,7 @@ impl Greedy<'_> {
             }
         }
         affected.sort_unstable();
-        self.replan(&affected, Shunned::Class(class));
+        self.replan(&affected, Avoided::Class(class));
     }
 
     /// Tries each connected set of operations on one type, or on pointers into copies, as a whole.
@@ -136,14 +136,14 @@ impl Greedy<'_> {
             {
                 let Some(kind) = self.kind_of(start).filter(|_| !is_seen[start]) else { continue };
                 if let Some(web) = self.web_around(start, kind, &mut is_seen) {
-                    _ = self.replan(&web, kind) || self.replan(&web, Shunned::Nothing);
+                    _ = self.replan(&web, kind) || self.replan(&web, Avoided::Nothing);
                 }
             }
         }
     }
 
     /// The web with the classes that use it, unless switching one class at a time gets as far.
-    fn web_around(&self, start: Id, kind: Shunned, is_seen: &mut Table<bool>) -> Option<Vec<Id>> {
+    fn web_around(&self, start: Id, kind: Avoided, is_seen: &mut Table<bool>) -> Option<Vec<Id>> {
         let (mut web, mut sinks, mut next) = (vec![start], Vec::new(), 0);
         is_seen[start] = true;
         while let Some(&member) = web.get(next) {
@@ -173,14 +173,14 @@ impl Greedy<'_> {
         })
     }
 
-    fn kind_of(&self, class: Id) -> Option<Shunned> {
+    fn kind_of(&self, class: Id) -> Option<Avoided> {
         let choice = &self.choices[self.selection.chosen(class)?];
         if self.graph.class(class).traits.contains(Traits::INTO_COPY) {
-            return Some(Shunned::Copies);
+            return Some(Avoided::Copies);
         }
         let (ty, is_movable) =
             (self.graph.ty(class), choice.node.is_none_or(|node| self.graph.node(node).is_movable()));
-        (is_movable && ty.int_width().is_some()).then_some(Shunned::Type(ty))
+        (is_movable && ty.int_width().is_some()).then_some(Avoided::Type(ty))
     }
 
     fn is_operation(&self, class: Id) -> bool {
@@ -190,8 +190,8 @@ impl Greedy<'_> {
     }
 
     /// Plans `classes` anew, and keeps the result if it is better.
-    fn replan(&mut self, classes: &[Id], shunned: Shunned) -> bool {
-        let before = self.give_up(classes, shunned);
+    fn replan(&mut self, classes: &[Id], avoided: Avoided) -> bool {
+        let before = self.give_up(classes, avoided);
         let wanted: Vec<Id> =
             classes.iter().copied().filter(|&class| self.selection.references(class) > 0).collect();
         let is_taken =
@@ -205,9 +205,9 @@ impl Greedy<'_> {
     }
 
     /// Begins a move.
-    fn give_up(&mut self, classes: &[Id], shunned: Shunned) -> Mark {
+    fn give_up(&mut self, classes: &[Id], avoided: Avoided) -> Mark {
         let before = self.selection.mark();
-        self.planner.begin(BASE_FUEL + FUEL_PER_CLASS * classes.len(), before.total.price, shunned);
+        self.planner.begin(BASE_FUEL + FUEL_PER_CLASS * classes.len(), before.total.price, avoided);
         self.orphans.clear();
         classes.iter().for_each(|&class| self.release(class));
         let mut next = 0;

@@ -13,12 +13,12 @@ use crate::ir::Type;
 /// What a node that is not in the input costs on top, to lose ties.
 const NOVELTY: f64 = 1e-6;
 
-/// How many times dearer a shunned class is taken to be.
-const SHUNNING: f64 = 8.0;
+/// How many times dearer an avoided class is taken to be.
+const AVOIDANCE: f64 = 8.0;
 
 /// What a plan should do without.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shunned {
+pub enum Avoided {
     Nothing,
     Class(Id),
     Type(Type),
@@ -56,7 +56,7 @@ pub struct Planner<'a> {
     fuel: usize,
     /// The total price before the move.
     ceiling: u64,
-    shunned: Shunned,
+    avoided: Avoided,
     stack: Vec<Frame>,
 }
 
@@ -69,16 +69,16 @@ impl<'a> Planner<'a> {
             generation: 0,
             fuel: 0,
             ceiling: 0,
-            shunned: Shunned::Nothing,
+            avoided: Avoided::Nothing,
             stack: Vec::new(),
         }
     }
 
     /// Forgets the last move.
-    pub fn begin(&mut self, fuel: usize, ceiling: u64, shunned: Shunned) {
-        (self.generation, self.fuel, self.ceiling, self.shunned) =
-            (self.generation + 1, fuel, ceiling, shunned);
-        if let Shunned::Class(class) = shunned {
+    pub fn begin(&mut self, fuel: usize, ceiling: u64, avoided: Avoided) {
+        (self.generation, self.fuel, self.ceiling, self.avoided) =
+            (self.generation + 1, fuel, ceiling, avoided);
+        if let Avoided::Class(class) = avoided {
             self.entry_mut(class).cost = Some(f64::INFINITY);
         }
     }
@@ -177,13 +177,13 @@ impl<'a> Planner<'a> {
 
     fn own_cost(&self, id: ChoiceId) -> f64 {
         let choice = &self.choices[id];
-        let is_shunned = match self.shunned {
-            Shunned::Type(ty) => self.graph.ty(choice.class) == ty,
-            Shunned::Copies => self.graph.class(choice.class).traits.contains(Traits::INTO_COPY),
-            Shunned::Nothing | Shunned::Class(_) => false,
+        let is_avoided = match self.avoided {
+            Avoided::Type(ty) => self.graph.ty(choice.class) == ty,
+            Avoided::Copies => self.graph.class(choice.class).traits.contains(Traits::INTO_COPY),
+            Avoided::Nothing | Avoided::Class(_) => false,
         };
         let cost = choice.total() as f64;
-        (if is_shunned { cost * SHUNNING } else { cost }) + if choice.is_new { NOVELTY } else { 0.0 }
+        (if is_avoided { cost * AVOIDANCE } else { cost }) + if choice.is_new { NOVELTY } else { 0.0 }
     }
 
     /// A cast of a value is expected to be needed as often as that value was.

@@ -16,7 +16,7 @@ use crate::lower::{Role, Saturated};
 pub struct Instance {
     pub slot: Slot,
     /// The instruction of the input that it takes over from.
-    pub heir_of: Option<InstId>,
+    pub replaces: Option<InstId>,
 }
 
 type Instances = SmallVec<[Instance; 1]>;
@@ -40,7 +40,7 @@ impl Placement {
             if let Some((term, slot)) = terms.of_inst(inst, saturated).zip(slots.open_from(slots.of(inst)))
                 && slot >= placer.earliest[term]
             {
-                homes[term].push(Instance { slot, heir_of: Some(inst) });
+                homes[term].push(Instance { slot, replaces: Some(inst) });
             }
         }
         let mut uses = fixed_uses(terms, slots, saturated);
@@ -127,7 +127,7 @@ impl Placer<'_> {
                     .iter()
                     .copied()
                     .find(|home| home.slot == slot)
-                    .unwrap_or(Instance { slot, heir_of: None })
+                    .unwrap_or(Instance { slot, replaces: None })
             ]);
         }
         let mut instances = Instances::new();
@@ -142,13 +142,15 @@ impl Placer<'_> {
             }
             let mut instance = match outermost.filter(|home| self.slots.dominates(home.slot, used)) {
                 Some(home) => home,
-                None => Instance { slot: self.out_of_loops(id, self.slots.open_up_to(used)?), heir_of: None },
+                None => {
+                    Instance { slot: self.out_of_loops(id, self.slots.open_up_to(used)?), replaces: None }
+                }
             };
             while let Some(slot) = instances
                 .last()
                 .and_then(|last| self.shared_slot(id, last.slot, instance.slot, homes.is_empty()))
             {
-                instance = Instance { slot, heir_of: instances.pop()?.heir_of.or(instance.heir_of) };
+                instance = Instance { slot, replaces: instances.pop()?.replaces.or(instance.replaces) };
             }
             instances.push(instance);
         }

@@ -108,10 +108,10 @@ impl Rebuilder<'_> {
         id
     }
 
-    fn compute(&mut self, id: TermId, mut op: Op, Instance { slot, heir_of }: Instance) -> InstId {
+    fn compute(&mut self, id: TermId, mut op: Op, Instance { slot, replaces }: Instance) -> InstId {
         let (term, place) = (&self.terms.terms[id], self.slots.inst(slot));
         let mut operands: SmallVec<[Value; 3]> = term.args.iter().map(|&arg| self.value(arg, slot)).collect();
-        let before = heir_of.map(|inst| &self.old[inst]);
+        let before = replaces.map(|inst| &self.old[inst]);
         let was = before.and_then(Inst::as_pure);
         if let Some((was, commuted)) = was.as_ref().zip(op.commuted())
             && was.op == commuted
@@ -151,7 +151,7 @@ impl Rebuilder<'_> {
                 )
             },
         };
-        if heir_of == Some(place) {
+        if replaces == Some(place) {
             self.new[place] = inst;
             self.inserted[place].push(place);
             place

@@ -12,7 +12,7 @@ use crate::rewrite::{Candidate, Event, Limits};
 
 /// In one iteration a rule may add one node for so many that the graph has, or [`LEAST_QUOTA`] if that is more.
 /// So a rule such as associativity, which could fill the graph alone, leaves room for the others.
-const NODES_PER_QUOTA: usize = 8;
+const NODES_PER_QUOTA: usize = 4;
 const LEAST_QUOTA: usize = 32;
 
 /// How often the facts of one class are tightened. Around a cycle a range can shrink by one value at a time.

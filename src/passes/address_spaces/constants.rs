@@ -39,7 +39,7 @@ impl Target<'_> {
         }
     }
 
-    /// The twin of a constant that may point into `space`.
+    /// The counterpart of a constant that may point into `space`.
     pub fn constant_in(self, constant: Constant, space: u32) -> Constant {
         let ty = constant.ty().in_space(space);
         if ty == constant.ty() {

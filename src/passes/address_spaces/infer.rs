@@ -57,7 +57,7 @@ impl<'a> Inference<'a> {
         }
         inference.propagate(function, &users, changed);
 
-        // A cycle that no address flows into has no twin, so neither can its users have one.
+        // A cycle that no address flows into has no counterpart, so neither can its users have one.
         let mut stuck: Vec<_> = derived.into_iter().map(|(inst, _)| inst).collect();
         stuck.retain(|&inst| inference.results[inst].space == Space::Uninitialized);
         stuck.iter().for_each(|&inst| inference.results[inst] = Inferred::FLAT);

@@ -86,7 +86,7 @@ enum Space {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Inferred {
     space: Space,
-    /// Whether its twin in the specific space is known only to reach the same memory. It may then not
+    /// Whether its counterpart in the specific space is known only to reach the same memory. It may then not
     /// be compared, or cast back, in the pointer's stead: `null`, for one, need not survive a cast.
     only_for_access: bool,
 }
@@ -118,7 +118,7 @@ impl Inferred {
         }
     }
 
-    /// The space of a twin that can stand in for the pointer everywhere.
+    /// The space of a counterpart that can stand in for the pointer everywhere.
     fn exact(self) -> Option<u32> {
         self.specific().filter(|_| !self.only_for_access)
     }

@@ -1,4 +1,4 @@
-//! Building the twins of flat pointers in their spaces, and moving users over to them.
+//! Building the counterparts of flat pointers in their spaces, and moving users over to them.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -18,7 +18,7 @@ pub fn rewrite(function: &mut Function, target: Target<'_>, inference: &Inferenc
     if moves.is_empty() {
         return false;
     }
-    let mut twins = Twins {
+    let mut counterparts = Counterparts {
         function,
         target,
         inference,
@@ -29,23 +29,30 @@ pub fn rewrite(function: &mut Function, target: Target<'_>, inference: &Inferenc
         followers: SecondaryMap::new(),
         replacements: Replacements::default(),
     };
-    // The twins are built from the function as it was, so no user changes before they are complete.
-    let moves: Vec<_> = moves.into_iter().map(|(used, space)| (used, twins.of_use(used, space))).collect();
+    // The counterparts are built from the function as it was, so no user changes before they are complete.
+    let moves: Vec<_> =
+        moves.into_iter().map(|(used, space)| (used, counterparts.of_use(used, space))).collect();
     let mut complete = Vec::new();
-    while let Some((original, twin, space)) = twins.unfilled.pop() {
-        twins.fill(original, twin, space);
-        complete.push((original, twin));
+    while let Some((original, counterpart, space)) = counterparts.unfilled.pop() {
+        counterparts.fill(original, counterpart, space);
+        complete.push((original, counterpart));
     }
-    moves.into_iter().for_each(|(used, twin)| twins.move_use(used, twin));
+    moves.into_iter().for_each(|(used, counterpart)| counterparts.move_use(used, counterpart));
     // Nothing but PHIs can stand before a `catchswitch`.
-    if !twins.function.code().any(|(_, inst)| twins.function[inst].other_opcode() == Some("catchswitch")) {
-        complete.into_iter().for_each(|(original, twin)| twins.cast_back(original, twin));
+    if !counterparts
+        .function
+        .code()
+        .any(|(_, inst)| counterparts.function[inst].other_opcode() == Some("catchswitch"))
+    {
+        complete
+            .into_iter()
+            .for_each(|(original, counterpart)| counterparts.cast_back(original, counterpart));
     }
-    twins.finish();
+    counterparts.finish();
     true
 }
 
-/// The flat operands of `inst` that can give way to a twin, each with the twin's space.
+/// The flat operands of `inst` that can give way to a counterpart, each with the counterpart's space.
 fn movable_uses(
     function: &Function,
     user: InstId,
@@ -68,7 +75,7 @@ fn movable_uses(
             exact(1) == Some(space) && (predicate.is_equality() || target.spaces.has_flat_bits(space))
         })),
         Kind::Pure(Op::Cast(CastOp::AddrSpaceCast)) => {
-            // The cast that makes a guaranteed pointer specific is what its twin would be.
+            // The cast that makes a guaranteed pointer specific is what its counterpart would be.
             let is_guaranteed =
                 matches!(inference.origin(function, Use { user, position: 0 }), Origin::Guaranteed(_));
             all_in(exact(0).filter(|&space| inst.ty.address_space() == Some(space) && !is_guaranteed))
@@ -85,13 +92,13 @@ fn movable_uses(
     }
 }
 
-struct Twins<'a> {
+struct Counterparts<'a> {
     function: &'a mut Function,
     target: Target<'a>,
     inference: &'a Inference<'a>,
     of_results: SecondaryMap<InstId, Option<InstId>>,
     of_guarantees: FxHashMap<Guarantee, InstId>,
-    /// The twins that still have flat operands, each between its original and its space.
+    /// The counterparts that still have flat operands, each between its original and its space.
     unfilled: Vec<(InstId, InstId, u32)>,
     at_entry: Vec<InstId>,
     /// The new instructions that come after each old one.
@@ -99,7 +106,7 @@ struct Twins<'a> {
     replacements: Replacements,
 }
 
-impl Twins<'_> {
+impl Counterparts<'_> {
     fn of_use(&mut self, used: Use, space: u32) -> Value {
         match self.inference.origin(self.function, used) {
             Origin::Specific(value, _) => value,
@@ -111,22 +118,23 @@ impl Twins<'_> {
     }
 
     fn of_guarantee(&mut self, guarantee: Guarantee) -> InstId {
-        if let Some(&twin) = self.of_guarantees.get(&guarantee) {
-            return twin;
+        if let Some(&counterpart) = self.of_guarantees.get(&guarantee) {
+            return counterpart;
         }
         let ty = self.function.type_of(guarantee.pointer).in_space(guarantee.space);
-        let twin = self.add(cast(Op::Cast(CastOp::AddrSpaceCast), guarantee.pointer, ty), guarantee.after);
-        self.of_guarantees.insert(guarantee, twin);
-        twin
+        let counterpart =
+            self.add(cast(Op::Cast(CastOp::AddrSpaceCast), guarantee.pointer, ty), guarantee.after);
+        self.of_guarantees.insert(guarantee, counterpart);
+        counterpart
     }
 
     fn of_result(&mut self, original: InstId, space: u32) -> InstId {
         self.of_results[original].unwrap_or_else(|| {
             let inst = &self.function[original];
-            let twin = self.add(Inst { ty: inst.ty.in_space(space), ..inst.clone() }, Some(original));
-            self.of_results[original] = Some(twin);
-            self.unfilled.push((original, twin, space));
-            twin
+            let counterpart = self.add(Inst { ty: inst.ty.in_space(space), ..inst.clone() }, Some(original));
+            self.of_results[original] = Some(counterpart);
+            self.unfilled.push((original, counterpart, space));
+            counterpart
         })
     }
 
@@ -140,18 +148,19 @@ impl Twins<'_> {
         inst
     }
 
-    fn fill(&mut self, original: InstId, twin: InstId, space: u32) {
+    fn fill(&mut self, original: InstId, counterpart: InstId, space: u32) {
         for source in sources(self.function, original, self.target) {
-            self.function[twin].operands[source.position] = self.of_use(source, space);
+            self.function[counterpart].operands[source.position] = self.of_use(source, space);
         }
-        match self.function[twin].kind {
-            Kind::Pure(Op::Cast(_)) => self.simplify_cast(twin),
+        match self.function[counterpart].kind {
+            Kind::Pure(Op::Cast(_)) => self.simplify_cast(counterpart),
             Kind::Pure(Op::Gep(_)) => {
-                self.function[twin].flags = self.target.gep_flags(self.function[twin].flags, space);
+                self.function[counterpart].flags =
+                    self.target.gep_flags(self.function[counterpart].flags, space);
             }
             Kind::Call(_) => {
-                self.narrow_mask(original, twin, space);
-                self.overload(twin, 0);
+                self.narrow_mask(original, counterpart, space);
+                self.overload(counterpart, 0);
             }
             _ => {}
         }
@@ -166,13 +175,14 @@ impl Twins<'_> {
         }
     }
 
-    fn narrow_mask(&mut self, original: InstId, twin: InstId, space: u32) {
-        let (mask, width) = (self.function[twin].operands[1], self.target.module.layout.index_width(space));
+    fn narrow_mask(&mut self, original: InstId, counterpart: InstId, space: u32) {
+        let (mask, width) =
+            (self.function[counterpart].operands[1], self.target.module.layout.index_width(space));
         let wide = self.function.type_of(mask);
         if wide.int_width() <= Some(width) {
             return;
         }
-        self.function[twin].operands[1] = match mask.as_int() {
+        self.function[counterpart].operands[1] = match mask.as_int() {
             Some(bits) => Constant::int(wide.with_width(width), bits.resize(width)).into(),
             None => {
                 let narrow =
@@ -195,8 +205,8 @@ impl Twins<'_> {
         }
     }
 
-    fn move_use(&mut self, Use { user, position }: Use, twin: Value) {
-        self.function[user].operands[position] = twin;
+    fn move_use(&mut self, Use { user, position }: Use, counterpart: Value) {
+        self.function[user].operands[position] = counterpart;
         match self.function[user].kind {
             Kind::Pure(Op::Cast(_)) => self.simplify_cast(user),
             Kind::Call(_) => self.overload(user, position),
@@ -204,8 +214,8 @@ impl Twins<'_> {
         }
     }
 
-    /// Serves the users that need the flat pointer from its twin, so that it is not computed twice.
-    fn cast_back(&mut self, original: InstId, twin: InstId) {
+    /// Serves the users that need the flat pointer from its counterpart, so that it is not computed twice.
+    fn cast_back(&mut self, original: InstId, counterpart: InstId) {
         let inst = &self.function[original];
         let (Some(space), false) =
             (self.inference.of_result(original).exact(), matches!(inst.kind, Kind::Pure(Op::Cast(_))))
@@ -213,7 +223,8 @@ impl Twins<'_> {
             return;
         };
         if self.target.spaces.can_cast(space, self.target.flat) {
-            let back = self.add(cast(Op::Cast(CastOp::AddrSpaceCast), twin.into(), inst.ty), Some(original));
+            let back =
+                self.add(cast(Op::Cast(CastOp::AddrSpaceCast), counterpart.into(), inst.ty), Some(original));
             self.replacements.insert(original, back.into());
         }
     }
