@@ -4,9 +4,10 @@ use super::Context;
 use super::round::{Carryover, saturate_in_rounds};
 use crate::ir::{Function, Module};
 use crate::passes::{
-    infer_address_spaces, repair_direct_calls, simplify_cfg, simplify_phis, thread_state_machines,
-    thread_switches, unfold_selects,
+    infer_address_spaces, repair_direct_calls, simplify_cfg, simplify_phis, sink_loads,
+    thread_state_machines, thread_switches, unfold_selects,
 };
+use crate::rules::Native;
 
 /// How often the clean-up passes are repeated on each other's results.
 const CLEAN_UP_ROUNDS: usize = 4;
@@ -52,7 +53,8 @@ fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Ca
         // A pointer may have lost the inputs that kept it flat.
         infer_address_spaces(function, context.env());
     }
-    prepared || saturated
+    let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
+    prepared || saturated || sunk
 }
 
 impl Pass {

@@ -1,9 +1,13 @@
 //! Rounds: a function goes through an e-graph, and what comes out through a fresh one.
 
+use std::cmp::Reverse;
+
 use super::trip::Trip;
 use super::{Context, Round};
+use crate::cost::item_of;
 use crate::extract::{Extraction, Extractor, Method};
-use crate::ir::{ControlFlow, Function, Kind, Module, Symbol};
+use crate::ir::{BlockId, ControlFlow, Function, Kind, Module, Symbol};
+use crate::passes::{remove_cases, simplify_memory};
 use crate::place::place;
 use crate::schedule::Schedule;
 use crate::synthesis::resubstitute::Failures;
@@ -30,22 +34,27 @@ enum Outcome {
 const NODES_BEFORE_FIRST_LOOK: usize = 1000;
 const GROWTH_BETWEEN_LOOKS: usize = 3;
 
-/// Saturates while that may pay, with `tidy` before, between and after the rounds.
+/// Saturates while that may pay, with `clean_up` and the rules about memory before, between and after the rounds.
 pub fn saturate_in_rounds(
     function: &mut Function,
     context: Context<'_>,
     carryover: &mut Carryover,
-    tidy: fn(&mut Function, &Module) -> bool,
+    clean_up: fn(&mut Function, &Module) -> bool,
 ) -> bool {
-    let (budgets, mut changed) = (context.options.budgets, tidy(function, context.module));
+    let tidy = |function: &mut Function| {
+        let cleaned = clean_up(function, context.module);
+        // With the stores and compares that go, branches and PHIs may too.
+        let simplified = simplify_memory(function, context.module, |native| context.registry.has(native));
+        (simplified && clean_up(function, context.module)) | simplified | cleaned
+    };
+    let (budgets, mut changed) = (context.options.budgets, tidy(function));
     for rounds_left in (0..budgets.rounds).rev() {
         let outcome = saturate(function, context, carryover, rounds_left > 0);
         if outcome == Outcome::Unchanged {
             break;
         }
         let size = function.code().count();
-        let tidied =
-            if tidy(function, context.module) { size.saturating_sub(function.code().count()) } else { 0 };
+        let tidied = if tidy(function) { size.saturating_sub(function.code().count()) } else { 0 };
         changed = true;
         // In a large function another eager round finds next to nothing, unless the clean-up has just
         // removed a good part of it.
@@ -74,7 +83,13 @@ fn saturate(
     let mut trip = Trip::begin(function, &flow, context, std::mem::take(&mut carryover.failures), |_| {});
     let (env, options) = (context.env(), context.options);
     let rank = |function: &Function| {
-        (env.cost.price_function(function, &flow.loops, env.module), open_branches(function))
+        let price_of = |block| {
+            let branch = item_of(&function[function.terminator(block)], function, env.module);
+            env.cost.price(&branch, env.module) * u64::from(env.cost.weight(flow.loops.depth(block)))
+        };
+        let decided: Vec<_> = decided_branches(function).map(price_of).collect();
+        let price = env.cost.price_function(function, &flow.loops, env.module);
+        (price - decided.iter().sum::<u64>(), Reverse(decided.len()), loads(function))
     };
     let method = Method {
         extractor: options.extractor,
@@ -118,17 +133,40 @@ fn saturate(
     }
     let (saturated, failures) = trip.end();
     carryover.failures = failures;
-    let Some(result) = placed.filter(|_| is_taken) else { return Outcome::Unchanged };
-    *function = result;
+    if let Some(result) = placed.filter(|_| is_taken) {
+        *function = result;
+    }
+    let lost_cases = remove_cases(function, env.module, &saturated.dead_cases);
+    if !is_taken {
+        return if lost_cases { Outcome::Changed } else { Outcome::Unchanged };
+    }
     carryover.raised_alignments.extend(saturated.raised_alignments);
     if saturated.has_copies { Outcome::Forwarded } else { Outcome::Changed }
 }
 
-/// A branch on a constant costs what any does, but the clean-up then removes it.
-fn open_branches(function: &Function) -> usize {
-    let terminators = function.layout.iter().map(|&block| &function[function.terminator(block)]);
-    let branches = terminators.filter(|inst| matches!(inst.kind, Kind::Br | Kind::Switch));
-    branches
-        .filter(|inst| inst.operands.first().is_some_and(|operand| operand.as_constant().is_none()))
-        .count()
+/// The blocks whose branch the clean-up will remove: it is on a constant, or its ways meet again at once, where no
+/// PHI tells them apart.
+fn decided_branches(function: &Function) -> impl Iterator<Item = BlockId> {
+    let destination = |block: BlockId| {
+        let first = function[block].insts.iter().map(|&inst| &function[inst]).find(|inst| !inst.is_debug());
+        match first.map(|inst| (&inst.kind, &inst.blocks[..])) {
+            Some((Kind::Br, &[next])) => next,
+            _ => block,
+        }
+    };
+    function.layout.iter().copied().filter(move |&block| {
+        let branch = &function[function.terminator(block)];
+        let (Kind::Br | Kind::Switch, Some(operand)) = (&branch.kind, branch.operands.first()) else {
+            return false;
+        };
+        let end = destination(branch.blocks[0]);
+        operand.as_constant().is_some()
+            || (branch.blocks.iter().all(|&block| destination(block) == end)
+                && function.phis(end).next().is_none())
+    })
+}
+
+/// A cast may cost what the load did that it replaces, but without the load a store may be dead.
+fn loads(function: &Function) -> usize {
+    function.code().filter(|&(_, inst)| matches!(function[inst].kind, Kind::Load(_))).count()
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::class::{Class, Classes, with_operation};
 use super::node::{Head, Node, PhiId};
-use super::{Link, View};
+use super::{Link, Orders, View};
 use crate::analysis::Facts;
 use crate::ir::{
     Bits, BlockId, Constant, ConstantKind, ControlFlow, Flags, Function, InstId, IntOp, Op, Type, filled_map,
@@ -34,6 +34,8 @@ pub struct Graph {
     pub view: View,
     /// For each alloca that copies a constant, the address that it copies from.
     pub copy_sources: FxHashMap<InstId, Id>,
+    /// For a region's leaf and another class, the orders that they may be in within that region.
+    pub orders: FxHashMap<(Id, Id), Orders>,
     pub phis: PrimaryMap<PhiId, Phi>,
     pub switch_cases: Vec<Vec<Bits>>,
     /// Every step that joined two classes, in order.
@@ -53,6 +55,10 @@ pub struct Phi {
     pub incoming: Vec<Id>,
     /// The incoming values that were lowered before it.
     pub entering: SmallVec<[Id; 4]>,
+    /// For a merge of the input, the facts of each incoming value on its edge.
+    pub edge_facts: Vec<Facts>,
+    /// The branch that has no other purpose than this PHI, and so is a part of its price.
+    pub sustains: Option<InstId>,
 }
 
 impl Graph {

@@ -44,7 +44,10 @@ impl<'a> Prices<'a> {
             _ => return Some(0),
         };
         let operands = node.args.iter().map(|&arg| self.operand(arg)).collect();
-        Some(self.env.cost.price(&Item { name, op, ty: node.ty, operands }, self.env.module))
+        let branch =
+            if let Head::Phi(phi) = node.head { self.saturated.graph.phis[phi].sustains } else { None };
+        let own = self.env.cost.price(&Item { name, op, ty: node.ty, operands }, self.env.module);
+        Some(own + branch.map_or(0, |branch| self.of_inst(branch)))
     }
 
     fn of_inst(&self, inst: InstId) -> u64 {

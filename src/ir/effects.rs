@@ -48,10 +48,19 @@ impl Effects {
             {
                 none
             }
-            Kind::Call(_) if inst.intrinsic() == Some("assume") => Self { is_essential: true, ..none },
+            Kind::Call(_) if inst.intrinsic().is_some_and(is_hint) => Self { is_essential: true, ..none },
             Kind::Call(_) if inst.callee().is_some() => Self::of_call(inst, module),
             _ => Self::ALL,
         }
+    }
+
+    /// Whether a `call` always returns, and leaves no trace but its result and what its pointer arguments reach.
+    pub fn only_writes_arguments(inst: &Inst, module: &Module) -> bool {
+        let attribute = |name| module.call_attribute(inst, name);
+        matches!(&inst.kind, Kind::Call(call) if call.bundles.is_empty())
+            && attribute("memory").is_some_and(|memory| accessed(memory, "write") == Storage::ARGUMENTS)
+            && ["nounwind", "willreturn"].into_iter().all(|name| attribute(name).is_some())
+            && ["convergent", "strictfp"].into_iter().all(|name| attribute(name).is_none())
     }
 
     /// What the attributes of a `call` or an `invoke` allow it. An operand bundle may add any effect.
@@ -80,6 +89,11 @@ impl Effects {
         let is_essential = !writes.is_empty() || is_bound || !has("nounwind") || !has("willreturn");
         Self { reads, writes, is_essential }
     }
+}
+
+/// These intrinsics are declared to write only so that they are not deleted.
+fn is_hint(intrinsic: &str) -> bool {
+    intrinsic == "assume" || intrinsic.split('.').next() == Some("prefetch")
 }
 
 /// What the argument of a `memory` attribute lets a call `"read"` or `"write"`.

@@ -111,6 +111,14 @@ impl Function {
         blocks
     }
 
+    /// How many operands name each instruction, without those of debug records.
+    pub fn use_counts(&self) -> SecondaryMap<InstId, u32> {
+        let mut counts = SecondaryMap::with_capacity(self.insts.len());
+        let operands = self.code().flat_map(|(_, inst)| &self[inst].operands);
+        operands.filter_map(|operand| operand.as_inst()).for_each(|operand| counts[operand] += 1);
+        counts
+    }
+
     /// Rewrites the operands of every instruction and debug record.
     pub fn map_operands(&mut self, mut replace: impl FnMut(Value) -> Value) {
         for &block in &self.layout {

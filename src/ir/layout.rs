@@ -142,6 +142,11 @@ impl DataLayout {
         self.pointer(space).index_width
     }
 
+    /// How many bytes of an integer of `size` bytes are less significant than the one at `index` in memory.
+    pub fn significance(&self, index: u64, size: u64) -> u64 {
+        if self.big_endian { size - 1 - index } else { index }
+    }
+
     /// Whether a sum of two such offsets cannot wrap around the address space.
     pub fn is_small_offset(&self, offset: i64, space: u32) -> bool {
         offset.unsigned_abs() >> self.index_width(space).saturating_sub(3).min(u64::BITS - 3) == 0

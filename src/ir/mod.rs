@@ -1,5 +1,7 @@
 //! LLVM IR in memory. What the optimizer has no model for is kept as text.
 
+mod address;
+mod alloca_uses;
 mod attributes;
 mod bits;
 mod cfg;
@@ -28,6 +30,8 @@ mod triple;
 mod types;
 mod verify;
 
+pub use address::{Location, Provenance};
+pub use alloca_uses::{AllocaUse, AllocaUses, Derivation, Usage};
 pub use attributes::{Attribute, Attributes};
 pub use bits::Bits;
 pub use cfg::Cfg;

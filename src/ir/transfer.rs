@@ -1,6 +1,6 @@
-//! Calls of `llvm.memcpy`, `llvm.memmove` and `llvm.memset`.
+//! Plain accesses, and calls of `llvm.memcpy`, `llvm.memmove` and `llvm.memset`.
 
-use super::{Inst, Value};
+use super::{Inst, Kind, Value};
 
 pub struct MemoryTransfer {
     pub destination: Value,
@@ -12,6 +12,21 @@ pub struct MemoryTransfer {
 }
 
 impl Inst {
+    /// A transfer that does nothing but change its destination, and may be deleted or replaced.
+    pub fn plain_transfer(&self) -> Option<MemoryTransfer> {
+        let is_plain =
+            matches!(&self.kind, Kind::Call(call) if call.bundles.is_empty()) && !self.is_must_tail();
+        is_plain.then(|| self.memory_transfer())?.filter(|transfer| !transfer.is_volatile)
+    }
+
+    /// Which operand is the address of a load or a store that is neither volatile nor atomic.
+    pub fn plain_address(&self) -> Option<usize> {
+        match self.kind {
+            Kind::Load(access) | Kind::Store(access) if access.is_plain() => Some(self.operands.len() - 1),
+            _ => None,
+        }
+    }
+
     pub fn memory_transfer(&self) -> Option<MemoryTransfer> {
         let (name, overload) = self.intrinsic()?.split_once('.')?;
         let &[destination, second, length, volatile] = self.arguments() else { return None };

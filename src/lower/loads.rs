@@ -3,9 +3,12 @@
 use egg::Id;
 
 use super::Lowering;
-use super::memory::{Address, Content, Location};
+use super::memory::{Content, Footprint, Write};
 use crate::egraph::{Head, Node, Relation};
-use crate::ir::{ConstantKind, GlobalKind, Inst, InstId, Kind, Op, POISONING_METADATA, Value};
+use crate::ir::{
+    Bits, CastOp, Constant, ConstantKind, Inst, InstId, IntOp, Kind, Location, Op, POISONING_METADATA,
+    Provenance, Type, Value,
+};
 use crate::rules::Native;
 
 /// The GEPs that are looked through to find an address's base.
@@ -15,31 +18,162 @@ impl Lowering<'_> {
     pub(super) fn lower_load(&mut self, id: InstId) -> Id {
         let inst = &self.function[id];
         let pointer = self.class_of(inst.operands[0]);
-        let constant = self.graph().constant(pointer).filter(|_| self.has(Native::ConstantLoads));
-        if let Some(value) = constant.and_then(|address| self.module.load_constant(address, inst.ty)) {
-            return self.graph_mut().add_constant(value);
-        }
-        if !self.has(Native::LoadReuse) {
-            return self.add_fixed(id);
+        if let Some(value) = self.constant_at(pointer, inst.ty) {
+            return value;
+        } else if !self.has(Native::LoadReuse) {
+            return self.add_load(id);
         }
         let location = self.location(pointer, self.module.store_size_of(inst.ty));
-        let (class, content) = match self.memory.content(&location, inst.ty) {
+        let read = Footprint { location: Some(location), owner: self.copies.owner(id) };
+        let (known, content) = match self.memory.content(read, inst.ty) {
             Some(content @ Content::Stored(value)) => (self.class_of(value), content),
-            Some(content @ Content::Loaded(earlier)) if is_understood(&self.function[earlier], inst) => {
+            Some(content @ Content::Loaded(earlier))
+                if is_understood(&self.function[earlier], inst)
+                    && keeps_poison_apart(self.function[earlier].ty, inst.ty) =>
+            {
                 (self.reuse_load(earlier, inst), content)
             }
-            _ => (self.add_fixed(id), Content::Loaded(id)),
+            _ => (self.lower_unseen_load(id, pointer, read), Content::Loaded(id)),
         };
-        self.memory.remember(location.address, inst.ty, content);
+        self.memory.remember(&location, inst.ty, content);
+        self.reinterpreted(known, inst.ty)
+    }
+
+    fn add_load(&mut self, id: InstId) -> Id {
+        let class = self.add_fixed(id);
+        self.schedule.rewrite(class);
         class
+    }
+
+    fn constant_at(&mut self, pointer: Id, ty: Type) -> Option<Id> {
+        let address = self.graph().constant(pointer).filter(|_| self.has(Native::ConstantLoads))?;
+        let value = self.module.load_constant(address, ty)?;
+        Some(self.graph_mut().add_constant(value))
+    }
+
+    /// A load that no earlier access of the same size and address decides. A larger write may, and so may the
+    /// accesses through the two sides of a select.
+    fn lower_unseen_load(&mut self, id: InstId, pointer: Id, read: Footprint) -> Id {
+        let ty = self.function[id].ty;
+        let written = self.memory.last_write(read).and_then(|write| self.part_of_write(write, read, ty));
+        let Some(other) = written.or_else(|| self.select_of_contents(pointer, ty)) else {
+            return self.add_load(id);
+        };
+        // One cast, or a select in place of that of the pointers, is no more than the load was.
+        let is_simple = match self.graph().principal(other).op() {
+            _ if written.is_none() => {
+                self.function[id].operands[0].as_inst().is_some_and(|select| self.uses[select] == 1)
+            }
+            op => op.is_none_or(|op| matches!(op, Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr))),
+        };
+        if is_simple {
+            return other;
+        }
+        let class = self.add_load(id);
+        self.graph_mut().link(Native::LoadReuse.name(), class, other, Relation::Refines);
+        class
+    }
+
+    /// The value of type `ty` that has the bytes of `value`, which is as large.
+    fn reinterpreted(&mut self, value: Id, ty: Type) -> Id {
+        if self.graph().ty(value) == ty { value } else { self.add_cast(Op::Cast(CastOp::BitCast), value, ty) }
+    }
+
+    fn add_cast(&mut self, op: Op, value: Id, ty: Type) -> Id {
+        self.add_derived(Node::pure(op, ty, &[value]))
+    }
+
+    /// What `read` gives if `write` has set all its bytes.
+    fn part_of_write(&mut self, write: Write, read: Footprint, ty: Type) -> Option<Id> {
+        let (written, read) = (write.footprint.location?, read.location?);
+        let (inst, position) = (&self.function[write.inst], written.position_of(&read)?);
+        let Some(transfer) = inst.memory_transfer() else {
+            let stored = self.class_of(inst.operands[0]);
+            return self.part_of_value(stored, position, ty);
+        };
+        let second = self.class_of(inst.operands[1]);
+        let value = if transfer.source.is_some() {
+            let (name, offset) = self.module.global_and_offset(self.graph().constant(second)?)?;
+            let offset = u64::try_from(offset).ok()?.checked_add(position)?;
+            self.module.read_constant(self.module.constant_contents(name)?, offset, ty)?
+        } else if ty == Type::int(8) {
+            return Some(second);
+        } else {
+            Constant::repeating(self.graph().constant(second)?.as_int()?, ty)?
+        };
+        Some(self.graph_mut().add_constant(value))
+    }
+
+    /// The value of type `ty` that starts at the byte `position` of a stored value.
+    fn part_of_value(&mut self, value: Id, position: u64, ty: Type) -> Option<Id> {
+        let (whole, layout) = (self.graph().ty(value), &self.module.layout);
+        if let Some(part) =
+            self.graph().constant(value).and_then(|whole| self.module.read_constant(whole, position, ty))
+        {
+            return Some(self.graph_mut().add_constant(part));
+        }
+        // Of a vector, one lane may be poison and the part that is read not. An integer cannot say that.
+        whole.lanes().is_none().then_some(())?;
+        if layout.is_integral(whole, ty) && ty.lanes().is_none() {
+            return Some(self.add_cast(Op::Cast(CastOp::PtrToInt), value, ty));
+        } else if layout.is_integral(ty, whole) && ty.lanes().is_none() {
+            return Some(self.add_cast(Op::Cast(CastOp::IntToPtr), value, ty));
+        }
+        let size_of = |ty: Type| self.module.store_size_of(ty).filter(|_| ty.has_whole_bytes());
+        let (size, part) = (size_of(whole)?, size_of(ty)?);
+        let below = layout.significance(position, size).min(layout.significance(position + part - 1, size));
+        let (wide, narrow) = (Type::int(8 * size as u32), Type::int(8 * part as u32));
+        let mut bits = self.reinterpreted(value, wide);
+        if below > 0 {
+            let amount = self
+                .graph_mut()
+                .add_constant(Constant::scalar(Bits::new(8 * size as u32, (8 * below).into())));
+            bits = self.add_derived(Node::int(IntOp::LShr, wide, &[bits, amount]));
+        }
+        if narrow != wide {
+            bits = self.add_cast(Op::Int(IntOp::Trunc), bits, narrow);
+        }
+        Some(self.reinterpreted(bits, ty))
+    }
+
+    /// A load through a select is a select, if it is known what both its pointers point to.
+    fn select_of_contents(&mut self, pointer: Id, ty: Type) -> Option<Id> {
+        let select = Some(self.graph().principal(pointer))
+            .filter(|node| node.int_op() == Some(IntOp::Select))?
+            .clone();
+        let (yes, no) = (self.known_content(select.args[1], ty)?, self.known_content(select.args[2], ty)?);
+        let own = Some(self.graph().ty(yes)).filter(|&own| own == self.graph().ty(no)).unwrap_or(ty);
+        let (yes, no) = (self.reinterpreted(yes, own), self.reinterpreted(no, own));
+        let chosen = self.add_derived(Node::int(IntOp::Select, own, &[select.args[0], yes, no]));
+        Some(self.reinterpreted(chosen, ty))
+    }
+
+    /// What a load of `ty` would give, perhaps as another type of the same size.
+    fn known_content(&mut self, pointer: Id, ty: Type) -> Option<Id> {
+        let pointer = self.graph().plain(pointer);
+        self.constant_at(pointer, ty).or_else(|| {
+            let location = Some(self.location(pointer, self.module.store_size_of(ty)));
+            match self.memory.content(Footprint { location, owner: None }, ty)? {
+                Content::Stored(value) => Some(self.class_of(value)),
+                Content::Loaded(load) => {
+                    let earlier = &self.function[load];
+                    let is_exact = earlier.metadata_on_loaded_value().next().is_none()
+                        && keeps_poison_apart(earlier.ty, ty);
+                    is_exact.then(|| self.class_of(load.into()))
+                }
+            }
+        })
     }
 
     /// The earlier load has to give up promises that the later one does not make, unless breaking them is undefined.
     fn reuse_load(&mut self, earlier: InstId, later: &Inst) -> Id {
         let class = self.class_of(earlier.into());
         let first = &self.function[earlier];
-        let is_own =
-            |kind: &&str| first.attachment(kind).is_some_and(|promise| !later.metadata.contains(&promise));
+        let is_own = |kind: &&str| {
+            first
+                .attachment(kind)
+                .is_some_and(|promise| first.ty != later.ty || !later.metadata.contains(&promise))
+        };
         let node = self.graph().principal(class);
         if node.head != Head::Fixed(earlier)
             || !POISONING_METADATA.iter().any(is_own)
@@ -56,57 +190,68 @@ impl Lowering<'_> {
     }
 
     pub(super) fn note_write(&mut self, id: InstId) {
-        let inst = &self.function[id];
-        if let Kind::Store(access) = inst.kind
-            && access.is_plain()
-        {
-            let (ty, pointer) = (self.function.type_of(inst.operands[0]), self.class_of(inst.operands[1]));
+        let (inst, owner) = (&self.function[id], self.copies.owner(id));
+        if let Some(address) = inst.plain_address() {
+            let (ty, pointer) =
+                (self.function.type_of(inst.operands[0]), self.class_of(inst.operands[address]));
             let location = self.location(pointer, self.module.store_size_of(ty));
-            self.memory.write(Some(location));
-            return self.memory.remember(location.address, ty, Content::Stored(inst.operands[0]));
+            self.memory.write(id, Footprint { location: Some(location), owner });
+            return self.memory.remember(&location, ty, Content::Stored(inst.operands[0]));
         }
         let location = written_by_intrinsic(inst).map(|(pointer, size)| {
             let pointer = self.class_of(pointer);
             self.location(pointer, size)
         });
         // A lifetime marker affects its whole object, wherever in it the pointer points.
-        self.memory.write(location.filter(|location| {
+        let location = location.filter(|location| {
             location.size.is_some()
-                || location.object == Some(location.address.base) && location.address.offset == 0
-        }));
+                || (location.provenance == Provenance::Local
+                    && location.object == location.base
+                    && location.offset == 0)
+        });
+        self.memory.write(id, Footprint { location, owner });
     }
 
-    fn location(&self, pointer: Id, size: Option<u64>) -> Location {
-        let graph = self.graph();
-        let is_small = |offset| {
-            self.module.layout.is_small_offset(offset, graph.ty(pointer).address_space().unwrap_or(0))
-        };
-        let (mut address, mut object) = (Address { base: pointer, offset: 0 }, pointer);
+    /// Like [`crate::ir::Function::locate`], on classes. So pointers that are computed twice are still the same.
+    fn location(&mut self, pointer: Id, size: Option<u64>) -> Location<Id> {
+        let (module, graph) = (self.module, self.graph());
+        let space = graph.ty(pointer).address_space().unwrap_or(0);
+        let is_small = |offset| module.layout.is_small_offset(offset, space);
+        let advanced = |offset: i64, step| offset.checked_add(step).filter(|&total| is_small(total));
+        let (mut base, mut offset, mut object) = (pointer, 0, pointer);
         for _ in 0..MAX_GEP_DEPTH {
             let node = graph.principal(object);
             let Some(Op::Gep(source)) = node.op() else { break };
-            let is_direct = address.base == object;
-            object = graph.plain(node.args[0]);
-            let step = self
-                .module
+            let step = module
                 .gep_offset(source, node.args[1..].iter().map(|&index| graph.constant(index)?.as_int()));
-            let total = step
-                .filter(|step| is_direct && step.scaled.is_empty())
-                .and_then(|step| address.offset.checked_add(step.constant));
-            if let Some(offset) = total.filter(|&offset| is_small(offset)) {
-                address = Address { base: object, offset };
+            let step = step.filter(|step| base == object && step.scaled.is_empty());
+            object = graph.plain(node.args[0]);
+            if let Some(total) = step.and_then(|step| advanced(offset, step.constant)) {
+                (base, offset) = (object, total);
             }
         }
-        let size = size.filter(|&size| i64::try_from(size).is_ok_and(is_small));
-        Location { address, size, object: self.is_object(object).then_some(object) }
-    }
-
-    fn is_object(&self, class: Id) -> bool {
-        match self.graph().principal(class).head {
-            Head::Fixed(inst) => matches!(self.function[inst].kind, Kind::Alloca(_)),
-            Head::Constant(constant) => matches!(constant.kind(), ConstantKind::Global(name)
-                if self.module.globals.get(name).is_some_and(|global| matches!(global.kind, GlobalKind::Variable { initializer: Some(_), .. }))),
-            _ => false,
+        let mut root = match graph.principal(object).head {
+            Head::Fixed(inst) => Some(Value::Inst(inst)),
+            // `noalias` ends where a coroutine first suspends.
+            Head::Argument(index) if !self.is_coroutine => Some(Value::Argument(index)),
+            _ => None,
+        };
+        // However a constant address is spelled, it has one class for its global.
+        if let Some((name, step)) =
+            graph.constant(object).and_then(|address| module.global_and_offset(address))
+        {
+            let global = Constant::new(Type::pointer(space), ConstantKind::Global(name));
+            let total = advanced(offset, step).filter(|_| base == object);
+            (root, object) = (Some(global.into()), self.graph_mut().add_constant(global));
+            (base, offset) = total.map_or((base, offset), |total| (object, total));
+        }
+        let provenance = root.map_or(Provenance::Unknown, |root| self.function.provenance_of(root, module));
+        Location {
+            base,
+            offset,
+            size: size.filter(|&size| i64::try_from(size).is_ok_and(is_small)),
+            object,
+            provenance,
         }
     }
 }
@@ -118,10 +263,20 @@ fn is_understood(earlier: &Inst, later: &Inst) -> bool {
     own.all(|attachment| POISONING_METADATA.contains(&attachment.kind.as_str()))
 }
 
+/// Whether a load of `earlier` can stand in for one of `later`. One poison byte makes all of an `i32` poison, and
+/// only one lane of a `<4 x i8>`.
+fn keeps_poison_apart(earlier: Type, later: Type) -> bool {
+    earlier == later
+        || earlier.lane_width().zip(later.lane_width()).is_some_and(|(own, other)| other % own == 0)
+}
+
 /// The pointer and the size that a memory intrinsic or a lifetime marker writes.
 fn written_by_intrinsic(inst: &Inst) -> Option<(Value, Option<u64>)> {
-    match inst.memory_transfer() {
-        Some(transfer) => (!transfer.is_volatile).then_some((transfer.destination, transfer.length)),
-        None => inst.intrinsic()?.starts_with("lifetime.").then_some((*inst.arguments().last()?, None)),
+    match inst.plain_transfer() {
+        Some(transfer) => Some((transfer.destination, transfer.length)),
+        None if matches!(inst.kind, Kind::Call(_)) && inst.intrinsic()?.starts_with("lifetime.") => {
+            Some((*inst.arguments().last()?, None))
+        }
+        None => None,
     }
 }

@@ -4,45 +4,39 @@ use cranelift_entity::SecondaryMap;
 use egg::Id;
 
 use super::scoped::ScopedMap;
-use crate::ir::{BlockId, ControlFlow, Function, InstId, LoopId, Type, Value};
+use crate::ir::{BlockId, ControlFlow, Function, InstId, Location, LoopId, Type, Value};
 
 /// The writes that a load looks past.
 const MAX_WRITES_SKIPPED: usize = 32;
 
-/// An address as a constant distance from a pointer.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Address {
-    pub base: Id,
-    pub offset: i64,
-}
-
+/// What an instruction reads or writes.
 #[derive(Clone, Copy)]
-pub struct Location {
-    pub address: Address,
-    pub size: Option<u64>,
-    /// The alloca or global variable that it lies in, if that is known.
-    pub object: Option<Id>,
+pub struct Footprint {
+    /// None if it may be anywhere.
+    pub location: Option<Location<Id>>,
+    /// The alloca that it lies in, if that is one whose every write is known to be to it.
+    pub owner: Option<InstId>,
 }
 
-impl Location {
-    fn is_apart_from(&self, other: &Self) -> bool {
-        let ends_before = |first: &Self, second: &Self| {
-            first.size.is_some_and(|size| {
-                i128::from(first.address.offset) + i128::from(size) <= second.address.offset.into()
-            })
-        };
-        match self.object.zip(other.object) {
-            Some((own, theirs)) if own != theirs => true,
-            _ => {
-                self.address.base == other.address.base
-                    && (ends_before(self, other) || ends_before(other, self))
-            }
-        }
+impl Footprint {
+    pub const ANYWHERE: Self = Self { location: None, owner: None };
+
+    fn is_untouched_by(&self, write: &Self) -> bool {
+        (self.owner.is_some() && self.owner != write.owner)
+            || self.location.zip(write.location).is_some_and(|(read, written)| written.is_apart_from(&read))
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct State(u32);
+#[derive(Clone, Copy)]
+pub struct Write {
+    pub inst: InstId,
+    pub footprint: Footprint,
+    pub before: State,
+}
+
+/// Two points have the same state if no write can come between them.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct State(pub u32);
 
 /// What a location is known to hold.
 #[derive(Clone, Copy)]
@@ -52,12 +46,12 @@ pub enum Content {
 }
 
 pub struct Memory {
-    /// For each state, the one before it and the write between them, where that is known.
-    origins: Vec<Option<(State, Location)>>,
+    /// For each state, the write that made it. One in which different states meet has none.
+    origins: Vec<Option<Write>>,
     current: State,
     at_end: SecondaryMap<BlockId, Option<State>>,
     loop_writes: SecondaryMap<LoopId, bool>,
-    contents: ScopedMap<(Address, Type), (Content, State)>,
+    contents: ScopedMap<(Id, i64, Type), (Content, State)>,
 }
 
 impl Memory {
@@ -93,7 +87,7 @@ impl Memory {
         let states = flow.cfg.predecessors(block).iter().filter(counts).map(|&from| self.at_end[from]);
         match states.reduce(|all, next| all.filter(|_| all == next)).flatten() {
             Some(state) => self.current = state,
-            None => self.write(None),
+            None => self.advance(None),
         }
     }
 
@@ -101,29 +95,52 @@ impl Memory {
         self.at_end[block] = Some(self.current);
     }
 
-    /// Equal where no write can have come between.
-    pub fn state_number(&self) -> u32 {
-        self.current.0
+    pub fn state(&self) -> State {
+        self.current
     }
 
-    /// A write to `location`, or to anywhere.
-    pub fn write(&mut self, location: Option<Location>) {
-        self.origins.push(location.map(|location| (self.current, location)));
+    pub fn origin(&self, state: State) -> Option<Write> {
+        self.origins[state.0 as usize]
+    }
+
+    pub fn write(&mut self, inst: InstId, footprint: Footprint) {
+        self.advance(Some(Write { inst, footprint, before: self.current }));
+    }
+
+    fn advance(&mut self, origin: Option<Write>) {
+        self.origins.push(origin);
         self.current = State(self.origins.len() as u32 - 1);
     }
 
-    pub fn remember(&mut self, address: Address, ty: Type, content: Content) {
-        self.contents.insert((address, ty), (content, self.current));
+    pub fn remember(&mut self, location: &Location<Id>, ty: Type, content: Content) {
+        self.contents.insert(key(location, ty), (content, self.current));
     }
 
-    /// What a dominating access has left at `location`, if nothing may have written there since.
-    pub fn content(&self, location: &Location, ty: Type) -> Option<Content> {
-        let &(content, since) = self.contents.get(&(location.address, ty))?;
-        let earlier = |state: &State| {
-            let (before, written) = self.origins[state.0 as usize]?;
-            written.is_apart_from(location).then_some(before)
+    /// The current state and the earlier ones in which `read` would give the same, latest first.
+    fn states_alike(&self, read: Footprint) -> impl Iterator<Item = State> {
+        let earlier = move |&state: &State| {
+            self.origin(state)
+                .filter(|write| read.is_untouched_by(&write.footprint))
+                .map(|write| write.before)
         };
-        let mut states = std::iter::successors(Some(self.current), earlier).take(MAX_WRITES_SKIPPED);
-        states.any(|state| state == since).then_some(content)
+        std::iter::successors(Some(self.current), earlier).take(MAX_WRITES_SKIPPED)
     }
+
+    /// What a dominating access has left where a load of `ty` reads, if nothing may have written there since.
+    /// It may have another type of the same size.
+    pub fn content(&self, read: Footprint, ty: Type) -> Option<Content> {
+        let &(content, since) = self.contents.get(&key(&read.location?, ty))?;
+        self.states_alike(read).any(|state| state == since).then_some(content)
+    }
+
+    /// A write after which nothing has changed what `read` gives. It is the last that may have, unless that is far.
+    pub fn last_write(&self, read: Footprint) -> Option<Write> {
+        self.origin(self.states_alike(read).last()?)
+    }
+}
+
+/// Types between which a `bitcast` does what memory would share one key.
+fn key(location: &Location<Id>, ty: Type) -> (Id, i64, Type) {
+    let bytes = location.size.filter(|_| ty.has_whole_bytes()).and_then(|size| u32::try_from(8 * size).ok());
+    (location.base, location.offset, bytes.map_or(ty, Type::int))
 }

@@ -3,6 +3,7 @@
 //! So an instruction's operands have all their alternatives by the time that rules look at it.
 
 mod allocas;
+mod edges;
 mod leaves;
 mod loads;
 mod memory;
@@ -15,13 +16,15 @@ mod sources;
 
 use cranelift_entity::SecondaryMap;
 use egg::Id;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::allocas::Copies;
-use self::memory::Memory;
+use self::memory::{Footprint, Memory};
 use self::operations::{CallKey, Computed};
 use self::region::Region;
 use self::scoped::ScopedMap;
+use crate::analysis::Facts;
 use crate::egraph::{Graph, Head, Node, Traits};
 use crate::ir::{
     BlockId, Constant, ControlFlow, Effects, Function, InstId, Kind, Module, Storage, Symbol, Value,
@@ -42,6 +45,8 @@ pub struct Saturated {
     pub has_copies: bool,
     /// The globals that have to be aligned to so many bytes before their copies are forwarded.
     pub raised_alignments: Vec<(Symbol, u64)>,
+    /// The switches with cases that cannot be taken, each with the indices of their edges.
+    pub dead_cases: Vec<(InstId, Vec<usize>)>,
 }
 
 /// An operand of an instruction that is essential or serves an alloca.
@@ -94,7 +99,9 @@ pub fn lower(schedule: Eager<'_>) -> (Saturated, Engine<'_>) {
         uses,
         weights: filled_map(count, 1),
         classes: filled_map(count, None),
-        is_lowered: filled_map(count, false),
+        homes: filled_map(count, None),
+        edge_facts: FxHashMap::default(),
+        dead_cases: Vec::new(),
         arguments: vec![None; function.parameters.len()],
         roots: Vec::new(),
         roles: filled_map(count, Role::default()),
@@ -109,12 +116,14 @@ pub fn lower(schedule: Eager<'_>) -> (Saturated, Engine<'_>) {
         lowering.lower_block(block, depths[block]);
     }
     lowering.complete_phis();
-    let Lowering { schedule: Eager { mut engine, .. }, copies, classes, roots, roles, .. } = lowering;
+    let Lowering { schedule: Eager { mut engine, .. }, copies, classes, roots, roles, dead_cases, .. } =
+        lowering;
     let saturated = Saturated {
         graph: std::mem::take(&mut engine.graph),
         classes,
         roots,
         roles,
+        dead_cases,
         has_copies: copies.any(),
         raised_alignments: copies.raised_alignments,
     };
@@ -132,7 +141,11 @@ struct Lowering<'a> {
     /// How often each lowered instruction is taken to run.
     weights: SecondaryMap<InstId, u32>,
     classes: SecondaryMap<InstId, Option<Id>>,
-    is_lowered: SecondaryMap<InstId, bool>,
+    /// The block of each instruction that is lowered.
+    homes: SecondaryMap<InstId, Option<BlockId>>,
+    /// What is known of a PHI's operand on the edge from a block, where that is more than its class knows.
+    edge_facts: FxHashMap<(InstId, BlockId), Facts>,
+    dead_cases: Vec<(InstId, Vec<usize>)>,
     arguments: Vec<Option<Id>>,
     roots: Vec<Root>,
     roles: SecondaryMap<InstId, Role>,
@@ -185,8 +198,9 @@ impl Lowering<'_> {
                 self.classes[inst] = Some(class);
                 self.roles[inst] = Role::Value;
             }
-            self.is_lowered[inst] = true;
+            self.homes[inst] = Some(block);
         }
+        self.note_edges(depth);
         self.memory.leave(block);
         self.hidden.leave(block);
     }
@@ -215,7 +229,7 @@ impl Lowering<'_> {
     }
 
     fn lowered_class(&mut self, value: Value) -> Option<Id> {
-        value.as_inst().is_none_or(|inst| self.is_lowered[inst]).then(|| self.class_of(value))
+        value.as_inst().is_none_or(|inst| self.homes[inst].is_some()).then(|| self.class_of(value))
     }
 
     /// The node of an instruction that stays in place unless it is deleted.
@@ -228,18 +242,27 @@ impl Lowering<'_> {
         class
     }
 
+    /// Adds a node that the input does not have, as another way to compute the current instruction.
+    fn add_derived(&mut self, node: Node) -> Id {
+        let (weight, known) = (self.weights[self.schedule.engine.notes.inst], self.graph().size());
+        let id = self.graph_mut().add(node);
+        if usize::from(id) == known {
+            self.graph_mut().set_depth(id, 1);
+            self.graph_mut().class_mut(id).weight = weight;
+            self.schedule.rewrite(id);
+        }
+        self.graph().resolve(id)
+    }
+
     fn lower_essential(&mut self, id: InstId) {
         let inst = &self.function[id];
         if self.effects[id].writes.intersects(Storage::ADDRESSABLE) {
             self.note_write(id);
         }
         if self.effects[id].writes.contains(Storage::HIDDEN) {
-            self.hidden.write(None);
+            self.hidden.write(id, Footprint::ANYWHERE);
         }
-        if self.copies.is_unread_write(id) {
-            self.roles[id] = Role::Idle;
-            return;
-        } else if let Some(alloca) = self.copies.served_by(id) {
+        if let Some(alloca) = self.copies.served_by(id) {
             self.roles[id] = Role::Serves(alloca);
             self.lower_source(alloca);
         }
@@ -256,6 +279,7 @@ impl Lowering<'_> {
                 _ if inst.only_mentions(operand) => continue,
                 (0, Some(constant), _) => self.graph_mut().add_constant(constant),
                 (0, None, Kind::Switch) => {
+                    self.note_dead_cases(id);
                     let value = self.given(value);
                     self.add_switch(id, value)
                 }

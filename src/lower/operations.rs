@@ -4,13 +4,13 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::Lowering;
-use super::memory::Memory;
+use super::memory::{Memory, State};
 use crate::egraph::{Head, Node, Relation};
 use crate::ir::{Flags, Inst, InstId, Kind, Op, Pure, Storage};
 use crate::rules::Native;
 
 /// The operands of a call, and the states of memory and of the hidden state if it reads them.
-pub type CallKey = (SmallVec<[Id; 4]>, [Option<u32>; 2]);
+pub type CallKey = (SmallVec<[Id; 4]>, [Option<State>; 2]);
 
 /// What a dominating instruction has computed.
 #[derive(Clone, Copy)]
@@ -126,7 +126,7 @@ impl Lowering<'_> {
         }
         let args: SmallVec<[Id; 4]> = inst.operands.iter().map(|&operand| self.class_of(operand)).collect();
         let state_of =
-            |memory: &Memory, part| self.effects[id].reads.intersects(part).then(|| memory.state_number());
+            |memory: &Memory, part| self.effects[id].reads.intersects(part).then(|| memory.state());
         let key =
             (args, [state_of(&self.memory, Storage::ADDRESSABLE), state_of(&self.hidden, Storage::HIDDEN)]);
         let is_same = |&&earlier: &&InstId| self.function[earlier].identity() == inst.identity();

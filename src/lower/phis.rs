@@ -37,6 +37,8 @@ impl Lowering<'_> {
         let can_have_twins = !is_result_of_edge
             && inst.flags.is_empty()
             && !inst.blocks.iter().copied().chain([self.block]).any(ends_in_pad);
+        let edge_facts = self.facts_on_edges(id, &incoming);
+        let on_edges = edge_facts.iter().copied().reduce(|all, next| all.join(&next));
         let (block, weight) = (self.block, self.weights[id]);
         let phi = self.schedule.engine.graph.phis.push(Phi {
             inst: id,
@@ -48,12 +50,15 @@ impl Lowering<'_> {
             can_have_twins,
             incoming,
             entering: entering.clone(),
+            edge_facts,
+            sustains: None,
         });
         let class = self.schedule.add_original(Node::new(Head::Phi(phi), inst.ty, &[]), self.weights[id]);
         let graph = self.graph();
         let traits = entering.iter().map(|&class| graph.class(class).traits & Traits::HINTS).collect();
-        let entry_facts =
-            entering.iter().map(|&class| *graph.facts(class)).reduce(|all, next| all.join(&next));
+        let entry_facts = on_edges.or_else(|| {
+            entering.iter().map(|&class| *graph.facts(class)).reduce(|all, next| all.join(&next))
+        });
         let facts = entry_facts.filter(|_| inst.flags.is_empty()).and_then(|facts| {
             if entering.len() == values.len() {
                 Some(facts)
@@ -65,6 +70,9 @@ impl Lowering<'_> {
         (own.facts, own.traits) = (facts.unwrap_or(own.facts), traits);
         if can_have_twins && !entering.is_empty() {
             self.schedule.rewrite(class);
+        }
+        if is_merge && can_have_twins {
+            self.offer_select(phi, class);
         }
         class
     }

@@ -6,10 +6,9 @@ use smallvec::{SmallVec, smallvec};
 use super::Lowering;
 use super::scoped::ScopedMap;
 use crate::analysis::Facts;
-use crate::egraph::{Head, Node, Relation, Traits};
+use crate::egraph::{Head, Node, Orders, Relation, Traits};
 use crate::ir::{Bits, BlockId, Constant, Flags, IntOp, Kind, Predicate, Pure, Value};
 use crate::rules::Native;
-use crate::semantics::compare;
 
 /// The values that one condition may tell something about.
 const MAX_CONSEQUENCES: usize = 24;
@@ -29,24 +28,13 @@ struct Known {
     facts: Facts,
     /// The leaf that carries the facts, once an instruction has needed it.
     leaf: Option<Id>,
+    /// The classes that it was last compared with, and the orders that it may be in with each.
+    partners: [Option<(Id, Orders)>; 2],
 }
 
-/// A set of the five ways in which two integers can be ordered, as signed and as unsigned numbers.
-#[derive(Clone, Copy)]
-struct Orders(u8);
-
-impl Orders {
-    fn satisfying(predicate: Predicate) -> Self {
-        const EXAMPLES: [(u128, u128); 5] = [(0, 0), (0, 1), (1, 0), (0, 2), (2, 0)];
-        let holds = |(a, b)| compare(predicate, Bits::new(2, a), Bits::new(2, b));
-        Self(EXAMPLES.into_iter().fold(0, |set, example| set << 1 | u8::from(holds(example))))
-    }
-}
-
-fn ordered(predicate: Predicate, left: Id, right: Id) -> ((Id, Id), Orders) {
-    let (pair, predicate) =
-        if left <= right { ((left, right), predicate) } else { ((right, left), predicate.swapped()) };
-    (pair, Orders::satisfying(predicate))
+/// Two classes with the lower id first, and the predicate as it then reads.
+fn ordered(predicate: Predicate, left: Id, right: Id) -> ((Id, Id), Predicate) {
+    if left <= right { ((left, right), predicate) } else { ((right, left), predicate.swapped()) }
 }
 
 impl Lowering<'_> {
@@ -64,6 +52,13 @@ impl Lowering<'_> {
         if let (Some(&from), None) = (entries.next(), entries.next()) {
             self.follow_edge(from, block);
         }
+    }
+
+    /// Learns what one edge says, at a depth below the block that it leaves.
+    pub(super) fn enter_edge(&mut self, from: BlockId, to: BlockId, depth: usize) {
+        self.region.known.enter(depth);
+        self.region.orders.enter(depth);
+        self.follow_edge(from, to);
     }
 
     fn follow_edge(&mut self, from: BlockId, to: BlockId) {
@@ -100,7 +95,8 @@ impl Lowering<'_> {
             let before = self.facts_here(class);
             let facts = before.meet(&facts);
             if facts != before {
-                self.region.known.insert(class, Known { facts, leaf: None });
+                let partners = self.region.known.get(&class).map_or([None; 2], |known| known.partners);
+                self.region.known.insert(class, Known { facts, leaf: None, partners });
             }
             if let Some(pure) = self
                 .function
@@ -184,14 +180,30 @@ impl Lowering<'_> {
         found: &mut SmallVec<[(Value, Facts); 4]>,
     ) {
         let (left, right) = (self.class_of(operands[0]), self.class_of(operands[1]));
-        let (pair, Orders(possible)) = ordered(predicate, left, right);
-        let before = self.region.orders.get(&pair).map_or(u8::MAX, |orders| orders.0);
-        self.region.orders.insert(pair, Orders(before & possible));
+        let (pair, in_order) = ordered(predicate, left, right);
+        let before = self.region.orders.get(&pair).copied().unwrap_or(Orders::ANY);
+        self.region.orders.insert(pair, before.meet(Orders::satisfying(in_order)));
+        let is_variable =
+            |class| self.graph().constant(class).is_none() && self.graph().facts(class).width().is_some();
+        if is_variable(left) && is_variable(right) {
+            self.add_partner(left, predicate, right);
+            self.add_partner(right, predicate.swapped(), left);
+        }
         let (left, right) = (self.facts_here(left), self.facts_here(right));
         if left.width().is_some() {
             found.push((operands[0], left.given(predicate, &right).assume_not_poison()));
             found.push((operands[1], right.given(predicate.swapped(), &left).assume_not_poison()));
         }
+    }
+
+    /// Lets the guards of rules know that `class` stands in `predicate` to `other` from here on.
+    fn add_partner(&mut self, class: Id, predicate: Predicate, other: Id) {
+        let (facts, mut orders) = (self.facts_here(class), Orders::satisfying(predicate));
+        let [mut kept, older] = self.region.known.get(&class).map_or([None; 2], |known| known.partners);
+        if let Some((_, before)) = kept.filter(|&(partner, _)| partner == other) {
+            (kept, orders) = (older, orders.meet(before));
+        }
+        self.region.known.insert(class, Known { facts, leaf: None, partners: [Some((other, orders)), kept] });
     }
 
     pub(super) fn facts_here(&self, class: Id) -> Facts {
@@ -208,10 +220,12 @@ impl Lowering<'_> {
     pub(super) fn decided_by_region(&self, node: &Node, flags: Flags) -> Option<Constant> {
         let op = node.int_op()?;
         if let IntOp::ICmp(predicate) = op {
-            let (pair, Orders(wanted)) = ordered(predicate, node.args[0], node.args[1]);
+            let (pair, predicate) = ordered(predicate, node.args[0], node.args[1]);
             match self.region.orders.get(&pair) {
-                Some(Orders(possible)) if possible & !wanted == 0 => return Some(Constant::bool(true)),
-                Some(Orders(possible)) if possible & wanted == 0 => return Some(Constant::bool(false)),
+                Some(possible) if possible.implies(predicate) => return Some(Constant::bool(true)),
+                Some(possible) if possible.implies(predicate.inverse()) => {
+                    return Some(Constant::bool(false));
+                }
                 _ => {}
             }
         }
@@ -227,8 +241,8 @@ impl Lowering<'_> {
     pub(super) fn decided_by_order(&mut self, node: &Node) -> Option<Id> {
         use Predicate::*;
         let (op, &[left, right]) = (node.int_op()?, &node.args[..]) else { return None };
-        let Orders(possible) = *self.region.orders.get(&(left.min(right), left.max(right)))?;
-        let holds = |predicate| possible & !ordered(predicate, left, right).1.0 == 0;
+        let possible = *self.region.orders.get(&(left.min(right), left.max(right)))?;
+        let holds = |predicate| possible.implies(ordered(predicate, left, right).1);
         let operand =
             |wins: Predicate| holds(wins).then_some(left).or(holds(wins.swapped()).then_some(right));
         let three_way = |less: Predicate| {
@@ -270,6 +284,8 @@ impl Lowering<'_> {
         let class = self.schedule.engine.graph.class_mut(leaf);
         (class.facts, class.base, class.extended, class.traits) = (known.facts, Some(base), extended, traits);
         known.leaf = Some(leaf);
+        let orders = known.partners.into_iter().flatten().map(|(other, orders)| ((leaf, other), orders));
+        self.schedule.engine.graph.orders.extend(orders);
         self.graph_mut().link(Native::RegionFacts.name(), leaf, base, Relation::Refines);
         leaf
     }

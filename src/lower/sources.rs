@@ -4,11 +4,10 @@ use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 
-use super::allocas::Uses;
 use crate::cost::Environment;
 use crate::ir::{
-    BlockId, CastOp, Constant, ConstantKind, ControlFlow, Function, GlobalKind, Inst, InstId, Kind, Linkage,
-    Module, Op, Symbol, Value,
+    AllocaUse, AllocaUses, BlockId, CastOp, Constant, ConstantKind, ControlFlow, Derivation, Function,
+    GlobalKind, InstId, Kind, Linkage, Module, Op, Symbol, Usage, Value,
 };
 
 /// The GEPs and casts that are looked through to find the source's object.
@@ -52,20 +51,19 @@ impl<'a> SourceFinder<'a> {
         Self { function, flow, env, is_coroutine, places: OnceCell::new() }
     }
 
-    pub fn source_of(&self, alloca: InstId, uses: &Uses) -> Option<ConstantSource> {
-        let Self { function, env, .. } = *self;
+    pub fn source_of(&self, uses: &AllocaUses) -> Option<ConstantSource> {
+        let (function, env, mut writes) = (self.function, self.env, uses.with_usage(Usage::Write));
         let module = env.module;
-        let (Kind::Alloca(details), &[(copy, true)]) = (&function[alloca].kind, &uses.writes[..]) else {
+        let (Kind::Alloca(details), Some(&AllocaUse { inst: copy, pointer: Derivation::Start, .. }), None) =
+            (&function[uses.alloca].kind, writes.next(), writes.next())
+        else {
             return None;
         };
         let transfer = function[copy].memory_transfer()?;
-        let address = transfer.source?;
-        let count = function[alloca]
-            .operands
-            .first()
-            .map_or(Some(1), |count| u64::try_from(count.as_int()?.unsigned()).ok())?;
-        let size = module.size_of(details.allocated)?.checked_mul(count)?;
-        let needed = uses.align.min(details.align.or(module.preferred_alignment_of(details.allocated))?);
+        let (address, size) = (transfer.source?, function.size_of_object(uses.alloca.into(), module)?);
+        let own = details.align.or(module.preferred_alignment_of(details.allocated))?;
+        let reads = uses.uses.iter().filter(|used| used.usage.reads());
+        let needed = reads.map(|read| self.alignment_assumed_by(read).unwrap_or(own).min(own)).max()?;
 
         let (base, offset) = strip_offsets(address, function, module);
         let object = describe(base, function, module);
@@ -100,13 +98,24 @@ impl<'a> SourceFinder<'a> {
         Some(ConstantSource { address, raised_alignment: Some((name, needed)) })
     }
 
+    /// None for a callee, which may rely on all the alignment that the alloca has.
+    fn alignment_assumed_by(&self, read: &AllocaUse) -> Option<u64> {
+        let (inst, module) = (&self.function[read.inst], self.env.module);
+        match (&inst.kind, read.usage) {
+            (Kind::Load(access), _) => access.align.or(module.alignment_of(inst.ty)),
+            (_, Usage::Read) => {
+                module.argument_attribute(inst, read.operand, "align").unwrap_or("1").parse().ok()
+            }
+            _ => None,
+        }
+    }
+
     /// Whether each read comes after the copy, with no start of a new lifetime between them.
-    fn runs_before_reads(&self, copy: InstId, uses: &Uses) -> bool {
-        let is_start = |&&marker: &&InstId| {
-            self.function[marker].intrinsic().is_some_and(|name| name.starts_with("lifetime.start"))
-        };
-        uses.reads.iter().all(|read| self.dominates(copy, read.0))
-            && uses.markers.iter().filter(is_start).all(|&start| self.dominates(start, copy))
+    fn runs_before_reads(&self, copy: InstId, uses: &AllocaUses) -> bool {
+        uses.uses.iter().all(|used| match self.function[used.inst].intrinsic() {
+            Some(name) if name.starts_with("lifetime.start") => self.dominates(used.inst, copy),
+            _ => !used.usage.reads() || self.dominates(copy, used.inst),
+        })
     }
 
     fn dominates(&self, first: InstId, second: InstId) -> bool {
@@ -130,14 +139,7 @@ impl<'a> SourceFinder<'a> {
 fn strip_offsets(mut address: Value, function: &Function, module: &Module) -> (Value, Option<u64>) {
     let mut offset = Some(0i64);
     for _ in 0..MAX_STEPS {
-        let (op, operands): (Op, Vec<Value>) =
-            match (address.as_constant().map(|constant| constant.kind()), function.definition(address)) {
-                (Some(ConstantKind::Expression { op, operands, .. }), _) => {
-                    (*op, operands.iter().map(|&operand| operand.into()).collect())
-                }
-                (_, Some(Inst { kind: Kind::Pure(op), operands, .. })) => (*op, operands.to_vec()),
-                _ => break,
-            };
+        let Some((op, operands)) = function.operation_of(address) else { break };
         match op {
             Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {}
             Op::Gep(source) => {

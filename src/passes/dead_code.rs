@@ -6,12 +6,21 @@ use crate::ir::{Function, Inst, InstId, Kind, Module, Value, salvage};
 
 /// Deletes the PHIs and pure instructions that no effect depends on. Returns whether there were any.
 pub fn remove_dead_code(function: &mut Function, module: &Module) -> bool {
+    remove_unneeded(function, module, |function, inst| has_no_effect(&function[inst]))
+}
+
+/// Deletes each instruction that `may_go`, unless one that stays uses it. Returns whether there were any.
+pub fn remove_unneeded(
+    function: &mut Function,
+    module: &Module,
+    may_go: impl Fn(&Function, InstId) -> bool,
+) -> bool {
     let mut live = EntitySet::with_capacity(function.insts.len());
     let mut pending = Vec::new();
     let (mut total, mut kept) = (0, 0);
     for (_, root) in function.code() {
         total += 1;
-        if has_no_effect(&function[root]) || !live.insert(root) {
+        if may_go(function, root) || !live.insert(root) {
             continue;
         }
         pending.push(root);

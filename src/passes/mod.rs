@@ -1,16 +1,21 @@
 //! Transformations of a function that run around the e-graph.
 
 mod address_spaces;
+mod cases;
 mod components;
 mod dead_code;
 mod direct_calls;
+mod memory;
 mod replacements;
 mod simplify_cfg;
 mod simplify_phis;
 mod threading;
+mod undefined;
 
 pub use address_spaces::infer_address_spaces;
+pub use cases::remove_cases;
 pub use direct_calls::repair_direct_calls;
+pub use memory::{simplify_memory, sink_loads};
 pub use simplify_cfg::simplify_cfg;
 pub use simplify_phis::simplify_phis;
 pub use threading::{thread_state_machines, thread_switches, unfold_selects};

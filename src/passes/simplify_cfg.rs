@@ -2,17 +2,20 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::cases::{as_branch, case_target};
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
+use super::undefined::cut_at_invalid_accesses;
 use crate::ir::{BlockId, Cfg, Function, Inst, InstId, Kind, Module, Type};
 
 /// Returns whether the function changed.
 pub fn simplify_cfg(function: &mut Function, module: &Module) -> bool {
-    if function.layout.len() == 1 {
+    let cut = cut_at_invalid_accesses(function);
+    if function.layout.len() == 1 && !cut {
         return false;
     }
     let bypassed = bypass_empty_blocks(function);
-    let folded = fold_terminators(function);
+    let folded = fold_terminators(function) || cut;
     let pruned = remove_unreachable_blocks(function);
     if folded || pruned {
         remove_stale_incoming(function);
@@ -85,16 +88,12 @@ fn bypass_empty_blocks(function: &mut Function) -> bool {
 /// The block that a conditional branch or a switch always goes to.
 fn only_target(terminator: &Inst) -> Option<BlockId> {
     let (Kind::Br | Kind::Switch) = terminator.kind else { return None };
-    let (condition, cases) = terminator.operands.split_first()?;
-    let targets = &terminator.blocks;
-    let index = match (condition.as_int(), &terminator.kind) {
-        (Some(value), Kind::Br) => usize::from(value.is_zero()),
-        (Some(value), _) if cases.iter().all(|case| case.as_int().is_some()) => {
-            cases.iter().position(|case| case.as_int() == Some(value)).map_or(0, |case| case + 1)
-        }
-        _ => return targets.iter().all(|&target| target == targets[0]).then_some(targets[0]),
+    let (&condition, targets) = (terminator.operands.first()?, &terminator.blocks);
+    let decided = match terminator.kind {
+        Kind::Br => condition.as_int().map(|value| targets[usize::from(value.is_zero())]),
+        _ => case_target(terminator, condition),
     };
-    Some(targets[index])
+    decided.or_else(|| targets.iter().all(|&target| target == targets[0]).then_some(targets[0]))
 }
 
 /// A jump to `target` that stands in for `terminator`, one of whose edges it is.
@@ -115,6 +114,9 @@ fn fold_terminators(function: &mut Function) -> bool {
         let terminator = function.terminator(function.layout[index]);
         if let Some(target) = only_target(&function[terminator]) {
             function[terminator] = jump_instead_of(&function[terminator], target);
+            changed = true;
+        } else if let Some(branch) = as_branch(&function[terminator], function) {
+            function[terminator] = branch;
             changed = true;
         }
     }
@@ -148,7 +150,7 @@ pub fn remove_unreachable_blocks(function: &mut Function) -> bool {
 }
 
 /// Leaves each PHI one operand for each edge that still exists.
-fn remove_stale_incoming(function: &mut Function) {
+pub fn remove_stale_incoming(function: &mut Function) {
     let cfg = Cfg::new(function);
     let mut edges = SecondaryMap::<_, usize>::new();
     for &block in &cfg.order {

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::ir::{Function, Kind, Module};
 use crate::text::{Printer, Program};
-use crate::{CostModel, Extractor, Options, Pass, Source, optimize};
+use crate::{Budgets, CostModel, Extractor, Options, Pass, Schedule, Source, optimize};
 use generate::Shape;
 use interpret::{Behaviour, Inputs, Side, behaviours};
 
@@ -125,6 +125,17 @@ fn floats_and_lanes_are_refined() {
 }
 
 #[test]
+fn arithmetic_is_refined_at_a_fixpoint() {
+    let way = |extractor| {
+        let budgets = Budgets { base_nodes: 300, rounds: 2, ..Budgets::for_schedule(Schedule::Fixpoint) };
+        let options = Options { extractor, schedule: Schedule::Fixpoint, budgets, ..Options::default() };
+        (format!("the fixpoint schedule and {extractor:?} extraction"), options)
+    };
+    let ways = [Extractor::Greedy, Extractor::Random].map(way);
+    assert!(check(Shape::Arithmetic, &ways, has_other_length).iter().all(|&changed| changed > 0.5));
+}
+
+#[test]
 fn functions_with_memory_are_refined() {
     let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
     let ways = [with_model("size"), with_model("x86-64"), random];
@@ -137,6 +148,23 @@ fn functions_with_memory_are_refined() {
     for big_endian in [false, true] {
         let shares = check(Shape::Memory { big_endian }, &ways, has_fewer_reads);
         assert!(shares.iter().all(|&share| share > 0.2), "too few lost a load: {shares:?}");
+    }
+}
+
+/// A declaration that lies makes the optimizer overlook an effect, as a fault in its model of effects would.
+#[test]
+fn an_overlooked_write_is_found() {
+    let text = generate::module(USUAL_SEEDS, Shape::Memory { big_endian: false });
+    let source = Source::new("generated", text.clone());
+    let input = Program::read(&source).unwrap();
+    for effect in ["memory(inaccessiblemem: readwrite)", "memory(argmem: write)"] {
+        let planted = Source::new("planted", text.replace(effect, "memory(none)"));
+        let planted = Source::new("optimized", optimize(&planted, &Options::default()).unwrap());
+        let output = Program::read(&planted).unwrap();
+        let is_found = (functions(&input), functions(&output))
+            .into_par_iter()
+            .any(|(old, new)| Allowed::by(&old, input.module()).violation(&new, output.module()).is_some());
+        assert!(is_found, "no random function shows that {effect} is overlooked");
     }
 }
 

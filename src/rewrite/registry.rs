@@ -24,6 +24,7 @@ bitflags::bitflags! {
         const BRANCH = 1 << 4;
         /// An address that is read through, and may move to the source of a copy.
         const READ = 1 << 5;
+        const LOAD = 1 << 6;
         const OPERATION = Self::INTEGER.bits() | Self::OTHER_OPERATION.bits();
     }
 }
@@ -34,6 +35,8 @@ impl Roots {
             Head::Pure(Op::Int(_)) => Self::INTEGER,
             Head::Pure(_) => Self::OTHER_OPERATION,
             Head::Phi(_) => Self::PHI,
+            // No other instruction that stays in its place is visited.
+            Head::Fixed(_) => Self::LOAD,
             Head::Switch(_) => Self::SWITCH,
             Head::Branch { .. } => Self::BRANCH,
             Head::Read | Head::Relocated => Self::READ,

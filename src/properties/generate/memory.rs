@@ -35,10 +35,10 @@ fn ptr() -> Type {
 
 impl Generator<'_> {
     pub(super) fn pointer_parameters(&mut self) -> Vec<String> {
-        let attributes = ["", "", "noundef dereferenceable(16) ", "noalias ", "noalias readonly "];
+        let attributes = ["", "noundef dereferenceable(16) ", "noalias "];
         let mut parameter =
             |attributes: &[&str]| format!("ptr {}{}", self.pick(attributes), self.define(ptr()));
-        vec![parameter(&attributes), parameter(&attributes[..3])]
+        vec![parameter(&attributes), parameter(&attributes[..2]), "ptr noalias readonly %source".into()]
     }
 
     /// The allocas at the start of the function. Most are filled, since a run that reads `undef` shows nothing.
@@ -50,15 +50,15 @@ impl Generator<'_> {
                 self.effect(&format!("call void @llvm.lifetime.start.p0(ptr {alloca})"));
                 self.marked.push(alloca.clone());
             }
-            match self.rng.u8(..8) {
+            match self.rng.u8(..16) {
                 0 => {}
-                1..=3 => {
+                1..=6 => {
                     let byte = self.operand(Type::int(8));
                     self.fill_bytes(&alloca, &byte, OBJECT_SIZE);
                 }
                 _ => {
-                    let source = if self.rng.bool() { self.pick(&CONSTANTS).into() } else { self.pointer() };
-                    self.copy("memcpy", &alloca, &source, OBJECT_SIZE);
+                    let source = self.pick(&[&CONSTANTS[..], &VARIABLES, &["%source"]].concat());
+                    self.copy("memcpy", &alloca, source, OBJECT_SIZE);
                 }
             }
         }
@@ -137,8 +137,9 @@ impl Generator<'_> {
 
     /// Adds an access, a call or an operation on pointers.
     pub(super) fn memory_operation(&mut self) {
-        let ty = self.any_type();
-        match self.rng.u8(..32) {
+        // The padding of an `i1` is unspecified, so a run that reads it as a part of something else shows nothing.
+        let ty = if self.one_in(32) { Type::bool() } else { self.pick(&self.types.clone()) };
+        match self.rng.u8(..38) {
             0..=7 => {
                 let address = self.readable();
                 let value = self.load(ty, &address);
@@ -149,7 +150,7 @@ impl Generator<'_> {
                 self.store(ty, &value, &address);
             }
             15 | 16 => self.transfer(),
-            17..=21 => self.reading_call(),
+            17..=21 => self.reading_calls(),
             22..=24 => self.writing_call(),
             25 => {
                 // A pointer goes through memory, and the one that comes back keeps its provenance.
@@ -159,6 +160,7 @@ impl Generator<'_> {
                 self.load(ty, &address);
             }
             26 => self.join_neighbours(),
+            27..=31 => self.access_twice(ty),
             _ => self.pointer_operation(),
         }
     }
@@ -182,30 +184,69 @@ impl Generator<'_> {
             let byte = self.operand(Type::int(8));
             return self.fill_bytes(&to, &byte, length);
         }
-        let (name, from) = (self.pick(&["memcpy", "memmove"]), self.readable());
+        let (name, from) = (self.pick(&["memcpy", "memmove", "memmove"]), self.readable());
         self.copy(name, &to, &from, length);
     }
 
-    fn reading_call(&mut self) {
+    /// A call that reads, and often the same again after a call that writes.
+    fn reading_calls(&mut self) {
         let call = match self.rng.u8(..8) {
             0 => format!("nothing(ptr {})", self.pointer()),
             1 | 2 => format!("argument(ptr {})", self.pointer()),
             3..=5 => "hidden()".into(),
             _ => format!("all(i8 {})", self.rng.u8(..2)),
         };
-        let value = self.emit(Type::int(8), &format!("call i8 @read.{call}"));
-        self.pending.push((Type::int(8), value));
+        for is_again in [false, true].into_iter().take(self.rng.usize(1..=2)) {
+            if is_again {
+                self.writing_call();
+            }
+            let value = self.emit(Type::int(8), &format!("call i8 @read.{call}"));
+            self.pending.push((Type::int(8), value));
+        }
     }
 
     fn writing_call(&mut self) {
         let call = match self.rng.u8(..8) {
             0 | 1 => format!("write.argument(ptr {}, i8 {})", self.writable(), self.rng.i8(..)),
             2 => format!("escape(ptr {})", self.pointer()),
-            3 if let Some(alloca) = self.marked.pop() => format!("llvm.lifetime.end.p0(ptr {alloca})"),
+            3 if let Some(alloca) = self.marked.pop() => {
+                self.visible.retain(|(name, _)| *name != alloca);
+                format!("llvm.lifetime.end.p0(ptr {alloca})")
+            }
             3 | 4 => format!("write.hidden(i32 {})", self.rng.u8(..)),
             _ => format!("llvm.set.rounding(i32 {})", self.rng.u8(..4)),
         };
         self.effect(&format!("call void @{call}"));
+    }
+
+    /// Two accesses at one address or close to it, with writes between that may or may not reach it.
+    fn access_twice(&mut self, ty: Type) {
+        let address = self.writable();
+        let mut value = self.operand(ty);
+        if self.rng.bool() {
+            self.store(ty, &value, &address);
+        } else {
+            value = self.load(ty, &address);
+            self.pending.push((ty, value.clone()));
+        }
+        match self.rng.u8(..5) {
+            0 => self.effect(&format!("call void @write.argument(ptr {address}, i8 90)")),
+            1 => self.writing_call(),
+            2 => self.transfer(),
+            _ => {}
+        }
+        let (other, address) = if self.rng.bool() {
+            (ty, address)
+        } else {
+            (self.pick(&self.types.clone()), self.near(address))
+        };
+        if self.one_in(3) {
+            let value = if other == ty && self.rng.bool() { value } else { self.operand(other) };
+            self.store(other, &value, &address);
+        } else {
+            let value = self.load(other, &address);
+            self.pending.push((other, value));
+        }
     }
 
     /// Two neighbouring loads as the halves of one value, in either order and at times with a write between.

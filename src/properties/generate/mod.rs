@@ -69,7 +69,7 @@ fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> Str
     if shape == Shape::StateMachine {
         widths[0] = widths[0].max(3);
     } else if matches!(shape, Shape::Memory { .. }) {
-        widths = vec![8, 16, 32, [8, 16, 32, 64, 33][rng.usize(..5)]];
+        widths = vec![8, 16, 32, if rng.u8(..16) == 0 { 33 } else { 64 }];
     }
     let mut types: Vec<_> = widths.into_iter().map(|width| Type::int(width).with_lanes(lanes)).collect();
     if shape == Shape::Floats {

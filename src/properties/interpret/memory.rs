@@ -16,7 +16,7 @@ pub const POINTER_WIDTH: u32 = 128;
 
 /// The globals lie side by side from here on, in the order of their names.
 const GLOBALS: u64 = 0x1000;
-/// The object of a `noalias` argument.
+/// The objects of the two `noalias` arguments, of which one is `readonly`.
 const EXCLUSIVE: u64 = 0x2000;
 /// Allocas lie above this, with gaps between them.
 const STACK: u64 = 0x10000;
@@ -110,8 +110,9 @@ impl Memory {
     /// An argument points near the start of one of the first two globals, unless it is `noalias`.
     pub fn argument(&mut self, choice: u64, is_exclusive: bool, is_writable: bool) -> Bits {
         if is_exclusive {
-            self.objects.insert(EXCLUSIVE, Object { bytes: noise(choice), is_writable, has_escaped: false });
-            return pointer(EXCLUSIVE, EXCLUSIVE);
+            let start = EXCLUSIVE + 2 * OBJECT_SIZE * u64::from(is_writable);
+            self.objects.insert(start, Object { bytes: noise(choice), is_writable, has_escaped: false });
+            return pointer(start, start);
         }
         let start = GLOBALS + choice % 2 * OBJECT_SIZE;
         pointer(start, start + [0, 0, 0, 1, 2, 4][(choice / 2 % 6) as usize])

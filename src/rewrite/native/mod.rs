@@ -7,6 +7,7 @@ mod demanded;
 pub mod fold;
 mod pointers;
 mod relocation;
+mod tables;
 pub mod twins;
 mod vectors;
 
@@ -57,6 +58,9 @@ pub const NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::OverflowFields, Roots::OTHER_OPERATION, aggregates::split_overflow),
     rule(Native::Lanes, Roots::OTHER_OPERATION, vectors::follow_lanes),
     rule(Native::PhiOperations, Roots::OPERATION, twins::move_into_phi),
+    rule(Native::PhiOperations, Roots::INTEGER, twins::compare_on_edges),
+    rule(Native::ConstantLoads, Roots::LOAD, tables::summarize),
+    rule(Native::ConstantLoads, Roots::LOAD, tables::count_trailing_zeros),
     rule(Native::PhiCasts, Roots::PHI, twins::cast_after_phi),
     rule(Native::PhiOperations, Roots::PHI, twins::move_out_of_phi),
     rule(Native::TruthTable, Roots::INTEGER, algebra::shorten_logic),

@@ -4,6 +4,7 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::Facts;
 use crate::egraph::{Head, Node, Phi, PhiId, Relation};
 use crate::ir::{BlockId, Flags, IntOp, Op, Type};
 use crate::rewrite::Site;
@@ -36,6 +37,7 @@ fn add_twin(site: &mut Site<'_>, of: PhiId, ty: Type, incoming: Vec<Id>) -> (Phi
         can_have_twins: false,
         incoming,
         entering: SmallVec::new(),
+        edge_facts: Vec::new(),
         ..site.graph.phis[of]
     });
     let class = site.graph.add(Node::new(Head::Phi(twin), ty, &[]));
@@ -80,6 +82,28 @@ pub(super) fn move_into_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let folding = incoming.iter().filter(folds).count();
     (folding > 0 && folding + 1 >= incoming.len() && node.args[1..].iter().all(is_constant)).then_some(())?;
     offer_twin(site, phi, node);
+    Some(())
+}
+
+/// A compare of a PHI with a constant, which the facts on all edges but one decide, is a PHI of the results.
+pub(super) fn compare_on_edges(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let op @ IntOp::ICmp(_) = node.int_op()? else { return None };
+    let phi = phi_of(site, node.args[0]).filter(|_| site.is_in_input() && node.ty.lanes().is_none())?;
+    let Phi { has_one_user: true, edge_facts, incoming, .. } = &site.graph.phis[phi] else { return None };
+    let bound = Facts::exactly(site.graph.constant(node.args[1])?.as_int()?);
+    let decide = |facts: &Facts| Facts::transfer(op, Flags::empty(), Some(1), &[*facts, bound]).constant();
+    let edges: Vec<_> = edge_facts.iter().map(decide).zip(incoming.iter().copied()).collect();
+    // Where only constants are decided, moving the compare into the PHI finds the same.
+    let is_new =
+        edges.iter().any(|&(result, value)| result.is_some() && site.graph.constant(value).is_none());
+    (is_new && edges.iter().filter(|(result, _)| result.is_none()).count() <= 1).then_some(())?;
+    let results = edges.into_iter().map(|(result, value)| match result {
+        Some(result) => site.add_bits(node.ty, result),
+        None => site.add_int(op, node.ty, &[value, node.args[1]]),
+    });
+    let results = results.collect();
+    let twin = merging(site, phi, node.ty, results);
+    site.offer(twin);
     Some(())
 }
 

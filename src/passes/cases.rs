@@ -1,0 +1,59 @@
+//! Switches that have fewer ways to go than they list.
+
+use super::simplify_cfg::{remove_stale_incoming, remove_unreachable_blocks};
+use crate::ir::{
+    Attachment, BlockId, Function, Inst, InstId, IntOp, Kind, Metadata, Module, Symbol, Type, Value,
+};
+
+/// Deletes the cases that `dead` lists for each switch, by the index of their edge and in ascending order.
+/// Returns whether there were any.
+pub fn remove_cases(function: &mut Function, module: &Module, dead: &[(InstId, Vec<usize>)]) -> bool {
+    for (switch, edges) in dead {
+        let weights = module.attached_integers(&function[*switch], "prof");
+        let switch = &mut function[*switch];
+        let stays = |index: &usize| edges.binary_search(index).is_err();
+        let weights = weights.filter(|weights| weights.len() == switch.blocks.len()).map(|weights| {
+            let kept = (0..weights.len()).filter(stays).filter_map(|index| weights[index].as_int());
+            let kept: String =
+                kept.map(|weight| format!(", i{} {}", weight.width(), weight.unsigned())).collect();
+            Metadata::Inline(Symbol::new(&format!("!{{!\"branch_weights\"{kept}}}")))
+        });
+        let kept = switch.incoming().enumerate().filter(|(index, _)| stays(index));
+        (switch.operands, switch.blocks) = kept.map(|(_, edge)| edge).unzip();
+        switch.metadata.retain(|attachment| attachment.kind.as_str() != "prof");
+        switch.metadata.extend(weights.map(|node| Attachment { kind: Symbol::new("prof"), node }));
+    }
+    if !dead.is_empty() {
+        remove_unreachable_blocks(function);
+        remove_stale_incoming(function);
+    }
+    !dead.is_empty()
+}
+
+/// Where a switch goes for a constant.
+pub fn case_target(switch: &Inst, value: Value) -> Option<BlockId> {
+    let (value, cases) = (value.as_int()?, &switch.operands[1..]);
+    cases.iter().all(|case| case.as_int().is_some()).then(|| {
+        switch.blocks[cases.iter().position(|case| case.as_int() == Some(value)).map_or(0, |case| case + 1)]
+    })
+}
+
+/// A switch on a select between two constants, as a branch on its condition.
+pub fn as_branch(switch: &Inst, function: &Function) -> Option<Inst> {
+    // With other edges gone, loop metadata could come to describe another loop.
+    (switch.kind == Kind::Switch && switch.attachment("llvm.loop").is_none()).then_some(())?;
+    let select =
+        function.definition(switch.operands[0]).filter(|inst| inst.int_op() == Some(IntOp::Select))?;
+    let [yes, no] = [case_target(switch, select.operands[1])?, case_target(switch, select.operands[2])?];
+    let metadata = switch.attachment("dbg").into_iter();
+    // Between two equal constants even `undef` may choose, while a branch on it is undefined behaviour.
+    Some(if yes == no {
+        Inst { metadata: metadata.collect(), ..Inst::jump(yes) }
+    } else {
+        Inst {
+            blocks: [yes, no].into_iter().collect(),
+            metadata: metadata.chain(select.attachment("prof")).collect(),
+            ..Inst::new(Kind::Br, Type::void(), [select.operands[0]])
+        }
+    })
+}

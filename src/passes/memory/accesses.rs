@@ -1,0 +1,153 @@
+//! Accesses and intrinsics that their own operands make simpler, or needless.
+
+use cranelift_entity::SecondaryMap;
+
+use super::Edits;
+use crate::ir::{
+    Access, Bits, CastOp, Constant, Function, GlobalKind, Inst, InstId, IntOp, Kind, Module, Op, Type, Value,
+};
+
+/// The longest copy or fill that becomes a store, in bytes.
+const MAX_STORE_SIZE: u64 = 8;
+
+pub(super) fn simplify(function: &mut Function, module: &Module, edits: &mut Edits) {
+    let is_candidate =
+        |inst: &Inst| matches!(inst.kind, Kind::Load(_) | Kind::Store(_)) || inst.intrinsic().is_some();
+    let candidates: Vec<_> =
+        function.code().map(|(_, id)| id).filter(|&id| is_candidate(&function[id])).collect();
+    let uses = if candidates.is_empty() { SecondaryMap::new() } else { function.use_counts() };
+    for id in candidates {
+        let inst = &function[id];
+        if is_idle(inst, function, module) {
+            edits.idle.insert(id);
+        } else if let Some(size) = object_size(inst, function, module) {
+            edits.replacements.insert(id, size.into());
+        } else if let Some(store) =
+            as_store(inst, module).or_else(|| without_cast(inst, function, module, &uses))
+        {
+            function[id] = store;
+            edits.any_rewritten = true;
+        } else if let Some((user, operand, pointer)) = without_null(id, function, &uses) {
+            function[user].operands[operand] = pointer;
+            edits.any_rewritten = true;
+        }
+    }
+}
+
+/// A write that changes nothing, or whose change no defined run can tell from the old contents.
+fn is_idle(inst: &Inst, function: &Function, module: &Module) -> bool {
+    let (destination, value) = match (&inst.kind, inst.plain_transfer()) {
+        (Kind::Store(access), _) if access.is_plain() => (inst.operands[1], inst.operands[0]),
+        (_, Some(transfer))
+            if transfer.length == Some(0) || transfer.source == Some(transfer.destination) =>
+        {
+            return true;
+        }
+        (_, Some(transfer)) => (transfer.destination, inst.operands[1]),
+        _ => return false,
+    };
+    let global = module.global_of(function.object_of(destination));
+    // A store to a poison address stays, since it marks code that is never reached.
+    let is_marker = destination.as_constant().is_some_and(Constant::is_poison);
+    (value.as_constant().is_some_and(Constant::is_poison) && !is_marker)
+        || matches!(global, Some((_, GlobalKind::Variable { is_constant: true, .. })))
+}
+
+/// What `llvm.objectsize` gives for a known place in an object of known size.
+fn object_size(inst: &Inst, function: &Function, module: &Module) -> Option<Constant> {
+    inst.intrinsic().filter(|name| name.starts_with("objectsize.") && matches!(inst.kind, Kind::Call(_)))?;
+    let location = function.locate(*inst.arguments().first()?, None, module);
+    let size = function.size_of_object(location.base, module)?;
+    let left = u64::try_from(location.offset).map_or(0, |offset| size.saturating_sub(offset));
+    let value = Bits::new(inst.ty.modelled_width()?, left.into());
+    (value.unsigned() == left.into() && !inst.is_must_tail()).then(|| Constant::int(inst.ty, value))
+}
+
+/// A short fill with a constant, or a short copy of constant data, as a store of an integer.
+///
+/// Other copies stay. An integer is poison as a whole if one of its bytes is, and it has no provenance.
+fn as_store(inst: &Inst, module: &Module) -> Option<Inst> {
+    let transfer = inst.plain_transfer().filter(|_| !module.typed_pointers)?;
+    let length = transfer.length.filter(|length| length.is_power_of_two() && *length <= MAX_STORE_SIZE)?;
+    let ty = Type::int(8 * length as u32);
+    let value = match transfer.source {
+        Some(source) => module.load_constant(source.as_constant()?, ty)?,
+        None => Constant::repeating(inst.operands[1].as_int()?, ty)?,
+    };
+    value.as_int()?;
+    let align = module.argument_attribute(inst, 0, "align").and_then(|align| align.parse().ok());
+    let access = Access { volatile: false, atomic: None, align: align.or(Some(1)) };
+    let kept = inst.metadata.iter().filter(|kept| matches!(kept.kind.as_str(), "dbg" | "DIAssignID"));
+    let store = Inst::new(Kind::Store(access), Type::void(), [value.into(), transfer.destination]);
+    Some(Inst { metadata: kept.copied().collect(), ..store })
+}
+
+/// A `bitcast` gives what a store and a load would, so a store of its result can store its operand.
+fn without_cast(
+    store: &Inst,
+    function: &Function,
+    module: &Module,
+    uses: &SecondaryMap<InstId, u32>,
+) -> Option<Inst> {
+    let Kind::Store(access) = store.kind else { return None };
+    let cast = &function[store.operands[0].as_inst().filter(|&cast| uses[cast] == 1)?];
+    (cast.kind == Kind::Pure(Op::Cast(CastOp::BitCast)) && access.is_plain() && !module.typed_pointers)
+        .then_some(())?;
+    (cast.ty.has_whole_bytes() && function.type_of(cast.operands[0]).has_whole_bytes()).then_some(())?;
+    let mut store = store.clone();
+    store.kind =
+        Kind::Store(Access { align: Some(access.align.or(module.alignment_of(cast.ty))?), ..access });
+    store.operands[0] = cast.operands[0];
+    Some(store)
+}
+
+/// An access through `select %c, %p, null`, or through GEPs on that, is defined only if it is through `%p`.
+/// Gives the operand that can become `%p`, which is one that serves this access alone.
+fn without_null(
+    access: InstId,
+    function: &Function,
+    uses: &SecondaryMap<InstId, u32>,
+) -> Option<(InstId, usize, Value)> {
+    let (mut user, mut operand) = (access, function[access].plain_address()?);
+    for pointer in function.pointers_below(function[access].operands[operand]) {
+        let id = pointer.as_inst()?;
+        if function[id].int_op() == Some(IntOp::Select) {
+            let arms = &function[id].operands[1..];
+            let null = arms.iter().position(|&arm| function.is_invalid_null(arm))?;
+            return Some((user, operand, arms[1 - null]));
+        }
+        (user, operand) = (Some(id).filter(|&id| uses[id] == 1)?, 0);
+    }
+    None
+}
+
+/// A `llvm.stackrestore` has nothing to free if the stack has not moved since its `llvm.stacksave`, and a save
+/// that nothing restores has no purpose.
+pub(super) fn drop_stack_restores(function: &mut Function, _: &Module, edits: &mut Edits) {
+    let calls = |inst: &Inst, name| {
+        matches!(inst.kind, Kind::Call(_)) && inst.intrinsic().is_some_and(|own| own.starts_with(name))
+    };
+    let saves: Vec<_> =
+        function.code().map(|(_, id)| id).filter(|&id| calls(&function[id], "stacksave")).collect();
+    if saves.is_empty() {
+        return;
+    }
+    let uses = function.use_counts();
+    edits.idle.extend(saves.into_iter().filter(|&save| uses[save] == 0));
+    for &block in &function.layout {
+        // The save that holds the present stack pointer.
+        let mut current = None;
+        for &id in &function[block].insts {
+            let inst = &function[id];
+            if calls(inst, "stacksave") {
+                current = Some(Value::Inst(id));
+            } else if calls(inst, "stackrestore") && !inst.is_must_tail() {
+                let restored = inst.arguments().first().copied();
+                edits.idle.extend((restored.is_some() && restored == current).then_some(id));
+                current = restored;
+            } else if inst.call().is_some() || matches!(inst.kind, Kind::Alloca(_)) {
+                current = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! A PHI of loads becomes one load from a PHI of their addresses.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::ir::{Access, BlockId, Effects, Function, Inst, InstId, Kind, Module, Storage, Value};
+
+/// How far from the end of its block a load may be.
+const MAX_DISTANCE: usize = 32;
+
+/// Returns whether the function changed. It runs last, since it hides the addresses from the reuse of loads.
+pub fn sink_loads(function: &mut Function, module: &Module) -> bool {
+    let is_load =
+        |value: &Value| function.definition(*value).is_some_and(|inst| matches!(inst.kind, Kind::Load(_)));
+    let phis = function.layout.iter().flat_map(|&block| function.phis(block).map(move |phi| (block, phi)));
+    let phis: Vec<_> = phis.filter(|&(_, phi)| function[phi].operands.iter().all(is_load)).collect();
+    if phis.is_empty() {
+        return false;
+    }
+    let (uses, mut sunk) = (function.use_counts(), EntitySet::<InstId>::new());
+    for (block, phi) in phis {
+        let Some((addresses, load)) = merged_load(block, phi, function, module, &uses) else { continue };
+        sunk.extend(function[phi].operands.iter().filter_map(|load| load.as_inst()));
+        let addresses = function.insts.push(addresses);
+        // The load takes over the identity of the PHI, and with that its users.
+        function[phi] = Inst { operands: [addresses.into()].into_iter().collect(), ..load };
+        let mut insts = std::mem::take(&mut function[block].insts);
+        insts.iter_mut().filter(|inst| **inst == phi).for_each(|inst| *inst = addresses);
+        insts.insert(insts.iter().take_while(|&&inst| function[inst].is_phi()).count(), phi);
+        function[block].insts = insts;
+    }
+    for &block in &function.layout {
+        function.blocks[block].insts.retain(|&inst| !sunk.contains(inst));
+    }
+    !sunk.is_empty()
+}
+
+/// The PHI of the addresses, and the load without its operand.
+fn merged_load(
+    block: BlockId,
+    phi: InstId,
+    function: &Function,
+    module: &Module,
+    uses: &SecondaryMap<InstId, u32>,
+) -> Option<(Inst, Inst)> {
+    let phi = Some(&function[phi]).filter(|phi| phi.operands.len() > 1)?;
+    let first = function.definition(phi.operands[0])?;
+    let ty = function.type_of(first.operands[0]);
+    (!function[block]
+        .insts
+        .iter()
+        .find(|&&inst| !function[inst].is_phi())
+        .is_some_and(|&inst| function[inst].is_exception_pad()))
+    .then_some(())?;
+    let (mut align, mut metadata, mut incoming) = (u64::MAX, first.metadata.clone(), Vec::new());
+    for (value, from) in phi.incoming() {
+        let id = value
+            .as_inst()
+            .filter(|&load| uses.get(load) == Some(&1) && is_last_access(load, from, function, module))?;
+        let (Kind::Load(access), address) = (&function[id].kind, function[id].operands[0]) else {
+            return None;
+        };
+        (access.is_plain() && function.type_of(address) == ty && is_worth_merging(address, function))
+            .then_some(())?;
+        align = align.min(access.align.or(module.alignment_of(phi.ty))?);
+        metadata.retain(|attachment| function[id].metadata.contains(attachment));
+        incoming.push((address, from));
+    }
+    let kind = Kind::Load(Access { volatile: false, atomic: None, align: Some(align) });
+    if !metadata.iter().any(|attachment| attachment.kind.as_str() == "dbg") {
+        metadata.extend(phi.attachment("dbg"));
+    }
+    Some((Inst::phi(ty, incoming), Inst { name: phi.name, metadata, ..Inst::new(kind, phi.ty, []) }))
+}
+
+/// Whether `load` is in `block`, and memory is the same at the end of that.
+fn is_last_access(load: InstId, block: BlockId, function: &Function, module: &Module) -> bool {
+    let code = function[block].insts.iter().rev().filter(|&&inst| !function[inst].is_debug());
+    let writes = |inst| Effects::of(&function[inst], module).writes.intersects(Storage::ADDRESSABLE);
+    code.take(MAX_DISTANCE).find(|&&inst| inst == load || writes(inst)) == Some(&load)
+}
+
+/// A constant address and a place in the frame cost nothing in a load, and a register in a PHI. A `swifterror`
+/// pointer may not go through a PHI at all.
+fn is_worth_merging(address: Value, function: &Function) -> bool {
+    match function.object_of(address) {
+        Value::Argument(index) => !function.parameters[index as usize].attributes.has("swifterror"),
+        Value::Inst(inst) => !matches!(function[inst].kind, Kind::Alloca(_)),
+        Value::Constant(_) => address.as_constant().is_none(),
+    }
+}
