@@ -10,11 +10,25 @@ use crate::semantics::{Lane, Operation, float};
 fn value(random: &mut Rng, ty: Type) -> Bits {
     let width = ty.lane_width().unwrap();
     let Some(kind) = ty.float_kind() else {
-        return Bits::new(width, [random.u128(..), random.u128(..3), random.u128(..) >> random.u32(..128)][random.usize(..3)]);
+        return Bits::new(
+            width,
+            [random.u128(..), random.u128(..3), random.u128(..) >> random.u32(..128)][random.usize(..3)],
+        );
     };
     let (infinity, normal) = (Float::infinity(kind).bits().unsigned(), 1 << (kind.precision() - 1));
     let one = Float::double(1.0).converted(kind).bits().unsigned();
-    let magnitudes = [0, 1, normal - 1, normal, one, random.u128(..infinity), infinity - 1, infinity, infinity + 1, infinity | normal >> 1];
+    let magnitudes = [
+        0,
+        1,
+        normal - 1,
+        normal,
+        one,
+        random.u128(..infinity),
+        infinity - 1,
+        infinity,
+        infinity + 1,
+        infinity | normal >> 1,
+    ];
     Bits::new(width, magnitudes[random.usize(..magnitudes.len())] | random.u128(..2) << (width - 1))
 }
 
@@ -27,12 +41,16 @@ fn the_facts_of_a_result_admit_it() {
     let mut random = Rng::with_seed(1);
     let types = [FloatKind::MODELLED.map(Type::float), [1, 16, 32, 64].map(Type::int)].concat();
     let compares = FloatPredicate::ALL.iter().map(|&predicate| Op::FCmp(predicate));
-    let ops: Vec<_> = Op::all().filter(|op| matches!(op, Op::Float(_) | Op::Cast(_) | Op::IsFpClass)).chain(compares).collect();
+    let ops: Vec<_> = Op::all()
+        .filter(|op| matches!(op, Op::Float(_) | Op::Cast(_) | Op::IsFpClass))
+        .chain(compares)
+        .collect();
     let (mut checked, mut told) = (0, 0);
     while checked < 40_000 {
         let op = ops[random.usize(..ops.len())];
         let [first, other] = [(); 2].map(|()| types[random.usize(..types.len())]);
-        let second = if matches!(op, Op::IsFpClass | Op::Float(FloatOp::Ldexp)) { Type::int(32) } else { first };
+        let second =
+            if matches!(op, Op::IsFpClass | Op::Float(FloatOp::Ldexp)) { Type::int(32) } else { first };
         let operand_types = &[first, second, first][..op.arity()];
         let Some(ty) = op.signature().apply(operand_types.iter().copied(), Some(other)) else { continue };
         if op.is_cast() && !op.can_cast(first, ty) {
@@ -46,12 +64,14 @@ fn the_facts_of_a_result_admit_it() {
             Facts::of_bits(ty, bits).join(&Facts::of_bits(ty, other))
         };
         let operands: Vec<_> = operand_types.iter().zip(&values).map(widened).collect();
-        let (facts, lanes) = (Facts::of_operation(&operation, &operands), Vec::from_iter(values.into_iter().map(Lane::Value)));
+        let (facts, lanes) =
+            (Facts::of_operation(&operation, &operands), Vec::from_iter(values.into_iter().map(Lane::Value)));
         let result = operation.scalar(&lanes).unwrap();
         let is_true = result.value().map_or(!facts.is_not_poison(), |bits| admits(&facts, ty, bits));
         assert!(is_true, "{op:?} {flags:?} of {lanes:x?} in {first} is {result:x?}, but {facts}");
 
-        let implied = Operation { flags: flags | Facts::flags_implied_for(&operation, &operands), ..operation };
+        let implied =
+            Operation { flags: flags | Facts::flags_implied_for(&operation, &operands), ..operation };
         assert_eq!(implied.scalar(&lanes), Some(result), "{op:?} {flags:?} of {lanes:x?} in {first}");
         checked += 1;
         told += usize::from(facts.without_guarantees() != Facts::unknown(ty.modelled_width()));
@@ -63,9 +83,14 @@ fn the_facts_of_a_result_admit_it() {
 fn what_a_compare_tells_is_true() {
     let mut random = Rng::with_seed(2);
     for _ in 0..5000 {
-        let [a, b] = [(); 2].map(|()| Float::new(FloatKind::Half, value(&mut random, Type::float(FloatKind::Half))));
-        for &predicate in FloatPredicate::ALL.iter().filter(|predicate| predicate.holds(float::compare(a, b))) {
-            assert!(FloatFacts::UNKNOWN.given(predicate, FloatFacts::exactly(b)).admits(a), "{a} {predicate:?} {b}");
+        let [a, b] =
+            [(); 2].map(|()| Float::new(FloatKind::Half, value(&mut random, Type::float(FloatKind::Half))));
+        for &predicate in FloatPredicate::ALL.iter().filter(|predicate| predicate.holds(float::compare(a, b)))
+        {
+            assert!(
+                FloatFacts::UNKNOWN.given(predicate, FloatFacts::exactly(b)).admits(a),
+                "{a} {predicate:?} {b}"
+            );
         }
     }
     let above_zero = FloatFacts::UNKNOWN.given(FloatPredicate::Ogt, FloatFacts::of(FloatClasses::ZERO));

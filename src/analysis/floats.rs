@@ -146,6 +146,7 @@ impl FloatFacts {
     }
 
     /// What it is if `self predicate other` is true.
+    #[cfg(test)]
     pub fn given(self, predicate: FloatPredicate, other: Self) -> Self {
         let can_hold =
             |&class: &Classes| Self::of(class).outcomes(other).outcomes() & predicate.outcomes() != 0;

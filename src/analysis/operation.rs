@@ -67,7 +67,8 @@ fn with_floats(operation: &Operation<'_>, operands: &[Facts]) -> Option<Facts> {
         true => blank,
         false => Facts::poison_or(Bits::from_bool(may_hold)),
     };
-    let is_poison = |(ty, floats): (&Type, &FloatFacts)| ty.float_kind().is_some() && floats.classes().is_empty();
+    let is_poison =
+        |(ty, floats): (&Type, &FloatFacts)| ty.float_kind().is_some() && floats.classes().is_empty();
     let result = match op {
         Op::Float(_) if source.is_some() && operand_types.iter().zip(&floats).any(is_poison) => {
             FloatFacts::of(FloatClasses::empty())

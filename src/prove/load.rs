@@ -99,7 +99,12 @@ impl Loader<'_> {
         for (pair, result) in pairs.iter().zip(results) {
             let (sources, obstacles) = result?;
             if sources.is_empty() {
-                loaded.warnings.push(format!("{}: `{}` cannot be a rule: {}", pair.place(), pair.name, obstacles.join("; ")));
+                loaded.warnings.push(format!(
+                    "{}: `{}` cannot be a rule: {}",
+                    pair.place(),
+                    pair.name,
+                    obstacles.join("; ")
+                ));
                 continue;
             }
             let mut rules = RuleSet::empty();

@@ -143,7 +143,9 @@ impl Search<'_> {
             Gate::Same([size, other] | [other, size]) if is_size(size) => Some(other),
             _ => None,
         });
-        let is_free = |&wire: &Wire| circuit.cone(&[wire]).iter().all(|&part| !matches!(circuit.gate(part), Gate::Choice(_)));
+        let is_free = |&wire: &Wire| {
+            circuit.cone(&[wire]).iter().all(|&part| !matches!(circuit.gate(part), Gate::Choice(_)))
+        };
         let payloads: Vec<_> = compared.filter(is_free).collect();
         payloads.into_iter().map(|payload| self.circuit.unpoisoned(payload)).collect()
     }

@@ -14,6 +14,12 @@ pub fn try_on_its_source(trial: &Trial, assume_noundef: bool) -> anyhow::Result<
     let has_matched = |name: &&str| findings.statistics.rule(name).is_some_and(|rule| rule.matches > 0);
     let reasons = findings.answers.lines().filter(|line| !line.is_empty()).map(|line| format!("\n  {line}"));
     Ok((!names.iter().any(has_matched)).then(|| {
-        format!("{}: `{}` does not fire on its own @{}:{}", trial.place, names[0], trial.function, String::from_iter(reasons))
+        format!(
+            "{}: `{}` does not fire on its own @{}:{}",
+            trial.place,
+            names[0],
+            trial.function,
+            String::from_iter(reasons)
+        )
     }))
 }

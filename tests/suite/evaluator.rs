@@ -60,7 +60,8 @@ impl Program {
             let arguments: Vec<_> = arguments.iter().map(|argument| format!("{ty} {argument}")).collect();
             format!("call {ty} @llvm.{name}.{suffix}({})", arguments.join(", "))
         };
-        let mut results = Vec::from(["fadd", "fsub", "fmul", "fdiv", "frem"].map(|op| format!("{op} {ty} {a}, {b}")));
+        let mut results =
+            Vec::from(["fadd", "fsub", "fmul", "fdiv", "frem"].map(|op| format!("{op} {ty} {a}, {b}")));
         results.extend(UNARY.split(' ').map(|name| call(name, &[&a])));
         results.extend(BINARY.split(' ').map(|name| call(name, &[&a, &b])));
         results.push(call("fma", &[&a, &b, &c]));

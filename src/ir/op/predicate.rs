@@ -99,6 +99,7 @@ impl FloatPredicate {
     }
 
     /// The predicate that gives the opposite result.
+    #[cfg(test)]
     pub fn inverse(self) -> Self {
         Self::from_outcomes(!self.outcomes())
     }

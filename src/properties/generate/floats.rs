@@ -11,7 +11,9 @@ pub fn interesting_float(rng: &mut Rng, kind: FloatKind) -> Float {
     let with_bits = |bits: u128| Float::new(kind, Bits::new(kind.width(), bits));
     let magnitude = match rng.u8(..20) {
         0..=3 => Float::zero(kind),
-        4..=10 => Float::double([1.0, 1.0, 1.0, 2.0, 0.5, 1.5, 3.0, 127.5, 256.0][rng.usize(..9)]).converted(kind),
+        4..=10 => {
+            Float::double([1.0, 1.0, 1.0, 2.0, 0.5, 1.5, 3.0, 127.5, 256.0][rng.usize(..9)]).converted(kind)
+        }
         11 | 12 => Float::infinity(kind),
         13 => Float::nan(kind),
         14 => with_bits(infinity | normal >> 2),
@@ -35,7 +37,8 @@ impl Generator<'_> {
 
     /// The flags, each with a space after it.
     fn fast_math(&mut self) -> String {
-        let flags: Flags = [Flags::NNAN, Flags::NINF, Flags::NSZ].into_iter().filter(|_| self.one_in(5)).collect();
+        let flags: Flags =
+            [Flags::NNAN, Flags::NINF, Flags::NSZ].into_iter().filter(|_| self.one_in(5)).collect();
         flags.keywords().map(|flag| format!("{flag} ")).collect()
     }
 
@@ -54,11 +57,18 @@ impl Generator<'_> {
                 let classes = self.rng.u32(..1024) & self.rng.u32(..1024) ^ self.pick(&[0, 1023]);
                 let classes = self.pick(&[classes, 3, 96, 516, 504]).to_string();
                 let arguments = [(from.to_string(), value), ("i32".into(), classes)];
-                format!("call {}", self.call(&ty.to_string(), &format!("is.fpclass.{}", mangled(from)), &arguments))
+                format!(
+                    "call {}",
+                    self.call(&ty.to_string(), &format!("is.fpclass.{}", mangled(from)), &arguments)
+                )
             }
             (Some(1), _) => {
                 let right = if self.rng.bool() { self.constant(from) } else { self.variable(from) };
-                format!("fcmp {}{} {from} {value}, {right}", self.fast_math(), self.pick(FloatPredicate::ALL).name())
+                format!(
+                    "fcmp {}{} {from} {value}, {right}",
+                    self.fast_math(),
+                    self.pick(FloatPredicate::ALL).name()
+                )
             }
             (width, 0..4) if width == from.lane_width() => format!("bitcast {from} {value} to {ty}"),
             _ => format!("{} {from} {value} to {ty}", self.pick(&["fptosi", "fptoui"])),
@@ -72,33 +82,42 @@ impl Generator<'_> {
         let text = match self.rng.u8(..20) {
             0..=2 => {
                 let (truth, yes, no) = (ty.with_width(1), self.operand(ty), self.operand(ty));
-                let condition = if self.one_in(4) { self.variable(truth) } else { self.integer_from_floats(truth) };
+                let condition =
+                    if self.one_in(4) { self.variable(truth) } else { self.integer_from_floats(truth) };
                 format!("select {flags}{truth} {condition}, {ty} {yes}, {ty} {no}")
             }
             3 | 4 => {
                 let from = if self.rng.bool() { self.float_type(ty) } else { integer };
                 let casts = [CastOp::FpExt, CastOp::FpTrunc, CastOp::SiToFp, CastOp::UiToFp, CastOp::BitCast];
-                let cast = self.rng.choice(casts.map(Op::Cast).into_iter().filter(|op| op.can_cast(from, ty)).collect::<Vec<_>>());
+                let cast = self.rng.choice(
+                    casts.map(Op::Cast).into_iter().filter(|op| op.can_cast(from, ty)).collect::<Vec<_>>(),
+                );
                 let Some(cast) = cast else { return self.float_operation(ty) };
                 format!("{} {from} {} to {ty}", cast.name(), self.variable(from))
             }
             5 if self.one_in(3) => {
                 let power = interesting(&mut self.rng, 5).signed();
-                let power = if ty.lanes().is_some() { format!("splat (i32 {power})") } else { power.to_string() };
+                let power =
+                    if ty.lanes().is_some() { format!("splat (i32 {power})") } else { power.to_string() };
                 let arguments = [(ty.to_string(), self.variable(ty)), (ty.with_width(32).to_string(), power)];
                 let name = format!("ldexp.{}.{}", mangled(ty), mangled(ty.with_width(32)));
                 format!("call {flags}{}", self.call(&ty.to_string(), &name, &arguments))
             }
             choice => {
-                let any = Op::all().filter(|op| matches!(op, Op::Float(op) if *op != Ldexp)).collect::<Vec<_>>();
+                let any =
+                    Op::all().filter(|op| matches!(op, Op::Float(op) if *op != Ldexp)).collect::<Vec<_>>();
                 let common = [Neg, Neg, Abs, Abs, CopySign, Add, Add, Sub, Sub, Mul, Mul, Div].map(Op::Float);
                 let op = if choice < 10 { self.pick(&any) } else { self.pick(&common) };
                 let mut operands = vec![if self.one_in(6) { self.constant(ty) } else { self.variable(ty) }];
                 operands.extend((1..op.arity()).map(|_| self.operand(ty)));
                 match op.intrinsic() {
                     Some(name) => {
-                        let arguments: Vec<_> = operands.into_iter().map(|operand| (ty.to_string(), operand)).collect();
-                        format!("call {flags}{}", self.call(&ty.to_string(), &format!("{name}.{}", mangled(ty)), &arguments))
+                        let arguments: Vec<_> =
+                            operands.into_iter().map(|operand| (ty.to_string(), operand)).collect();
+                        format!(
+                            "call {flags}{}",
+                            self.call(&ty.to_string(), &format!("{name}.{}", mangled(ty)), &arguments)
+                        )
                     }
                     None => format!("{} {flags}{ty} {}", op.name(), operands.join(", ")),
                 }

@@ -13,10 +13,14 @@ impl Generator<'_> {
                 format!("bitcast {from} {} to {ty}", self.variable(from))
             }
             (1, None, Some(_)) if ty.int_width().is_some() => {
-                let reduces = |op: &Op| matches!(op, Op::Reduce(reduction) if reduction.step().as_int().is_some());
+                let reduces =
+                    |op: &Op| matches!(op, Op::Reduce(reduction) if reduction.step().as_int().is_some());
                 let op = self.pick(&Op::all().filter(reduces).collect::<Vec<_>>());
                 let arguments = [(source.to_string(), self.variable(source))];
-                format!("call {}", self.call(&ty.to_string(), &format!("{}.{}", op.name(), mangled(source)), &arguments))
+                format!(
+                    "call {}",
+                    self.call(&ty.to_string(), &format!("{}.{}", op.name(), mangled(source)), &arguments)
+                )
             }
             (_, None, Some(lanes)) => {
                 format!("extractelement {source} {}, {}", self.operand(source), self.lane_index(lanes.count))
@@ -28,7 +32,8 @@ impl Generator<'_> {
             }
             (_, Some(lanes), Some(sources)) => {
                 let is_unary = self.rng.bool();
-                let (first, second) = (self.variable(source), if is_unary { "poison".into() } else { self.operand(source) });
+                let (first, second) =
+                    (self.variable(source), if is_unary { "poison".into() } else { self.operand(source) });
                 let mask = self.mask(lanes.count, sources.count, if is_unary { 1 } else { 2 });
                 format!("shufflevector {source} {first}, {source} {second}, {} <{mask}>", ty.with_width(32))
             }

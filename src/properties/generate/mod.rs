@@ -73,13 +73,20 @@ fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> Str
     }
     let mut types: Vec<_> = widths.into_iter().map(|width| Type::int(width).with_lanes(lanes)).collect();
     if shape == Shape::Floats {
-        let [usual, other] = [(); 2].map(|()| Type::float(FloatKind::MODELLED[rng.usize(..4)]).with_lanes(lanes));
+        let [usual, other] =
+            [(); 2].map(|()| Type::float(FloatKind::MODELLED[rng.usize(..4)]).with_lanes(lanes));
         let bits = usual.with_width(usual.lane_width().expect("the kind is modelled"));
         types = vec![types[0], bits, bits.with_width(1), usual, usual, usual, usual, other];
     } else if shape == Shape::Lanes {
         let width = [1, 3, 8, 16][rng.usize(..4)];
         let vector = |count, width| Type::int(width).with_lanes(Some(Lanes { count, scalable: false }));
-        types = vec![Type::int(width), vector(4, width), vector(4, width), vector(2, width), vector(2, 2 * width)];
+        types = vec![
+            Type::int(width),
+            vector(4, width),
+            vector(4, width),
+            vector(2, width),
+            vector(2, 2 * width),
+        ];
         types.push([Type::int(4 * width), vector(3, width)][rng.usize(..2)]);
     }
     let generator = Generator {
@@ -343,7 +350,8 @@ impl Generator<'_> {
     fn promises(&mut self, ty: Type, rarity: u32) -> String {
         let mut text = if self.one_in(rarity) { "noundef ".to_owned() } else { String::new() };
         let Some(width) = ty.int_width() else {
-            let never = FloatClasses::from_bits_truncate(self.rng.u16(..) & self.rng.u16(..)) | FloatClasses::SIGNALING_NAN;
+            let never = FloatClasses::from_bits_truncate(self.rng.u16(..) & self.rng.u16(..))
+                | FloatClasses::SIGNALING_NAN;
             let attribute = format!("nofpclass({}) ", never.words().collect::<Vec<_>>().join(" "));
             return text + if self.one_in(8) { &attribute } else { "" };
         };
@@ -360,7 +368,8 @@ impl Generator<'_> {
             self.visible.iter().filter(|(_, own)| *own == ty).map(|(name, _)| name.clone()).collect();
         let Some(last) = known.last() else {
             let (name, from) = self.any_value();
-            let can_cast = from.int_width().is_some_and(|width| ty.with_width(width) == from) && ty.int_width().is_some();
+            let can_cast = from.int_width().is_some_and(|width| ty.with_width(width) == from)
+                && ty.int_width().is_some();
             return if can_cast { self.cast(&name, from, ty) } else { self.input(ty) };
         };
         if self.rng.bool() { last.clone() } else { self.pick(&known) }
@@ -377,8 +386,12 @@ impl Generator<'_> {
         let (element, width) = (ty.scalar(), ty.int_width().unwrap_or(1));
         if let Some(lanes) = ty.lanes() {
             let (first, rarity) = (self.constant(element), if self.shape == Shape::Lanes { 2 } else { 4 });
-            let rest = (1..lanes.count).map(|_| if self.one_in(rarity) { self.constant(element) } else { first.clone() });
-            return format!("<{element} {first}{}>", rest.map(|lane| format!(", {element} {lane}")).collect::<String>());
+            let rest = (1..lanes.count)
+                .map(|_| if self.one_in(rarity) { self.constant(element) } else { first.clone() });
+            return format!(
+                "<{element} {first}{}>",
+                rest.map(|lane| format!(", {element} {lane}")).collect::<String>()
+            );
         } else if let Some(kind) = ty.float_kind() {
             return self.float_constant(kind);
         }

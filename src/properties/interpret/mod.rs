@@ -12,8 +12,8 @@ use smallvec::{SmallVec, smallvec};
 use self::memory::{Memory, POINTER_WIDTH};
 use super::generate::{interesting, interesting_float};
 use crate::ir::{
-    Attributes, Bits, BlockId, CastOp, Constant, ConstantKind, Flags, Float, FloatClasses, Function, Inst, InstId, IntOp, Kind,
-    Module, Op, Pure, Symbol, Type, Value,
+    Attributes, Bits, BlockId, CastOp, Constant, ConstantKind, Flags, Float, FloatClasses, Function, Inst,
+    InstId, IntOp, Kind, Module, Op, Pure, Symbol, Type, Value,
 };
 use crate::semantics::{Lane, evaluate};
 
@@ -169,7 +169,8 @@ impl Run<'_> {
     fn successor(&mut self, terminator: &Inst) -> Result<BlockId, End> {
         let edge = match (&terminator.kind, terminator.operands.as_slice()) {
             (Kind::Ret, &[value]) => {
-                let mut seen = promised(self.read(value), self.function.result, self.function.result_attributes)?;
+                let mut seen =
+                    promised(self.read(value), self.function.result, self.function.result_attributes)?;
                 seen.extend(self.outlasting_memory());
                 return Err(End::Returned(seen));
             }
@@ -377,7 +378,9 @@ fn promised(mut lanes: Lanes, ty: Type, attributes: Attributes) -> Result<Lanes,
         };
         lanes.iter_mut().for_each(|set| drop(set.take_if(|values| !values.iter().all(is_inside))));
     }
-    if let Some((never, kind)) = attributes.get("nofpclass").and_then(FloatClasses::parse).zip(ty.float_kind()) {
+    if let Some((never, kind)) =
+        attributes.get("nofpclass").and_then(FloatClasses::parse).zip(ty.float_kind())
+    {
         let is_excluded = |&value: &Bits| never.contains(Float::new(kind, value).class());
         lanes.iter_mut().for_each(|set| drop(set.take_if(|values| values.iter().any(is_excluded))));
     }

@@ -10,7 +10,8 @@ impl Run<'_> {
     pub(super) fn on_numbers(&mut self, pure: &Pure<'_>, ty: Type, operands: &[Lanes]) -> Lanes {
         let types: Vec<_> = pure.operands.iter().map(|&operand| self.function.type_of(operand)).collect();
         let is_big_endian = self.module.layout.big_endian;
-        let operation = Operation { op: pure.op, flags: pure.flags, ty, operand_types: &types, is_big_endian };
+        let operation =
+            Operation { op: pure.op, flags: pure.flags, ty, operand_types: &types, is_big_endian };
         (0..lane_count(ty)).map(|index| self.lane(&operation, index, operands)).collect()
     }
 
@@ -60,7 +61,9 @@ fn outcomes(operation: &Operation<'_>, operands: &[Lane]) -> Vec<Lane> {
         }
     };
     let rows = operation.operand_types.iter().zip(operands).fold(vec![Vec::new()], |rows, (ty, &lane)| {
-        rows.iter().flat_map(|row| signs(ty, lane).into_iter().map(|lane| [&row[..], &[lane]].concat())).collect()
+        rows.iter()
+            .flat_map(|row| signs(ty, lane).into_iter().map(|lane| [&row[..], &[lane]].concat()))
+            .collect()
     });
     let results = rows.iter().flat_map(|row| exact_outcomes(operation, row));
     let mut all: Vec<_> = results.flat_map(|result| signs(&operation.ty, result)).collect();
@@ -78,7 +81,8 @@ fn exact_outcomes(operation: &Operation<'_>, operands: &[Lane]) -> Vec<Lane> {
     let mut results = vec![Float::new(kind, bits)];
     match operation.op {
         Op::Float(FloatOp::MulAdd) => {
-            results.push(float::compute(FloatOp::Add, &[float::compute(FloatOp::Mul, &floats[..2]), floats[2]]));
+            results
+                .push(float::compute(FloatOp::Add, &[float::compute(FloatOp::Mul, &floats[..2]), floats[2]]));
         }
         Op::Float(FloatOp::MinNum | FloatOp::MaxNum) => {
             results.extend(floats.iter().find(|float| float.class() == FloatClasses::SIGNALING_NAN));
@@ -89,9 +93,13 @@ fn exact_outcomes(operation: &Operation<'_>, operands: &[Lane]) -> Vec<Lane> {
         let payloads = floats.iter().filter(|float| float.is_nan()).map(|nan| nan.converted(kind));
         let keeps_signal = operation.op != Op::Float(FloatOp::Canonicalize);
         let nans = payloads.flat_map(|nan| [nan.quieted(), if keeps_signal { nan } else { nan.quieted() }]);
-        results.extend(nans.chain([Float::nan(kind)]).flat_map(|nan| [nan.with_sign(false), nan.with_sign(true)]));
+        results.extend(
+            nans.chain([Float::nan(kind)]).flat_map(|nan| [nan.with_sign(false), nan.with_sign(true)]),
+        );
     }
     let excluded = FloatClasses::excluded_by(operation.flags);
-    let lane = |result: Float| if excluded.contains(result.class()) { Lane::Poison } else { Lane::Value(result.bits()) };
+    let lane = |result: Float| {
+        if excluded.contains(result.class()) { Lane::Poison } else { Lane::Value(result.bits()) }
+    };
     results.into_iter().map(lane).collect()
 }

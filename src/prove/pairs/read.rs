@@ -14,7 +14,9 @@ use crate::text::Program;
 pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
     let source = tidy(pasted)?;
     let mut program = Program::read(&source)?;
-    if let Some(triple) = program.module().triple.as_deref().filter(|triple| !program.has_layout() && !triple.is_empty()) {
+    if let Some(triple) =
+        program.module().triple.as_deref().filter(|triple| !program.has_layout() && !triple.is_empty())
+    {
         program.assume_layout(DataLayout::of_triple(triple, u32::MAX));
     }
     let functions = (0..program.function_count()).map(|index| program.function(index));
@@ -36,7 +38,13 @@ pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
                 types(function) == types(target),
                 mistake(format!("@{name} has other arguments or another result"))
             );
-            found.push((mistake(String::new()).line(), label, function, target, program.function_text(index)));
+            found.push((
+                mistake(String::new()).line(),
+                label,
+                function,
+                target,
+                program.function_text(index),
+            ));
         } else if let Some((name, _)) = counterpart(name_of(function), "tgt", "src") {
             ensure!(find(name.clone()).is_some(), mistake(format!("there is no @{name} to go with this")));
         } else {
@@ -58,8 +66,8 @@ pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
             module: module.clone(),
             source: source.clone(),
             target: target.clone(),
- source_text: text.into(),
- surroundings: surroundings.clone(),
+            source_text: text.into(),
+            surroundings: surroundings.clone(),
         }
     };
     Ok(found.into_iter().map(pair).collect())

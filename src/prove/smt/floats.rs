@@ -130,7 +130,8 @@ impl Writer<'_> {
     /// `fpext` and `fptrunc`, which move the fraction and change the bias of the exponent.
     fn converted(&mut self, a: &Encoded, from: FloatKind, to: FloatKind) -> String {
         let size = self.name(magnitude(a));
-        let finite = if to.width() > from.width() { widened(&size, from, to) } else { self.narrowed(&size, from, to) };
+        let finite =
+            if to.width() > from.width() { widened(&size, from, to) } else { self.narrowed(&size, from, to) };
         let [old, new] = [from, to].map(|kind| literal(Float::infinity(kind).bits()));
         let size = slice(&format!("(ite (= {size} {old}) {new} {finite})"), 0, to.width() - 1);
         let number = format!("(concat {} {size})", slice(&a.bits, a.width - 1, 1));
@@ -144,12 +145,15 @@ impl Writer<'_> {
         let (rebias, one) = (bias(from) - bias(to), number(1));
         let exponent = format!("(bvlshr {size} {})", number(fraction.into()));
         let is_normal = self.name(format!("(or {} (bvugt {exponent} {}))", rebias == 0, number(rebias)));
-        let significand = format!("(bvor (bvand {size} {}) {})", number(Bits::low_mask(fraction)), number(1 << fraction));
-        let exact = self.name(format!("(ite {is_normal} (bvsub {size} {}) {significand})", number(rebias << fraction)));
+        let significand =
+            format!("(bvor (bvand {size} {}) {})", number(Bits::low_mask(fraction)), number(1 << fraction));
+        let exact = self
+            .name(format!("(ite {is_normal} (bvsub {size} {}) {significand})", number(rebias << fraction)));
         let deeper = format!("(bvsub {} {exponent})", number(rebias + u128::from(lost) + 1));
         let shift = self.name(format!("(ite {is_normal} {} {deeper})", number(lost.into())));
         let almost_half = format!("(bvsub (bvshl {one} (bvsub {shift} {one})) {one})");
-        let rounded = format!("(bvlshr (bvadd {exact} {almost_half} (bvand (bvlshr {exact} {shift}) {one})) {shift})");
+        let rounded =
+            format!("(bvlshr (bvadd {exact} {almost_half} (bvand (bvlshr {exact} {shift}) {one})) {shift})");
         let (rounded, infinity) = (self.name(rounded), number(Float::infinity(to).bits().unsigned()));
         slice(&format!("(ite (bvult {rounded} {infinity}) {rounded} {infinity})"), 0, to.width())
     }
@@ -200,7 +204,8 @@ fn bias(kind: FloatKind) -> u128 {
 fn widened(size: &str, from: FloatKind, to: FloatKind) -> String {
     let (old, new, rebias) = (from.precision() - 1, to.precision() - 1, bias(to) - bias(from));
     let placed = |shift: u32, exponent: u128| {
-        let [shift, exponent] = [shift.into(), exponent << new].map(|value| literal(Bits::new(to.width(), value)));
+        let [shift, exponent] =
+            [shift.into(), exponent << new].map(|value| literal(Bits::new(to.width(), value)));
         format!("(bvadd (bvshl {} {shift}) {exponent})", extend(false, to.width() - from.width(), size))
     };
     let is_below = |bit: u32| format!("(bvult {size} {})", literal(Bits::new(from.width(), 1 << bit)));

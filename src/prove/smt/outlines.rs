@@ -103,7 +103,7 @@ impl Writer<'_> {
             // `sqrt` and `ldexp` keep a zero and an infinity as they are.
             _ => {
                 let is_root = gate == FloatGate::Math(FloatOp::Sqrt);
-                
+
                 let fact = |r: &str| {
                     if is_root {
                         format!("(and (bvugt {r} {zero}) (bvult {r} {infinity}))")
