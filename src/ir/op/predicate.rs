@@ -99,7 +99,7 @@ impl FloatPredicate {
     }
 
     /// The predicate that gives the opposite result.
-    #[cfg(test)]
+    #[expect(dead_code)]
     pub fn inverse(self) -> Self {
         Self::from_outcomes(!self.outcomes())
     }
