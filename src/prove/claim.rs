@@ -64,6 +64,12 @@ impl<'a> Claim<'a> {
         self.typing.type_of(self.rule, term)
     }
 
+    /// The flags that `...` may or may not stand for. Over the reals a flag decides what is modelled at all, so there
+    /// it stands for none, and each of the rule's [`Rule::flag_instances`] has claims of its own.
+    pub fn open_flags(&self) -> Flags {
+        if self.numbers == Numbers::Floats { self.rule.shareable_flags() } else { Flags::empty() }
+    }
+
     /// Whether anything may follow once the source traps.
     pub fn trap_excuses(&self) -> bool {
         self.rule.kind == RuleKind::Refinement

@@ -7,7 +7,7 @@ use super::claim::Claim;
 use super::encode::{Scalar, Scene, Value};
 use super::obligation::Obligation;
 use super::terms::Datum;
-use crate::ir::Type;
+use crate::ir::{Flags, Type};
 use crate::rules::TermKind;
 
 /// The most values that are named for something that varies.
@@ -51,6 +51,9 @@ impl Counterexample {
                 _ => {}
             }
         }
+        let shared = obligation.shared_flags.iter().filter(|(_, is_set)| scene.holds(*is_set));
+        let shared = Vec::from_iter(shared.map(|&(flag, _)| flag).collect::<Flags>().keywords()).join(" ");
+        lines.extend((!shared.is_empty()).then(|| format!("`...` stands for `{shared}`")));
         lines.extend(scene.memory());
         lines.extend(claim.typing.is_big_endian.then(|| "the target is big-endian".into()));
         for &id in &claim.freezes()[0] {

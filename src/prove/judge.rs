@@ -99,6 +99,8 @@ pub enum Effort {
     Usual,
     /// Whether a pair fires at a usual width depends on it.
     Raised,
+    /// Whether a pair fires at all depends on it.
+    High,
     /// The verdict depends on it.
     Full,
 }
@@ -107,7 +109,7 @@ pub enum Effort {
 pub struct Checker<'a> {
     solver: Option<Solver<'a>>,
     steps: u64,
-    /// Whether a query has outlasted the full effort. No later one gets that, so the whole ends soon.
+    /// Whether a query has outlasted a high or the full effort. No later one gets those, so the whole ends soon.
     is_spent: bool,
     /// Whether all values are taken to be neither `undef` nor poison.
     pub assumes_noundef: bool,
@@ -142,12 +144,13 @@ impl<'a> Checker<'a> {
             Effort::Slight => self.steps / 8,
             Effort::Usual => self.steps,
             Effort::Raised => self.steps * 4,
-            Effort::Full if self.is_spent => self.steps,
+            Effort::High | Effort::Full if self.is_spent => self.steps,
+            Effort::High => self.steps * 12,
             Effort::Full => self.steps * 50,
         };
         let Some(solver) = &mut self.solver else { return Ok(Answer::Unknown) };
         let answer = search(solver, circuit, goal, aims, steps)?;
-        self.is_spent |= matches!((effort, &answer), (Effort::Full, Answer::Unknown));
+        self.is_spent |= matches!((effort, &answer), (Effort::High | Effort::Full, Answer::Unknown));
         Ok(answer)
     }
 

@@ -80,7 +80,7 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// A rule without `...`, and the numbers that its floats are taken for.
+/// A rule, and the numbers that its floats are taken for.
 #[derive(Clone, Copy)]
 pub struct Proof<'a> {
     pub rule: &'a Rule,
@@ -127,14 +127,21 @@ impl<'a> Proof<'a> {
         (small, wide)
     }
 
-    /// Looks for a fault with no solver, in each of the rules that this one stands for by passing on flags.
-    fn test(self) -> Option<Judgement> {
-        let instances = self.rule.flag_instances();
+    /// The rules whose claims together are those of this one.
+    fn instances(self) -> Vec<Rule> {
+        match self.numbers {
+            Numbers::Floats => vec![self.rule.clone()],
+            Numbers::Reals => self.rule.flag_instances(),
+        }
+    }
+
+    /// Looks for a fault with no solver, except at the typings where the rule is `proved`.
+    fn test(self, (small, wide): (Vec<Typing>, Vec<Typing>), proved: &[Typing]) -> Option<Judgement> {
+        let instances = self.instances();
         let proofs = || instances.iter().map(|rule| Proof { rule, numbers: self.numbers });
         if let Some(fault) = proofs().find_map(Proof::gained_flag) {
             return Some(fault);
         }
-        let (small, wide) = self.typings();
         let spread = |all: Vec<Typing>| {
             let stride = all.len().div_ceil(TESTED_COMBINATIONS).max(1);
             all.into_iter().step_by(stride)
@@ -159,7 +166,8 @@ impl<'a> Proof<'a> {
                     .find_map(|claim| test(&Claim { variables_vary, ..claim }, tries))
             })
         };
-        let first = search(&plan, true)?;
+        let open: Vec<_> = plan.iter().filter(|(typing, _)| !proved.contains(typing)).cloned().collect();
+        let first = search(&open, true)?;
         // The easiest counterexample to read has no `undef`, and familiar types.
         let parameters = self.parameters();
         plan.sort_by_key(|(typing, _)| !parameters.is_familiar(typing));
@@ -223,89 +231,100 @@ impl<'a> Proof<'a> {
             gained.keywords().next()?
         )))
     }
+
+    /// Asks the solver at each typing in turn, and stops at a fault. The first `required` get its full effort.
+    fn cover(
+        self,
+        all: &[Typing],
+        required: usize,
+        checker: &mut Checker,
+    ) -> anyhow::Result<(Coverage, Option<Judgement>)> {
+        let (instances, mut coverage) = (self.instances(), Coverage::default());
+        for (index, typing) in all.iter().enumerate() {
+            if coverage.timed_out.iter().any(|easier| easier.is_easier_than(typing)) {
+                coverage.skipped.push(typing.clone());
+                continue;
+            }
+            let effort = if index < required { Effort::Full } else { Effort::Usual };
+            let mut judgements =
+                instances.iter().map(|rule| Proof { rule, ..self }.judge_at(typing, checker, effort));
+            match judgements.find(|judgement| !matches!(judgement, Ok(Judgement::Proved))).transpose()? {
+                None => coverage.proved.push(typing.clone()),
+                Some(Judgement::Unfinished) => coverage.timed_out.push(typing.clone()),
+                fault => return Ok((coverage, fault)),
+            }
+        }
+        Ok((coverage, None))
+    }
+
+    fn prove(self, checker: &mut Checker) -> anyhow::Result<Verdict> {
+        let (small, wide) = self.typings();
+        let (all, required) = ([&small[..], &wide].concat(), small.len().max(1));
+        let (coverage, fault) = self.cover(&all, required, checker)?;
+        // Trying inputs reaches the typings that the solver does not, and finds the plainer counterexample.
+        let faults = [self.test((small, wide), &coverage.proved), fault];
+        if let Some(fault) = faults.iter().flatten().min_by_key(|fault| !fault.is_refuted()) {
+            return Ok(Verdict::of_fault(fault));
+        }
+        if self.can_apply(&all, checker)? == Some(false) {
+            let report = "never applies: its guard or its widths can never hold".into();
+            return Ok(Verdict { status: Status::NeverApplies, report });
+        }
+        let status = match coverage.timed_out.first() {
+            None => Status::Proved,
+            Some(_) if self.numbers == Numbers::Reals => Status::Undecided,
+            Some(earliest) if all[..required].contains(earliest) => Status::Undecided,
+            // A proof at types where the guards cannot hold says nothing of the others.
+            Some(_) if self.can_apply(&coverage.proved, checker)? != Some(true) => Status::Undecided,
+            Some(_) => Status::PartlyProved,
+        };
+        let report = match (self.numbers, status) {
+            (Numbers::Floats, _) => coverage.describe(&self.parameters()),
+            (Numbers::Reals, Status::Proved) => "proved over the reals, as its fast-math flags allow".into(),
+            (Numbers::Reals, _) => {
+                "it does not hold for floats, and the solver does not prove it over the reals".into()
+            }
+        };
+        let report = if status == Status::Undecided { format!("undecided: {report}") } else { report };
+        Ok(Verdict { status, report })
+    }
 }
 
-/// Looks for a fault with no solver, and says which numbers the rule has to be proved for.
-fn test_instances(rule: &Rule) -> (Numbers, Option<Judgement>) {
-    match Proof::exact(rule).test() {
-        Some(_) if Proof::exact(rule).over_the_reals().is_some() => {
-            (Numbers::Reals, Proof { rule, numbers: Numbers::Reals }.test())
-        }
-        fault => (Numbers::Floats, fault),
+/// What the solver made of each typing of a rule.
+#[derive(Default)]
+struct Coverage {
+    proved: Vec<Typing>,
+    timed_out: Vec<Typing>,
+    /// Those that are harder than one that timed out.
+    skipped: Vec<Typing>,
+}
+
+impl Coverage {
+    fn describe(&self, parameters: &Parameters) -> String {
+        let groups =
+            [("proved at", &self.proved), ("timed out at", &self.timed_out), ("so not tried at", &self.skipped)];
+        let groups = groups.iter().filter(|(_, list)| !list.is_empty());
+        Vec::from_iter(groups.map(|(label, list)| format!("{label} {}", parameters.describe(list)))).join("; ")
     }
 }
 
 /// Looks with no solver for a counterexample, or for a fault that rests on what is not modelled.
 pub fn test_rule(rule: &Rule) -> Option<Judgement> {
-    test_instances(rule).1
+    let (exact, test) = (Proof::exact(rule), |proof: Proof| proof.test(proof.typings(), &[]));
+    let fault = test(exact)?;
+    exact.over_the_reals().map_or(Some(fault), test)
 }
 
+/// Proves a rule for floats, and if that fails and its flags allow it, over the reals.
 pub fn prove_rule(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Verdict> {
-    let (numbers, fault) = test_instances(rule);
-    if let Some(fault) = fault {
-        return Ok(Verdict::of_fault(&fault));
-    }
-    let verdict = prove_over(rule, numbers, checker)?;
-    if numbers == Numbers::Floats
-        && verdict.status.is_failure()
-        && Proof::exact(rule).over_the_reals().is_some()
-    {
-        return match (Proof { rule, numbers: Numbers::Reals }).test() {
-            Some(fault) => Ok(Verdict::of_fault(&fault)),
-            None => prove_over(rule, Numbers::Reals, checker),
-        };
-    }
-    Ok(verdict)
-}
-
-fn prove_over(rule: &Rule, numbers: Numbers, checker: &mut Checker) -> anyhow::Result<Verdict> {
-    let instances = rule.flag_instances();
-    let first = Proof { rule: &instances[0], numbers };
-    let (small, wide) = first.typings();
-    let all = [&small[..], &wide].concat();
-    if first.can_apply(&all, checker)? == Some(false) {
-        let report = "never applies: its guard or its widths can never hold".into();
-        return Ok(Verdict { status: Status::NeverApplies, report });
-    }
-    let (mut proved, mut timed_out, mut skipped) = (Vec::new(), Vec::<Typing>::new(), Vec::new());
-    let required = small.len().max(1);
-    for (index, typing) in all.iter().enumerate() {
-        if timed_out.iter().any(|easier| easier.is_easier_than(typing)) {
-            skipped.push(typing.clone());
-            continue;
-        }
-        let effort = if index < required { Effort::Full } else { Effort::Usual };
-        let mut judgements =
-            instances.iter().map(|rule| Proof { rule, numbers }.judge_at(typing, checker, effort));
-        match judgements.find(|judgement| !matches!(judgement, Ok(Judgement::Proved))).transpose()? {
-            None => proved.push(typing.clone()),
-            Some(Judgement::Unfinished) => timed_out.push(typing.clone()),
-            Some(fault) => return Ok(Verdict::of_fault(&fault)),
+    let exact = Proof::exact(rule);
+    let Some(real) = exact.over_the_reals() else { return exact.prove(checker) };
+    // Such a rule is seldom right for floats, and trying inputs shows that far sooner than the solver does.
+    if exact.test(exact.typings(), &[]).is_none() {
+        let verdict = exact.prove(checker)?;
+        if !verdict.status.is_failure() {
+            return Ok(verdict);
         }
     }
-    // A proof at types where the guards cannot hold says nothing of the others.
-    let status = match timed_out.first() {
-        None => Status::Proved,
-        Some(earliest) if all[..required].contains(earliest) => Status::Undecided,
-        Some(_) if first.can_apply(&proved, checker)? != Some(true) => Status::Undecided,
-        Some(_) => Status::PartlyProved,
-    };
-    let report = match (numbers, status) {
-        (Numbers::Reals, Status::Proved) => "proved over the reals, as its fast-math flags allow".into(),
-        (Numbers::Reals, _) => {
-            "it does not hold for floats, and the solver does not prove it over the reals".into()
-        }
-        (Numbers::Floats, _) => {
-            let groups = [("proved at", proved), ("timed out at", timed_out), ("so not tried at", skipped)];
-            let groups = groups.iter().filter(|(_, list)| !list.is_empty());
-            let parts = groups.map(|(label, list)| format!("{label} {}", first.parameters().describe(list)));
-            parts.collect::<Vec<_>>().join("; ")
-        }
-    };
-    let status =
-        if numbers == Numbers::Reals && status != Status::Proved { Status::Undecided } else { status };
-    Ok(Verdict {
-        status,
-        report: if status == Status::Undecided { format!("undecided: {report}") } else { report },
-    })
+    real.prove(checker)
 }

@@ -3,6 +3,7 @@
 use std::io::{BufRead as _, BufReader, Write as _};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
@@ -20,12 +21,17 @@ const LIMIT: &str = "set-option :reproducible-resource-limit";
 /// Ends a query that its limit on steps does not end.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(100);
 
+/// What a solver is told before its first query.
+const OPENING: &str = "(set-option :produce-models true)\n(set-logic ALL)\n(push 1)\n";
+
 /// How to start a solver.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct SolverCommand {
     program: PathBuf,
     arguments: Vec<String>,
     timeout: Duration,
+    /// The processes that no [`Solver`] has at the moment. To start one takes longer than to prove most rules.
+    idle: Mutex<Vec<Process>>,
 }
 
 impl SolverCommand {
@@ -39,7 +45,8 @@ impl SolverCommand {
                  `pip install z3-solver`), or name another with --solver"
             );
         };
-        Ok(Self { program, arguments: words.map(str::to_owned).collect(), timeout: DEFAULT_TIMEOUT })
+        let arguments = words.map(str::to_owned).collect();
+        Ok(Self { program, arguments, timeout: DEFAULT_TIMEOUT, idle: Mutex::default() })
     }
 
     fn is_z3(&self) -> bool {
@@ -53,6 +60,16 @@ impl SolverCommand {
     /// The process starts with the first query.
     pub fn solver(&self) -> Solver<'_> {
         Solver { command: self, process: None }
+    }
+
+    /// A process that remembers nothing. Earlier queries change how many steps z3 takes for the next, so without
+    /// the `reset` a verdict would depend on which thread had proved which rules before.
+    fn process(&self) -> anyhow::Result<Process> {
+        let Some(process) = self.idle.lock().ok().and_then(|mut idle| idle.pop()) else {
+            return Process::start(self);
+        };
+        _ = process.requests.send(format!("(reset)\n{OPENING}"));
+        Ok(process)
     }
 }
 
@@ -93,7 +110,7 @@ impl Solver<'_> {
         script: &Script,
         steps: u64,
     ) -> anyhow::Result<Answer> {
-        let process = self.process.take().map_or_else(|| Process::start(self.command), Ok)?;
+        let process = self.process.take().map_or_else(|| self.command.process(), Ok)?;
         let reply = process.solve(script, steps, Instant::now() + self.command.timeout);
         let reply = reply.with_context(|| format!("the solver {} failed", self.command.program.display()))?;
         self.process = reply.is_some().then_some(process);
@@ -113,6 +130,15 @@ impl Solver<'_> {
     }
 }
 
+impl Drop for Solver<'_> {
+    fn drop(&mut self) {
+        // Of other solvers nothing is asked but `push` and `pop`.
+        if let (true, Ok(mut idle)) = (self.command.is_z3(), self.command.idle.lock()) {
+            idle.extend(self.process.take());
+        }
+    }
+}
+
 enum Reply {
     Impossible,
     Model(FxHashMap<Wire, u128>),
@@ -120,6 +146,7 @@ enum Reply {
 }
 
 /// Threads do the reading and writing, so that a solver that hangs holds up nobody.
+#[derive(Debug)]
 struct Process {
     child: Child,
     requests: Sender<String>,
@@ -141,7 +168,7 @@ impl Process {
         std::thread::spawn(move || {
             BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| replies.send(line))
         });
-        _ = requests.send("(set-option :produce-models true)\n(set-logic ALL)\n(push 1)\n".into());
+        _ = requests.send(OPENING.into());
         Ok(Self { child, requests, lines, is_z3: command.is_z3() })
     }
 
@@ -168,12 +195,14 @@ impl Process {
             "sat" => {}
             _ => bail!("it said `{verdict}`"),
         }
-        let mut model = FxHashMap::default();
-        for (wire, name) in &script.variables {
-            let Some(reply) = self.ask(format!("(get-value ({name}))\n"), deadline)? else { return Ok(None) };
-            model.insert(*wire, bit_vector(&reply).with_context(|| format!("it said `{reply}`"))?);
+        if script.variables.is_empty() {
+            return Ok(Some(Reply::Model(FxHashMap::default())));
         }
-        Ok(Some(Reply::Model(model)))
+        let names = Vec::from_iter(script.variables.iter().map(|(_, name)| name.as_str())).join(" ");
+        let Some(reply) = self.ask(format!("(get-value ({names}))\n"), deadline)? else { return Ok(None) };
+        let values = bit_vectors(&reply);
+        ensure!(values.len() == script.variables.len(), "it said `{reply}`");
+        Ok(Some(Reply::Model(script.variables.iter().map(|(wire, _)| *wire).zip(values).collect())))
     }
 
     /// The next whole reply, or none if the deadline passed.
@@ -200,12 +229,13 @@ impl Drop for Process {
     }
 }
 
-/// The number in a reply such as `((w0 #x2a))`.
-fn bit_vector(reply: &str) -> Option<u128> {
-    reply.split(['(', ')', ' ']).find_map(|word| {
+/// The numbers in a reply such as `((w0 #x2a) (w3 (_ bv1 8)))`.
+fn bit_vectors(reply: &str) -> Vec<u128> {
+    let number = |word: &str| {
         let (radix, digits) = [(2, "#b"), (16, "#x"), (10, "bv")]
             .into_iter()
             .find_map(|(radix, prefix)| Some((radix, word.strip_prefix(prefix)?)))?;
         u128::from_str_radix(digits, radix).ok()
-    })
+    };
+    reply.split(['(', ')', ' ']).filter_map(number).collect()
 }

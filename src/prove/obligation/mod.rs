@@ -5,17 +5,18 @@
 //! guards more to exclude. So each use in the target is an input, and the source's uses range over those few
 //! inputs, which needs no quantifier.
 
+mod flags;
 mod guards;
 
 use cranelift_entity::SecondaryMap;
 
 use super::circuit::{Numbers, Shape, Wire};
 use super::claim::Claim;
-use super::encode::{Comparison, Encoder, Memory, Modelled, Scalar, Side, Value, unmodelled};
+use super::encode::{Comparison, Encoder, Memory, Modelled, Scalar, Value, unmodelled};
 use super::judge::Query;
 use super::terms::{self, Datum, critical_operands};
 use crate::ir::{Bits, Flags, IntOp, Type};
-use crate::rules::{Guard, Operator, TermId, TermKind};
+use crate::rules::{Guard, TermId, TermKind};
 
 /// The most outcomes of one term that are spelled out.
 const MAX_OUTCOMES: usize = 96;
@@ -46,6 +47,8 @@ pub struct Obligation {
     pub poisoned: SecondaryMap<TermId, Vec<Wire>>,
     /// Whether each loose term has `nsz`.
     pub unsigned_zeros: SecondaryMap<TermId, Option<Wire>>,
+    /// Whether `...` stands for each of the flags that it can.
+    pub shared_flags: Vec<(Flags, Wire)>,
     /// The target's result beside each outcome of the source.
     pub comparisons: Vec<Comparison>,
     pub target_is_undefined: Wire,
@@ -60,7 +63,7 @@ impl Obligation {
         let source = builder.outcomes(claim.source.result)?;
         let source_traps = builder.source_traps()?;
         let applies = builder.applies(assumed)?;
-        let Builder { mut encoder, is_exact, drawn, poisoned, unsigned_zeros, .. } = builder;
+        let Builder { mut encoder, is_exact, drawn, poisoned, unsigned_zeros, shared_flags, .. } = builder;
         let compare = |outcome: &Datum| match outcome {
             Datum::Value(value) => Ok(encoder.compare(&value.lanes, target.lanes())),
             Datum::Memory(memory) => encoder.compare_memories([memory, target.memory()], &[]),
@@ -81,6 +84,7 @@ impl Obligation {
             drawn,
             poisoned,
             unsigned_zeros,
+            shared_flags,
             comparisons,
             target_is_undefined,
         })
@@ -102,6 +106,7 @@ struct Builder<'a> {
     drawn: SecondaryMap<TermId, Vec<Datum>>,
     poisoned: SecondaryMap<TermId, Vec<Wire>>,
     unsigned_zeros: SecondaryMap<TermId, Option<Wire>>,
+    shared_flags: Vec<(Flags, Wire)>,
     /// What each operation has picked where it is free to, such as its NaN. It is executed once, so it picks once.
     picks: SecondaryMap<TermId, Vec<Wire>>,
     /// How many of each variable's values are in use.
@@ -120,6 +125,11 @@ impl<'a> Builder<'a> {
         let mut encoder = Encoder::new(claim.typing.module(), claim.numbers);
         encoder.leave_null_open();
         let (is_exact, steps, variations) = (true, 0, 0);
+        let is_shared = |flag| {
+            let bit = encoder.circuit.input(Shape::Uniform(1));
+            (flag, encoder.circuit.is_set(bit))
+        };
+        let shared_flags = claim.open_flags().iter().map(is_shared).collect();
         let mut this = Self {
             claim,
             freedom,
@@ -129,6 +139,7 @@ impl<'a> Builder<'a> {
             drawn,
             poisoned,
             unsigned_zeros,
+            shared_flags,
             picks,
             cursors,
             variations,
@@ -156,46 +167,6 @@ impl<'a> Builder<'a> {
     fn step(&mut self) -> Modelled<()> {
         self.steps += 1;
         if self.steps < MAX_STEPS { Ok(()) } else { unmodelled("so many uses of values that may be `undef`") }
-    }
-
-    fn or_poison(&mut self, id: TermId, mut value: Value) -> Value {
-        let circuit = &mut self.encoder.circuit;
-        self.poisoned[id].resize_with(value.lanes.len(), || circuit.flag());
-        for (lane, &is_poison) in value.lanes.iter_mut().zip(&self.poisoned[id]) {
-            lane.bits = circuit.poison_if(is_poison, lane.bits);
-        }
-        value
-    }
-
-    fn operation(
-        &mut self,
-        id: TermId,
-        op: Operator,
-        mut flags: Flags,
-        operands: &[Datum],
-    ) -> Modelled<Datum> {
-        let (claim, ty, side) = (self.claim, self.claim.type_of(id), self.encoder.side);
-        // What only a guard computes is exact over the reals, and gives no licence to rewrite.
-        if claim.numbers == Numbers::Reals && !claim.rule.parts(claim.source.result).contains(&id) {
-            (flags, self.encoder.side) = (flags | terms::never_nan(&self.encoder, op), Side::Target);
-        }
-        let mut compute = |flags| {
-            self.encoder
-                .picking(&mut self.picks[id], |encoder| terms::operation(encoder, op, flags, ty, operands))
-        };
-        let mut result = compute(flags)?;
-        let is_loose = claim.loose.contains(&id);
-        if is_loose
-            && ty.float_kind().is_some()
-            && (op.allowed_flags() - flags).contains(Flags::NSZ)
-            && claim.numbers == Numbers::Floats
-        {
-            let looser = compute(flags | Flags::NSZ)?;
-            let has_flag = *self.unsigned_zeros[id].get_or_insert_with(|| self.encoder.circuit.flag());
-            result = Datum::Value(self.encoder.either_value(has_flag, looser.value(), result.value()));
-        }
-        self.encoder.side = side;
-        Ok(if is_loose { Datum::Value(self.or_poison(id, result.value().clone())) } else { result })
     }
 
     /// The target's result, and whether it has undefined behaviour.

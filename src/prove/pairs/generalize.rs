@@ -286,7 +286,7 @@ impl Candidate<'_> {
                 continue;
             }
             let effort = match () {
-                () if row == own => Effort::Full,
+                () if row == own => Effort::High,
                 () if is_usual(&row) && !row.contains(&Bits::MAX_WIDTH) => Effort::Raised,
                 () if is_usual(&row) => Effort::Usual,
                 () => Effort::Slight,

@@ -8,8 +8,8 @@ use crate::prove::judge::{Effort, Judgement, test};
 use crate::prove::proof::{Proof, test_rule};
 use crate::rules::{Guard, Operator, Rule, RuleSet, TermKind};
 
-/// Members of a family are much alike, so every so many rules will do.
-const STRIDE: usize = 5;
+/// Members of a family are much alike, so about this many rules will do, from all parts of the library.
+const SAMPLE: usize = 250;
 
 fn without_a_guard(rule: &Rule) -> Vec<Rule> {
     let promises = (0..rule.guards.len()).filter(|&index| !matches!(rule.guards[index], Guard::Hint(..)));
@@ -42,7 +42,9 @@ fn with_another_flag(rule: &Rule) -> Vec<Rule> {
 /// A few mutants are right, since a guard may only steer and a flag may hold. For each of the others the
 /// solver has to find a counterexample by itself, at the first width at which trying inputs finds one.
 fn most_are_refuted(mutate: fn(&Rule) -> Vec<Rule>) {
-    let mutants: Vec<_> = RuleSet::default().rules().iter().step_by(STRIDE).flat_map(mutate).collect();
+    let library = RuleSet::default();
+    let sample = library.rules().iter().step_by(library.rules().len().div_ceil(SAMPLE));
+    let mutants: Vec<_> = sample.flat_map(mutate).collect();
     let count_refuted = |mutants: &[Rule]| {
         let mut checker = checker();
         let is_refuted = |mutant: &&Rule| {

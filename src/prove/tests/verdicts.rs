@@ -43,7 +43,7 @@ const TWINS: [(&str, &str); 17] = [
 ];
 
 /// The same for floats, pointers, vectors and memory.
-const TYPED_TWINS: [(&str, &str); 22] = [
+const TYPED_TWINS: [(&str, &str); 25] = [
     // The sign of a zero.
     ("(fadd x -0.0) => x", "(fadd x 0.0) => x"),
     ("(fadd nsz x 0.0) => x", "(fadd x -0.0) => (fadd nsz x -0.0)"),
@@ -54,6 +54,10 @@ const TYPED_TWINS: [(&str, &str); 22] = [
     ("(fptrunc:F (fpext x:F)) => x", "(fpext:F (fptrunc x:F)) => x"),
     // Flags that are passed on, and those that a matched operation may have.
     ("(fmul ... (fneg x) (fneg y)) => (fmul ... x y)", "(fadd (fmul ... x 1.0) y) => (fadd ... x y)"),
+    ("(add ... x y) => (add ... y x)", "(add ... (add x y) z) => (add ... x (add y z))"),
+    ("(ptradd ... p (add a 0)) => (ptradd ... p a)", "(ptradd ... (ptradd p a) b) => (ptradd ... p (add a b))"),
+    // Only `nsz` makes this one wrong, since the pattern has the other flags anyway.
+    ("(fabs nnan ninf (fneg ... x)) => (fabs (fneg ... x))", "(fabs nnan ninf (fneg ... x)) => (fabs ... x)"),
     ("(fabs (fabs x)) => (fabs x)", "(fabs a@(fabs x)) => a"),
     // A predicate and a set of classes that are constants.
     ("(fcmp Cp (fneg x) (fneg y)) => (fcmp Cp y x)", "(fcmp Cp (fneg x) (fneg y)) => (fcmp Cp x y)"),
@@ -106,7 +110,6 @@ const TYPED_TWINS: [(&str, &str); 22] = [
 
 fn solver_refutes(text: &str, checker: &mut Checker) -> bool {
     let rule = rule(text);
-    let rule = rule.flag_instances().pop().unwrap();
     let (small, wide) = Proof::exact(&rule).typings();
     let mut claims = small.iter().chain(&wide).flat_map(|typing| Proof::exact(&rule).claims(typing));
     claims.any(|claim| checker.ask(&claim, Effort::Full).unwrap().is_refuted())
