@@ -105,24 +105,37 @@ pub enum Effort {
     Full,
 }
 
+impl Effort {
+    fn steps(self, usual: u64) -> u64 {
+        match self {
+            Self::Slight => usual / 8,
+            Self::Usual => usual,
+            Self::Raised => usual * 4,
+            Self::High => usual * 12,
+            Self::Full => usual * 50,
+        }
+    }
+}
+
 /// Without a solver it refutes what it can, and proves nothing.
 pub struct Checker<'a> {
     solver: Option<Solver<'a>>,
     steps: u64,
-    /// Whether a query has outlasted a high or the full effort. No later one gets those, so the whole ends soon.
-    is_spent: bool,
+    /// The steps that may still go to queries that do not finish. After that each gets few, so the whole ends soon.
+    patience: u64,
     /// Whether all values are taken to be neither `undef` nor poison.
     pub assumes_noundef: bool,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(command: Option<&'a SolverCommand>, effort: u32) -> Self {
-        Self {
-            solver: command.map(SolverCommand::solver),
-            steps: u64::from(effort) * STEPS_PER_EFFORT,
-            is_spent: false,
-            assumes_noundef: false,
-        }
+        let (solver, steps) = (command.map(SolverCommand::solver), u64::from(effort) * STEPS_PER_EFFORT);
+        Self { solver, steps, patience: Effort::Full.steps(steps), assumes_noundef: false }
+    }
+
+    /// Starts on a task of many queries, of which a few may run out of steps.
+    pub fn renew_patience(&mut self) {
+        self.patience = 2 * Effort::High.steps(self.steps);
     }
 
     pub fn has_solver(&self) -> bool {
@@ -133,6 +146,18 @@ impl<'a> Checker<'a> {
         self.search(circuit, goal, &[], effort)
     }
 
+    /// Inputs that make `goal` true. The solver is asked only if trying some finds none.
+    pub fn find(&mut self, circuit: &Circuit, goal: Wire) -> anyhow::Result<Answer> {
+        match satisfy(circuit, goal, self.tries()) {
+            Some(found) => Ok(Answer::Satisfied(found)),
+            None => self.solve(circuit, goal, Effort::Usual),
+        }
+    }
+
+    fn tries(&self) -> u32 {
+        if self.has_solver() { TRIES_WITH_SOLVER } else { TRIES_WITHOUT_SOLVER }
+    }
+
     fn search(
         &mut self,
         circuit: &Circuit,
@@ -140,23 +165,18 @@ impl<'a> Checker<'a> {
         aims: &[Vec<Wire>],
         effort: Effort,
     ) -> anyhow::Result<Answer> {
-        let steps = match effort {
-            Effort::Slight => self.steps / 8,
-            Effort::Usual => self.steps,
-            Effort::Raised => self.steps * 4,
-            Effort::High | Effort::Full if self.is_spent => self.steps,
-            Effort::High => self.steps * 12,
-            Effort::Full => self.steps * 50,
-        };
+        let steps = effort.steps(self.steps).min(self.patience.max(self.steps / 4));
         let Some(solver) = &mut self.solver else { return Ok(Answer::Unknown) };
         let answer = search(solver, circuit, goal, aims, steps)?;
-        self.is_spent |= matches!((effort, &answer), (Effort::High | Effort::Full, Answer::Unknown));
+        if answer == Answer::Unknown {
+            self.patience = self.patience.saturating_sub(steps);
+        }
         Ok(answer)
     }
 
     /// Tries some inputs, and then asks the solver.
     pub fn decide(&mut self, mut query: Query, effort: Effort) -> anyhow::Result<Decision> {
-        match query.test(if self.has_solver() { TRIES_WITH_SOLVER } else { TRIES_WITHOUT_SOLVER }) {
+        match query.test(self.tries()) {
             Some(inputs) => Ok(Decision::Fails(inputs)),
             None => self.consult(query, effort),
         }
@@ -179,9 +199,7 @@ impl<'a> Checker<'a> {
 
     /// A counterexample has no `undef` in it unless it needs one.
     pub fn judge(&mut self, claim: &Claim, effort: Effort) -> anyhow::Result<Judgement> {
-        if let Some(found) =
-            test(claim, if self.has_solver() { TRIES_WITH_SOLVER } else { TRIES_WITHOUT_SOLVER })
-        {
+        if let Some(found) = test(claim, self.tries()) {
             return Ok(found);
         }
         let judgement = self.ask(claim, effort)?;

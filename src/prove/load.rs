@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::claim::with_noundef;
 use super::counterexample::Counterexample;
 use super::judge::{Checker, DEFAULT_EFFORT, Judgement};
-use super::pairs::{Pair, read_pairs};
+use super::pairs::{Pair, Trial, read_pairs};
 use super::proof::test_rule;
 use super::solver::SolverCommand;
 use crate::rules::{Rule, RuleFile, RuleSet};
@@ -34,16 +34,6 @@ pub struct Loaded {
     pub trials: Vec<Trial>,
 }
 
-/// The rules of one pair, and the function that they should match. The caller has an optimizer to try that with.
-pub struct Trial {
-    pub place: String,
-    /// There is at least one.
-    pub rules: RuleSet,
-    /// The pair's file without the functions of pairs, except for the one named `function`.
-    pub module: Source,
-    pub function: String,
-}
-
 impl RuleSet {
     /// Adds what `--rules` takes: a rule file, an `.ll` file of `@src`/`@tgt` pairs, or a folder of them.
     /// Returns warnings for the user.
@@ -62,9 +52,9 @@ impl Loader<'_> {
     pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<Loaded> {
         let mut loaded = Loaded::default();
         for path in rule_files(path)? {
-            let files = match Contents::read(&path)? {
-                Contents::Rules(file) if self.unchecked => vec![file],
-                Contents::Rules(file) => vec![check(file, self.assume_noundef)?],
+            match Contents::read(&path)? {
+                Contents::Rules(file) if self.unchecked => rules.insert(file)?,
+                Contents::Rules(file) => rules.insert(check(file, self.assume_noundef)?)?,
                 Contents::Pairs(pairs) => {
                     let solver = SolverCommand::find(self.solver);
                     let cause = match &solver {
@@ -76,46 +66,46 @@ impl Loader<'_> {
                         format!("{}: each pair fires at its own width only, as {cause}", path.display())
                     };
                     loaded.warnings.extend(cause.map(warning));
-                    self.rules_of(&pairs, solver.ok().as_ref(), &mut loaded)?
+                    self.add_pairs(rules, &pairs, solver.ok().as_ref(), &mut loaded)?;
                 }
-            };
-            files.into_iter().try_for_each(|file| rules.insert(file))?;
+            }
         }
         Ok(loaded)
     }
 
-    fn rules_of(
+    fn add_pairs(
         &self,
+        rules: &mut RuleSet,
         pairs: &[Pair],
         solver: Option<&SolverCommand>,
         loaded: &mut Loaded,
-    ) -> anyhow::Result<Vec<RuleFile>> {
-        let derive = |pair: &Pair| {
+    ) -> anyhow::Result<()> {
+        let checker = || {
             let mut checker = Checker::new(solver.filter(|_| !self.unchecked), DEFAULT_EFFORT);
             checker.assumes_noundef = self.assume_noundef;
-            pair.rules(&mut checker, self.unchecked)
+            checker
         };
-        let (results, mut all): (Vec<_>, _) = (pairs.par_iter().map(derive).collect(), Vec::new());
+        let results: Vec<_> =
+            pairs.par_iter().map(|pair| pair.rules(&mut checker(), self.unchecked)).collect();
         for (pair, result) in pairs.iter().zip(results) {
             let (sources, obstacles) = result?;
             if sources.is_empty() {
-                loaded.warnings.push(format!(
-                    "{}: `{}` cannot be a rule: {}",
-                    pair.place(),
-                    pair.name,
-                    obstacles.join("; ")
-                ));
+                let (place, name) = (pair.place(), &pair.name);
+                loaded.warnings.push(format!("{place}: `{name}` cannot be a rule: {}", obstacles.join("; ")));
                 continue;
             }
-            let mut rules = RuleSet::empty();
+            let mut own = RuleSet::empty();
             for source in sources {
-                rules.insert(RuleFile::read(source.clone())?)?;
-                all.push(RuleFile::read(source)?);
+                own.insert(RuleFile::read(source.clone())?)?;
+                rules.insert(RuleFile::read(source)?)?;
             }
-            let (function, module) = pair.source_alone();
-            loaded.trials.push(Trial { place: pair.place(), rules, module, function });
+            for helper in pair.helpers(&own) {
+                own.include(helper);
+                rules.include(helper);
+            }
+            loaded.trials.push(pair.trial(own, &mut checker())?);
         }
-        Ok(all)
+        Ok(())
     }
 }
 

@@ -27,7 +27,8 @@ mod typing;
 
 pub use export::as_pairs;
 pub use judge::DEFAULT_EFFORT;
-pub use load::{Loaded, Loader, Trial};
+pub use load::{Loaded, Loader};
+pub use pairs::Trial;
 pub use proof::{Status, Verdict};
 pub use solver::{DEFAULT_SOLVER, SolverCommand};
 pub use subject::Subject;

@@ -301,10 +301,14 @@ struct Coverage {
 
 impl Coverage {
     fn describe(&self, parameters: &Parameters) -> String {
-        let groups =
-            [("proved at", &self.proved), ("timed out at", &self.timed_out), ("so not tried at", &self.skipped)];
+        let groups = [
+            ("proved at", &self.proved),
+            ("timed out at", &self.timed_out),
+            ("so not tried at", &self.skipped),
+        ];
         let groups = groups.iter().filter(|(_, list)| !list.is_empty());
-        Vec::from_iter(groups.map(|(label, list)| format!("{label} {}", parameters.describe(list)))).join("; ")
+        Vec::from_iter(groups.map(|(label, list)| format!("{label} {}", parameters.describe(list))))
+            .join("; ")
     }
 }
 

@@ -79,6 +79,13 @@ impl RuleSet {
         self.insert(RuleFile::read(source)?)
     }
 
+    /// Puts a built-in rule in Rust in force, if it is not.
+    pub(crate) fn include(&mut self, native: super::Native) {
+        let wanted = NATIVE_RULES.iter().filter(|(name, _)| *name == native.name() && !self.has_native(name));
+        let wanted: Vec<_> = wanted.copied().collect();
+        Arc::make_mut(&mut self.0).native.extend(wanted);
+    }
+
     pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         let contents = Arc::make_mut(&mut self.0);
         contents.rules.retain(|rule| keep(rule.name.as_str()));

@@ -5,6 +5,7 @@
 //! is less than a rule has to cope with.
 
 mod calls;
+mod example;
 mod execute;
 mod library;
 mod promises;
@@ -14,7 +15,6 @@ use self::refinement::{Refinement, Scope};
 use super::circuit::Numbers;
 use super::encode::Unmodelled;
 use super::judge::{Checker, Effort, Judgement};
-use super::sample::satisfy;
 use super::solver::Answer;
 use crate::ir::{Flags, Function, Module};
 
@@ -155,10 +155,7 @@ enum Finishes {
 fn finishes(refinement: &Refinement, checker: &mut Checker) -> anyhow::Result<Finishes> {
     let (mut circuit, finishes) = (refinement.encoder.circuit.clone(), refinement.finishes);
     let goes_on = circuit.not(finishes);
-    let mut answer = |goal| match satisfy(&circuit, goal, 64) {
-        Some(found) => Ok(Answer::Satisfied(found)),
-        None => checker.solve(&circuit, goal, Effort::Usual),
-    };
+    let mut answer = |goal| checker.find(&circuit, goal);
     Ok(match circuit.decided(finishes) {
         Some(true) => Finishes::Always,
         _ if !matches!(answer(finishes)?, Answer::Satisfied(_)) => Finishes::Never,

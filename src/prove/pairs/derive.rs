@@ -1,6 +1,6 @@
 //! Makes a rule of each place at which the two functions of a pair differ.
 
-use super::draft::{Capitals, Draft, Gaps, Reading};
+use super::draft::{Capitals, Draft, Reading};
 use super::generalize::{Candidate, Derived};
 use super::spell::{Style, spell};
 use super::translate::{RESULT, Reach, Translation, translate};
@@ -28,10 +28,7 @@ pub struct Derivation {
 }
 
 pub fn derive(pair: &Pair, checker: &mut Checker, is_trusted: bool) -> anyhow::Result<Derivation> {
-    let translations: Attempt<Vec<_>> = [Reach::Integers, Reach::Values, Reach::Memory]
-        .into_iter()
-        .map(|reach| translate(pair, reach))
-        .collect();
+    let translations: Attempt<Vec<_>> = Reach::ALL.into_iter().map(|reach| translate(pair, reach)).collect();
     let translations = match translations {
         Ok(translations) => translations,
         Err(Obstacle(reason)) => return Ok(Derivation { rules: Vec::new(), obstacles: vec![reason] }),
@@ -45,10 +42,9 @@ pub fn derive(pair: &Pair, checker: &mut Checker, is_trusted: bool) -> anyhow::R
         names.iter().enumerate().map(place).collect()
     };
     // Memory differs whenever a stored value does, so it is looked at only if nothing else explains the pair.
-    let mut places = places_of(&translations[1]);
-    if places.is_empty() {
-        places = places_of(&translations[2]);
-    }
+    let places =
+        translations[1..].iter().map(places_of).find(|places| !places.is_empty()).unwrap_or_default();
+    checker.renew_patience();
     let (mut derivation, count) = (Derivation::default(), places.len());
     let ambition = match count {
         _ if is_trusted => Ambition::Trusting,
@@ -127,14 +123,8 @@ impl Search<'_> {
         for may_gain in [false, true] {
             tried.clear();
             for &(translation, index) in &self.views {
-                for (uses_branches, gaps) in
-                    [(false, Gaps::Filled), (false, Gaps::Kept), (true, Gaps::Filled), (true, Gaps::Kept)]
-                {
-                    let draft = match Draft::new(
-                        translation,
-                        &translation.differences[index],
-                        Reading { capitals, gaps, uses_branches },
-                    ) {
+                for reading in Reading::all(capitals) {
+                    let draft = match Draft::new(translation, &translation.differences[index], reading) {
                         Ok(draft) => draft,
                         Err(obstacle) => {
                             failures.push((false, obstacle));
@@ -160,9 +150,9 @@ impl Search<'_> {
                 }
             }
         }
-        // The first rule that was written out in full says best what goes wrong.
+        // The last rule that was written out in full has the most of the pair in it, and says best what goes wrong.
         let telling =
-            failures.iter().position(|(was_written, _)| *was_written).or(failures.len().checked_sub(1));
+            failures.iter().rposition(|(was_written, _)| *was_written).or(failures.len().checked_sub(1));
         Ok(match (trusted, telling) {
             (Some(rules), _) => Ok(rules),
             (None, Some(index)) => Err(failures.swap_remove(index).1),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::terms::{Action, Kind, TermId, Terms};
-use super::translate::{Difference, Translation};
+use super::translate::{Difference, Object, Translation};
 use super::{Attempt, obstacle};
 use crate::ir::{CastOp, Constant, ConstantKind, IntOp, Op, Predicate};
 
@@ -23,6 +23,8 @@ pub struct Draft {
     pub guards: Vec<TermId>,
     /// The variables that the pair declares `noundef`.
     pub noundef: Vec<TermId>,
+    /// The pointers that are known to point to so many bytes.
+    pub objects: Vec<Object>,
     /// The variables that match constants only.
     pub symbolic: FxHashSet<TermId>,
     /// Whether the rule pays even if nothing in it is constant, and no `llvm.assume` stands in its way.
@@ -44,6 +46,20 @@ pub struct Reading {
     pub gaps: Gaps,
     /// Whether the branches on the way are guards.
     pub uses_branches: bool,
+    /// Whether a PHI below the root is the selects that it amounts to, and not any value.
+    pub opens_phis: bool,
+}
+
+impl Reading {
+    /// Those that give the more general rule come first.
+    pub fn all(capitals: Capitals) -> impl Iterator<Item = Self> {
+        (0..8).map(move |bits| Self {
+            capitals,
+            gaps: if bits & 1 == 0 { Gaps::Filled } else { Gaps::Kept },
+            opens_phis: bits & 2 != 0,
+            uses_branches: bits & 4 != 0,
+        })
+    }
 }
 
 impl Draft {
@@ -58,6 +74,7 @@ impl Draft {
             replacement: difference.target,
             guards: Vec::new(),
             noundef: [&source.noundef[..], &target.noundef].concat(),
+            objects: source.objects.clone(),
             symbolic: terms
                 .all
                 .keys()
@@ -71,6 +88,12 @@ impl Draft {
         for truth in [branches, &source.assumed, &target.assumed, &source.promised, &target.promised].concat()
         {
             draft.add_guard(truth);
+        }
+        // The later of two PHIs goes first, since it may be made of the earlier.
+        for &phi in source.phis.iter().rev().filter(|&&phi| !reading.opens_phis && phi != difference.source) {
+            let name = terms.names[phi].map_or("phi", |name| name.as_str());
+            let any = draft.terms.variable(format!("any value for {phi}"), name, terms[phi].ty);
+            draft.substitute(phi, any);
         }
         if reading.gaps == Gaps::Filled {
             draft.fill_gaps();
@@ -249,6 +272,6 @@ impl Draft {
 }
 
 /// `%C`, `%C1` and `%CMask`, but not `%Cond` or `%Cmp`.
-fn is_constant_name(name: &str, width: u32) -> bool {
+pub fn is_constant_name(name: &str, width: u32) -> bool {
     name.strip_prefix('C').is_some_and(|rest| width > 1 || rest.starts_with(|c: char| c.is_ascii_digit()))
 }

@@ -5,12 +5,12 @@ use std::fmt;
 
 use super::derive::Ambition;
 use super::draft::Draft;
-use super::spell::{Definedness, Style, spell};
+use super::spell::{Promise, Style, spell};
 use super::terms::TermId;
 use super::types::Types;
 use super::{Attempt, Obstacle, obstacle};
 use crate::ir::{Bits, FloatKind};
-use crate::prove::judge::{Checker, Effort, Judgement};
+use crate::prove::judge::{Checker, Effort, Judgement, test};
 use crate::prove::proof::Proof;
 use crate::prove::typing::Typing;
 use crate::rules::{Rule, RuleFile};
@@ -27,6 +27,9 @@ const MAX_UNUSUAL: u32 = 64;
 
 /// More than this would make too long a guard.
 const MAX_COMBINATIONS: usize = 200;
+
+/// A solver can get lost in a multiplier on its way to a plain counterexample, so more inputs are tried then.
+const TRIES_AFTER_TIMEOUT: u32 = 2048;
 
 /// A rule in the rule language, and what its author should know.
 pub struct Derived {
@@ -106,7 +109,7 @@ impl Candidate<'_> {
     fn declared(self) -> Style {
         Style {
             reuses: true,
-            defined: self.promises(|id| self.draft.noundef.contains(&id)),
+            promises: self.promises(|id| self.draft.noundef.contains(&id)),
             ..Style::default()
         }
     }
@@ -166,7 +169,7 @@ impl Candidate<'_> {
 
     /// `noundef` for those that `wanted` accepts, of the variables and the operations that guards ask about.
     /// Whether null is invalid is asked of a pointer in any case, since it mostly is.
-    fn promises(self, wanted: impl Fn(TermId) -> bool) -> Vec<(TermId, Definedness)> {
+    fn promises(self, wanted: impl Fn(TermId) -> bool) -> Vec<(TermId, Promise)> {
         let (draft, terms) = (self.draft, &self.draft.terms);
         let asked: Vec<_> = draft.guards.iter().flat_map(|&guard| terms.parts(guard)).collect();
         let subjects = draft.matched().into_iter().filter(|&id| {
@@ -181,11 +184,26 @@ impl Candidate<'_> {
                 && terms[*id].action().is_some() | terms[*id].is_variable()
                 && terms[*id].ty.address_space() == Some(0)
         };
-        let null = draft.matched().into_iter().find(is_pointer).map(|id| (id, Definedness::NullIsInvalid));
+        let null = draft.matched().into_iter().find(is_pointer).map(|id| (id, Promise::NullIsInvalid));
         subjects
-            .flat_map(|id| [(id, Definedness::NotPoison), (id, Definedness::NotUndef)])
+            .flat_map(|id| [(id, Promise::NotPoison), (id, Promise::NotUndef)])
             .chain(null)
+            .chain(self.promises_of_objects())
             .collect()
+    }
+
+    /// What is known of the objects that the pattern's pointers point into.
+    fn promises_of_objects(self) -> Vec<(TermId, Promise)> {
+        let (matched, mut promises) = (self.draft.matched(), Vec::new());
+        let objects =
+            self.draft.objects.iter().filter(|it| self.types.is_exact && matched.contains(&it.pointer));
+        for (index, object) in objects.clone().enumerate() {
+            promises
+                .extend((object.size > 0).then_some((object.pointer, Promise::Dereferenceable(object.size))));
+            let others = objects.clone().take(index).filter(|other| object.is_alloca && other.is_alloca);
+            promises.extend(others.map(|other| (other.pointer, Promise::DistinctFrom(object.pointer))));
+        }
+        promises
     }
 
     /// The style with the fewest promises that nothing refutes at the pair's own types.
@@ -200,7 +218,8 @@ impl Candidate<'_> {
             Ok(match self.rule(style) {
                 Ok((rule, typing)) => match judge(&rule, &typing, checker, Effort::Usual)? {
                     Judgement::Refuted(found) => Some(format!(
-                        "a rule knows less than the pair does, and then it fails for\n{}",
+                        "a rule knows less than the pair does, so that\n    {}\n  fails for\n{}",
+                        self.text(style, None).unwrap_or_default().replace('\n', "\n    "),
                         found.facts()
                     )),
                     Judgement::Unmodelled(cause) => Some(format!("the prover does not model {cause}")),
@@ -210,19 +229,19 @@ impl Candidate<'_> {
             })
         };
         let (defined, mut failure) =
-            (if may_gain { self.promises(|_| true) } else { declared.defined.clone() }, String::new());
+            (if may_gain { self.promises(|_| true) } else { declared.promises.clone() }, String::new());
         for reuses in [!may_gain, may_gain] {
-            let mut style = Style { reuses, defined: defined.clone(), ..Style::default() };
+            let mut style = Style { reuses, promises: defined.clone(), ..Style::default() };
             if let Some(reason) = refute(&style)? {
                 failure = reason;
                 continue;
             }
             // What the pair declares goes last, and only on a solver's word.
             let (kept, gained): (Vec<_>, Vec<_>) =
-                defined.iter().rev().partition(|it| declared.defined.contains(it));
+                defined.iter().rev().partition(|it| declared.promises.contains(it));
             for promise in gained.into_iter().chain(kept.into_iter().filter(|_| has_solver)) {
                 let mut fewer = style.clone();
-                fewer.defined.retain(|other| *other != promise);
+                fewer.promises.retain(|other| *other != promise);
                 if refute(&fewer)?.is_none() {
                     style = fewer;
                 }
@@ -236,8 +255,8 @@ impl Candidate<'_> {
         let draft = self.draft;
         let note = |id: TermId| {
             let name = draft.terms.names[id].map_or("an operation".into(), |name| format!("%{name}"));
-            let needs = |what| style.defined.contains(&(id, what));
-            let danger = match (needs(Definedness::NotPoison), needs(Definedness::NotUndef)) {
+            let needs = |what| style.promises.contains(&(id, what));
+            let danger = match (needs(Promise::NotPoison), needs(Promise::NotUndef)) {
                 (true, true) => Some("poison or undef"),
                 (true, false) => Some("poison"),
                 (false, true) => Some("undef, even in part"),
@@ -322,8 +341,12 @@ impl Candidate<'_> {
 
 /// Judges a rule for floats, and if that fails and its flags allow it, over the reals.
 fn judge(rule: &Rule, typing: &Typing, checker: &mut Checker, effort: Effort) -> anyhow::Result<Judgement> {
-    let mut judge =
-        |proof: Proof| proof.gained_flag().map_or_else(|| proof.judge_at(typing, checker, effort), Ok);
+    let mut judge = |proof: Proof| {
+        let judgement = proof.gained_flag().map_or_else(|| proof.judge_at(typing, checker, effort), Ok)?;
+        let is_open = matches!(judgement, Judgement::Unfinished) && checker.has_solver();
+        let claims = if is_open { proof.claims(typing) } else { Vec::new() };
+        Ok(claims.iter().find_map(|claim| test(claim, TRIES_AFTER_TIMEOUT)).unwrap_or(judgement))
+    };
     match (judge(Proof::exact(rule))?, Proof::exact(rule).over_the_reals()) {
         (exact @ Judgement::Proved, _) | (exact, None) => Ok(exact),
         (_, Some(real)) => judge(real),

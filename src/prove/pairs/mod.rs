@@ -12,6 +12,7 @@ mod read;
 mod spell;
 mod terms;
 mod translate;
+mod trial;
 mod types;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use anyhow::anyhow;
 use self::derive::derive;
 use self::generalize::Derived;
 pub use self::read::read_pairs;
+pub use self::trial::Trial;
 use super::circuit::Numbers;
 use super::functions::{Finding, Functions, Reading};
 use super::judge::{Checker, Judgement};
@@ -37,7 +39,6 @@ pub struct Pair {
     module: Arc<Module>,
     source: Function,
     target: Function,
-    source_text: String,
     /// The text of the file without the functions of its pairs.
     surroundings: Arc<str>,
 }
@@ -113,11 +114,5 @@ impl Pair {
         // The empty lines give each rule the place of its pair.
         let placed = |rule: &Derived| Source::new(&self.file, "\n".repeat(self.line - 1) + &rule.text);
         Ok((derivation.rules.iter().map(placed).collect(), derivation.obstacles))
-    }
-
-    /// The name of `@src`, and a module that has no other function of a pair.
-    pub fn source_alone(&self) -> (String, Source) {
-        let text = format!("{}\n{}\n", self.surroundings, self.source_text);
-        (self.source.name.as_str().trim_matches('"').into(), Source::new(&self.file, text))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::terms::{Action, Kind, TermId, Terms};
 use super::translate::{Reach, Walk, name_of};
-use crate::ir::{Bits, CastOp, Flags, Indices, Inst, IntOp, Op, Pure, Type};
+use crate::ir::{Bits, CastOp, Constant, ConstantKind, Flags, Indices, Inst, IntOp, Op, Pure, Type, Value};
 
 impl Walk<'_> {
     /// What a rule cannot say, or should not look into, is a variable: the same one for the same instruction.
@@ -18,6 +18,14 @@ impl Walk<'_> {
             );
             self.terms.variable(identity, name_of(inst), inst.ty)
         })
+    }
+
+    /// A constant expression, as the instruction that computes it.
+    pub fn expression(&mut self, constant: Constant) -> Option<TermId> {
+        let ConstantKind::Expression { op, flags, ref operands } = *constant.kind() else { return None };
+        let operands: Vec<_> = operands.iter().map(|&operand| Value::from(operand)).collect();
+        let terms: Vec<_> = operands.iter().map(|&operand| self.value(operand)).collect();
+        self.operation(&Pure { op, flags, operands: &operands }, constant.ty(), &terms)
     }
 
     fn operation(&mut self, &Pure { op, flags, .. }: &Pure, ty: Type, operands: &[TermId]) -> Option<TermId> {
@@ -51,7 +59,11 @@ impl Walk<'_> {
                 self.frozen.push(operands[0]);
                 Some(self.terms.add(Kind::Operation(Action::Pure(op), flags, operands.into(), earlier), ty))
             }
-            Op::Cast(CastOp::BitCast) if self.terms[operands[0]].ty == ty => Some(operands[0]),
+            Op::Cast(CastOp::BitCast)
+                if self.terms[operands[0]].ty == ty && self.reach < Reach::IdleCasts =>
+            {
+                Some(operands[0])
+            }
             _ => Some(self.terms.operation(op, flags, ty, operands)),
         }
     }

@@ -38,13 +38,7 @@ pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
                 types(function) == types(target),
                 mistake(format!("@{name} has other arguments or another result"))
             );
-            found.push((
-                mistake(String::new()).line(),
-                label,
-                function,
-                target,
-                program.function_text(index),
-            ));
+            found.push((mistake(String::new()).line(), label, function, target));
         } else if let Some((name, _)) = counterpart(name_of(function), "tgt", "src") {
             ensure!(find(name.clone()).is_some(), mistake(format!("there is no @{name} to go with this")));
         } else {
@@ -56,7 +50,7 @@ pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
     let (file, module) = (source.name(), Arc::new(program.into_module()));
     let surroundings: Arc<str> = surroundings.into();
     let stem = Path::new(file).file_stem().unwrap_or_default().to_string_lossy();
-    let pair = |(line, label, source, target, text): (usize, &str, &Function, &Function, &str)| {
+    let pair = |(line, label, source, target): (usize, &str, &Function, &Function)| {
         let name = if label.is_empty() { stem.to_string() } else { format!("{stem}-{label}") };
         let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c), "-");
         Pair {
@@ -66,7 +60,6 @@ pub fn read_pairs(pasted: &Source) -> anyhow::Result<Vec<Pair>> {
             module: module.clone(),
             source: source.clone(),
             target: target.clone(),
-            source_text: text.into(),
             surroundings: surroundings.clone(),
         }
     };

@@ -14,10 +14,12 @@ const MAX_TERMS: u32 = 2000;
 
 /// A promise about a part of the pattern.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Definedness {
+pub enum Promise {
     NotPoison,
     NotUndef,
     NullIsInvalid,
+    Dereferenceable(u64),
+    DistinctFrom(TermId),
 }
 
 /// One way to write a draft.
@@ -29,7 +31,7 @@ pub struct Style {
     pub scales: bool,
     /// Whether its one kind of float stands for all kinds.
     pub takes_any_float: bool,
-    pub defined: Vec<(TermId, Definedness)>,
+    pub promises: Vec<(TermId, Promise)>,
 }
 
 /// The rule, with `widths` as its last guard. None if it is too large.
@@ -50,16 +52,18 @@ pub fn spell(
     speller.introduced = draft.matched().into_iter().filter(|&id| !speller.names[id].is_empty()).collect();
     let mut guards =
         draft.guards.iter().map(|&guard| speller.condition(guard)).collect::<Option<Vec<_>>>()?;
-    for (id, promise) in &style.defined {
-        let has = |other| style.defined.contains(&(*id, other));
-        let word = match promise {
-            Definedness::NotPoison if has(Definedness::NotUndef) => "noundef",
-            Definedness::NotPoison => "not_poison",
-            Definedness::NotUndef if has(Definedness::NotPoison) => continue,
-            Definedness::NotUndef => "not_undef",
-            Definedness::NullIsInvalid => "null_is_invalid",
-        };
-        guards.push(format!("{word}({})", speller.names[*id]));
+    for (id, promise) in &style.promises {
+        let has = |other| style.promises.contains(&(*id, other));
+        let name = &speller.names[*id];
+        guards.push(match *promise {
+            Promise::NotPoison if has(Promise::NotUndef) => format!("noundef({name})"),
+            Promise::NotPoison => format!("not_poison({name})"),
+            Promise::NotUndef if has(Promise::NotPoison) => continue,
+            Promise::NotUndef => format!("not_undef({name})"),
+            Promise::NullIsInvalid => format!("null_is_invalid({name})"),
+            Promise::Dereferenceable(bytes) => format!("dereferenceable({name}, {bytes})"),
+            Promise::DistinctFrom(other) => format!("distinct_objects({name}, {})", speller.names[other]),
+        });
     }
     guards.extend(types.guards());
     guards.extend(widths);
@@ -98,7 +102,7 @@ impl<'a> Speller<'a> {
             }
         }
         let roots = draft.guards.iter().copied().chain([draft.pattern, draft.replacement]);
-        roots.chain(style.defined.iter().map(|&(id, _)| id)).for_each(|root| uses[root] += 1);
+        roots.chain(style.promises.iter().map(|&(id, _)| id)).for_each(|root| uses[root] += 1);
         for id in users {
             if terms[id].is_variable()
                 || (uses[id] > 1 && terms[id].action().is_some() && !draft.is_constant(id))
@@ -173,7 +177,8 @@ impl<'a> Speller<'a> {
             Action::Load => ("load", true, None),
             Action::Store => ("store", false, None),
             Action::Pure(Op::Cast(CastOp::BitCast))
-                if terms[operands[0]].ty.lanes() == terms[id].ty.lanes() =>
+                if terms[operands[0]].ty.lanes() == terms[id].ty.lanes()
+                    && terms[operands[0]].ty.int_width().is_some() != terms[id].ty.int_width().is_some() =>
             {
                 ("reinterpret", true, None)
             }

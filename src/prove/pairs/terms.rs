@@ -6,7 +6,7 @@ use std::ops::Index;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Bits, Constant, Flags, IntOp, Op, Predicate, Symbol, Type};
+use crate::ir::{Bits, Constant, Flags, FloatPredicate, IntOp, Op, Predicate, Symbol, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TermId(u32);
@@ -172,6 +172,21 @@ impl Terms {
     pub fn not(&mut self, truth: TermId) -> TermId {
         let one = self.literal(self[truth].ty, Bits::from_bool(true));
         self.plain(IntOp::Xor, &[truth, one])
+    }
+
+    /// The same as [`Self::not`], with no more operations than `truth` has where that is possible.
+    pub fn opposite(&mut self, truth: TermId) -> TermId {
+        let Term { kind: Kind::Operation(Action::Pure(op), flags, operands, _), ty } = self[truth].clone()
+        else {
+            return self.not(truth);
+        };
+        let inverse = match op {
+            Op::Int(IntOp::ICmp(predicate)) => Op::Int(IntOp::ICmp(predicate.inverse())),
+            Op::FCmp(predicate) => Op::FCmp(FloatPredicate::from_outcomes(predicate.outcomes() ^ 15)),
+            Op::Int(IntOp::Xor) if self[operands[1]].known_truth() == Some(true) => return operands[0],
+            _ => return self.not(truth),
+        };
+        self.operation(inverse, flags, ty, &operands)
     }
 
     /// Whether `low <= operand < end`, wrapping around, in a form that ranges decide.

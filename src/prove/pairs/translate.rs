@@ -21,6 +21,20 @@ pub enum Reach {
     Integers,
     Values,
     Memory,
+    /// Even a `bitcast` to the same type, for a pair that does nothing but drop one.
+    IdleCasts,
+}
+
+impl Reach {
+    pub const ALL: [Self; 4] = [Self::Integers, Self::Values, Self::Memory, Self::IdleCasts];
+}
+
+/// A pointer to at least `size` bytes.
+#[derive(Clone, Copy)]
+pub struct Object {
+    pub pointer: TermId,
+    pub size: u64,
+    pub is_alloca: bool,
 }
 
 /// A value that leaves the computation: what is returned, stored or passed, or decides a branch.
@@ -53,6 +67,9 @@ pub struct Behaviour {
     /// What attributes and metadata say about its variables.
     pub promised: Vec<TermId>,
     pub noundef: Vec<TermId>,
+    pub objects: Vec<Object>,
+    /// The selects that stand for its PHIs.
+    pub phis: Vec<TermId>,
     pub operation_count: usize,
 }
 
@@ -220,8 +237,15 @@ impl<'a> Walk<'a> {
         }
     }
 
+    fn is_source(&self) -> bool {
+        std::ptr::eq(self.function, &self.pair.source)
+    }
+
     fn constant(&mut self, constant: Constant) -> TermId {
-        let (ty, is_source) = (constant.ty(), std::ptr::eq(self.function, &self.pair.source));
+        let (ty, is_source) = (constant.ty(), self.is_source());
+        if let Some(term) = self.expression(constant) {
+            return term;
+        }
         let is_number =
             ty.modelled_width().is_some() || self.reach > Reach::Integers && ty.lane_width().is_some();
         let is_plain = |lane: &Constant| lane.as_bits().is_some() || lane.is_poison() || lane.is_undef();
@@ -258,7 +282,7 @@ impl<'a> Walk<'a> {
             let term = match &inst.kind {
                 Kind::Phi => self.phi(block, id),
                 _ if let Some(pure) = inst.as_pure() => self.pure(inst, &pure, &operands),
-                Kind::Load(access) if access.is_plain() && self.reach == Reach::Memory => self.terms.add(
+                Kind::Load(access) if access.is_plain() && self.reach >= Reach::Memory => self.terms.add(
                     TermKind::Operation(Action::Load, Flags::empty(), vec![operands[0], memory], 0),
                     inst.ty,
                 ),
@@ -267,11 +291,7 @@ impl<'a> Walk<'a> {
                     name_of(inst),
                     inst.ty,
                 ),
-                Kind::Alloca(_) => self.terms.variable(
-                    format!("alloca {:?} {}", inst.name, self.writes),
-                    name_of(inst),
-                    inst.ty,
-                ),
+                Kind::Alloca(alloca) => self.alloca(inst, alloca.allocated),
                 Kind::Call(_) if inst.intrinsic() == Some("assume") => {
                     self.behaviour.assumed.push(operands[0]);
                     continue;
@@ -296,7 +316,7 @@ impl<'a> Walk<'a> {
                         _ if inst.is_terminator() => memory,
                         _ => self.terms.variable(format!("memory after {place}"), "m", Type::void()),
                     };
-                    if inst.kind == Kind::Ret && self.reach == Reach::Memory {
+                    if inst.kind == Kind::Ret && self.reach >= Reach::Memory {
                         self.behaviour.exits.push(Exit {
                             place: format!("the memory that {label} leaves"),
                             value: memory,
@@ -315,11 +335,20 @@ impl<'a> Walk<'a> {
         self.memories[block] = Some(memory);
     }
 
+    fn alloca(&mut self, inst: &Inst, allocated: Type) -> TermId {
+        let number = self.behaviour.objects.iter().filter(|object| object.is_alloca).count();
+        let identity = inst.name.map_or(format!("alloca {number}"), |name| format!("alloca %{name}"));
+        let pointer = self.terms.variable(identity, name_of(inst), inst.ty);
+        let count = inst.operands.first().map_or(Some(1), |count| count.as_int()?.unsigned().try_into().ok());
+        let size = count.and_then(|count: u64| count.checked_mul(self.pair.module.size_of(allocated)?));
+        self.behaviour.objects.push(Object { pointer, size: size.unwrap_or(0), is_alloca: true });
+        pointer
+    }
+
     fn describe(&self, inst: &Inst) -> String {
         match inst.kind {
             Kind::Ret => RESULT.into(),
             Kind::Store(_) => "the store".into(),
-            // A branch whose successors are exchanged has the opposite condition, which is no rewrite of this one.
             Kind::Br | Kind::Switch => format!("the branch to {}", self.label(inst.blocks[0])),
             _ => {
                 inst.callee().map_or(format!("the `{}`", inst.other_opcode().unwrap_or("access")), |callee| {
@@ -339,6 +368,12 @@ impl<'a> Walk<'a> {
                 block,
             );
         }
+        // The branch of @src may have its successors the other way round.
+        if let (Kind::Br, &[condition], false) = (&inst.kind, operands, self.is_source()) {
+            let (condition, own) = (self.value(condition), self.label(block));
+            let place = format!("the branch to {} in {own}", self.label(inst.blocks[1]));
+            self.behaviour.exits.push(Exit { place, value: self.terms.opposite(condition), block });
+        }
     }
 
     /// The selects that the branches before it amount to, or a variable if it is in a loop's header.
@@ -352,6 +387,9 @@ impl<'a> Walk<'a> {
         };
         let start = self.dominators.parent(block).filter(|_| !is_header);
         let selects = start.and_then(|start| self.decide(start, Some(block), incoming));
+        let is_new = |&selects: &TermId| phi.operands.iter().all(|&value| self.value(value) != selects);
+        let opened = selects.filter(is_new);
+        self.behaviour.phis.extend(opened);
         selects.unwrap_or_else(|| self.terms.variable(self.phi_name(block, id), name_of(phi), phi.ty))
     }
 
@@ -431,6 +469,8 @@ impl<'a> Walk<'a> {
         if !terms[term].is_variable() {
             return;
         }
+        let size = attributes.get("dereferenceable").and_then(|size| size.parse().ok());
+        self.behaviour.objects.extend(size.map(|size| Object { pointer: term, size, is_alloca: false }));
         self.behaviour.noundef.extend(attributes.has("noundef").then_some(term));
         if let Some([low, end]) =
             attributes.get("range").and_then(|range| Bits::parse_range(range, ty.modelled_width()?))

@@ -55,7 +55,10 @@ const TYPED_TWINS: [(&str, &str); 25] = [
     // Flags that are passed on, and those that a matched operation may have.
     ("(fmul ... (fneg x) (fneg y)) => (fmul ... x y)", "(fadd (fmul ... x 1.0) y) => (fadd ... x y)"),
     ("(add ... x y) => (add ... y x)", "(add ... (add x y) z) => (add ... x (add y z))"),
-    ("(ptradd ... p (add a 0)) => (ptradd ... p a)", "(ptradd ... (ptradd p a) b) => (ptradd ... p (add a b))"),
+    (
+        "(ptradd ... p (add a 0)) => (ptradd ... p a)",
+        "(ptradd ... (ptradd p a) b) => (ptradd ... p (add a b))",
+    ),
     // Only `nsz` makes this one wrong, since the pattern has the other flags anyway.
     ("(fabs nnan ninf (fneg ... x)) => (fabs (fneg ... x))", "(fabs nnan ninf (fneg ... x)) => (fabs ... x)"),
     ("(fabs (fabs x)) => (fabs x)", "(fabs a@(fabs x)) => a"),
