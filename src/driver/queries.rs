@@ -34,7 +34,7 @@ pub fn with_egraph<T>(
         .next()
         .with_context(|| format!("{} defines no function `{name}`", source.name()))?;
     let (context, flow) = (settings.context(), ControlFlow::new(function));
-    let mut trip = Trip::begin(function, &flow, context, Default::default(), |_| {});
+    let mut trip = Trip::begin(function, &flow, context, |_| {});
     while trip.iterate() {}
     trip.settle();
     let choices = &Choices::new(&trip.saturated, function, context.env());

@@ -10,14 +10,12 @@ use crate::ir::{BlockId, ControlFlow, Function, Kind, Module, Symbol};
 use crate::passes::{remove_cases, simplify_memory};
 use crate::place::place;
 use crate::schedule::Schedule;
-use crate::synthesis::resubstitute::Failures;
 
-/// What one round leaves for the next, and for the printer.
+/// What the rounds leave for the printer.
 #[derive(Debug, Default)]
 pub struct Carryover {
     /// Globals whose alignment has to be raised to at least so many bytes.
     pub raised_alignments: Vec<(Symbol, u64)>,
-    failures: Failures,
 }
 
 /// What a trip through an e-graph has done to a function.
@@ -80,7 +78,7 @@ fn saturate(
     may_end_early: bool,
 ) -> Outcome {
     let flow = ControlFlow::new(function);
-    let mut trip = Trip::begin(function, &flow, context, std::mem::take(&mut carryover.failures), |_| {});
+    let mut trip = Trip::begin(function, &flow, context, |_| {});
     let (env, options) = (context.env(), context.options);
     let rank = |function: &Function| {
         let price_of = |block| {
@@ -131,8 +129,7 @@ fn saturate(
         });
         observer.stop(trip.stop());
     }
-    let (saturated, failures) = trip.end();
-    carryover.failures = failures;
+    let Trip { saturated, .. } = trip;
     if let Some(result) = placed.filter(|_| is_taken) {
         *function = result;
     }

@@ -4,8 +4,10 @@ use super::{Context, Stop};
 use crate::ir::{ControlFlow, Function};
 use crate::lower::{Saturated, lower};
 use crate::rewrite::{Limits, Listener, Scope};
-use crate::schedule::{Budgets, Eager, Engine, Fixpoint, Iteration, Schedule};
-use crate::synthesis::resubstitute::Failures;
+use crate::schedule::{Eager, Engine, Fixpoint, Iteration, Schedule};
+
+/// The eager pass goes depth first. Further nodes are better spent by the iterations that follow it.
+const EAGER_NODES_BEFORE_FIXPOINT: u32 = 400;
 
 pub struct Trip<'a> {
     /// It has the graph, and lends it to `engine` while rules run.
@@ -25,7 +27,6 @@ impl<'a> Trip<'a> {
         function: &'a Function,
         flow: &'a ControlFlow,
         context: Context<'a>,
-        failures: Failures,
         prepare: impl FnOnce(&mut Engine<'a>),
     ) -> Self {
         let Context { options, registry, observer, .. } = context;
@@ -38,10 +39,9 @@ impl<'a> Trip<'a> {
                 + function.code().count() * (1 + budgets.nodes_per_instruction as usize)
         });
         if node_limit.is_some() {
-            // The eager pass goes depth first. The nodes are better spent by the iterations that follow it.
-            budgets.base_nodes = budgets.base_nodes.min(Budgets::default().base_nodes);
+            budgets.base_nodes = budgets.base_nodes.min(EAGER_NODES_BEFORE_FIXPOINT);
         }
-        let mut eager = Eager::new(scope, budgets, failures);
+        let mut eager = Eager::new(scope, budgets);
         prepare(&mut eager.engine);
         let (saturated, engine) = lower(eager);
         let mut trip = Self { saturated, engine, node_limit, fixpoint: None, iterations: Vec::new() };
@@ -92,9 +92,5 @@ impl<'a> Trip<'a> {
             };
             Stop { is_saturated, limits, iterations }
         })
-    }
-
-    pub fn end(self) -> (Saturated, Failures) {
-        (self.saturated, self.engine.notes.into_failures())
     }
 }

@@ -75,7 +75,12 @@ impl Graph {
         self.alternatives(id).into_iter().map(|alternative| self.node(alternative.node))
     }
 
-    pub fn mark_shared(&mut self, id: Id) {
+    /// Notes that an instruction of the input with so many uses has the value `id`.
+    pub fn add_uses(&mut self, id: Id, uses: u32) {
+        self.class_mut(self.plain(id)).uses += uses;
+        if uses <= 1 {
+            return;
+        }
         for alternative in self.alternatives(id) {
             self.class_mut(alternative.node).traits |= Traits::SHARED;
         }

@@ -29,6 +29,8 @@ pub struct Class {
     pub(super) arrival: u32,
     /// The value of which it is a [`Head::Given`].
     pub base: Option<Id>,
+    /// A hint: how many operands of the input it is.
+    pub uses: u32,
     /// How often it is taken to be computed.
     pub weight: u32,
     /// How the target has its value in a wider register at no cost.
@@ -151,6 +153,7 @@ impl Analysis<Node> for Classes {
             original: None,
             arrival: u32::MAX,
             base: None,
+            uses: 0,
             weight: 1,
             extended: Extended::empty(),
             traits: hints_of(egraph, node),
@@ -189,6 +192,7 @@ impl Class {
             self.members.sort();
         }
         self.refinements.extend(other.refinements.drain(..));
+        self.uses += other.uses;
         self.extended |= other.extended;
         self.traits |= other.traits;
         self.anchor = self.anchor.min(other.anchor);

@@ -192,8 +192,9 @@ impl Lowering<'_> {
                 if self.copies.points_into_copy(inst) {
                     self.note_copy(inst, class);
                 }
-                if self.uses[inst] > 1 && self.function[inst].ty.int_width().is_some() {
-                    self.graph_mut().mark_shared(class);
+                if self.function[inst].ty.int_width().is_some() {
+                    let uses = self.uses[inst];
+                    self.graph_mut().add_uses(class, uses);
                 }
                 self.classes[inst] = Some(class);
                 self.roles[inst] = Role::Value;

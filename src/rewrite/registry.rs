@@ -9,6 +9,7 @@ use super::{Event, Rewrite, Site};
 use crate::egraph::{Head, Node};
 use crate::ir::{Op, Symbol};
 use crate::rules::{Native, RuleSet};
+use crate::synthesis::resubstitute::Memo;
 
 /// A rewrite in Rust does not say how deep it looks. It is tried again after a change this far below a node.
 const LEAST_REACH: usize = 4;
@@ -78,6 +79,7 @@ pub struct Registry<'a> {
     /// The levels of operands that the deepest pattern looks at.
     reach: usize,
     natives: Vec<bool>,
+    pub(super) searches: Memo,
 }
 
 impl<'a> Registry<'a> {
@@ -89,6 +91,7 @@ impl<'a> Registry<'a> {
             without_pattern: Vec::new(),
             reach: rules.directed_rules().map(pattern_depth).fold(LEAST_REACH, usize::max),
             natives: Native::ALL.iter().map(is_in_force).collect(),
+            searches: Memo::default(),
         };
         for rule in rules.directed_rules() {
             registry.rewrites.push((rule.name.as_str(), Box::new(PatternRewrite::new(rule))));

@@ -10,7 +10,7 @@ use super::{Event, Limits, Listener, Registry};
 use crate::cost::Environment;
 use crate::egraph::{Graph, Link, Node, Relation};
 use crate::ir::{Bits, Constant, ControlFlow, Function, InstId, IntOp, Type};
-use crate::synthesis::resubstitute::{Effort, Failures};
+use crate::synthesis::resubstitute::Effort;
 
 /// What stays the same while one function is rewritten.
 #[derive(Clone, Copy)]
@@ -55,13 +55,7 @@ pub struct Notes {
 }
 
 impl Notes {
-    pub fn new(
-        function: &Function,
-        node_limit: usize,
-        max_matches: usize,
-        effort: Effort,
-        failures: Failures,
-    ) -> Self {
+    pub fn new(function: &Function, node_limit: usize, max_matches: usize, effort: Effort) -> Self {
         Self {
             added: Vec::new(),
             inst: function.terminator(function.entry()),
@@ -71,13 +65,9 @@ impl Notes {
             limits: Limits::empty(),
             offers: 0,
             twins: Twins::default(),
-            search: ConeSearch::new(effort, failures),
+            search: ConeSearch::new(effort),
             scratch: Scratch::default(),
         }
-    }
-
-    pub fn into_failures(self) -> Failures {
-        self.search.failures
     }
 }
 

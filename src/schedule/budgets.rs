@@ -21,7 +21,7 @@ pub struct Budgets {
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().rounds))]
     #[cfg_attr(feature = "cli", arg(default_value_if("schedule", "fixpoint", "8")))]
     pub rounds: u32,
-    /// Instructions up to which a function is searched thoroughly for shorter expressions
+    /// Instructions up to which a function gets a slow, thorough search for shorter expressions
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().search_size))]
     pub search_size: u32,
     /// Instructions up to which a function that has changed always gets another round
@@ -38,11 +38,11 @@ pub struct Budgets {
 impl Default for Budgets {
     fn default() -> Self {
         Self {
-            base_nodes: 400,
+            base_nodes: 800,
             nodes_per_instruction: 6,
             rule_depth: 5,
             rounds: 3,
-            search_size: 10,
+            search_size: 0,
             round_size: 48,
             alternatives: 24,
             matches: 4,

@@ -7,7 +7,7 @@ use egg::Id;
 use super::{Budgets, Engine, Visit, visit};
 use crate::egraph::{Graph, Head, Node, View};
 use crate::rewrite::{Candidate, Event, Limits, Notes, Scope};
-use crate::synthesis::resubstitute::{Effort, Failures};
+use crate::synthesis::resubstitute::Effort;
 
 /// One instruction may use this part of the base budget, so that the first leaves some for the last.
 const BASE_BUDGET_SHARES: usize = 4;
@@ -27,12 +27,13 @@ struct Agenda {
 }
 
 impl<'a> Eager<'a> {
-    pub fn new(scope: Scope<'a>, budgets: Budgets, failures: Failures) -> Self {
+    pub fn new(scope: Scope<'a>, budgets: Budgets) -> Self {
         let instructions = scope.function.code().count();
         let base = budgets.base_nodes as usize;
         let limit = 2 * (base + instructions * (1 + budgets.nodes_per_instruction as usize));
-        let effort = Effort::new(budgets.search_size, instructions, scope.function.layout.len());
-        let notes = Notes::new(scope.function, limit, budgets.matches as usize, effort, failures);
+        let effort =
+            if instructions <= budgets.search_size as usize { Effort::THOROUGH } else { Effort::QUICK };
+        let notes = Notes::new(scope.function, limit, budgets.matches as usize, effort);
         let graph = Graph::new(scope.function, scope.flow, View::new(budgets.alternatives as usize));
         let agenda = Agenda { budgets, pending: Vec::new(), candidates: Vec::new(), allowance: base };
         Self { engine: Engine { graph, scope, notes, visits: Vec::new() }, agenda }

@@ -76,11 +76,6 @@ impl Cone {
     pub fn terms_where(&self, holds: impl Fn(usize) -> bool) -> Terms {
         (0..self.terms.len()).filter(|&term| holds(term)).fold(0, |set, term| set | 1 << term)
     }
-
-    /// Forgets how a term is computed.
-    pub fn make_leaf(&mut self, term: usize) {
-        self.terms[term].operation = None;
-    }
 }
 
 impl Expr {

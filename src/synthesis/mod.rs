@@ -13,3 +13,4 @@ mod search;
 mod tests;
 pub mod truth_table;
 mod value_sets;
+mod window;

@@ -11,7 +11,10 @@ use crate::semantics::Lane;
 const ROWS: usize = 20;
 
 /// Inputs on which the root is poison say nothing, so more are tried than kept.
-const ATTEMPTS: usize = 3 * ROWS;
+const ATTEMPTS_PER_ROW: usize = 3;
+
+/// The inputs on which a guess is tried before it is checked.
+const FURTHER_ATTEMPTS: usize = 40;
 
 pub struct Samples<'a> {
     cone: &'a Cone,
@@ -20,37 +23,29 @@ pub struct Samples<'a> {
     lanes: Vec<Lane>,
     /// The leaves of which a change alone was seen to change the root. Any replacement has to use them.
     pub needed: Terms,
+    constants: SmallVec<[Bits; 8]>,
+    random: Rng,
 }
 
 impl<'a> Samples<'a> {
-    /// The work of making them.
-    pub const STEPS_PER_TERM: u32 = ROWS as u32;
-
     /// `live` holds the terms that the root needs.
     pub fn new(cone: &'a Cone, live: Terms) -> Self {
-        let mut samples =
-            Self { cone, live, lanes: Vec::with_capacity((ROWS + 4) * cone.terms.len()), needed: 0 };
-        let constants: SmallVec<[Bits; 8]> = members(live).filter_map(|term| cone.constant(term)).collect();
+        Self::seeded(cone, live, 0, ROWS)
+    }
+
+    /// Up to `rows` of them.
+    pub fn seeded(cone: &'a Cone, live: Terms, seed: u64, rows: usize) -> Self {
+        let constants = members(live).filter_map(|term| cone.constant(term)).collect();
+        let lanes = Vec::with_capacity((rows + 4) * cone.terms.len());
+        let mut samples = Self { cone, live, lanes, needed: 0, constants, random: Rng::with_seed(seed) };
         let leaves = live & cone.terms_where(|term| cone.terms[term].operation.is_none());
-        let mut random = Rng::with_seed(0);
         let mut row = vec![Lane::Poison; cone.terms.len()];
-        for attempt in 0..ATTEMPTS {
-            let mut previous = None;
-            for leaf in members(leaves) {
-                let term = &cone.terms[leaf];
-                let value = cone.constant(leaf).unwrap_or_else(|| {
-                    // Arbitrary values come first, since they tell most guesses apart at once.
-                    let wanted = if attempt < 2 {
-                        random.u128(..)
-                    } else {
-                        telling_value(&mut random, term.width, &constants, previous)
-                    };
-                    *previous.insert(within(&term.facts, Bits::new(term.width, wanted)))
-                });
-                row[leaf] = Lane::Value(value);
+        for attempt in 0..ATTEMPTS_PER_ROW * rows {
+            // Arbitrary values come first, since they tell most guesses apart at once.
+            if samples.draw(&mut row, attempt < 2) {
+                samples.lanes.extend_from_slice(&row);
             }
-            samples.add(&mut row);
-            if samples.rows() == ROWS {
+            if samples.rows() == rows {
                 break;
             }
         }
@@ -58,6 +53,48 @@ impl<'a> Samples<'a> {
         let needed = variables.filter(|&leaf| samples.depends_on(leaf, &mut row));
         samples.needed = needed.fold(0, |all, leaf| all | 1 << leaf);
         samples
+    }
+
+    /// Fills `row` at random. False if that cannot occur, or makes the root poison.
+    ///
+    /// A leaf often takes a value near that of an earlier term, or else `a + b == c` would never be true.
+    fn draw(&mut self, row: &mut [Lane], is_arbitrary: bool) -> bool {
+        let mut earlier = SmallVec::<[Bits; 16]>::new();
+        for index in members(self.live) {
+            let (term, constant) = (&self.cone.terms[index], self.cone.constant(index));
+            if term.operation.is_none() {
+                row[index] = Lane::Value(constant.unwrap_or_else(|| {
+                    let wanted = if is_arbitrary {
+                        self.random.u128(..)
+                    } else {
+                        telling_value(&mut self.random, term.width, &self.constants, &earlier)
+                    };
+                    within(&term.facts, Bits::new(term.width, wanted))
+                }));
+            }
+            if constant.is_none() {
+                if !self.compute(row, index) {
+                    return false;
+                }
+                earlier.extend(row[index].value().filter(|value| value.width() > 1));
+            }
+        }
+        row[self.cone.root()] != Lane::Poison
+    }
+
+    /// Tries `guess` on more inputs, which is much cheaper than checking it, and keeps one on which it is wrong.
+    pub fn refutes(&mut self, guess: &Expr) -> bool {
+        let (last, mut row) = (self.rows(), vec![Lane::Poison; self.cone.terms.len()]);
+        for _ in 0..FURTHER_ATTEMPTS {
+            if self.draw(&mut row, false) {
+                self.lanes.extend_from_slice(&row);
+                if self.evaluate(last, guess) != row[self.cone.root()] {
+                    return true;
+                }
+                self.lanes.truncate(last * row.len());
+            }
+        }
+        false
     }
 
     /// Whether some row gives another root when it takes the value of `leaf` from the row before.
@@ -79,24 +116,21 @@ impl<'a> Samples<'a> {
 
     /// Computes the operations from the leaves. False if that cannot occur, or makes the root poison.
     fn complete(&self, row: &mut [Lane]) -> bool {
-        for index in members(self.live) {
-            let term = &self.cone.terms[index];
-            if let Some(operation) = &term.operation {
-                let mut operands = [Lane::Poison; 3];
-                operands
-                    .iter_mut()
-                    .zip(&operation.operands)
-                    .for_each(|(lane, &operand)| *lane = row[operand]);
-                row[index] =
-                    compute(operation.op, operation.flags, term.width, &operands[..operation.operands.len()]);
-            }
-            let can_occur =
-                || row[index].value().map_or(!term.facts.is_not_poison(), |value| term.facts.admits(value));
-            if (term.is_assumed || term.operation.is_none()) && !can_occur() {
-                return false;
-            }
+        members(self.live).all(|index| self.compute(row, index)) && row[self.cone.root()] != Lane::Poison
+    }
+
+    /// Computes one term, unless it is a leaf. False if its facts rule the value out.
+    #[inline]
+    fn compute(&self, row: &mut [Lane], index: usize) -> bool {
+        let term = &self.cone.terms[index];
+        if let Some(operation) = &term.operation {
+            let mut operands = [Lane::Poison; 3];
+            operands.iter_mut().zip(&operation.operands).for_each(|(lane, &operand)| *lane = row[operand]);
+            row[index] =
+                compute(operation.op, operation.flags, term.width, &operands[..operation.operands.len()]);
         }
-        row[self.cone.root()] != Lane::Poison
+        (term.operation.is_some() && !term.is_assumed)
+            || row[index].value().map_or(!term.facts.is_not_poison(), |value| term.facts.admits(value))
     }
 
     pub fn rows(&self) -> usize {
@@ -124,7 +158,7 @@ impl<'a> Samples<'a> {
 }
 
 /// A value at or near which operations tend to change their behaviour.
-fn telling_value(random: &mut Rng, width: u32, constants: &[Bits], previous: Option<Bits>) -> u128 {
+fn telling_value(random: &mut Rng, width: u32, constants: &[Bits], earlier: &[Bits]) -> u128 {
     let constant = |random: &mut Rng| {
         let chosen = constants.get(random.u32(..constants.len().max(1) as u32) as usize);
         chosen.map_or(0, |constant| constant.signed() as u128)
@@ -136,7 +170,7 @@ fn telling_value(random: &mut Rng, width: u32, constants: &[Bits], previous: Opt
         3 => 1 << (width - 1),
         4 => 1 << random.u32(..width),
         5 => constant(random).wrapping_sub(constant(random)),
-        6 | 7 => previous.map_or_else(|| constant(random), |value| value.signed() as u128),
+        6 | 7 if !earlier.is_empty() => earlier[random.u32(..earlier.len() as u32) as usize].signed() as u128,
         _ => constant(random),
     };
     centre.wrapping_add_signed([0, 0, 1, -1][random.u8(..4) as usize])

@@ -30,30 +30,45 @@ struct Value {
 
 type Found = (Expr, Usage);
 
+/// What the search takes operations to cost.
+#[derive(Clone, Copy)]
+pub struct Prices<'a> {
+    /// For each term, what is saved if the root no longer needs it. That is nothing if it has other users.
+    pub terms: &'a [u32],
+    pub new_operation: u32,
+}
+
+fn price_of(terms: Terms, prices: &[u32]) -> u32 {
+    members(terms).map(|term| prices[term]).sum()
+}
+
 pub struct Search<'a> {
     samples: &'a Samples<'a>,
     /// Those that keep the fewest operations come first.
     values: SmallVec<[Value; 16]>,
     constants: SmallVec<[Bits; 8]>,
-    /// The most operations of the cone that may stay.
+    /// What is saved if each term goes.
+    prices: &'a [u32],
+    /// The most that the operations which stay may cost.
     may_keep: u32,
     /// The guesses that are left.
     fuel: u32,
 }
 
 impl<'a> Search<'a> {
-    /// An expression with at most `size` new operations, which lets more than that many go.
-    pub fn run(
+    /// An expression with at most `size` new operations, which lets go what costs more than they do.
+    pub fn run_priced(
         cone: &Cone,
         live: Terms,
         samples: &'a Samples<'a>,
         size: u32,
+        prices: Prices<'a>,
         fuel: &mut u32,
     ) -> Option<Expr> {
-        let operations = live & cone.terms_where(|term| cone.terms[term].operation.is_some());
-        let may_keep = operations.count_ones().checked_sub(size + 1)?;
+        let may_keep = price_of(live, prices.terms).checked_sub(size * prices.new_operation + 1)?;
         let constants = members(live).filter_map(|term| cone.constant(term)).collect();
-        let mut search = Self { samples, values: values(cone, live), constants, may_keep, fuel: *fuel };
+        let values = values(cone, live, prices.terms);
+        let mut search = Self { samples, values, constants, prices: prices.terms, may_keep, fuel: *fuel };
         let (root, width) = (cone.root(), cone.terms[cone.root()].width);
         let case =
             |row| Some(Case { row, value: samples.get(row, root).value()?, mask: Bits::all_ones(width) });
@@ -74,7 +89,7 @@ impl<'a> Search<'a> {
 
     fn both(&self, a: Usage, b: Usage) -> Option<Usage> {
         let both = Usage { kept: a.kept | b.kept, leaves: a.leaves | b.leaves, undefs: a.undefs | b.undefs };
-        (a.undefs & b.undefs == 0 && both.kept.count_ones() <= self.may_keep).then_some(both)
+        (a.undefs & b.undefs == 0 && price_of(both.kept, self.prices) <= self.may_keep).then_some(both)
     }
 
     /// Whether an expression that uses no more than this can be the root.
@@ -377,7 +392,7 @@ fn adjustments(value: &Expr, width: u32) -> impl Iterator<Item = Expr> {
 }
 
 /// The terms below the root that can be used without using an `undef` twice.
-fn values(cone: &Cone, live: Terms) -> SmallVec<[Value; 16]> {
+fn values(cone: &Cone, live: Terms, prices: &[u32]) -> SmallVec<[Value; 16]> {
     let mut usages: SmallVec<[Option<Usage>; 32]> = SmallVec::new();
     let reaches = cone.reaches();
     let operations = cone.terms_where(|term| cone.terms[term].operation.is_some());
@@ -403,6 +418,6 @@ fn values(cone: &Cone, live: Terms) -> SmallVec<[Value; 16]> {
     let mut values: SmallVec<[Value; 16]> = variables
         .filter_map(|term| Some(Value { term, width: cone.terms[term].width, usage: usages[term]? }))
         .collect();
-    values.sort_by_key(|value| value.usage.kept.count_ones());
+    values.sort_by_key(|value| (price_of(value.usage.kept, prices), value.usage.kept.count_ones()));
     values
 }

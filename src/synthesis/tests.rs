@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use super::checker::{Checker, Verdict};
 use super::circuit::Word;
 use super::cone::{Cone, Expr, Operation, Term, compute};
 use super::diagram::{Bit, Diagrams};
 use super::like_terms::collect_like_terms;
-use super::resubstitute::{Effort, Failures, resubstitute};
+use super::resubstitute::{Effort, Memo, Outcome, resubstitute};
 use super::truth_table::shortest_logic;
 use super::value_sets::separate;
 use crate::analysis::Facts;
@@ -267,21 +268,42 @@ fn like_terms_refine() {
 fn resubstitution_refines() {
     let ops: Vec<_> = operations().chain([IntOp::Select, IntOp::And, IntOp::Or].repeat(6)).collect();
     for variables in [&[2, 2, 1][..], &[3], &[1, 1, 1]] {
-        check_mechanism(variables, &ops, |cone| {
-            resubstitute(cone, &mut Effort::new(10, 10, 1), &mut Failures::default())
-        });
+        for effort in [Effort::QUICK, Effort::THOROUGH] {
+            let memo = Memo::default();
+            check_mechanism(variables, &ops, |cone| match resubstitute(cone, &[1; 16], effort, &memo) {
+                Outcome::Shorter(expr) => Some(expr),
+                _ => None,
+            });
+        }
     }
+}
+
+/// `(x + y) - y` on values of `width` bits, and `x`.
+fn cancelling_sum(width: u32) -> (Cone, usize) {
+    let mut cone = Cone::default();
+    let [x, y] = [(); 2].map(|()| cone.leaf(Facts::unknown(Some(width))));
+    let sum = cone.push(IntOp::Add, Flags::empty(), width, &[x, y]);
+    cone.push(IntOp::Sub, Flags::empty(), width, &[sum, y]);
+    (cone, x)
 }
 
 #[test]
 fn nothing_is_claimed_without_the_fuel_to_check_it() {
+    let (cone, x) = cancelling_sum(128);
+    let check = |fuel| Checker::new(&cone, 0b1111, fuel).check(&Expr::Term(x));
+    assert!(matches!(check(100_000), Verdict::Refines));
+    assert!(matches!(check(100), Verdict::OutOfFuel));
+}
+
+#[test]
+fn only_what_goes_with_the_root_pays_for_new_operations() {
     let mut cone = Cone::default();
-    let [x, y] = [(); 2].map(|()| cone.leaf(Facts::unknown(Some(128))));
-    let sum = cone.push(IntOp::Add, Flags::empty(), 128, &[x, y]);
-    cone.push(IntOp::Sub, Flags::empty(), 128, &[sum, y]);
-    assert_eq!(
-        resubstitute(&cone, &mut Effort::new(1000, 1000, 1), &mut Failures::default()),
-        Some(Expr::Term(x))
-    );
-    assert_eq!(resubstitute(&cone, &mut Effort::new(0, 1000, 1), &mut Failures::default()), None);
+    let x = cone.leaf(Facts::unknown(Some(8)));
+    let [three, five] = [3, 5].map(|value| cone.leaf(Facts::exactly(Bits::new(8, value))));
+    let inner = cone.push(IntOp::Xor, Flags::empty(), 8, &[x, three]);
+    cone.push(IntOp::Xor, Flags::empty(), 8, &[inner, five]);
+    let outcome =
+        |inner_uses| resubstitute(&cone, &[1, 1, 1, inner_uses, 1], Effort::QUICK, &Memo::default());
+    let merged = Expr::apply(IntOp::Xor, 8, [Expr::Term(x), Expr::Constant(Bits::new(8, 6))]);
+    assert_eq!((outcome(1), outcome(2)), (Outcome::Shorter(merged), Outcome::Nothing));
 }

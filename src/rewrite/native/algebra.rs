@@ -1,5 +1,7 @@
 //! Hands the cone of an instruction to [`crate::synthesis`], and offers the shorter expression that comes back.
 
+use std::cell::Cell;
+
 use egg::Id;
 use smallvec::SmallVec;
 
@@ -7,7 +9,7 @@ use crate::egraph::{Graph, Node, Traits};
 use crate::ir::{IntOp, Type};
 use crate::rewrite::{Limits, Site};
 use crate::synthesis::cone::{self, Cone, Expr, Operation, Term};
-use crate::synthesis::resubstitute::{Effort, Failures, resubstitute};
+use crate::synthesis::resubstitute::{Effort, Outcome, resubstitute};
 use crate::synthesis::{like_terms, truth_table};
 
 /// The operations of a cone. With their operands they fit into [`cone::Terms`].
@@ -15,9 +17,9 @@ const MAX_OPERATIONS: usize = 24;
 
 /// What the three rules here keep from one site to the next.
 pub struct ConeSearch {
-    /// The work that resubstitution may still do.
     effort: Effort,
-    pub failures: Failures,
+    /// How often the input uses each term of the latest cone.
+    uses: Vec<u32>,
     /// The cone that was gathered last, which the next rule is likely to want too.
     latest: Option<Gathered>,
 }
@@ -31,36 +33,48 @@ struct Gathered {
 }
 
 impl ConeSearch {
-    pub fn new(effort: Effort, failures: Failures) -> Self {
-        Self { effort, failures, latest: None }
+    pub fn new(effort: Effort) -> Self {
+        Self { effort, uses: Vec::new(), latest: None }
     }
 }
 
 pub(super) fn shorten_logic(site: &mut Site<'_>, node: &Node) -> Option<()> {
     truth_table::is_gate(node.int_op()?).then_some(())?;
     operations_below(site, node)?.into_iter().any(truth_table::is_gate).then_some(())?;
-    shorten(site, |_, _| true, |cone, _| truth_table::shortest_logic(cone))
+    shorten(site, true, |cone, _| truth_table::shortest_logic(cone))
 }
 
 pub(super) fn collect_terms(site: &mut Site<'_>, node: &Node) -> Option<()> {
     like_terms::may_collect(node.int_op()?, &operations_below(site, node)?).then_some(())?;
-    shorten(site, |_, _| true, |cone, _| like_terms::collect_like_terms(cone))
+    shorten(site, true, |cone, _| like_terms::collect_like_terms(cone))
 }
 
 pub(super) fn search_cone(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    if site.notes.search.effort.share(false).is_none() && site.notes.limits.contains(Limits::SEARCH) {
-        return None;
-    }
     operations_below(site, node)?;
-    let found = shorten(
-        site,
-        |search, is_tree| search.effort.request(is_tree).is_some(),
-        |cone, search| resubstitute(cone, &mut search.effort, &mut search.failures),
-    );
-    if site.notes.search.effort.has_fallen_short {
+    let (effort, memo, gave_up) = (site.notes.search.effort, &site.scope.registry.searches, Cell::new(false));
+    let takes_tree = effort.takes_any_tree || is_chain(site.graph, node);
+    shorten(site, takes_tree, |cone, uses| match resubstitute(cone, uses, effort, memo) {
+        Outcome::Shorter(expr) => Some(expr),
+        outcome => {
+            gave_up.set(gave_up.get() || outcome == Outcome::GaveUp);
+            None
+        }
+    });
+    if gave_up.get() {
         site.notes.limits |= Limits::SEARCH;
     }
-    found
+    Some(())
+}
+
+/// Whether `node` and the one below it, which nothing else uses, have one operand each that is no constant.
+fn is_chain(graph: &Graph, node: &Node) -> bool {
+    let only_variable = |node: &Node| {
+        let mut variables = node.args.iter().copied().filter(|&arg| graph.constant(arg).is_none());
+        variables.next().filter(|_| variables.next().is_none())
+    };
+    only_variable(node).is_some_and(|below| {
+        graph.class(graph.plain(below)).uses <= 1 && only_variable(graph.principal(below)).is_some()
+    })
 }
 
 /// The operations of the operands, if there are some and `node` is an instruction of the input that has a cone.
@@ -70,23 +84,25 @@ fn operations_below(site: &Site<'_>, node: &Node) -> Option<SmallVec<[IntOp; 3]>
     (!below.is_empty() && is_transparent(site.graph, node)).then_some(below)
 }
 
-/// Offers what `method` makes of the site's cone. `is_wanted` is asked first, and told whether the cone is a tree.
+/// Offers what `method` makes of the site's cone, given how often the input uses each term.
 fn shorten(
     site: &mut Site<'_>,
-    is_wanted: fn(&mut ConeSearch, bool) -> bool,
-    method: fn(&Cone, &mut ConeSearch) -> Option<Expr>,
+    takes_tree: bool,
+    method: impl Fn(&Cone, &[u32]) -> Option<Expr>,
 ) -> Option<()> {
-    let search = &mut site.notes.search;
+    let (graph, search) = (&*site.graph, &mut site.notes.search);
     let gathered = match search.latest.take().filter(|latest| latest.root == site.root) {
-        Some(latest) => Some(latest).filter(|latest| is_wanted(search, latest.is_tree))?,
+        Some(latest) => Some(latest).filter(|latest| takes_tree || !latest.is_tree)?,
         None => {
-            let gathering = Gathering::new(site.graph, site.root, site.node);
-            let is_tree = Some(gathering.is_tree).filter(|&is_tree| is_wanted(search, is_tree))?;
+            let gathering = Gathering::new(graph, site.root, site.node);
+            let is_tree = Some(gathering.is_tree).filter(|&is_tree| takes_tree || !is_tree)?;
             let (cone, classes) = gathering.into_cone()?;
+            search.uses.clear();
+            search.uses.extend(classes.iter().map(|&class| graph.class(graph.plain(class)).uses));
             Gathered { root: site.root, cone, classes, is_tree }
         }
     };
-    if let Some(expr) = method(&gathered.cone, search) {
+    if let Some(expr) = method(&gathered.cone, &search.uses) {
         let class = add_expr(site, &expr, &gathered.classes, site.node.ty);
         if expr.size() == 0 { site.simplify(class) } else { site.offer(class) }
     }

@@ -86,7 +86,7 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
     // Lowering builds an instruction on what its operands have become. The steps have to begin and end
     // at the expressions as they are written, so those are added first.
     let (mut start, mut wanted) = (Id::default(), Vec::new());
-    let mut trip = Trip::begin(src, &flow, context, Default::default(), |engine| {
+    let mut trip = Trip::begin(src, &flow, context, |engine| {
         start = *add_expression(engine, src).last().expect("the returned value comes last");
         wanted = add_expression(engine, tgt);
     });
