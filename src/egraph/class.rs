@@ -3,6 +3,7 @@
 use egg::{Analysis, DidMerge, EGraph, Id};
 use smallvec::{SmallVec, smallvec};
 
+use super::lanes;
 use super::node::{Head, Node};
 use crate::analysis::Facts;
 use crate::cost::Extended;
@@ -55,6 +56,8 @@ bitflags::bitflags! {
         /// An integer that its leaves determine in every region: nothing on the way from them is free to choose,
         /// as a `freeze` is, or a float operation that gives a NaN.
         const DETERMINED = 1 << 4;
+        /// A hint: more may be known of its single lanes, or of those that it is computed from, than of all at once.
+        const UNEVEN = 1 << 6;
         /// A hint: the input uses it, or what it stands in for, more than once.
         const SHARED = 1 << 7;
         const HINTS = Self::FROM_TRUNC.bits() | Self::FROM_EXTENSION.bits();
@@ -67,9 +70,13 @@ pub struct Classes {
     pub all: Vec<Class>,
     /// Whether the function computes with floats in a way that [`crate::semantics`] does not describe.
     pub has_unusual_floats: bool,
+    /// The order of the bytes, if the module's data layout is known.
+    pub is_big_endian: Option<bool>,
+    /// Whether some class is [`Traits::UNEVEN`]. Until then no operand has to be asked.
+    pub has_uneven_lanes: bool,
 }
 
-fn class_of(egraph: &EGraph<Node, Classes>, id: Id) -> &Class {
+pub(super) fn class_of(egraph: &EGraph<Node, Classes>, id: Id) -> &Class {
     &egraph.analysis.all[usize::from(egraph.find(id))]
 }
 
@@ -105,7 +112,8 @@ pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
             && operands[0].is_not_undef();
         if is_square { facts.with_floats(facts.floats().as_square(node.flags)) } else { facts }
     });
-    facts.unwrap_or_else(|| Facts::unknown(node.ty.modelled_width()))
+    let facts = facts.unwrap_or_else(|| Facts::unknown(node.ty.modelled_width()));
+    lanes::common_facts(egraph, node).map_or(facts, |common| facts.meet(&common))
 }
 
 fn hints_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Traits {
@@ -160,6 +168,10 @@ impl Analysis<Node> for Classes {
             anchor: node.args.iter().map(|&arg| class_of(egraph, arg).anchor).max().unwrap_or(0),
         };
         class.traits.set(Traits::DETERMINED, is_determined(egraph, node));
+        if lanes::is_uneven(egraph, node) {
+            class.traits |= Traits::UNEVEN;
+            egraph.analysis.has_uneven_lanes = true;
+        }
         egraph.analysis.all.push(class);
         id
     }

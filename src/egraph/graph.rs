@@ -10,7 +10,8 @@ use super::node::{Head, Node, PhiId};
 use super::{Link, Orders, View};
 use crate::analysis::Facts;
 use crate::ir::{
-    Bits, BlockId, Constant, ConstantKind, ControlFlow, Flags, Function, InstId, IntOp, Op, Type, filled_map,
+    Bits, BlockId, Constant, ConstantKind, ControlFlow, DataLayout, Flags, Function, InstId, IntOp, Op, Type,
+    filled_map,
 };
 
 /// The values of one function, each with the ways to compute it.
@@ -63,13 +64,15 @@ pub struct Phi {
 
 impl Graph {
     /// An empty graph for the values of `function`.
-    pub fn new(function: &Function, flow: &ControlFlow, view: View) -> Self {
+    pub fn new(function: &Function, flow: &ControlFlow, layout: &DataLayout, view: View) -> Self {
         let mut positions = filled_map(function.insts.len(), 0);
         let insts = flow.dominators.preorder.iter().flat_map(|&block| &function[block].insts);
         insts.zip(1..).for_each(|(&inst, position)| positions[inst] = position);
         let egraph = EGraph::new(Classes {
             all: Vec::with_capacity(3 * function.insts.len()),
             has_unusual_floats: !function.has_default_floats(),
+            is_big_endian: layout.is_known().then_some(layout.big_endian),
+            has_uneven_lanes: false,
         });
         Self { egraph, positions, view, ..Self::default() }
     }
@@ -148,9 +151,13 @@ impl Graph {
     /// Whether `node` is a division that is not safe on all operands.
     pub fn may_trap(&self, node: &Node) -> bool {
         let Some(op) = node.int_op().filter(|op| op.is_division()) else { return false };
-        let divisor = self.constant(node.args[1]).and_then(Constant::as_int);
-        divisor.is_none_or(|divisor| {
-            divisor.is_zero() || (divisor.is_all_ones() && matches!(op, IntOp::SDiv | IntOp::SRem))
+        let is_safe = |divisor: Constant| {
+            let is_signed = matches!(op, IntOp::SDiv | IntOp::SRem);
+            divisor.as_int().is_some_and(|value| !(value.is_zero() || (is_signed && value.is_all_ones())))
+        };
+        self.constant(node.args[1]).is_none_or(|divisor| match divisor.kind() {
+            ConstantKind::Aggregate(lanes) => !lanes.iter().copied().all(is_safe),
+            _ => !is_safe(divisor),
         })
     }
 

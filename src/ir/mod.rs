@@ -23,6 +23,7 @@ mod op;
 mod overload;
 mod pure;
 mod salvage;
+mod shuffle;
 mod sizes;
 mod symbol;
 mod transfer;
@@ -58,6 +59,7 @@ pub use op::{
 pub use overload::mangled;
 pub use pure::Pure;
 pub use salvage::salvage;
+pub use shuffle::Origin;
 pub use sizes::GepOffset;
 pub use symbol::Symbol;
 pub use types::{FloatKind, Lanes, Type, TypeKind};

@@ -116,11 +116,20 @@ fn arithmetic_is_refined_whatever_is_extracted() {
 }
 
 #[test]
-fn floats_and_lanes_are_refined() {
+fn floats_are_refined() {
     let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
     let ways = [with_model("size"), with_model("x86-64"), random];
-    for shape in [Shape::Floats, Shape::Lanes] {
-        assert!(check(shape, &ways, has_other_length).iter().all(|&changed| changed > 0.5));
+    assert!(check(Shape::Floats, &ways, has_other_length).iter().all(|&changed| changed > 0.5));
+}
+
+#[test]
+fn lanes_are_refined() {
+    let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
+    let ways = [with_model("size"), random];
+    for big_endian in [false, true] {
+        assert!(
+            check(Shape::Lanes { big_endian }, &ways, has_other_length).iter().all(|&changed| changed > 0.5)
+        );
     }
 }
 

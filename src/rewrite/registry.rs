@@ -26,6 +26,8 @@ bitflags::bitflags! {
         /// An address that is read through, and may move to the source of a copy.
         const READ = 1 << 5;
         const LOAD = 1 << 6;
+        /// An operation that gives a vector, or takes one.
+        const ON_VECTORS = 1 << 7;
         const OPERATION = Self::INTEGER.bits() | Self::OTHER_OPERATION.bits();
     }
 }
@@ -138,7 +140,8 @@ impl<'a> Registry<'a> {
     /// Appends the rewrites that may apply at `site`, in the order in which they are to be tried.
     pub fn candidates(&self, site: &Site<'_>, is_first_visit: bool, found: &mut Vec<Candidate>) {
         self.patterns.candidates(site.graph, site.node, found);
-        let kind = Roots::of(site.node);
+        let mut kind = Roots::of(site.node);
+        kind.set(Roots::ON_VECTORS, site.graph.is_on_vectors(site.node));
         let others = self.without_pattern.iter().filter(|trigger| {
             trigger.roots.intersects(kind) && (is_first_visit || trigger.visits == Visits::All)
         });

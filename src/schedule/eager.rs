@@ -34,7 +34,8 @@ impl<'a> Eager<'a> {
         let effort =
             if instructions <= budgets.search_size as usize { Effort::THOROUGH } else { Effort::QUICK };
         let notes = Notes::new(scope.function, limit, budgets.matches as usize, effort);
-        let graph = Graph::new(scope.function, scope.flow, View::new(budgets.alternatives as usize));
+        let view = View::new(budgets.alternatives as usize);
+        let graph = Graph::new(scope.function, scope.flow, &scope.env.module.layout, view);
         let agenda = Agenda { budgets, pending: Vec::new(), candidates: Vec::new(), allowance: base };
         Self { engine: Engine { graph, scope, notes, visits: Vec::new() }, agenda }
     }

@@ -1,11 +1,35 @@
 //! Random operations that move values between lanes.
 
-use super::Generator;
-use crate::ir::{CastOp, Op, Type, mangled};
+use fastrand::Rng;
+
+use super::{Generator, Shape};
+use crate::ir::{CastOp, FloatKind, Op, Type, mangled};
+
+/// A scalar, vectors of it, and types that a `bitcast` turns those into.
+pub(super) fn types(rng: &mut Rng) -> Vec<Type> {
+    let width = [1, 3, 3, 8, 16][rng.usize(..5)];
+    let (lane, half) = (Type::int(width), Type::float(FloatKind::Half));
+    let mut types = vec![lane, lane.with_length(4), lane.with_length(4), lane.with_length(2)];
+    types.push(Type::int(2 * width).with_length(2));
+    types.push(
+        [Type::int(4 * width), lane.with_length(3), Type::int(2 * width).with_length(4)][rng.usize(..3)],
+    );
+    if width == 16 {
+        types.extend([half, half.with_length(4), half.with_length(4)]);
+    }
+    types
+}
 
 impl Generator<'_> {
+    pub(super) fn has_lanes(&self) -> bool {
+        matches!(self.shape, Shape::Lanes { .. })
+    }
+
     /// None if the function has no type from which a chosen operation gives `ty`.
     pub(super) fn lane_operation(&mut self, ty: Type) -> Option<String> {
+        if ty.lanes().is_some() && self.one_in(3) {
+            return self.on_siblings(ty);
+        }
         let from = self.pick(&self.types.clone());
         let source = ty.scalar().with_lanes(from.lanes());
         let text = match (self.rng.u8(..6), ty.lanes(), source.lanes()) {
@@ -30,6 +54,12 @@ impl Generator<'_> {
                 let (lane, index) = (self.operand(ty.scalar()), self.lane_index(lanes.count));
                 format!("insertelement {ty} {vector}, {} {lane}, {index}", ty.scalar())
             }
+            (3, Some(_), _) if self.rng.bool() => {
+                let truth = if self.rng.bool() { Type::bool() } else { ty.with_width(1) };
+                let condition =
+                    if truth.lanes().is_some() { self.constant(truth) } else { self.variable(truth) };
+                format!("select {truth} {condition}, {ty} {}, {ty} {}", self.operand(ty), self.operand(ty))
+            }
             (_, Some(lanes), Some(sources)) => {
                 let is_unary = self.rng.bool();
                 let (first, second) =
@@ -38,6 +68,38 @@ impl Generator<'_> {
                 format!("shufflevector {source} {first}, {source} {second}, {} <{mask}>", ty.with_width(32))
             }
             _ => return None,
+        };
+        Some(self.emit(ty, &text))
+    }
+
+    /// Shuffles or combines two values that are computed alike, which chance alone would seldom bring together.
+    fn on_siblings(&mut self, ty: Type) -> Option<String> {
+        let first = self.operation(ty);
+        let text = self.definitions.last().filter(|(own, _)| *own == ty)?.1.clone();
+        let (name, own) = self
+            .rng
+            .choice(self.visible.iter().filter(|(name, _)| mentions(&text, name)).collect::<Vec<_>>())?
+            .clone();
+        let other = self.operand(own);
+        let words = text.split_inclusive([' ', ',', ')']);
+        let text: String = words
+            .map(|word| if mentions(word, &name) { word.replace(&name, &other) } else { word.into() })
+            .collect();
+        let second = self.emit(ty, &text);
+        let length = ty.lanes()?.count;
+        let text = if self.rng.bool() {
+            format!(
+                "shufflevector {ty} {first}, {ty} {second}, {} <{}>",
+                ty.with_width(32),
+                self.mask(length, length, 2)
+            )
+        } else {
+            let ops: &[_] = if ty.int_width().is_some() {
+                &["add nsw", "sub", "and", "xor", "lshr", "sdiv"]
+            } else {
+                &["fadd", "fdiv"]
+            };
+            format!("{} {ty} {first}, {second}", self.pick(ops))
         };
         Some(self.emit(ty, &text))
     }
@@ -67,4 +129,8 @@ impl Generator<'_> {
         };
         (0..count).map(pick).collect::<Vec<_>>().join(", ")
     }
+}
+
+fn mentions(text: &str, name: &str) -> bool {
+    text.split([' ', ',', ')']).any(|word| word == name)
 }

@@ -23,7 +23,7 @@ pub enum Shape {
     /// The same with floats.
     Floats,
     /// The same with vectors of several lengths, and operations that move values between lanes.
-    Lanes,
+    Lanes { big_endian: bool },
     /// Many blocks around switches, whose PHIs mostly take constants and selects of them.
     StateMachine,
     /// A few blocks of loads, stores, copies and calls, with some arithmetic between them.
@@ -56,7 +56,9 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
             let order = if big_endian { 'E' } else { 'e' };
             format!("target datalayout = \"{order}-n8:16:32:64\"\n{text}{}", memory::DECLARATIONS)
         }
-        Shape::Lanes => format!("target datalayout = \"e-n8:16:32:64\"\n{text}"),
+        Shape::Lanes { big_endian } => {
+            format!("target datalayout = \"{}-n8:16:32:64\"\n{text}", if big_endian { 'E' } else { 'e' })
+        }
         _ => text,
     }
 }
@@ -77,17 +79,8 @@ fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> Str
             [(); 2].map(|()| Type::float(FloatKind::MODELLED[rng.usize(..4)]).with_lanes(lanes));
         let bits = usual.with_width(usual.lane_width().expect("the kind is modelled"));
         types = vec![types[0], bits, bits.with_width(1), usual, usual, usual, usual, other];
-    } else if shape == Shape::Lanes {
-        let width = [1, 3, 8, 16][rng.usize(..4)];
-        let vector = |count, width| Type::int(width).with_lanes(Some(Lanes { count, scalable: false }));
-        types = vec![
-            Type::int(width),
-            vector(4, width),
-            vector(4, width),
-            vector(2, width),
-            vector(2, 2 * width),
-        ];
-        types.push([Type::int(4 * width), vector(3, width)][rng.usize(..2)]);
+    } else if matches!(shape, Shape::Lanes { .. }) {
+        types = lanes::types(&mut rng);
     }
     let generator = Generator {
         rng,
@@ -385,7 +378,7 @@ impl Generator<'_> {
     fn constant(&mut self, ty: Type) -> String {
         let (element, width) = (ty.scalar(), ty.int_width().unwrap_or(1));
         if let Some(lanes) = ty.lanes() {
-            let (first, rarity) = (self.constant(element), if self.shape == Shape::Lanes { 2 } else { 4 });
+            let (first, rarity) = (self.constant(element), if self.has_lanes() { 2 } else { 4 });
             let rest = (1..lanes.count)
                 .map(|_| if self.one_in(rarity) { self.constant(element) } else { first.clone() });
             return format!(
@@ -424,7 +417,7 @@ impl Generator<'_> {
         if let Some(name) = self.one_in(10).then(|| self.variation(ty)).flatten() {
             return name;
         }
-        let moves_lanes = self.shape == Shape::Lanes && self.rng.bool();
+        let moves_lanes = self.has_lanes() && self.rng.bool();
         match moves_lanes.then(|| self.lane_operation(ty)).flatten() {
             Some(name) => name,
             None if ty.float_kind().is_some() => self.float_operation(ty),

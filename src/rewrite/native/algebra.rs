@@ -5,6 +5,7 @@ use std::cell::Cell;
 use egg::Id;
 use smallvec::SmallVec;
 
+use super::vectors::cones::shorten_by_lane;
 use crate::egraph::{Graph, Node, Traits};
 use crate::ir::{IntOp, Type};
 use crate::rewrite::{Limits, Site};
@@ -106,6 +107,9 @@ fn shorten(
         let class = add_expr(site, &expr, &gathered.classes, site.node.ty);
         if expr.size() == 0 { site.simplify(class) } else { site.offer(class) }
     }
+    shorten_by_lane(site, &gathered.cone, &gathered.classes, |site, cone| {
+        method(cone, &site.notes.search.uses)
+    });
     site.notes.search.latest = Some(gathered);
     Some(())
 }

@@ -36,7 +36,7 @@ pub struct Bindings {
     pub shared_flags: Flags,
     /// Whether all lanes are alike, so that computing one of them is enough.
     pub is_uniform: bool,
-    /// A bit for each of the first lanes that is poison in the pattern, whatever the variables are.
+    /// A bit for each lane that is poison in the pattern, whatever the variables are.
     pub poison_lanes: u64,
 }
 

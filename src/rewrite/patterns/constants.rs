@@ -3,12 +3,17 @@
 //! A rule is proved for constants without poison or `undef`. Such a lane may be refined to any value, so the
 //! matcher lets it take the value of another lane: `<1, poison, 3>` matches as `<1, 1, 3>`. The match is then
 //! only a refinement. A shuffle's mask is the exception, and keeps its poison lanes.
+//!
+//! Where a lane of the whole pattern is poison, as in `shl x, <1, 99>`, any result will do for it. So that lane is
+//! matched as a copy of another one, and does not keep the rule from applying.
 
+use egg::Id;
 use smallvec::SmallVec;
 
-use super::bindings::{Bindings, Match};
-use super::program::{Program, Role, Test, Wanted};
-use crate::egraph::Class;
+use super::bindings::{Bindings, Closeness, Match};
+use super::program::{Program, Role, Step, Test, Wanted};
+use crate::analysis::Facts;
+use crate::egraph::{Class, Graph, lane_count};
 use crate::ir::{Bits, Constant, ConstantKind, FloatPredicate, Op};
 use crate::rules::{Operator, TermId, TermKind, literal_fits};
 use crate::semantics::{Lane, Operation, evaluate};
@@ -60,6 +65,13 @@ impl Value {
         }
     }
 
+    /// Whether the two could be refined to one constant.
+    pub fn may_equal(self, other: Self) -> bool {
+        let ((Self::Lanes(lanes), _) | (_, Self::Lanes(lanes))) = (self, other) else { return self == other };
+        (0..lanes.len())
+            .all(|index| self.lane(index).zip(other.lane(index)).is_none_or(|(own, other)| own == other))
+    }
+
     /// None for a lane that is poison or `undef`.
     fn lane(self, index: usize) -> Option<Bits> {
         match self {
@@ -81,25 +93,34 @@ fn integer(value: i128, width: u32) -> Option<Bits> {
 }
 
 impl Bindings {
-    /// Finds out how the lanes of the matched constants differ.
-    pub fn survey_lanes(&mut self, program: &Program) {
-        (self.is_uniform, self.poison_lanes) = (program.is_lanewise, 0);
-        for (step, value) in program.steps.iter().zip(&self.constants) {
-            if let (Test::Constant(..), Some(Value::Lanes(lanes))) = (step.test, value) {
-                self.is_uniform = false;
-                let poison =
-                    lanes.iter().zip(0..u64::BITS).filter(|(lane, _)| program.is_strict && lane.is_poison());
-                self.poison_lanes |= poison.fold(0, |bits, (_, index)| bits | 1 << index);
-            }
+    /// Finds out how the lanes of the matched constants differ, and in which lanes the class `root` is poison.
+    pub fn survey_lanes(&mut self, graph: &Graph, program: &Program, root: Id) {
+        let differs = |(step, value): (&Step, &Option<Value>)| {
+            matches!((step.test, value), (Test::Constant(..), Some(Value::Lanes(_))))
+        };
+        let differ = program.steps.iter().zip(&self.constants).any(differs);
+        (self.is_uniform, self.poison_lanes) = (program.is_lanewise && !differ, 0);
+        if differ && program.is_lanewise && !program.is_rigid && !program.divides {
+            let is_poison = |&lane: &usize| graph.facts_in_lane(root, lane).value().is_none();
+            let lanes = 0..lane_count(graph.ty(root)).unwrap_or(0);
+            self.poison_lanes = lanes.filter(is_poison).fold(0, |bits, lane| bits | 1 << lane);
         }
+        if self.poison_lanes != 0 {
+            self.closeness = Closeness::Refined;
+        }
+    }
+
+    /// The lane whose values the lane `index` is matched with. Where the pattern is poison anyway, any values will
+    /// do, so it takes all of them from one other lane. A guard that relates them then holds there too.
+    fn stand_in(&self, index: usize) -> usize {
+        if self.is_poison_lane(index) { self.poison_lanes.trailing_ones() as usize } else { index }
     }
 
     fn is_poison_lane(&self, index: usize) -> bool {
         self.poison_lanes.checked_shr(index as u32).is_some_and(|bits| bits & 1 != 0)
     }
 
-    /// A lane of a symbolic constant. Where the pattern is poison anyway, any values will do, so all constants
-    /// take those of one other lane. A guard that relates them then holds there too.
+    /// A lane of a symbolic constant.
     fn symbolic_lane(&self, term: TermId, index: usize, keeps_poison: bool) -> Option<Lane> {
         let lanes = match self.constants[self.binding_steps[term] as usize]? {
             Value::Splat(bits) => return Some(Lane::Value(bits)),
@@ -108,9 +129,12 @@ impl Bindings {
             }
             Value::Lanes(lanes) => lanes,
         };
-        let index =
-            if self.is_poison_lane(index) { self.poison_lanes.trailing_ones() as usize } else { index };
-        lanes.get(index).into_iter().chain(lanes).find_map(|lane| lane.as_bits()).map(Lane::Value)
+        lanes
+            .get(self.stand_in(index))
+            .into_iter()
+            .chain(lanes)
+            .find_map(|lane| lane.as_bits())
+            .map(Lane::Value)
     }
 }
 
@@ -126,6 +150,21 @@ impl Match<'_> {
     /// Each lane of a constant term that has to be looked at.
     pub(super) fn lanes(&self, term: TermId) -> Option<impl Iterator<Item = Option<Lane>>> {
         Some((0..self.lane_count(term)?).map(move |index| self.lane(term, index)))
+    }
+
+    /// Whether a constant term has a value in every lane.
+    pub(super) fn has_all_lanes(&self, term: TermId) -> bool {
+        self.lanes(term).is_some_and(|mut lanes| lanes.all(|lane| lane.and_then(Lane::value).is_some()))
+    }
+
+    /// What is known of a matched value in one of the lanes that have to be looked at.
+    pub(super) fn facts_of_matched(&self, class: Id, index: usize) -> Facts {
+        let (whole, lane) = (*self.graph.facts(class), self.bindings.stand_in(index));
+        let length = self.graph.ty(class).fixed_length();
+        if self.bindings.is_uniform || length.is_none_or(|length| lane >= length) {
+            return whole;
+        }
+        self.graph.facts_in_lane(class, lane).value().map_or(whole, |own| whole.meet(&own))
     }
 
     /// The value of a constant term, if it is the same in all lanes.
@@ -151,10 +190,16 @@ impl Match<'_> {
         })
     }
 
-    /// Whether the constants that the pattern computes are those that it matched.
+    /// Whether the constants that the pattern computes, or repeats lane by lane, are those that it matched.
     pub fn has_computed_constants(&self) -> bool {
         self.program.steps.iter().zip(&self.bindings.constants).all(|(step, &found)| {
-            let (Test::Constant(Wanted::Computed, _), Some(found)) = (step.test, found) else { return true };
+            let found = match (step.test, found) {
+                (Test::Constant(Wanted::Computed, _), Some(found)) => found,
+                (Test::Constant(Wanted::Same, Role::Operand), Some(found)) if !self.bindings.is_uniform => {
+                    found
+                }
+                _ => return true,
+            };
             let agrees = |(index, lane): (usize, Option<Lane>)| {
                 let found = found.lane(index).filter(|_| !self.bindings.is_poison_lane(index));
                 lane.is_some_and(|lane| found.is_none_or(|found| lane == Lane::Value(found)))

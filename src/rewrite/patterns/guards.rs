@@ -48,7 +48,7 @@ impl Match<'_> {
     fn guarantees(&self, id: TermId) -> Facts {
         let term = &self.rule.terms[id];
         match term.kind {
-            _ if term.may_be_poison => Facts::unknown(None),
+            _ if term.may_be_poison && !self.has_all_lanes(id) => Facts::unknown(None),
             TermKind::Poison => Facts::unknown(None),
             _ if term.is_constant || matches!(term.kind, TermKind::Null) => {
                 Facts::unknown(None).assume_noundef()
@@ -91,7 +91,7 @@ impl Match<'_> {
             _ if matches!(self.rule.types[term.ty], ScalarType::Pointer(_)) => {
                 Some(self.address(self.bindings.classes[id]).facts(pointer_width()?))
             }
-            _ => Some(*self.graph.facts(self.bindings.classes[id])),
+            _ => Some(self.facts_of_matched(self.bindings.classes[id], lane)),
         }
     }
 

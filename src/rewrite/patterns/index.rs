@@ -7,7 +7,7 @@ use super::program::Role;
 use crate::egraph::{Graph, Node};
 use crate::ir::Op;
 use crate::rewrite::registry::Candidate;
-use crate::rules::{Operator, Rule, ScalarType, TermId, TermKind, Width};
+use crate::rules::{Operator, Rule, ScalarType, Shape, TermId, TermKind, Width};
 
 /// What a value can match: bits for its operations, and above those the following.
 type Features = u64;
@@ -22,6 +22,7 @@ const BOOLEAN: Features = CONSTANT << 1;
 const LITERALS: [(i128, Features); 3] = [(0, CONSTANT << 2), (1, CONSTANT << 3), (-1, CONSTANT << 4)];
 const FLOAT: Features = CONSTANT << 5;
 const POINTER: Features = CONSTANT << 6;
+const VECTOR: Features = CONSTANT << 7;
 const MAX_OPERANDS: usize = 3;
 
 fn bit(op: Op) -> Features {
@@ -36,6 +37,7 @@ fn features_of(graph: &Graph, id: Id) -> Features {
         None if class.ty.address_space().is_some() => POINTER,
         _ => 0,
     };
+    all |= class.ty.lanes().map_or(0, |_| VECTOR);
     if let Some((value, _)) = Value::of(class, Role::Operand) {
         let named = LITERALS.iter().filter(|&&(literal, _)| value.is_literal(literal));
         all |= named.fold(CONSTANT, |all, (_, feature)| all | feature);
@@ -125,6 +127,8 @@ fn needed_by(rule: &Rule, term: TermId) -> Features {
         _ if term.is_constant => CONSTANT,
         _ => term.op().map_or(0, bit),
     };
+    let is_vector = !matches!(rule.shapes[term.shape], Shape::Scalar | Shape::Matched(_));
+    let own = if is_vector { own | VECTOR } else { own };
     own | match rule.types[term.ty] {
         ScalarType::Int(Width::Fixed(1)) => BOOLEAN,
         ScalarType::Float(..) => FLOAT,

@@ -67,8 +67,8 @@ pub struct Program {
     pub is_rigid: bool,
     /// See [`Rule::is_lanewise`].
     pub is_lanewise: bool,
-    /// Whether a poison lane in any operand makes that lane of the pattern poison, and nothing in it traps.
-    pub is_strict: bool,
+    /// Whether the pattern has a division.
+    pub divides: bool,
     pub has_floats: bool,
     /// Whether the pattern asks for a flag such as `reassoc`, under which the replacement may be another value.
     pub changes_values: bool,
@@ -85,7 +85,7 @@ impl Program {
             derived: Vec::new(),
             is_rigid: false,
             is_lanewise,
-            is_strict: is_lanewise,
+            divides: false,
             has_floats: rule.types.values().any(|ty| matches!(ty, ScalarType::Float(..))),
             changes_values: false,
             shareable_flags: rule.shareable_flags(),
@@ -130,8 +130,7 @@ impl Program {
     fn note_operation(&mut self, term: TermId, Open { op, flags, .. }: Open) {
         self.opened.insert(term);
         self.is_rigid |= op == IntOp::Freeze.into();
-        self.is_strict &=
-            !op.as_int().is_some_and(|op| op.is_division() || matches!(op, IntOp::Select | IntOp::Freeze));
+        self.divides |= op.as_int().is_some_and(IntOp::is_division);
         self.changes_values |= flags.intersects(Flags::REWRITES);
     }
 }

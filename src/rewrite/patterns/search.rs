@@ -7,7 +7,7 @@ use super::constants::{MAX_LANES, Value};
 use super::diagnosis::{Mismatch, Miss};
 use super::program::{Open, Program, Role, Step, Test, Wanted};
 use crate::egraph::{Graph, Node};
-use crate::ir::{ConstantKind, Flags, Op, Type, TypeKind};
+use crate::ir::{ConstantKind, Flags, IntOp, Op, Type, TypeKind};
 use crate::rewrite::{Event, Scope};
 use crate::rules::{Operator, Rule, ScalarType, Shape, ShapeId, TermId, TermKind, TypeId, Width};
 
@@ -133,10 +133,37 @@ impl<'a> Search<'a> {
         if self.bind_type(term, self.graph.ty(id)) {
             self.test(index, Step { term, test }, id, closeness);
             self.miss(index, id, Mismatch::Shape);
+        } else if earlier.1.flatten().is_some() && self.is_condition_of_all_lanes(term, id) {
+            self.bindings.shapes[shape] = earlier.1;
+            self.test(index, Step { term, test }, id, closeness.max(Closeness::Refined));
         } else {
             self.miss(index, id, Mismatch::Type);
         }
         (self.bindings.types[ty], self.bindings.shapes[shape]) = earlier;
+    }
+
+    /// Whether a variable for a vector of conditions may stand for the scalar `id`, which picks for all lanes.
+    ///
+    /// The rule holds for a vector that is true throughout and for one that is false throughout. If the replacement
+    /// asks once at most, it is right for an `undef` too, since the pattern may have made the same choice.
+    fn is_condition_of_all_lanes(&self, term: TermId, id: Id) -> bool {
+        let rule = self.rule;
+        let uses = || {
+            let operands = rule
+                .terms
+                .iter()
+                .flat_map(|(user, own)| own.operands().iter().zip(0..).map(move |each| (user, each)));
+            operands
+                .filter(|(_, (operand, _))| **operand == term)
+                .map(|(user, (_, position))| (user, position))
+        };
+        self.program.is_lanewise
+            && self.graph.ty(id) == Type::bool()
+            && matches!(rule.terms[term].kind, TermKind::Variable(_))
+            && rule.replacement != term
+            && uses()
+                .all(|(user, position)| position == 0 && rule.terms[user].int_op() == Some(IntOp::Select))
+            && mentions(rule, rule.replacement, term) <= 1
     }
 
     fn test(&mut self, index: usize, Step { term, test }: Step, id: Id, closeness: Closeness) {
@@ -182,14 +209,21 @@ impl<'a> Search<'a> {
 
     /// Goes on if the constant that step `index` has found is the wanted one.
     fn accept_constant(&mut self, index: usize, wanted: Wanted, closeness: Closeness) {
-        let (bindings, term) = (&mut *self.bindings, self.program.steps[index].term);
+        let (bindings, Step { term, test }) = (&mut *self.bindings, self.program.steps[index]);
         let found = bindings.constants[index];
         let agrees = match wanted {
             Wanted::Any => {
                 bindings.binding_steps[term] = index as u32;
                 true
             }
-            Wanted::Same => bindings.constants[bindings.binding_steps[term] as usize] == found,
+            Wanted::Same => {
+                let first = bindings.constants[bindings.binding_steps[term] as usize];
+                // Which values the poison lanes of an operand take is settled when all else is bound.
+                let is_open =
+                    matches!(test, Test::Constant(_, Role::Operand)) && !self.rule.terms[term].may_be_poison;
+                first == found
+                    || (is_open && first.zip(found).is_some_and(|(first, found)| first.may_equal(found)))
+            }
             Wanted::Integer(literal) => found.is_some_and(|found| found.is_literal(literal)),
             Wanted::Computed => true,
         };
@@ -283,7 +317,7 @@ impl<'a> Search<'a> {
         self.bindings.shared_flags = Flags::empty();
         self.bindings.closeness =
             if program.shareable_flags.is_empty() { closeness } else { closeness.max(self.share_flags()) };
-        self.bindings.survey_lanes(program);
+        self.bindings.survey_lanes(graph, program, self.bindings.classes[rule.pattern]);
         let candidate =
             Match { graph, function: scope.function, env: scope.env, rule, program, bindings: self.bindings };
         if candidate.has_computed_constants() {
@@ -294,6 +328,12 @@ impl<'a> Search<'a> {
         }
         self.miss(program.steps.len(), self.bindings.classes[rule.pattern], Mismatch::Condition);
     }
+}
+
+/// How often the term `root` leads to `wanted`.
+fn mentions(rule: &Rule, root: TermId, wanted: TermId) -> usize {
+    let below = rule.terms[root].operands().iter().map(|&operand| mentions(rule, operand, wanted));
+    usize::from(root == wanted) + below.sum::<usize>()
 }
 
 /// Whether `node`, taken as the operation `own`, is a `wanted`.
