@@ -19,7 +19,11 @@ impl Window {
     /// `uses` tells how often the function uses each term of `whole`.
     pub fn new(whole: &Cone, uses: &[u32], max_operations: u32) -> Self {
         let freed = freed(whole, uses);
-        let opened = without_loose_parts(whole, nearest(whole, max_operations), freed);
+        let near = |limit| without_loose_parts(whole, nearest(whole, limit), freed);
+        // A long computation on one value, such as a byte swap, is rare and shortens only as a whole.
+        let all = near(u32::MAX);
+        let is_taken = all.count_ones() <= max_operations || leaves(whole, all).count_ones() == 1;
+        let opened = if is_taken { all } else { near(max_operations) };
         let live = members(opened).fold(1 << whole.root(), |live, term| live | operands(whole, term));
         let origins: SmallVec<[usize; 16]> = members(live).collect();
         let place = |term: &usize| origins.partition_point(|earlier| earlier < term);
@@ -59,6 +63,12 @@ fn operands(cone: &Cone, term: usize) -> Terms {
     cone.operands(term).iter().fold(0, |all, operand| all | 1 << operand)
 }
 
+/// The operands of `opened` that are neither constants nor among them.
+fn leaves(cone: &Cone, opened: Terms) -> Terms {
+    let below = members(opened).fold(0, |all, term| all | operands(cone, term));
+    below & !opened & cone.terms_where(|term| cone.constant(term).is_none())
+}
+
 /// The terms that go with the root, because nothing else uses them.
 fn freed(cone: &Cone, uses: &[u32]) -> Terms {
     let (mut freed, mut lost_uses) = (0, [0; Terms::BITS as usize]);
@@ -89,7 +99,8 @@ fn nearest(cone: &Cone, limit: u32) -> Terms {
 /// Leaves out the operations whose inside is of no help, so that they become leaves.
 ///
 /// In `((a * b) & 8) == 0`, nothing but the product uses `a` and `b`. The product may then as well be any
-/// value that has its known bits and range. The same goes for a term that stays because it has other users.
+/// value that has its known bits and range. The same goes for a term that stays because it has other users,
+/// and for one that the window uses twice.
 fn without_loose_parts(cone: &Cone, mut opened: Terms, freed: Terms) -> Terms {
     let (root, variables) = (cone.root(), cone.terms_where(|term| cone.constant(term).is_none()));
     let mut reaches = SmallVec::<[Terms; 32]>::new();
@@ -102,7 +113,8 @@ fn without_loose_parts(cone: &Cone, mut opened: Terms, freed: Terms) -> Terms {
         let below = reaches[term] & variables & !(1 << term);
         let is_tied = || members(opened & !reaches[term]).any(|other| operands(cone, other) & below != 0);
         let joins_leaves = (below & !opened).count_ones() > 1 && !has(operands(cone, root), term);
-        if has(live & opened, term) && ((has(freed, term) && !joins_leaves) || is_tied()) {
+        let is_used_once = || members(opened).filter(|&user| has(operands(cone, user), term)).count() == 1;
+        if has(live & opened, term) && ((has(freed, term) && !joins_leaves && is_used_once()) || is_tied()) {
             live |= operands(cone, term);
         } else {
             opened &= !(1 << term);

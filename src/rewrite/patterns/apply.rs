@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::bindings::{Bindings, Closeness, Match};
 use super::program::{Program, Test};
 use super::search::Search;
-use crate::egraph::{Node, Relation};
+use crate::egraph::{Head, Node, Relation};
 use crate::ir::{Constant, Flags, InstId, IntOp, Op};
 use crate::rewrite::{Event, Limits, Rewrite, Site};
 use crate::rules::{Rule, TermId, TermKind};
@@ -141,7 +141,9 @@ fn last_division(site: &Site<'_>, Replacement { program, bindings, .. }: &Replac
         .map(|step| bindings.classes[step.term]);
     variables
         .all(|class| {
-            usize::from(class) < site.notes.division_order[last] || site.graph.constant(class).is_some()
+            usize::from(class) < site.notes.division_order[last]
+                || site.graph.constant(class).is_some()
+                || matches!(site.graph.node(class).head, Head::Argument(_))
         })
         .then_some(last)
 }
