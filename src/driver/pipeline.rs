@@ -20,9 +20,6 @@ const CURRENT_LLVM: u32 = 22;
 /// The same for a module with typed pointers: the last release that has them by default.
 const TYPED_POINTER_LLVM: u32 = 14;
 
-/// The length in bytes of the functions that are most sure to be done quickly.
-const QUICK_LENGTH: usize = 4000;
-
 /// Optimizes a module of textual LLVM IR, and returns its new text.
 ///
 /// Functions are optimized in parallel on rayon's current thread pool. The result does not depend on its size.
@@ -98,10 +95,9 @@ pub(crate) fn map_functions<T: Send>(
             (index < first_failure.load(Ordering::Relaxed)).then(|| work(program.function(index)?))?;
         Some(result.inspect_err(|_| _ = first_failure.fetch_min(index, Ordering::Relaxed)))
     };
-    // Large functions take long, and so may small ones, which are searched thoroughly. The others fill the gaps.
-    let time = |length: usize| length.max(QUICK_LENGTH * QUICK_LENGTH / length);
+    // Large functions take long, so they start first and the others fill the gaps.
     let mut order: Vec<usize> = (0..program.function_count()).collect();
-    order.sort_by_key(|&index| Reverse(time(program.function_text(index).len())));
+    order.sort_by_key(|&index| Reverse(program.function_text(index).len()));
     let mut results: Vec<_> = order.into_iter().par_bridge().map(|index| (index, attempt(index))).collect();
     results.sort_unstable_by_key(|result| result.0);
     results.into_iter().filter_map(|result| result.1).collect()

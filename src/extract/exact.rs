@@ -15,7 +15,7 @@ use crate::egraph::{Graph, Table};
 const MAX_CLASSES_IN_USE: usize = 32;
 
 /// The choices that the search of a region may try: in any region, and for each of its classes.
-const BASE_STEPS: usize = 1024;
+const BASE_STEPS: usize = 256;
 const STEPS_PER_CLASS: usize = 16;
 
 /// Bounds the recursion, which takes one level for each class that is chosen.
