@@ -40,6 +40,8 @@ pub enum GlobalKind {
         /// Whether a section or an attribute says where it lies, so that padding before it could be seen.
         has_section: bool,
         is_thread_local: bool,
+        /// Whether it is `unnamed_addr` or `local_unnamed_addr`, and so may share its address with another.
+        is_unnamed: bool,
         is_dso_local: bool,
     },
     Function {

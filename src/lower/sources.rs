@@ -186,6 +186,7 @@ fn describe_global(name: Symbol, module: &Module) -> Option<Object> {
         has_section,
         is_thread_local: false,
         is_dso_local,
+        ..
     } = global.kind
     else {
         return None;

@@ -134,6 +134,13 @@ fn lanes_are_refined() {
 }
 
 #[test]
+fn pointers_and_aggregates_are_refined() {
+    let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
+    let ways = [with_model("size"), with_model("x86-64"), random];
+    assert!(check(Shape::Pointers, &ways, has_other_length).iter().all(|&changed| changed > 0.5));
+}
+
+#[test]
 fn arithmetic_is_refined_at_a_fixpoint() {
     let way = |extractor| {
         let budgets = Budgets { base_nodes: 300, rounds: 2, ..Budgets::for_schedule(Schedule::Fixpoint) };

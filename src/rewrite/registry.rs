@@ -82,11 +82,14 @@ pub struct Registry<'a> {
     reach: usize,
     natives: Vec<bool>,
     pub(super) searches: Memo,
+    spells_every_gep: bool,
 }
 
 impl<'a> Registry<'a> {
     pub fn new(rules: &'a RuleSet, added: &'a [Arc<dyn Rewrite>]) -> Self {
-        let is_in_force = |native: &Native| native.is_essential() || rules.has_native(native.name());
+        let is_in_force = |native: &Native| {
+            native.is_essential() || rules.has_native(native.name()) || rules.needs(*native)
+        };
         let mut registry = Self {
             rewrites: Vec::new(),
             patterns: PatternIndex::new(rules.directed_rules()),
@@ -94,6 +97,7 @@ impl<'a> Registry<'a> {
             reach: rules.directed_rules().map(pattern_depth).fold(LEAST_REACH, usize::max),
             natives: Native::ALL.iter().map(is_in_force).collect(),
             searches: Memo::default(),
+            spells_every_gep: rules.needs(Native::GepOffsets),
         };
         for rule in rules.directed_rules() {
             registry.rewrites.push((rule.name.as_str(), Box::new(PatternRewrite::new(rule))));
@@ -130,6 +134,11 @@ impl<'a> Registry<'a> {
 
     pub fn has(&self, native: Native) -> bool {
         self.natives[native as usize]
+    }
+
+    /// Whether each GEP has to be offered as a `ptradd`, and not only those that the built-in rules look at.
+    pub fn spells_every_gep(&self) -> bool {
+        self.spells_every_gep
     }
 
     /// Whether some rule can move a read from a copy to its source.

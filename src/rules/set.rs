@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
-use super::{MemoryRule, NATIVE_RULES, Origin, Rule, RuleFile};
-use crate::ir::Symbol;
+use super::{MemoryRule, NATIVE_RULES, Native, Origin, Rule, RuleFile};
+use crate::ir::{IntOp, Op, Symbol};
 use crate::source::{Diagnostic, Source};
 
 static BUILT_IN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
@@ -26,6 +26,7 @@ fn read_built_in() -> Result<RuleSet, Diagnostic> {
     let mut set = RuleSet::empty();
     Arc::make_mut(&mut set.0).native.extend(NATIVE_RULES);
     files.into_par_iter().map(read).collect::<Vec<_>>().into_iter().try_for_each(|file| set.insert(file?))?;
+    Arc::make_mut(&mut set.0).needed.clear();
     Ok(set)
 }
 
@@ -38,6 +39,8 @@ struct Contents {
     rules: Vec<Rule>,
     memory_rules: Vec<MemoryRule>,
     native: Vec<(&'static str, &'static str)>,
+    /// See [`RuleSet::needs`].
+    needed: Vec<Native>,
     origins: FxHashMap<Symbol, Origin>,
 }
 
@@ -80,7 +83,7 @@ impl RuleSet {
     }
 
     /// Puts a built-in rule in Rust in force, if it is not.
-    pub(crate) fn include(&mut self, native: super::Native) {
+    pub(crate) fn include(&mut self, native: Native) {
         let wanted = NATIVE_RULES.iter().filter(|(name, _)| *name == native.name() && !self.has_native(name));
         let wanted: Vec<_> = wanted.copied().collect();
         Arc::make_mut(&mut self.0).native.extend(wanted);
@@ -91,6 +94,7 @@ impl RuleSet {
         contents.rules.retain(|rule| keep(rule.name.as_str()));
         contents.memory_rules.retain(|rule| keep(rule.name.as_str()));
         contents.native.retain(|(name, _)| keep(name));
+        contents.needed.retain(|native| keep(native.name()));
         contents.origins.retain(|name, _| keep(name.as_str()));
     }
 
@@ -99,6 +103,7 @@ impl RuleSet {
         let contents = Arc::make_mut(&mut self.0);
         for (rule, origin) in file.rules {
             contents.claim(rule.name, origin)?;
+            contents.note_needs(&rule);
             contents.rules.push(rule);
         }
         for (rule, origin) in file.memory_rules {
@@ -127,6 +132,11 @@ impl RuleSet {
         self.native_rules().iter().any(|(native, _)| *native == name)
     }
 
+    /// Whether an added rule names an operation that only `native` puts into the graph.
+    pub(crate) fn needs(&self, native: Native) -> bool {
+        self.0.needed.contains(&native)
+    }
+
     /// Each name, and what the rule does.
     pub(crate) fn native_rules(&self) -> &[(&'static str, &'static str)] {
         &self.0.native
@@ -139,6 +149,19 @@ impl RuleSet {
 }
 
 impl Contents {
+    fn note_needs(&mut self, rule: &Rule) {
+        for term in rule.terms.values().filter(|term| !term.is_constant) {
+            let native = match term.op() {
+                Some(Op::Gep(_)) => Native::GepOffsets,
+                Some(Op::Int(IntOp::Overflows(_))) => Native::OverflowFields,
+                _ => continue,
+            };
+            if !self.needed.contains(&native) {
+                self.needed.push(native);
+            }
+        }
+    }
+
     fn claim(&mut self, name: Symbol, origin: Origin) -> Result<(), Diagnostic> {
         match self.origins.entry(name) {
             Entry::Occupied(earlier) if earlier.get().to_string() == origin.to_string() => Err(origin.error(

@@ -3,6 +3,7 @@
 
 mod accesses;
 mod allocas;
+mod pointer_uses;
 mod sinking;
 mod stores;
 
@@ -29,7 +30,8 @@ struct Edits {
 
 type Rule = fn(&mut Function, &Module, &mut Edits);
 
-const RULES: [(Native, Rule); 7] = [
+const RULES: [(Native, Rule); 8] = [
+    (Native::PointerUses, pointer_uses::simplify),
     (Native::SimpleAccesses, accesses::simplify),
     (Native::SimpleAccesses, accesses::drop_stack_restores),
     (Native::DeadStores, stores::drop_redundant),

@@ -4,6 +4,7 @@ mod floats;
 mod integers;
 mod lanes;
 mod memory;
+mod pointers;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -28,6 +29,8 @@ pub enum Shape {
     StateMachine,
     /// A few blocks of loads, stores, copies and calls, with some arithmetic between them.
     Memory { big_endian: bool },
+    /// A few blocks that compute, compare and cast addresses.
+    Pointers,
 }
 
 /// A value at which operations change their behaviour, more often than not.
@@ -59,6 +62,7 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
         Shape::Lanes { big_endian } => {
             format!("target datalayout = \"{}-n8:16:32:64\"\n{text}", if big_endian { 'E' } else { 'e' })
         }
+        Shape::Pointers => format!("target datalayout = \"e-n8:16:32:64\"\n{text}{}", memory::DECLARATIONS),
         _ => text,
     }
 }
@@ -70,7 +74,7 @@ fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> Str
     let mut widths: Vec<_> = (0..rng.usize(1..4)).map(|_| WIDTHS[rng.usize(..WIDTHS.len())]).collect();
     if shape == Shape::StateMachine {
         widths[0] = widths[0].max(3);
-    } else if matches!(shape, Shape::Memory { .. }) {
+    } else if matches!(shape, Shape::Memory { .. } | Shape::Pointers) {
         widths = vec![8, 16, 32, if rng.u8(..16) == 0 { 33 } else { 64 }];
     }
     let mut types: Vec<_> = widths.into_iter().map(|width| Type::int(width).with_lanes(lanes)).collect();
@@ -139,7 +143,7 @@ impl Generator<'_> {
     }
 
     fn has_memory(&self) -> bool {
-        matches!(self.shape, Shape::Memory { .. })
+        matches!(self.shape, Shape::Memory { .. } | Shape::Pointers)
     }
 
     /// A visible value that is no pointer.
@@ -242,7 +246,11 @@ impl Generator<'_> {
             let ty = self.any_type();
             self.input(ty);
         }
-        for _ in 0..self.rng.usize(..if is_machine { 3 } else { 9 }) {
+        for _ in 0..self.rng.usize(..if is_machine || self.shape == Shape::Pointers { 3 } else { 9 }) {
+            if self.shape == Shape::Pointers {
+                self.address_operation();
+                continue;
+            }
             let ty = self.any_type();
             if !self.has_memory() || self.one_in(3) {
                 self.operation(ty);

@@ -174,21 +174,51 @@ impl Run<'_> {
     pub(super) fn gep(&mut self, source: Type, flags: Flags, operands: &[Value]) -> Set {
         let sets: Vec<Set> = operands.iter().map(|&operand| self.read(operand)[0].clone()).collect();
         let values: Vec<Bits> = sets.iter().map(|set| self.settled(set)).collect::<Option<_>>()?;
-        let offset = self.module.gep_offset(source, operands[1..].iter().map(|index| index.as_int()));
-        let offset = offset.expect("the constant indices are small");
-        let scaled = offset
-            .scaled
-            .iter()
-            .map(|&(at, scale)| values[1 + at].resize_signed(64).signed() * i128::from(scale));
-        let steps: Vec<i128> = scaled.chain([offset.constant.into()]).collect();
         let (provenance, base) = pointer_parts(values[0]);
-        let exact = i128::from(base) + steps.iter().sum::<i128>();
-        let (address, wraps) = (exact as u64, u64::try_from(exact).is_err());
-        let is_outside = self.memory.object_around(values[0], base.min(address), base.max(address)).is_none();
-        let is_poison = (flags.intersects(Flags::INBOUNDS | Flags::NUSW | Flags::NUW) && wraps)
-            || (flags.contains(Flags::NUW) && steps.iter().any(|&step| step < 0))
-            || (flags.contains(Flags::INBOUNDS) && address != base && is_outside);
-        (!is_poison).then(|| smallvec![pointer(provenance, address)])
+        let (is_signed, is_unsigned) =
+            (flags.with_implied().contains(Flags::NUSW), flags.contains(Flags::NUW));
+        let (mut address, mut total, mut reached) = (base, 0i128, vec![base]);
+        for (index, scale) in self.steps(source, &operands[1..], &values[1..]) {
+            let short = index.resize_signed(64);
+            let (signed, unsigned) =
+                (short.signed() * i128::from(scale), short.unsigned() * u128::from(scale));
+            total = total.saturating_add(signed);
+            let fits_signed = short.signed() == index.signed()
+                && [signed, total].iter().all(|&bytes| i64::try_from(bytes).is_ok())
+                && address.checked_add_signed(signed as i64).is_some();
+            let fits_unsigned = (index.width() <= 64 || short.unsigned() == index.unsigned())
+                && u64::try_from(unsigned).is_ok_and(|bytes| address.checked_add(bytes).is_some());
+            ((fits_signed || !is_signed) && (fits_unsigned || !is_unsigned)).then_some(())?;
+            address = address.wrapping_add(unsigned as u64);
+            reached.push(address);
+        }
+        let is_inside =
+            self.memory.object_around(values[0], *reached.iter().min()?, *reached.iter().max()?).is_some();
+        // A pointer from an integer that reaches the border of two objects could go on in either, step by step.
+        *self.complete &=
+            provenance != 0 || !is_inside || !address.is_multiple_of(OBJECT_SIZE) || address == base;
+        (is_inside || !flags.contains(Flags::INBOUNDS) || values[1..].iter().all(|index| index.is_zero()))
+            .then(|| smallvec![pointer(provenance, address)])
+    }
+
+    /// Each step of a GEP as a number and its factor. That of a field is its offset, once.
+    fn steps(&self, source: Type, operands: &[Value], indices: &[Bits]) -> Vec<(Bits, u64)> {
+        let mut ty = source;
+        let step = |(position, (operand, &index)): (usize, (&Value, &Bits))| {
+            let field = self.module.field_offsets(ty).filter(|_| position > 0).and_then(|offsets| {
+                let field = operand.as_int()?.unsigned() as usize;
+                Some((field, offsets[field]))
+            });
+            if position > 0 {
+                ty = self
+                    .module
+                    .element_type(ty, field.map_or(0, |(field, _)| field))
+                    .expect("the path exists");
+            }
+            let size = self.module.size_of(ty).expect("the type has a size");
+            field.map_or((index, size), |(_, offset)| (Bits::new(64, 1), offset))
+        };
+        operands.iter().zip(indices).enumerate().map(step).collect()
     }
 
     pub(super) fn access(&mut self, inst: &Inst) -> Result<Lanes, End> {
@@ -277,6 +307,8 @@ impl Run<'_> {
             "read.nothing" => {
                 self.settled(&arguments[0]).and_then(|at| byte((pointer_parts(at).1 >= STACK).into()))
             }
+            "llvm.launder.invariant.group" | "llvm.strip.invariant.group" => arguments[0].clone(),
+            "see.nonnull" if pointer_parts(defined(&arguments[0])?).1 == 0 => return Err(End::Undefined),
             "read.argument" => self.load(defined(&arguments[0])?, Type::int(8))?,
             "read.hidden" => byte(self.memory.hidden),
             "read.all" => {

@@ -202,7 +202,27 @@ impl Run<'_> {
         }
         Ok(match pure.op {
             Op::Int(IntOp::Select) if ty.float_kind().is_some() => self.on_numbers(&pure, ty, &operands),
+            Op::Int(IntOp::Select) if let Some(first) = ty.overflow_value() => {
+                let field = |(index, ty): (usize, Type)| {
+                    let arm = |arm: usize| smallvec![operands[arm][index].clone()];
+                    Ok(self
+                        .lanewise(IntOp::Select, pure.flags, ty, &[operands[0].clone(), arm(1), arm(2)])?
+                        .remove(0))
+                };
+                [first, Type::bool()].into_iter().enumerate().map(field).collect::<Result<_, _>>()?
+            }
             Op::Int(op) => self.lanewise(op, pure.flags, ty, &operands)?,
+            Op::PtrMask => {
+                let provenance = Bits::all_ones(POINTER_WIDTH).shift_left(64);
+                let masks = operands[1].iter_mut().flatten().flatten();
+                masks.for_each(|mask| *mask = mask.resize(POINTER_WIDTH) | provenance);
+                self.lanewise(IntOp::And, Flags::empty(), ty, &operands)?
+            }
+            Op::InsertValue(path) => {
+                let (part, mut whole) = (operands.remove(1), operands.remove(0));
+                whole[path[0] as usize * part.len()..][..part.len()].clone_from_slice(&part);
+                whole
+            }
             Op::Gep(source) => smallvec![self.gep(source, pure.flags, pure.operands)],
             Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr) => {
                 let width = ty.int_width().unwrap_or(POINTER_WIDTH);

@@ -4,7 +4,7 @@ use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
 use crate::egraph::{Node, Relation};
-use crate::ir::{Indices, IntOp, Op, Type, TypeKind};
+use crate::ir::{Constant, ConstantKind, Indices, IntOp, Op, Type, TypeKind};
 use crate::rewrite::Site;
 
 /// The `insertvalue`s that a search looks through.
@@ -46,16 +46,79 @@ pub(super) fn find_field(site: &mut Site<'_>, node: &Node) -> Option<()> {
     })
 }
 
-/// An aggregate whose every field is that of another, or poison, refines to that other.
-pub(super) fn find_aggregate(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let Op::InsertValue(_) = node.op()? else { return None };
-    let count = match site.env().module.resolve(node.ty).kind() {
+/// None for an aggregate that is too large to look at field by field.
+fn field_count(site: &Site<'_>, aggregate: Type) -> Option<usize> {
+    let count = match site.env().module.resolve(aggregate).kind() {
         TypeKind::Struct { fields, .. } => fields.len(),
         TypeKind::Array { length, .. } => usize::try_from(*length).ok()?,
         _ => return None,
     };
-    let mut fields: SmallVec<[Option<Id>; 4]> =
-        smallvec![None; Some(count).filter(|&count| count <= MAX_INSERTIONS)?];
+    (count <= MAX_INSERTIONS).then_some(count)
+}
+
+/// A field of a `select` is a `select` of fields, which pays if an arm is a constant or has just been put together.
+pub(super) fn select_field(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let Op::ExtractValue(_) = node.op()? else { return None };
+    let select = site.graph.principal(node.args[0]);
+    let (IntOp::Select, &[condition, yes, no]) = (select.int_op()?, &select.args[..]) else { return None };
+    let has_fields = |arm| {
+        site.graph.constant(arm).is_some()
+            || matches!(site.graph.principal(arm).op(), Some(Op::InsertValue(_)))
+    };
+    (has_fields(yes) || has_fields(no)).then_some(())?;
+    let [yes, no] = [yes, no].map(|arm| site.add(Node::new(node.head, node.ty, &[arm])));
+    let field = site.add_int(IntOp::Select, node.ty, &[condition, yes, no]);
+    site.offer(field);
+    Some(())
+}
+
+/// An `insertvalue` of poison, of a constant into a constant, or over a field that another has just written.
+pub(super) fn simplify_insertion(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let Op::InsertValue(path) = node.op()? else { return None };
+    let (whole, part) = (site.graph.constant(node.args[0]), site.graph.constant(node.args[1]));
+    if part.is_some_and(Constant::is_poison) {
+        site.simplify(node.args[0]);
+    } else if let (Some(whole), Some(part), &[written]) = (whole, part, &path[..]) {
+        let field = |index: usize| match index == written as usize {
+            true => Some(part),
+            false => whole.element(index, site.env().module.element_type(node.ty, index)?),
+        };
+        let fields: Vec<_> = (0..field_count(site, node.ty)?).map(field).collect::<Option<_>>()?;
+        // Each use of a constant may see another value for an `undef` in it, as each use of the instruction may.
+        let constant = site.add_constant(Constant::new(node.ty, ConstantKind::Aggregate(fields)));
+        site.simplify(constant);
+    } else {
+        let rest = without_field(site, node.args[0], &path)?;
+        let insertion = site.add(Node::new(node.head, node.ty, &[rest, node.args[1]]));
+        site.offer(insertion);
+    }
+    Some(())
+}
+
+/// The chain of `insertvalue`s that gives `aggregate`, less the last one that writes within the field at `path`.
+fn without_field(site: &mut Site<'_>, aggregate: Id, path: &[u32]) -> Option<Id> {
+    let mut kept: SmallVec<[Node; 4]> = SmallVec::new();
+    let mut insertion = site.graph.principal(aggregate);
+    loop {
+        let Op::InsertValue(written) = insertion.op().filter(|_| kept.len() < MAX_INSERTIONS)? else {
+            return None;
+        };
+        if written.starts_with(path) {
+            break;
+        }
+        kept.push(insertion.clone());
+        insertion = site.graph.principal(insertion.args[0]);
+    }
+    let start = insertion.args[0];
+    Some(
+        kept.iter().rfold(start, |rest, next| site.add(Node::new(next.head, next.ty, &[rest, next.args[1]]))),
+    )
+}
+
+/// An aggregate whose every field is that of another, or poison, refines to that other.
+pub(super) fn find_aggregate(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let Op::InsertValue(_) = node.op()? else { return None };
+    let mut fields: SmallVec<[Option<Id>; 4]> = smallvec![None; field_count(site, node.ty)?];
     let (mut insertion, mut rest) = (node, node.args[0]);
     for _ in 0..MAX_INSERTIONS {
         let Some(Op::InsertValue(path)) = insertion.op() else { break };
@@ -106,7 +169,10 @@ pub(super) fn compute_overflow(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let ty =
         Type::new(TypeKind::Struct { fields: vec![site.graph.ty(node.args[0]), node.ty], packed: false });
     let pair = site.add(Node::pure(Op::WithOverflow(arithmetic), ty, &node.args));
-    let bit = site.add(Node::pure(Op::ExtractValue(Indices::new(vec![1])), node.ty, &[pair]));
+    let field = |index, ty| Node::pure(Op::ExtractValue(Indices::new(vec![index])), ty, &[pair]);
+    // The first field joins the wrapping operation, which then comes with the bit for nothing.
+    site.add(field(0, site.graph.ty(node.args[0])));
+    let bit = site.add(field(1, node.ty));
     site.relate(bit, Relation::Equal);
     Some(())
 }

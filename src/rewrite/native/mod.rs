@@ -12,6 +12,7 @@ pub mod twins;
 mod vectors;
 
 pub(super) use self::algebra::ConeSearch;
+use self::pointers::{constants, geps, offsets};
 use super::registry::{Roots, Visits};
 use super::{Rewrite, Site};
 use crate::egraph::Node;
@@ -45,15 +46,24 @@ pub const NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::Branches, Roots::SWITCH, branches::rewrite_switch),
     rule(Native::Branches, Roots::BRANCH, branches::invert_branch),
     rule(Native::NeedlessFreeze, Roots::INTEGER, fold::drop_freeze).on_all_visits(),
-    rule(Native::NullChecks, Roots::INTEGER, pointers::decide_null_check).on_all_visits(),
+    rule(Native::NullChecks, Roots::INTEGER, pointers::decide_compare).on_all_visits(),
     rule(Native::DemandedBits, Roots::INTEGER, demanded::skip_undemanded).on_all_visits(),
-    rule(Native::GepArithmetic, Roots::INTEGER, pointers::relate_pointers).on_all_visits(),
     rule(Native::OverflowFields, Roots::INTEGER, aggregates::compute_overflow),
     rule(Native::PhiCasts, Roots::INTEGER, twins::cast_phi),
-    rule(Native::GepArithmetic, Roots::OTHER_OPERATION, pointers::merge_geps).on_all_visits(),
-    rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::cancel_casts),
+    rule(Native::GepArithmetic, Roots::OTHER_OPERATION, geps::merge_geps).on_all_visits(),
+    rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::cancel_bitcasts),
+    rule(Native::PhiCasts, Roots::OTHER_OPERATION, pointers::address_of_phi),
+    rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::describe_address).on_all_visits(),
+    rule(Native::ConstantExpressions, Roots::OPERATION, constants::offer_expression).on_all_visits(),
+    rule(Native::ConstantExpressions, Roots::OPERATION, constants::open_operands),
+    rule(Native::ConstantExpressions, Roots::OTHER_OPERATION, constants::fold_into_select),
+    rule(Native::GepOffsets, Roots::OPERATION, offsets::spell_operands),
+    rule(Native::GepOffsets, Roots::OTHER_OPERATION, offsets::spell_gep),
+    rule(Native::GepOffsets, Roots::OTHER_OPERATION, offsets::scale_by_gep).on_all_visits(),
     rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_field),
     rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_aggregate).on_all_visits(),
+    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::simplify_insertion),
+    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::select_field),
     rule(Native::OverflowFields, Roots::OTHER_OPERATION, aggregates::split_overflow),
     rule(Native::KnownBits, Roots::ON_VECTORS, vectors::fold_known_lanes).on_all_visits(),
     rule(Native::KnownBits, Roots::ON_VECTORS, vectors::fold_division_by_zero).on_all_visits(),

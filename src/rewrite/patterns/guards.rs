@@ -4,16 +4,13 @@ use smallvec::SmallVec;
 
 use super::bindings::Match;
 use crate::analysis::Facts;
-use crate::egraph::{Traits, is_null_invalid};
+use crate::egraph::{Address, Traits, is_null_invalid};
 use crate::ir::{Bits, CastOp, Flags, IntOp, Op};
 use crate::rules::{Guard, Hint, ScalarType, TermId, TermKind};
 use crate::semantics::{Lane, Operation};
 
 impl Match<'_> {
     pub fn holds(&self, guard: &Guard) -> bool {
-        let address = |term| self.address(self.bindings.classes[term]);
-        let is_bound =
-            |term: TermId| !matches!(self.rule.terms[term].kind, TermKind::Null | TermKind::Poison);
         match *guard {
             Guard::Holds(term) => {
                 self.lane_count(term).is_some_and(|count| (0..count).all(|lane| self.is_true(term, lane)))
@@ -25,16 +22,23 @@ impl Match<'_> {
                 space.is_some_and(|space| is_null_invalid(self.function, space))
             }
             Guard::Dereferenceable(pointer, bytes) => {
-                is_bound(pointer)
-                    && self.constant(bytes).is_some_and(|bytes| address(pointer).reaches(bytes.unsigned()))
+                let found = self.address(pointer).zip(self.constant(bytes));
+                found.is_some_and(|(address, bytes)| address.reaches(bytes.unsigned()))
             }
             Guard::DistinctObjects(first, second) => {
-                is_bound(first) && is_bound(second) && address(first).is_apart_from(&address(second))
+                let found = self.address(first).zip(self.address(second));
+                found.is_some_and(|(first, second)| first.is_apart_from(&second))
             }
             Guard::Hint(hint, term) => self.hint(hint, term),
             Guard::All(ref guards) => guards.iter().all(|guard| self.holds(guard)),
             Guard::Any(ref guards) => guards.iter().any(|guard| self.holds(guard)),
         }
+    }
+
+    /// What is known of a pointer of the pattern. A literal is bound to no class.
+    fn address(&self, term: TermId) -> Option<Address> {
+        (!matches!(self.rule.terms[term].kind, TermKind::Null | TermKind::Poison)).then_some(())?;
+        Address::of(self.bindings.classes[term], self.graph, self.function, self.env.module)
     }
 
     fn is_true(&self, term: TermId, lane: usize) -> bool {
@@ -88,9 +92,7 @@ impl Match<'_> {
             TermKind::Operation { flags, .. } if !self.program.opened.contains(id) => {
                 self.transfer(id, flags, lane)
             }
-            _ if matches!(self.rule.types[term.ty], ScalarType::Pointer(_)) => {
-                Some(self.address(self.bindings.classes[id]).facts(pointer_width()?))
-            }
+            _ if matches!(self.rule.types[term.ty], ScalarType::Pointer(_)) => self.address(id)?.facts(),
             _ => Some(self.facts_of_matched(self.bindings.classes[id], lane)),
         }
     }

@@ -1,6 +1,5 @@
 //! Applying the rules that were read from files.
 
-mod addresses;
 mod apply;
 mod bindings;
 mod constants;

@@ -366,6 +366,7 @@ impl Reader<'_> {
             align,
             has_section,
             is_thread_local: has("thread_local"),
+            is_unnamed: has("unnamed_addr") || has("local_unnamed_addr"),
             is_dso_local: linkage == Linkage::Local || has("dso_local"),
         };
         Ok(Item::Global(name, Global { linkage, kind }, Some(place)))

@@ -1,0 +1,78 @@
+//! What the rules about pointers need, and cannot say themselves.
+
+pub(super) mod constants;
+pub(super) mod geps;
+pub(super) mod offsets;
+
+use egg::Id;
+
+use super::twins::{offer_twin, phi_of};
+use crate::analysis::Facts;
+use crate::egraph::{Address, Node, resized};
+use crate::ir::{Bits, CastOp, Constant, ConstantKind, IntOp, Op, Predicate, Type};
+use crate::rewrite::Site;
+
+fn address(site: &Site<'_>, pointer: Id) -> Option<Address> {
+    Address::of(pointer, site.graph, site.scope.function, site.env().module)
+}
+
+/// The integer that a GEP on `pointer` computes in, with a lane for each of its lanes.
+fn index_type(site: &Site<'_>, pointer: Type) -> Option<Type> {
+    let width = site.env().module.layout.index_width(pointer.address_space()?);
+    (width <= Bits::MAX_WIDTH).then(|| pointer.with_width(width))
+}
+
+/// Decides a compare of pointers by what is known of their addresses, as known bits do for integers.
+pub(super) fn decide_compare(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let op @ IntOp::ICmp(predicate) = node.int_op()? else { return None };
+    let sides = [address(site, node.args[0])?, address(site, node.args[1])?];
+    let is_null = |side: usize| {
+        site.graph.constant(node.args[side]).is_some_and(|constant| *constant.kind() == ConstantKind::Zero)
+    };
+    let is_equal = match sides[0].distance_from(&sides[1]) {
+        Some(distance) => Some(distance.is_zero()),
+        None => (0..2).any(|side| is_null(side) && sides[1 - side].is_nonnull()).then_some(false),
+    };
+    let result = match is_equal.filter(|_| predicate.is_equality()) {
+        Some(is_equal) => Bits::from_bool(is_equal == (predicate == Predicate::Eq)),
+        None => {
+            Facts::transfer(op, node.flags, Some(1), &[sides[0].facts()?, sides[1].facts()?]).constant()?
+        }
+    };
+    let result = site.add_bits(node.ty, result);
+    site.simplify(result);
+    Some(())
+}
+
+/// Gives a `ptrtoint` the facts of the address, such as the low zeros of an aligned one.
+pub(super) fn describe_address(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) = node.op()? else { return None };
+    let facts = resized(address(site, node.args[0])?.facts()?, IntOp::ZExt, node.ty.modelled_width()?);
+    let class = site.graph.class_mut(site.root);
+    class.facts = class.facts.meet(&facts.without_guarantees());
+    let value = site.add_constant(Constant::int(node.ty, facts.constant()?));
+    site.simplify(value);
+    Some(())
+}
+
+/// The address of a PHI is a PHI of addresses, which pays where its pointers were made from integers.
+pub(super) fn address_of_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let Op::Cast(CastOp::PtrToInt) = node.op()? else { return None };
+    let phi = phi_of(site, node.args[0])?;
+    let is_cast = |&value: &Id| site.graph.principal(value).op() == Some(Op::Cast(CastOp::IntToPtr));
+    site.graph.phis[phi].entering.iter().any(is_cast).then(|| offer_twin(site, phi, node))
+}
+
+/// A `bitcast` to the same type, or of another. Rules in files cannot name typed pointers.
+pub(super) fn cancel_bitcasts(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let op @ Op::Cast(CastOp::BitCast) = node.op()? else { return None };
+    let inner = site.graph.principal(node.args[0]).clone();
+    if site.graph.ty(node.args[0]) == node.ty {
+        site.simplify(node.args[0]);
+    } else if inner.op() == Some(op) {
+        // A bitcast between vectors spreads poison over lanes, so doing without it is a refinement.
+        let direct = site.add(Node::new(node.head, node.ty, &inner.args));
+        site.offer(direct);
+    }
+    Some(())
+}
