@@ -280,6 +280,10 @@ impl Facts {
         Self { not_poison: true, ..self }
     }
 
+    pub fn assume_not_undef(self) -> Self {
+        Self { not_undef: true, ..self }
+    }
+
     /// Whether it is the zero extension of a value of `bits` bits.
     pub fn fits_unsigned(&self, bits: u32) -> bool {
         self.width != 0 && self.umax <= Bits::low_mask(bits)

@@ -199,12 +199,12 @@ impl BisectCommand {
 }
 
 /// The modules that `paths` stand for, after a warning about those that come from `-O0`.
-fn corpus(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+pub fn corpus(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     workbench::corpus_files(paths).inspect(|files| optnone::warn_of_corpus(files))
 }
 
 /// The command that is running, as a shell would take it.
-fn command_line() -> String {
+pub fn command_line() -> String {
     let quoted = |argument: std::ffi::OsString| {
         let word = argument.to_string_lossy();
         let is_plain =

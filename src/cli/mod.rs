@@ -7,11 +7,13 @@ mod inspect_options;
 pub mod launcher;
 mod machine_options;
 mod manual;
+mod mine;
 mod optimize;
 mod optimizer_options;
 mod optnone;
 mod prove;
 mod rule_options;
+mod shard_options;
 mod signals;
 mod usage;
 
@@ -25,6 +27,7 @@ use crate::source::Diagnostic;
 use equal::EqualCommand;
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
 use manual::{CompletionsCommand, ManCommand};
+use mine::MineCommand;
 use optimize::OptimizeCommand;
 use prove::ProveCommand;
 
@@ -58,6 +61,7 @@ enum Command {
     Prove(ProveCommand),
     Equal(EqualCommand),
     Compare(CompareCommand),
+    Mine(MineCommand),
     Tune(TuneCommand),
     Bisect(BisectCommand),
     Completions(CompletionsCommand),
@@ -85,6 +89,7 @@ impl Arguments {
             Some(Command::Prove(command)) => command.run(),
             Some(Command::Equal(command)) => command.run(),
             Some(Command::Compare(command)) => command.run(),
+            Some(Command::Mine(command)) => command.run(),
             Some(Command::Tune(command)) => command.run(),
             Some(Command::Bisect(command)) => command.run(),
             Some(Command::Completions(command)) => command.run(),

@@ -32,7 +32,7 @@ pub struct RuleOptions {
 
     /// The SMT solver that takes pairs to other widths
     #[arg(long, value_name = "COMMAND", default_value = DEFAULT_SOLVER)]
-    solver: String,
+    pub solver: String,
 
     /// Print the rules in force and stop
     #[arg(long)]

@@ -14,6 +14,7 @@ mod undefined;
 
 pub use address_spaces::infer_address_spaces;
 pub use cases::remove_cases;
+pub use dead_code::remove_dead_code;
 pub use direct_calls::repair_direct_calls;
 pub use memory::{simplify_memory, sink_loads};
 pub use simplify_cfg::simplify_cfg;

@@ -15,6 +15,7 @@ mod load;
 mod obligation;
 mod pairs;
 mod proof;
+pub mod queries;
 mod sample;
 mod search;
 mod smt;

@@ -9,6 +9,7 @@ pub mod like_terms;
 pub mod resubstitute;
 mod samples;
 mod search;
+pub mod superoptimize;
 #[cfg(test)]
 mod tests;
 pub mod truth_table;

@@ -1,8 +1,22 @@
-//! The files that `compare`, `tune` and `--stats` work on.
+//! The files that `compare`, `find`, `mine`, `tune` and `--stats` work on.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
+use serde::{Deserialize, Serialize};
+
+/// A file of a corpus that is left out, and why.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Failure {
+    pub file: String,
+    pub error: String,
+}
+
+impl Failure {
+    pub fn new(path: &Path, error: &anyhow::Error) -> Self {
+        Self { file: path.display().to_string(), error: format!("{error:#}") }
+    }
+}
 
 /// Each path that is no folder, and the `.ll` and `.bc` files below each that is, in the order of their names.
 pub fn files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {

@@ -2,7 +2,7 @@
 
 mod chart;
 mod diff;
-mod html;
+pub(super) mod html;
 mod summary;
 mod text;
 
@@ -12,12 +12,12 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub use self::summary::Comparison;
-use self::summary::{Failure, FileReport, FunctionChange, Measures, Pair};
+use self::summary::{FileReport, FunctionChange, Measures, Pair};
 use super::inspect::{Questions, record};
 use super::machine::{Gauge, Machine};
 use super::names::Names;
 use super::statistics::Tally;
-use super::{Progress, bare_name, in_units, neutral, price_of};
+use super::{Failure, Progress, bare_name, in_units, neutral, price_of};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::ir::Function;
@@ -51,7 +51,7 @@ impl Experiment<'_> {
         let attempt = |path: &PathBuf| {
             let report = self.compare_file(path);
             progress.advance(1);
-            report.map_err(|error| Failure { file: path.display().to_string(), error: format!("{error:#}") })
+            report.map_err(|error| Failure::new(path, &error))
         };
         Comparison::new(files.par_iter().with_max_len(1).map(attempt).collect(), &self.rules_that_differ())
     }

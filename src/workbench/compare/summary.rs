@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use serde::Serialize;
 
 use super::diff::Row;
-use crate::workbench::in_units;
+use crate::workbench::{Failure, in_units};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Pair<T> {
@@ -76,12 +76,6 @@ pub struct RuleChange {
     pub counts: Counts,
     /// Its equal share of the change of each function that it is responsible for.
     pub change: f64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Failure {
-    pub file: String,
-    pub error: String,
 }
 
 /// It prints as the table.

@@ -1,0 +1,158 @@
+//! The `mine` command.
+
+use std::io::Write as _;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, ensure};
+
+use super::experiments::{command_line, corpus};
+use super::files::{check_outputs, write_output};
+use super::machine_options::LlcOptions;
+use super::optimizer_options::OptimizerOptions;
+use super::shard_options::{ShardOptions, report_failures, write_json};
+use crate::host::Tool;
+use crate::prove::SolverCommand;
+use crate::workbench::{Harvest, Memo, Miner, Mining, MiningShare, Part};
+
+/// Find folds that a corpus still has, prove them, and make rules of them
+#[derive(Clone, Debug, clap::Args)]
+#[command(mut_arg("cost", |cost| cost.help("The cost model that says what is cheaper [default: that of --mtriple, else size]")))]
+#[command(mut_arg("seed", |seed| seed.help("The seed of the inputs that guesses are tried on")))]
+#[command(mut_arg("solver", |solver| solver.help("The SMT solver and its arguments")))]
+pub struct MineCommand {
+    /// Modules, or folders with .ll and .bc files
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Write rules for the folds that the rules in force lack
+    #[arg(short, long, value_name = "RULES")]
+    output: Option<PathBuf>,
+
+    /// Write each fold into this folder, as a file with @src and @tgt
+    #[arg(long, value_name = "DIR")]
+    pairs: Option<PathBuf>,
+
+    /// Write one page with each fold, its rule, its worth and its sites
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Write all of it as JSON; with `-` it takes the place of the table
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+
+    /// How hard to search each expression; the solver gets a tenth of it as its own --effort
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    effort: u32,
+
+    /// Search only so many different expressions, the most frequent first
+    #[arg(long, value_name = "N", default_value_t = 100_000)]
+    max_expressions: usize,
+
+    /// Keep all answers in this folder, and start from those in it [default: RULES.cache, until the run ends]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+
+    /// The opt that tells which folds LLVM has [default: the newest opt or opt-N on the path, if any]
+    #[arg(long, value_name = "PROGRAM")]
+    opt_path: Option<PathBuf>,
+
+    /// Measure what each fold does to the size of the machine code, and the noise; rank by that
+    #[arg(long)]
+    llc: bool,
+
+    #[command(flatten)]
+    tools: LlcOptions,
+
+    #[command(flatten)]
+    shards: ShardOptions,
+
+    #[command(flatten)]
+    optimizer: OptimizerOptions,
+}
+
+impl MineCommand {
+    pub fn run(&self) -> anyhow::Result<ExitCode> {
+        check_outputs(self.outputs())?;
+        let options = self.optimizer.load()?;
+        ensure!(
+            !options.assume_noundef,
+            "mined folds hold for undef and poison too; leave out --assume-noundef"
+        );
+        let solver = SolverCommand::find(&self.optimizer.rules.solver)?;
+        let machine = self.llc.then(|| self.tools.find()).transpose()?;
+        let opt = match &self.opt_path {
+            Some(path) => Some(Tool::find("opt", Some(path), "--opt-path", &[])?),
+            None => Tool::of_release("opt", None).map(|(_, opt)| opt),
+        };
+        let (effort, max_expressions, opt, machine) =
+            (self.effort, self.max_expressions, opt.as_ref(), machine.as_ref());
+        let miner = Miner { options: &options, effort, max_expressions, solver: &solver, opt, machine };
+        if let Some(folder) = &self.pairs {
+            std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        }
+        let memo = miner.memo(self.cache.clone().or_else(|| self.default_cache()).as_deref())?;
+        let outcome = self.mine(&miner, &memo);
+        if self.cache.is_none() && (outcome.is_ok() || memo.is_empty()) {
+            memo.discard();
+        }
+        outcome
+    }
+
+    fn mine(&self, miner: &Miner<'_>, memo: &Memo) -> anyhow::Result<ExitCode> {
+        let mut harvest = Harvest::default();
+        let corpus = if self.shards.merge {
+            Part::merge(&self.paths, "mine", |share: MiningShare| {
+                harvest.add(share.harvest);
+                memo.learn(share.answers);
+            })?
+        } else {
+            corpus(&self.paths)?
+        };
+        let files = self.shards.shard.unwrap_or_default().files(&corpus);
+        if !self.shards.merge {
+            harvest = Harvest::of(&files, miner.options.llvm_version);
+        }
+        let status = report_failures(harvest.failures.values());
+        ensure!(harvest.files > 0 || self.shards.shard.is_some(), "no file could be read");
+        let mining = miner.run(&harvest, &files, memo)?;
+        self.write(&mining)?;
+        if let Some(path) = &self.json {
+            let share = || MiningShare { harvest, answers: memo.answers() };
+            write_json(path, &mining, self.shards.part("mine", &corpus, share))?;
+        }
+        Ok(status)
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.output, &self.json, &self.html].into_iter().flatten()
+    }
+
+    /// Where a run that is interrupted leaves its answers: beside the first output that is a file.
+    fn default_cache(&self) -> Option<PathBuf> {
+        let is_file =
+            |path: &&PathBuf| *path != "-" && path.symlink_metadata().map_or(true, |found| found.is_file());
+        self.outputs().find(is_file).map(|path| path.with_added_extension("cache"))
+    }
+
+    fn write(&self, mining: &Mining) -> anyhow::Result<()> {
+        if let Some(error) = &mining.opt_error {
+            _ = writeln!(std::io::stderr(), "eqsat-opt: cannot tell which folds LLVM has: {error:#}");
+        }
+        if let Some(path) = &self.output {
+            write_output(Some(path), &mining.rule_file())?;
+        }
+        if let Some(folder) = &self.pairs {
+            for fold in &mining.folds {
+                write_output(Some(&folder.join(format!("{}.ll", fold.name))), &fold.pair)?;
+            }
+        }
+        if let Some(path) = &self.html {
+            write_output(Some(path), &mining.to_html(&command_line()))?;
+        }
+        if self.outputs().all(|path| path != "-") {
+            write_output(None, &mining.to_string())?;
+        }
+        Ok(())
+    }
+}
