@@ -11,9 +11,10 @@ use super::files::{check_outputs, read_input, write_module, write_output};
 use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
 use super::optnone;
+use super::shard_options::{ShardOptions, report_failures, write_json};
 use crate::driver::Options;
 use crate::host::Tool;
-use crate::workbench::{self, Experiment};
+use crate::workbench::{self, ComparisonShare, Experiment, Part};
 
 /// Measure the options given against the defaults, on a corpus
 #[derive(Clone, Debug, clap::Args)]
@@ -42,6 +43,9 @@ pub struct CompareCommand {
     tools: LlcOptions,
 
     #[command(flatten)]
+    shards: ShardOptions,
+
+    #[command(flatten)]
     optimizer: OptimizerOptions,
 }
 
@@ -65,6 +69,32 @@ impl Baseline {
 impl CompareCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
         check_outputs(self.json.iter().chain(&self.html))?;
+        let mut share = ComparisonShare::default();
+        let corpus = if self.shards.merge {
+            Part::merge(&self.paths, "compare", |part| share.add(part))?
+        } else {
+            let corpus = corpus(&self.paths)?;
+            share = self.measure(&corpus)?;
+            corpus
+        };
+        let question = format!("compare {:?}", (&self.optimizer, &self.baseline, self.llc, &self.tools));
+        let part = self.shards.part(&question, &corpus, || share.clone());
+        let comparison = share.summed();
+        let status = report_failures(&comparison.failures);
+        ensure!(!comparison.files.is_empty() || self.shards.shard.is_some(), "no file could be compared");
+        if [&self.json, &self.html].into_iter().flatten().all(|path| path != "-") {
+            write_output(None, &comparison.to_string())?;
+        }
+        if let Some(path) = &self.json {
+            write_json(path, &comparison, part)?;
+        }
+        if let Some(path) = &self.html {
+            write_output(Some(path), &comparison.to_html(&command_line()))?;
+        }
+        Ok(status)
+    }
+
+    fn measure(&self, corpus: &[PathBuf]) -> anyhow::Result<ComparisonShare> {
         let changed = self.optimizer.load()?;
         let baseline = self.baseline.as_ref().map(|options| options.load()).transpose()?.unwrap_or_default();
         ensure!(
@@ -77,23 +107,10 @@ impl CompareCommand {
             baseline: &baseline,
             changed: &changed,
             machine: machine.as_ref(),
-            wants_diffs: self.html.is_some(),
+            // The run that merges may be asked for the page.
+            wants_diffs: self.html.is_some() || self.shards.shard.is_some(),
         };
-        let comparison = experiment.run(&corpus(&self.paths)?);
-        for failure in &comparison.failures {
-            _ = writeln!(std::io::stderr(), "eqsat-opt: left out {}: {}", failure.file, failure.error);
-        }
-        ensure!(!comparison.files.is_empty(), "no file could be compared");
-        if [&self.json, &self.html].into_iter().flatten().all(|path| path != "-") {
-            write_output(None, &comparison.to_string())?;
-        }
-        if let Some(path) = &self.json {
-            write_output(Some(path), &(serde_json::to_string_pretty(&comparison)? + "\n"))?;
-        }
-        if let Some(path) = &self.html {
-            write_output(Some(path), &comparison.to_html(&command_line()))?;
-        }
-        Ok(if comparison.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(experiment.run(&self.shards.shard.unwrap_or_default().files(corpus)))
     }
 }
 

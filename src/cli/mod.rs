@@ -3,6 +3,7 @@
 mod equal;
 mod experiments;
 mod files;
+mod find;
 mod inspect_options;
 pub mod launcher;
 mod machine_options;
@@ -26,6 +27,7 @@ use anyhow::Context as _;
 use crate::source::Diagnostic;
 use equal::EqualCommand;
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
+use find::FindCommand;
 use manual::{CompletionsCommand, ManCommand};
 use mine::MineCommand;
 use optimize::OptimizeCommand;
@@ -61,6 +63,7 @@ enum Command {
     Prove(ProveCommand),
     Equal(EqualCommand),
     Compare(CompareCommand),
+    Find(FindCommand),
     Mine(MineCommand),
     Tune(TuneCommand),
     Bisect(BisectCommand),
@@ -89,6 +92,7 @@ impl Arguments {
             Some(Command::Prove(command)) => command.run(),
             Some(Command::Equal(command)) => command.run(),
             Some(Command::Compare(command)) => command.run(),
+            Some(Command::Find(command)) => command.run(),
             Some(Command::Mine(command)) => command.run(),
             Some(Command::Tune(command)) => command.run(),
             Some(Command::Bisect(command)) => command.run(),

@@ -30,6 +30,7 @@ pub use export::as_pairs;
 pub use judge::DEFAULT_EFFORT;
 pub use load::{Loaded, Loader};
 pub use pairs::Trial;
+pub use pairs::is_constant_name;
 pub use proof::{Status, Verdict};
 pub use solver::{DEFAULT_SOLVER, SolverCommand};
 pub use subject::Subject;

@@ -8,7 +8,7 @@ mod registry;
 mod site;
 
 pub use event::{Event, Limits, Listener};
-pub use patterns::{Match, Mismatch, Miss, diagnose};
+pub use patterns::{LiteralMatcher, Match, Mismatch, Miss, diagnose};
 pub use public::{Operation, Value};
 pub use registry::{Candidate, Registry};
 pub use site::{Notes, Scope, Site};

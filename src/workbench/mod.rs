@@ -4,6 +4,7 @@ mod bisect;
 mod budget;
 mod compare;
 mod corpus;
+mod find;
 mod inspect;
 mod known;
 mod machine;
@@ -24,8 +25,9 @@ use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 
 pub use self::bisect::bisect;
 pub use self::budget::Budget;
-pub use self::compare::Experiment;
+pub use self::compare::{ComparisonShare, Experiment};
 pub use self::corpus::{Failure, files as corpus_files};
+pub use self::find::{Pattern, SightingsShare};
 pub use self::inspect::{Questions, inspect, join_pairs, optimize_with_statistics};
 pub use self::machine::Machine;
 pub use self::mine::{Harvest, Memo, Miner, Mining, MiningShare};
@@ -52,6 +54,11 @@ fn in_units(hundredths: f64) -> f64 {
 /// The change from `before` to `after`, with its sign.
 fn percent(before: f64, after: f64) -> String {
     format!("{:+.2}%", if before == 0.0 { 0.0 } else { (after / before - 1.0) * 100.0 })
+}
+
+/// A number with its noun, as in `1 site` and `2 sites`.
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Tells texts apart without keeping them.

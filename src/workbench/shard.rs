@@ -62,12 +62,14 @@ impl<T> Part<T> {
 
 impl<T: DeserializeOwned> Part<T> {
     /// Hands the results in each file to `take`, and returns the corpus. The files have to hold each shard of one
-    /// run of `command` once.
-    pub fn merge(paths: &[PathBuf], command: &str, mut take: impl FnMut(T)) -> anyhow::Result<Vec<PathBuf>> {
+    /// run once. `wanted` is the command of that run, and its whole question if there is more than one word.
+    pub fn merge(paths: &[PathBuf], wanted: &str, mut take: impl FnMut(T)) -> anyhow::Result<Vec<PathBuf>> {
+        let command = wanted.split(' ').next().unwrap_or(wanted);
         let mut first: Option<(&PathBuf, Part<()>)> = None;
         let mut seen = std::collections::BTreeMap::new();
         for path in paths {
             let Self { shard, question, corpus, results } = Self::read(path, command)?;
+            ensure!(wanted == command || wanted == question, "{} answers `{question}`", path.display());
             let own = Part { shard, question, corpus, results: () };
             if let Some((earlier, first)) = &first
                 && let Some(difference) = first.difference(&own)

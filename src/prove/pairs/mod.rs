@@ -20,6 +20,7 @@ use std::sync::Arc;
 use anyhow::anyhow;
 
 use self::derive::derive;
+pub use self::draft::is_constant_name;
 use self::generalize::Derived;
 pub use self::read::read_pairs;
 pub use self::trial::Trial;

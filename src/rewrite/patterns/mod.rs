@@ -6,6 +6,7 @@ mod constants;
 mod diagnosis;
 mod guards;
 mod index;
+mod literal;
 mod program;
 mod search;
 
@@ -13,3 +14,4 @@ pub(super) use apply::{PatternRewrite, Scratch};
 pub use bindings::Match;
 pub use diagnosis::{Mismatch, Miss, diagnose};
 pub(super) use index::{PatternIndex, pattern_depth};
+pub use literal::LiteralMatcher;

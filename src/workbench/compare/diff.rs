@@ -1,5 +1,6 @@
 //! Two versions of a function, side by side.
 
+use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 
 use super::summary::Pair;
@@ -10,7 +11,7 @@ use crate::workbench::names::Names;
 /// The equal lines that are shown around a change.
 const CONTEXT: usize = 3;
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub enum Row {
     Same(String),
     Different(Pair<Option<String>>),

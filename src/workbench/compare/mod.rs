@@ -3,15 +3,16 @@
 mod chart;
 mod diff;
 pub(super) mod html;
+mod share;
 mod summary;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 
-pub use self::summary::Comparison;
+pub use self::share::ComparisonShare;
 use self::summary::{FileReport, FunctionChange, Measures, Pair};
 use super::inspect::{Questions, record};
 use super::machine::{Gauge, Machine};
@@ -46,14 +47,18 @@ struct Outcome {
 }
 
 impl Experiment<'_> {
-    pub fn run(&self, files: &[PathBuf]) -> Comparison {
+    /// Each file comes with its index in the corpus.
+    pub fn run(&self, files: &[(usize, &Path)]) -> ComparisonShare {
         let progress = Progress::new(files.len(), "files");
-        let attempt = |path: &PathBuf| {
+        let attempt = |&(index, path): &(usize, &Path)| {
             let report = self.compare_file(path);
             progress.advance(1);
-            report.map_err(|error| Failure::new(path, &error))
+            (index, report.map_err(|error| Failure::new(path, &error)))
         };
-        Comparison::new(files.par_iter().with_max_len(1).map(attempt).collect(), &self.rules_that_differ())
+        ComparisonShare::new(
+            files.par_iter().with_max_len(1).map(attempt).collect(),
+            &self.rules_that_differ(),
+        )
     }
 
     /// The rules that only one side has.
@@ -106,7 +111,7 @@ impl Experiment<'_> {
             rules: uses
                 .iter()
                 .filter(|(_, uses)| uses.baseline != uses.changed)
-                .map(|(&rule, _)| rule)
+                .map(|(&rule, _)| rule.into())
                 .collect(),
             diff: if self.wants_diffs {
                 diff::side_by_side(sides, &Names::of(&input), printer)

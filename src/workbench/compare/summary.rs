@@ -3,18 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::AddAssign;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::diff::Row;
 use crate::workbench::{Failure, in_units};
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Pair<T> {
     pub baseline: T,
     pub changed: T,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Measures {
     pub cost: Pair<f64>,
     pub instructions: Pair<u64>,
@@ -26,7 +26,7 @@ pub struct Measures {
 }
 
 /// Functions, by bytes if those were measured and else by cost.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Counts {
     pub better: u64,
     pub worse: u64,
@@ -34,7 +34,7 @@ pub struct Counts {
     pub different: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Totals {
     pub functions: u64,
     #[serde(flatten)]
@@ -43,26 +43,26 @@ pub struct Totals {
     pub measures: Measures,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct FileReport {
     pub file: String,
     pub cost_model: String,
     #[serde(flatten)]
     pub totals: Totals,
     #[serde(skip)]
-    changes: Vec<FunctionChange>,
+    pub(super) changes: Vec<FunctionChange>,
     #[serde(skip)]
-    uses: BTreeMap<&'static str, Pair<u64>>,
+    pub(super) uses: BTreeMap<String, Pair<u64>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct FunctionChange {
     pub file: String,
     pub name: String,
     #[serde(flatten)]
     pub measures: Measures,
     /// The rules that are responsible.
-    pub rules: Vec<&'static str>,
+    pub rules: Vec<String>,
     #[serde(skip)]
     pub diff: Vec<Row>,
 }
@@ -158,7 +158,7 @@ impl FileReport {
     ) {
         self.totals.functions += 1;
         self.totals.measures.add(measures);
-        uses.iter().for_each(|(rule, &uses)| *self.uses.entry(rule).or_default() += uses);
+        uses.iter().for_each(|(&rule, &uses)| *self.uses.entry(rule.into()).or_default() += uses);
         if let Some(change) = change {
             self.totals.counts.count(measures.change());
             self.changes.push(change);
@@ -168,7 +168,7 @@ impl FileReport {
 
 impl Comparison {
     /// Where one of the rules that are `at_issue` is used differently, other rules only follow from that.
-    pub fn new(reports: Vec<Result<FileReport, Failure>>, at_issue: &BTreeSet<&str>) -> Self {
+    pub fn new(reports: Vec<Result<FileReport, Failure>>, at_issue: &BTreeSet<String>) -> Self {
         let mut this = Self::default();
         for report in reports {
             match report {
@@ -182,22 +182,22 @@ impl Comparison {
             }
         }
         this.functions.sort_by(|first, second| first.measures.change().total_cmp(&second.measures.change()));
-        let mut rules = BTreeMap::<&str, RuleChange>::new();
+        let mut rules = BTreeMap::<String, RuleChange>::new();
         for function in &mut this.functions {
             if function.rules.iter().any(|rule| at_issue.contains(rule)) {
                 function.rules.retain(|rule| at_issue.contains(rule));
             }
             let change = function.measures.change();
             this.total.counts.count(change);
-            for &rule in &function.rules {
-                let rule = rules.entry(rule).or_default();
+            for rule in &function.rules {
+                let rule = rules.entry(rule.clone()).or_default();
                 rule.counts.count(change);
                 rule.change += change / function.rules.len() as f64;
             }
         }
         for (name, mut rule) in rules {
-            this.files.iter().filter_map(|file| file.uses.get(name)).for_each(|&uses| rule.used += uses);
-            this.rules.push(RuleChange { name: name.into(), change: in_units(rule.change * 100.0), ..rule });
+            this.files.iter().filter_map(|file| file.uses.get(&name)).for_each(|&uses| rule.used += uses);
+            this.rules.push(RuleChange { name, change: in_units(rule.change * 100.0), ..rule });
         }
         this.rules.sort_by(|first, second| first.change.total_cmp(&second.change));
         this

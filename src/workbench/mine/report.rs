@@ -11,7 +11,7 @@ use super::pair::{self, OtherUsers};
 use super::{Found, Harvest};
 use crate::workbench::places::Place;
 use crate::workbench::table::Table;
-use crate::workbench::{Failure, in_units};
+use crate::workbench::{Failure, counted, in_units};
 
 /// The folds that the table shows.
 const MAX_ROWS: usize = 20;
@@ -218,10 +218,6 @@ impl Mining {
             counted(self.rules.len() as u64, "new rule")
         )
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Mining {

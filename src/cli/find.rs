@@ -1,0 +1,78 @@
+//! The `find` command.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::ensure;
+
+use super::files::{check_outputs, write_output};
+use super::shard_options::{ShardOptions, report_failures, write_json};
+use crate::source::Source;
+use crate::workbench::{Part, Pattern, SightingsShare, corpus_files};
+
+/// List the instructions of a corpus at which a pattern occurs
+#[derive(Clone, Debug, clap::Args)]
+pub struct FindCommand {
+    /// A term with an optional guard, as in '(and (shl x C1) C2) if C1 < 8', or a file with an @src
+    #[arg(value_name = "PATTERN")]
+    pattern: String,
+
+    /// Modules, or folders with .ll and .bc files
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Print only the number of sites
+    #[arg(long)]
+    count: bool,
+
+    /// Write the sites as JSON; with `-` it takes the place of the list
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+
+    /// Read bitcode with the tools of this release of LLVM
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(7..))]
+    llvm_version: Option<u32>,
+
+    #[command(flatten)]
+    shards: ShardOptions,
+}
+
+impl FindCommand {
+    pub fn run(&self) -> anyhow::Result<ExitCode> {
+        check_outputs(&self.json)?;
+        let pattern = self.pattern()?;
+        let (question, mut share) = (format!("find {}", pattern.text), SightingsShare::default());
+        let corpus = if self.shards.merge {
+            Part::merge(&self.paths, &question, |part| share.add(part))?
+        } else {
+            let corpus = corpus_files(&self.paths)?;
+            share = pattern.search(&self.shards.shard.unwrap_or_default().files(&corpus), self.llvm_version);
+            corpus
+        };
+        let part = self.shards.part(&question, &corpus, || share.clone());
+        let sightings = share.summed();
+        let status = report_failures(&sightings.failures);
+        ensure!(sightings.files > 0 || self.shards.shard.is_some(), "no file could be read");
+        if let Some(path) = &self.json {
+            write_json(path, &sightings, part)?;
+        }
+        if self.json.as_ref().is_none_or(|path| path != "-") {
+            write_output(
+                None,
+                &if self.count { format!("{}\n", sightings.count) } else { sightings.to_string() },
+            )?;
+        }
+        Ok(status)
+    }
+
+    /// Every term has a bracket, and few names of files do.
+    fn pattern(&self) -> anyhow::Result<Pattern> {
+        let path = Path::new(&self.pattern);
+        let is_file = path.exists() || !self.pattern.contains('(') && path.extension().is_some();
+        if is_file {
+            Pattern::of_source_function(&Source::read(path)?)
+        } else {
+            Pattern::parse(&self.pattern)
+        }
+    }
+}
