@@ -66,8 +66,7 @@ impl RuleOptions {
 /// What `--list-rules` prints: a line for each rule, with its name, its place and its text.
 pub fn listing(rules: &RuleSet) -> String {
     let mut listing = String::new();
-    let names = rules.rules().iter().map(|rule| rule.name);
-    for name in names.chain(rules.memory_rules().iter().map(|rule| rule.name)) {
+    for name in rules.rules().iter().map(|rule| rule.name) {
         let origin = rules.origin(name);
         let code = origin.text().lines().flat_map(|line| line.split('#').next());
         let words: Vec<_> = code.flat_map(str::split_whitespace).collect();

@@ -35,6 +35,8 @@ pub struct Graph {
     pub view: View,
     /// For each alloca that copies a constant, the address that it copies from.
     pub copy_sources: FxHashMap<InstId, Id>,
+    /// For each load and store that patterns can match, the memory before it and the alignment of its address.
+    pub accesses: FxHashMap<InstId, (Id, u64)>,
     /// For a region's leaf and another class, the orders that they may be in within that region.
     pub orders: FxHashMap<(Id, Id), Orders>,
     pub phis: PrimaryMap<PhiId, Phi>,
@@ -226,7 +228,9 @@ impl Graph {
     /// The position before which a node cannot stand, whatever its operands.
     pub(super) fn pin_of(&self, node: &Node) -> u32 {
         let inst = match node.head {
-            Head::Fixed(inst) | Head::Stripped(inst) => Some(inst),
+            Head::Fixed(inst) | Head::Stripped(inst) | Head::Load { at: inst, .. } | Head::Store(inst) => {
+                Some(inst)
+            }
             Head::Phi(phi) => Some(self.phis[phi].inst),
             _ => node.site.filter(|_| !node.is_freeze()),
         };

@@ -1,5 +1,6 @@
 //! The e-graph of one function: nodes, classes, and the unions and refinement edges between them.
 
+mod accesses;
 mod addresses;
 mod alternatives;
 mod class;
@@ -13,6 +14,7 @@ mod rebuild;
 mod table;
 mod verify;
 
+pub use accesses::Access;
 pub use addresses::is_null_invalid;
 pub use alternatives::View;
 pub use class::{Class, Traits};

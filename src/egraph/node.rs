@@ -32,6 +32,17 @@ pub enum Head {
     Fixed(InstId),
     /// A load without the metadata that can make its result poison.
     Stripped(InstId),
+    /// A load from its argument that a rule has made. It stands just before the load or store `at`.
+    Load {
+        at: InstId,
+        align_log2: u8,
+        /// Whether it reads the very bytes that `at` loads, so that metadata about the access holds for it too.
+        is_alike: bool,
+    },
+    /// The memory after this store, if that stores the first argument at the second.
+    Store(InstId),
+    /// A state of memory that no store in the graph describes, told from the others by a number.
+    Memory(u32),
     /// A leaf: its incoming values are in [`super::Graph::phis`].
     Phi(PhiId),
     /// A value within a region where more is known of it. Its class refines to that value.

@@ -34,7 +34,6 @@ impl Graph {
     ///
     /// The order is attached to the region's own leaf for one of the two. Whatever is built on that leaf is used
     /// only within the region, so a rewrite that relies on the order cannot be carried out of it.
-    #[expect(dead_code)]
     pub fn is_ordered(&self, predicate: Predicate, left: Id, right: Id) -> bool {
         let says = |leaf, other, predicate| {
             self.orders

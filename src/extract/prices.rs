@@ -38,6 +38,11 @@ impl<'a> Prices<'a> {
             Head::Pure(op) => (op.name(), Some(op)),
             Head::Phi(_) => ("phi", None),
             Head::Switch(_) => ("switch", None),
+            Head::Load { .. } => {
+                let load = Item { name: "load", op: None, ty: node.ty, operands: Default::default() };
+                return Some(self.env.cost.price(&load, self.env.module));
+            }
+            Head::Store(inst) => return Some(self.of_inst(inst)),
             Head::Fixed(inst) | Head::Stripped(inst) if self.saturated.roles[inst] == Role::Value => {
                 return Some(self.of_inst(inst) + self.upkeep[inst]);
             }

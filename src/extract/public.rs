@@ -83,6 +83,8 @@ impl EGraph<'_> {
             Head::Argument(index) => named(self.function.parameters[index as usize].name, "argument"),
             Head::Fixed(inst) | Head::Stripped(inst) => named(self.function[inst].name, "instruction"),
             Head::Phi(_) => "phi".into(),
+            Head::Load { .. } => "load".into(),
+            Head::Store(_) => "store".into(),
             Head::Switch(_) => "switch".into(),
             Head::Branch { .. } => "br".into(),
             _ => "value".into(),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{CastOp, ConstantKind, Function, GlobalKind, Kind, Linkage, Module, Op, Value};
+use super::{CastOp, ConstantKind, Function, GlobalKind, Kind, Linkage, Module, Op, Value, count_steps};
 
 /// The GEPs and casts that are looked through.
 const MAX_STEPS: usize = 8;
@@ -37,6 +37,7 @@ impl<P: Copy + Eq> Location<P> {
     /// Whether a write to one of the two leaves the other as it is.
     pub fn is_apart_from(&self, other: &Self) -> bool {
         use Provenance::*;
+        count_steps(1);
         let ends_before = |first: &Self, second: &Self| first.end().is_some_and(|end| end <= second.offset);
         match (self.provenance, other.provenance) {
             (Local | Global, Local | Global) | (Local, Argument) | (Argument, Local)

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{CastOp, Effects, Function, Inst, InstId, IntOp, Kind, Module, Op, Storage, Value};
+use super::{CastOp, Effects, Function, Inst, InstId, IntOp, Kind, Module, Op, Storage, Value, count_steps};
 
 /// The allocas that one pointer may be followed for, so that the walks together take linear time.
 const MAX_WALKS: u8 = 8;
@@ -86,6 +86,7 @@ impl AllocaUses {
                 continue;
             }
             walks[value] = Some(walks[value] + 1).filter(|&count| count <= MAX_WALKS)?;
+            count_steps(users[value].len());
             for &(inst, operand) in &users[value] {
                 let operand = operand as usize;
                 match derivation(&function[inst]) {

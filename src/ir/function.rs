@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
-use super::{Attributes, Inst, InstId, Symbol, Type, Value};
+use super::{Attributes, Inst, InstId, Symbol, Type, Value, count_steps};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BlockId(u32);
@@ -96,6 +96,7 @@ impl Function {
 
     /// Every instruction and debug record with its block, in the order in which they are printed.
     pub fn body(&self) -> impl Iterator<Item = (BlockId, InstId)> {
+        count_steps(self.insts.len());
         self.layout.iter().flat_map(|&block| self[block].insts.iter().map(move |&inst| (block, inst)))
     }
 

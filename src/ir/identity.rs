@@ -77,6 +77,15 @@ impl Inst {
         self.promised_metadata().filter(|attachment| !ACCESS_METADATA.contains(&attachment.kind.as_str()))
     }
 
+    /// The metadata of a load that holds for a load of the same bytes as another type.
+    pub fn metadata_at_any_type(&self) -> impl Iterator<Item = &Attachment> {
+        self.metadata.iter().filter(|attachment| {
+            let kind = attachment.kind.as_str();
+            NEUTRAL_METADATA.contains(&kind)
+                || (ACCESS_METADATA.contains(&kind) && !kind.starts_with("dereferenceable"))
+        })
+    }
+
     fn promised_metadata(&self) -> impl Iterator<Item = &Attachment> {
         self.metadata.iter().filter(|attachment| !NEUTRAL_METADATA.contains(&attachment.kind.as_str()))
     }

@@ -25,6 +25,7 @@ mod pure;
 mod salvage;
 mod shuffle;
 mod sizes;
+mod steps;
 mod symbol;
 mod transfer;
 mod triple;
@@ -61,6 +62,9 @@ pub use pure::Pure;
 pub use salvage::salvage;
 pub use shuffle::Origin;
 pub use sizes::GepOffset;
+#[cfg(test)]
+pub use steps::STEPS;
+pub use steps::count_steps;
 pub use symbol::Symbol;
 pub use types::{FloatKind, Lanes, Type, TypeKind};
 pub use verify::Fault;

@@ -1,12 +1,11 @@
 //! The sizes, alignments and offsets of types, all in bytes.
 
-use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock, RwLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Bits, Module, Symbol, Type, TypeKind};
+use super::{Bits, Module, Symbol, Type, TypeKind, count_steps};
 
 /// Types nested deeper than this, as a struct that contains itself is, have no size.
 const MAX_DEPTH: u32 = 256;
@@ -25,12 +24,22 @@ struct Extent {
 #[derive(Clone, Debug)]
 struct StructLayout {
     extent: Extent,
-    offsets: Vec<u64>,
+    offsets: Arc<[u64]>,
 }
 
-/// The layouts of the named structs, each worked out when it is first needed.
-#[derive(Clone, Debug, Default)]
-pub(super) struct StructLayouts(OnceLock<FxHashMap<Symbol, OnceLock<StructLayout>>>);
+/// The layouts of structs, each worked out when it is first needed.
+#[derive(Debug, Default)]
+pub(super) struct StructLayouts {
+    /// Most GEPs ask for one of these, so they are read without a lock.
+    named: OnceLock<FxHashMap<Symbol, OnceLock<StructLayout>>>,
+    literal: RwLock<FxHashMap<Type, StructLayout>>,
+}
+
+impl Clone for StructLayouts {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
 
 /// A cache makes no difference between two data layouts.
 impl PartialEq for StructLayouts {
@@ -83,11 +92,8 @@ impl Module {
     }
 
     /// Where each field of a struct starts.
-    pub fn field_offsets(&self, structure: Type) -> Option<Cow<'_, [u64]>> {
-        Some(match self.lay_out(structure, 0)? {
-            Cow::Borrowed(layout) => Cow::Borrowed(&layout.offsets[..]),
-            Cow::Owned(layout) => Cow::Owned(layout.offsets),
-        })
+    pub fn field_offsets(&self, structure: Type) -> Option<Arc<[u64]>> {
+        self.with_layout(structure, 0, |layout| layout.offsets.clone())
     }
 
     /// Takes the value of each index that is a constant. There is no answer if the offset overflows.
@@ -101,7 +107,7 @@ impl Module {
             let step = match self.resolve(ty).kind() {
                 TypeKind::Struct { .. } if position > 0 => {
                     let field = usize::try_from(index?.unsigned()).ok()?;
-                    let step = *self.field_offsets(ty)?.get(field)?;
+                    let step = self.with_layout(ty, 0, |layout| layout.offsets.get(field).copied())??;
                     ty = self.element_type(ty, field)?;
                     i64::try_from(step).ok()?
                 }
@@ -126,7 +132,7 @@ impl Module {
                 let element = self.extent(*element, depth + 1)?;
                 Extent { size: element.size.checked_mul(*length)?, height: element.height + 1, ..element }
             }
-            TypeKind::Struct { .. } => self.lay_out(ty, depth)?.extent,
+            TypeKind::Struct { .. } => self.with_layout(ty, depth, |layout| layout.extent)?,
             _ => {
                 let size = self.layout.width_of(ty)?.div_ceil(8);
                 let align = self.layout.scalar_alignment(ty, size)?.abi;
@@ -137,16 +143,24 @@ impl Module {
         (depth + extent.height <= MAX_DEPTH).then_some(extent)
     }
 
-    fn lay_out(&self, structure: Type, depth: u32) -> Option<Cow<'_, StructLayout>> {
-        let cells = self
-            .layout
-            .structs
-            .0
-            .get_or_init(|| self.structs.keys().map(|&name| (name, OnceLock::new())).collect());
-        let cell = if let TypeKind::Named(name) = structure.kind() { cells.get(name) } else { None };
-        if let Some(known) = cell.and_then(OnceLock::get) {
-            return Some(Cow::Borrowed(known));
+    fn with_layout<T>(&self, structure: Type, depth: u32, ask: impl FnOnce(&StructLayout) -> T) -> Option<T> {
+        let StructLayouts { named, literal } = &self.layout.structs;
+        if let TypeKind::Named(name) = structure.kind() {
+            let cells =
+                named.get_or_init(|| self.structs.keys().map(|&name| (name, OnceLock::new())).collect());
+            let cell = cells.get(name)?;
+            if cell.get().is_none() {
+                _ = cell.set(self.lay_out(structure, depth)?);
+            }
+            return cell.get().map(ask);
+        } else if let Some(known) = literal.read().ok()?.get(&structure) {
+            return Some(ask(known));
         }
+        let layout = self.lay_out(structure, depth)?;
+        Some(ask(literal.write().ok()?.entry(structure).or_insert(layout)))
+    }
+
+    fn lay_out(&self, structure: Type, depth: u32) -> Option<StructLayout> {
         let TypeKind::Struct { fields, packed } = self.resolve(structure).kind() else { return None };
         let mut extent = Extent {
             size: 0,
@@ -154,6 +168,7 @@ impl Module {
             height: 1,
         };
         let mut offsets = Vec::with_capacity(fields.len());
+        count_steps(fields.len());
         for &field in fields {
             let field = self.extent(field, depth + 1)?;
             let align = if *packed { 1 } else { field.align };
@@ -166,10 +181,6 @@ impl Module {
             };
         }
         extent.size = extent.size.checked_next_multiple_of(extent.align)?;
-        let layout = StructLayout { extent, offsets };
-        Some(match cell {
-            Some(cell) => Cow::Borrowed(cell.get_or_init(|| layout)),
-            None => Cow::Owned(layout),
-        })
+        Some(StructLayout { extent, offsets: offsets.into() })
     }
 }

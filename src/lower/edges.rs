@@ -54,6 +54,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn offer_select(&mut self, id: PhiId, class: Id) -> Option<()> {
         let phi = &self.function[self.graph().phis[id].inst];
         phi.ty.lane_width().filter(|_| phi.operands.len() == 2 && self.has(Native::PhiAsSelect))?;
+        (!phi.promises_more()).then_some(())?;
         let decider = self.flow.dominators.parent(self.block)?;
         let branch =
             Some(&self.function[self.function.terminator(decider)]).filter(|inst| inst.kind == Kind::Br)?;

@@ -39,12 +39,6 @@ impl Lowering<'_> {
         self.reinterpreted(known, inst.ty)
     }
 
-    fn add_load(&mut self, id: InstId) -> Id {
-        let class = self.add_fixed(id);
-        self.schedule.rewrite(class);
-        class
-    }
-
     fn constant_at(&mut self, pointer: Id, ty: Type) -> Option<Id> {
         let address = self.graph().constant(pointer).filter(|_| self.has(Native::ConstantLoads))?;
         let value = self.module.load_constant(address, ty)?;

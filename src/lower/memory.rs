@@ -48,6 +48,8 @@ pub enum Content {
 pub struct Memory {
     /// For each state, the write that made it. One in which different states meet has none.
     origins: Vec<Option<Write>>,
+    /// For each state, its class, once a load or a store has needed one.
+    classes: Vec<Option<Id>>,
     current: State,
     at_end: SecondaryMap<BlockId, Option<State>>,
     loop_writes: SecondaryMap<LoopId, bool>,
@@ -67,6 +69,7 @@ impl Memory {
         }
         Self {
             origins: Vec::new(),
+            classes: Vec::new(),
             current: State(0),
             at_end: SecondaryMap::new(),
             loop_writes,
@@ -99,7 +102,12 @@ impl Memory {
         self.current
     }
 
-    pub fn origin(&self, state: State) -> Option<Write> {
+    /// The class of the current state.
+    pub fn class(&mut self) -> &mut Option<Id> {
+        &mut self.classes[self.current.0 as usize]
+    }
+
+    fn origin(&self, state: State) -> Option<Write> {
         self.origins[state.0 as usize]
     }
 
@@ -109,6 +117,7 @@ impl Memory {
 
     fn advance(&mut self, origin: Option<Write>) {
         self.origins.push(origin);
+        self.classes.push(None);
         self.current = State(self.origins.len() as u32 - 1);
     }
 

@@ -2,6 +2,7 @@
 //!
 //! So an instruction's operands have all their alternatives by the time that rules look at it.
 
+mod accesses;
 mod allocas;
 mod edges;
 mod leaves;
@@ -257,8 +258,10 @@ impl Lowering<'_> {
 
     fn lower_essential(&mut self, id: InstId) {
         let inst = &self.function[id];
+        let store = self.add_store(id);
         if self.effects[id].writes.intersects(Storage::ADDRESSABLE) {
             self.note_write(id);
+            *self.memory.class() = store;
         }
         if self.effects[id].writes.contains(Storage::HIDDEN) {
             self.hidden.write(id, Footprint::ANYWHERE);
@@ -278,6 +281,7 @@ impl Lowering<'_> {
         for (operand, &value) in inst.operands.iter().enumerate() {
             let class = match (operand, known, &inst.kind) {
                 _ if inst.only_mentions(operand) => continue,
+                (0, ..) if let Some(store) = store => store,
                 (0, Some(constant), _) => self.graph_mut().add_constant(constant),
                 (0, None, Kind::Switch) => {
                     self.note_dead_cases(id);

@@ -4,6 +4,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use crate::ir::count_steps;
+
 pub struct ScopedMap<K, V> {
     entries: FxHashMap<K, V>,
     /// Each insertion, with the depth of its block in the dominator tree and the entry that it hid.
@@ -30,6 +32,7 @@ impl<K: Clone + Eq + Hash, V> ScopedMap<K, V> {
     }
 
     pub fn get(&self, key: &K) -> Option<&V> {
+        count_steps(1);
         self.entries.get(key)
     }
 

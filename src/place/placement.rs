@@ -69,6 +69,7 @@ fn earliest_slots(terms: &Terms, slots: &Slots<'_>, saturated: &Saturated) -> Se
     for (id, term) in &terms.terms {
         earliest[id] = match term.head {
             Head::Fixed(inst) | Head::Stripped(inst) => slots.of(inst).next(),
+            Head::Load { at, .. } => slots.of(at),
             Head::Phi(phi) => slots.of(saturated.graph.phis[phi].inst).next(),
             _ => {
                 let pin = term.site.filter(|_| term.head != FREEZE).map(|site| slots.of(site));
@@ -102,7 +103,7 @@ fn fixed_uses(
     }
     for term in terms.terms.values() {
         match term.head {
-            Head::Fixed(inst) | Head::Stripped(inst) => {
+            Head::Fixed(inst) | Head::Stripped(inst) | Head::Load { at: inst, .. } | Head::Store(inst) => {
                 term.args.iter().for_each(|&arg| add(arg, slots.of(inst)))
             }
             Head::Phi(phi) => {

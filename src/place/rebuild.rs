@@ -10,8 +10,8 @@ use super::terms::{Term, TermId, Terms};
 use crate::cost::Environment;
 use crate::egraph::Head;
 use crate::ir::{
-    BlockId, Constant, Function, Inst, InstId, Kind, Op, POISONING_METADATA, Pure, Type, Value, filled_map,
-    salvage,
+    Access, BlockId, Constant, Function, Inst, InstId, Kind, Op, POISONING_METADATA, Pure, Type, Value,
+    filled_map, salvage,
 };
 use crate::lower::{Role, Root, Saturated};
 
@@ -29,6 +29,8 @@ struct Rebuilder<'a> {
     inserted: SecondaryMap<InstId, SmallVec<[InstId; 2]>>,
     /// The loads, calls, allocas and PHIs that stay.
     kept: EntitySet<InstId>,
+    /// The stores that go.
+    dropped: EntitySet<InstId>,
 }
 
 pub fn rebuild(
@@ -49,6 +51,7 @@ pub fn rebuild(
         new: old.clone(),
         values: filled_map(terms.terms.len(), SmallVec::new()),
         inserted: filled_map(old.insts.len(), SmallVec::new()),
+        dropped: EntitySet::new(),
         kept: EntitySet::with_capacity(old.insts.len()),
     };
     terms.terms.iter().for_each(|(id, term)| rebuilder.define(id, term));
@@ -71,6 +74,9 @@ impl Rebuilder<'_> {
             Head::Constant(constant) | Head::Undef(constant, _) => smallvec![constant.into()],
             Head::Argument(index) => smallvec![Value::Argument(index)],
             Head::Fixed(inst) | Head::Stripped(inst) => smallvec![self.keep(inst, term)],
+            Head::Load { at, align_log2, is_alike } => {
+                smallvec![self.add_load(term, at, 1 << align_log2, is_alike)]
+            }
             Head::Phi(phi) => {
                 let phi = &self.saturated.graph.phis[phi];
                 // Metadata such as `!fpmath` is about the values of the original, which a twin does not have.
@@ -100,6 +106,36 @@ impl Rebuilder<'_> {
         }
         self.kept.insert(inst);
         inst.into()
+    }
+
+    fn add_load(&mut self, term: &Term, at: InstId, align: u64, is_alike: bool) -> Value {
+        let (address, old) = (self.value(term.args[0], self.slots.of(at)), &self.old[at]);
+        let load = Inst::new(
+            Kind::Load(Access { volatile: false, atomic: None, align: Some(align) }),
+            term.ty,
+            [address],
+        );
+        let metadata = if is_alike {
+            old.metadata_at_any_type().copied().collect()
+        } else {
+            old.attachment("dbg").into_iter().collect()
+        };
+        self.add_inst(Inst { name: old.name, metadata, ..load }, at).into()
+    }
+
+    /// Gives a store the value that was chosen for it, or drops it if memory is to stay as it was before.
+    fn connect_store(&mut self, store: InstId, term: &Term) {
+        if term.head != Head::Store(store) {
+            self.dropped.insert(store);
+            return;
+        }
+        let value = self.value(term.args[0], self.slots.of(store));
+        let is_retyped = self.new.type_of(value) != self.old.type_of(self.old[store].operands[0]);
+        self.new[store].operands[0] = value;
+        // An alignment that is not stated is that of the type.
+        if let (Kind::Store(access), true) = (&mut self.new[store].kind, is_retyped) {
+            access.align = Some(self.saturated.graph.accesses[&store].1);
+        }
     }
 
     fn add_inst(&mut self, inst: Inst, before: InstId) -> InstId {
@@ -184,6 +220,7 @@ impl Rebuilder<'_> {
     fn connect_root(&mut self, Root { inst, operand, .. }: Root, id: TermId) {
         let term = &self.terms.terms[id];
         let value = match term.head {
+            Head::Store(_) | Head::Memory(_) => return self.connect_store(inst, term),
             Head::Switch(cases) => {
                 let cases = self.saturated.graph.switch_cases[cases as usize].iter();
                 self.new[inst].operands[1..]
@@ -249,7 +286,7 @@ impl Rebuilder<'_> {
 
     fn stays(&self, inst: InstId) -> bool {
         match self.saturated.roles[inst] {
-            Role::Essential => true,
+            Role::Essential => !self.dropped.contains(inst),
             Role::Value => self.kept.contains(inst),
             Role::Serves(alloca) => self.kept.contains(alloca),
             Role::Idle => false,

@@ -4,6 +4,7 @@
 
 mod exhaustive;
 mod generate;
+mod growth;
 mod interpret;
 
 use std::ops::Range;
@@ -165,6 +166,40 @@ fn functions_with_memory_are_refined() {
         let shares = check(Shape::Memory { big_endian }, &ways, has_fewer_reads);
         assert!(shares.iter().all(|&share| share > 0.2), "too few lost a load: {shares:?}");
     }
+}
+
+#[test]
+fn what_branches_say_is_used_rightly() {
+    let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
+    let shares =
+        check(Shape::Branches, &[with_model("size"), with_model("x86-64"), random], has_other_length);
+    assert!(shares.iter().all(|&changed| changed > 0.4), "too few changed: {shares:?}");
+}
+
+/// The built-in rules leave most of this to code in Rust, which would get there first.
+#[test]
+fn rules_about_loads_and_stores_are_applied_rightly() {
+    let mut rules = crate::RuleSet::empty();
+    let text = "format 2
+        rule reload: (load:any(T) p (store v:T p m)) => v
+        rule put-back: (store (load p m) p m) => m
+        rule again: (store v p n@(store v p m)) => n
+        rule low-byte: (trunc:scalar(8) (load:scalar(16) p m)) => (load p m) if not big_endian";
+    rules.add_unproved(Source::new("accesses.rules", text)).unwrap();
+    let ways = [Extractor::Greedy, Extractor::Random].map(|extractor| {
+        (
+            format!("{extractor:?} extraction"),
+            Options { rules: rules.clone(), extractor, ..Options::default() },
+        )
+    });
+    let has_fewer_stores = |old: &Function, new: &Function| {
+        let stores = |function: &Function| {
+            function.code().filter(|&(_, inst)| matches!(function[inst].kind, Kind::Store(_))).count()
+        };
+        stores(new) < stores(old)
+    };
+    let shares = check(Shape::Memory { big_endian: false }, &ways, has_fewer_stores);
+    assert!(shares.iter().all(|&share| share > 0.03), "too few lost a store: {shares:?}");
 }
 
 /// A declaration that lies makes the optimizer overlook an effect, as a fault in its model of effects would.

@@ -53,7 +53,10 @@ impl Loader<'_> {
         let mut loaded = Loaded::default();
         for path in rule_files(path)? {
             match Contents::read(&path)? {
-                Contents::Rules(file) if self.unchecked => rules.insert(file)?,
+                Contents::Rules(file) if self.unchecked => {
+                    loaded.warnings.extend_from_slice(&file.idle);
+                    rules.insert(file)?;
+                }
                 Contents::Rules(file) => rules.insert(check(file, self.assume_noundef)?)?,
                 Contents::Pairs(pairs) => {
                     let solver = SolverCommand::find(self.solver);
@@ -130,13 +133,17 @@ pub fn refusal(place: &str, name: &str, found: &Counterexample) -> String {
     format!("{place}: `{name}` is wrong; {found}\n{ESCAPE}")
 }
 
-/// Refuses the first rule for which trying inputs finds a counterexample.
+/// Refuses the first rule that can never fire, or for which trying inputs finds a counterexample.
 fn check(file: RuleFile, assume_noundef: bool) -> anyhow::Result<RuleFile> {
-    if let Some((rule, origin)) = file.memory_rules.first() {
-        bail!("{origin}: `{}` is about memory, so it cannot be checked\n{ESCAPE}", rule.name);
+    if let Some(idle) = file.idle.first() {
+        bail!("{idle}\n{ESCAPE}");
     }
     let test = |rule: &Rule| if assume_noundef { test_rule(&with_noundef(rule)) } else { test_rule(rule) };
-    match file.rules.par_iter().find_map_first(|(rule, origin)| Some((rule, origin, test(rule)?))) {
+    match file
+        .rules
+        .par_iter()
+        .find_map_first(|(rule, origin)| Some((rule, origin, test(&rule.as_proved())?)))
+    {
         Some((rule, origin, Judgement::Refuted(found))) => {
             bail!(refusal(&origin.to_string(), rule.name.as_str(), &found))
         }

@@ -10,13 +10,11 @@ use super::load::{Contents, rule_files};
 use super::pairs::Pair;
 use super::proof::{Status, Verdict, prove_rule};
 use super::solver::SolverCommand;
-use crate::ir::Symbol;
 use crate::rules::{Origin, Rule, RuleSet};
 
 pub enum Subject {
     Rule(Rule, Origin),
     Pair(Box<Pair>),
-    Memory(Symbol, Origin),
     /// A rule that is written in Rust.
     Native(&'static str),
 }
@@ -40,15 +38,16 @@ impl Subject {
     }
 
     fn all_of(set: &RuleSet) -> Vec<Self> {
-        let rules = set.rules().iter().map(|rule| Self::Rule(rule.clone(), set.origin(rule.name).clone()));
-        let memory =
-            set.memory_rules().iter().map(|rule| Self::Memory(rule.name, set.origin(rule.name).clone()));
-        rules.chain(memory).chain(set.native_rules().iter().map(|(name, _)| Self::Native(name))).collect()
+        let rules = set
+            .rules()
+            .iter()
+            .map(|rule| Self::Rule(rule.as_proved().into_owned(), set.origin(rule.name).clone()));
+        rules.chain(set.native_rules().iter().map(|(name, _)| Self::Native(name))).collect()
     }
 
     pub fn name(&self) -> &str {
         match self {
-            Self::Rule(Rule { name, .. }, _) | Self::Memory(name, _) => name.as_str(),
+            Self::Rule(Rule { name, .. }, _) => name.as_str(),
             Self::Pair(pair) => &pair.name,
             Self::Native(name) => name,
         }
@@ -56,7 +55,7 @@ impl Subject {
 
     pub fn place(&self) -> String {
         match self {
-            Self::Rule(_, origin) | Self::Memory(_, origin) => origin.to_string(),
+            Self::Rule(_, origin) => origin.to_string(),
             Self::Pair(pair) => pair.place(),
             Self::Native(_) => "built in".into(),
         }
@@ -79,7 +78,6 @@ impl Subject {
             Self::Rule(rule, _) if assume_noundef => prove_rule(&with_noundef(rule), checker),
             Self::Rule(rule, _) => prove_rule(rule, checker),
             Self::Pair(pair) => pair.prove(checker),
-            Self::Memory(..) => unmodelled("not proved: it is about memory, which the solver does not model"),
             Self::Native(_) => unmodelled("not proved: it is written in Rust"),
         }
         .with_context(|| format!("cannot prove {}", self.name()))

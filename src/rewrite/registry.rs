@@ -6,9 +6,9 @@ use std::time::Instant;
 use super::native::NATIVE_REWRITES;
 use super::patterns::{PatternIndex, PatternRewrite, pattern_depth};
 use super::{Event, Rewrite, Site};
-use crate::egraph::{Head, Node};
+use crate::egraph::{Graph, Head, Node};
 use crate::ir::{Op, Symbol};
-use crate::rules::{Native, RuleSet};
+use crate::rules::{Native, Operator, Rule, RuleSet};
 use crate::synthesis::resubstitute::Memo;
 
 /// A rewrite in Rust does not say how deep it looks. It is tried again after a change this far below a node.
@@ -23,8 +23,6 @@ bitflags::bitflags! {
         const PHI = 1 << 2;
         const SWITCH = 1 << 3;
         const BRANCH = 1 << 4;
-        /// An address that is read through, and may move to the source of a copy.
-        const READ = 1 << 5;
         const LOAD = 1 << 6;
         /// An operation that gives a vector, or takes one.
         const ON_VECTORS = 1 << 7;
@@ -42,7 +40,6 @@ impl Roots {
             Head::Fixed(_) => Self::LOAD,
             Head::Switch(_) => Self::SWITCH,
             Head::Branch { .. } => Self::BRANCH,
-            Head::Read | Head::Relocated => Self::READ,
             _ => Self::empty(),
         }
     }
@@ -83,6 +80,9 @@ pub struct Registry<'a> {
     natives: Vec<bool>,
     pub(super) searches: Memo,
     spells_every_gep: bool,
+    forwards_copies: bool,
+    /// Whether some pattern has a store below its root.
+    looks_past_stores: bool,
 }
 
 impl<'a> Registry<'a> {
@@ -98,11 +98,15 @@ impl<'a> Registry<'a> {
             natives: Native::ALL.iter().map(is_in_force).collect(),
             searches: Memo::default(),
             spells_every_gep: rules.needs(Native::GepOffsets),
+            forwards_copies: rules.directed_rules().any(Rule::is_forwarding),
+            looks_past_stores: rules.directed_rules().any(|rule| {
+                let is_store = |id| rule.terms[id].operator() == Some(Operator::Store);
+                rule.terms.keys().any(|id| id < rule.pattern && is_store(id))
+            }),
         };
         for rule in rules.directed_rules() {
             registry.rewrites.push((rule.name.as_str(), Box::new(PatternRewrite::new(rule))));
         }
-        rules.memory_rules().iter().for_each(|rule| registry.add(Roots::READ, Visits::First, rule));
         for rewrite in NATIVE_REWRITES.iter().filter(|rewrite| is_in_force(&rewrite.native)) {
             registry.add(rewrite.roots, rewrite.visits, rewrite);
         }
@@ -143,7 +147,12 @@ impl<'a> Registry<'a> {
 
     /// Whether some rule can move a read from a copy to its source.
     pub fn forwards_copies(&self) -> bool {
-        self.without_pattern.iter().any(|trigger| trigger.roots.contains(Roots::READ))
+        self.forwards_copies
+    }
+
+    /// Whether some pattern may match this store, or a load or store after it.
+    pub fn looks_at_store(&self, graph: &Graph, store: &Node) -> bool {
+        self.looks_past_stores || self.patterns.at_access(graph, store).next().is_some()
     }
 
     /// Appends the rewrites that may apply at `site`, in the order in which they are to be tried.

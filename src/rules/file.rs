@@ -6,11 +6,11 @@ use std::sync::{Arc, LazyLock};
 use super::Rule;
 use super::elaborate::elaborate;
 use super::family::for_each_instance;
-use super::memory::{self, MemoryRule};
+use super::legacy;
 use super::parse::parse;
 use super::scope::{Macros, Scope};
 use super::syntax::{Checked, File, Format, Span};
-use crate::ir::{Flags, FloatPredicate};
+use crate::ir::{Flags, FloatPredicate, Symbol};
 use crate::source::{Diagnostic, Source};
 
 static PRELUDE: LazyLock<File> =
@@ -62,7 +62,8 @@ impl fmt::Display for Origin {
 #[derive(Default)]
 pub struct RuleFile {
     pub rules: Vec<(Rule, Origin)>,
-    pub memory_rules: Vec<(MemoryRule, Origin)>,
+    /// For each rule that can never fire, its place, its name and the reason.
+    pub idle: Vec<String>,
 }
 
 impl RuleFile {
@@ -80,7 +81,10 @@ impl RuleFile {
             for_each_instance(text, |name, substitution| {
                 let origin = Origin::new(source, text.whole.range());
                 if text.is_about_memory {
-                    file.memory_rules.push((memory::elaborate(name, text, substitution)?, origin));
+                    match legacy::translate(name, text, substitution)? {
+                        Ok(rule) => file.rules.push((rule, origin)),
+                        Err(cause) => file.note_idle(name, &origin, &cause),
+                    }
                 } else {
                     let read = |format| elaborate(name, text, format, &Scope::of_rule(&macros, substitution));
                     // A file that names no format may be older than format 2, and its rules keep their meaning.
@@ -88,11 +92,24 @@ impl RuleFile {
                         Some(format) => read(format),
                         None => read(Format::Integers).or_else(|_| read(Format::Typed)),
                     };
-                    file.rules.push((rule?, origin));
+                    let rule = rule?;
+                    rule.obstacle().inspect(|cause| file.note_idle(name, &origin, cause));
+                    file.rules.push((rule, origin));
                 }
                 Ok(())
             })?;
         }
         Ok(file)
     }
+
+    fn note_idle(&mut self, name: Symbol, origin: &Origin, cause: &str) {
+        self.idle.push(format!("{origin}: `{name}` can never fire: {cause}"));
+    }
+}
+
+/// The rule that `text` states in format 2, from its pattern on. It cannot use macros.
+pub(super) fn rule_from_text(name: Symbol, text: &str) -> Checked<Rule> {
+    let text = format!("rule generated: {text}");
+    let (syntax, macros) = (parse(&text)?, Macros::new(&[], None)?);
+    elaborate(name, &syntax.rules[0], Format::Typed, &Scope::of_rule(&macros, &[]))
 }

@@ -1,10 +1,12 @@
 //! Rewrite rules: reading them, checking their types, and the set in force.
 
+mod accesses;
 mod elaborate;
 mod family;
 mod file;
+mod forwarding;
 mod infer;
-mod memory;
+mod legacy;
 mod native;
 mod operator;
 mod parse;
@@ -19,7 +21,6 @@ mod validate;
 mod walk;
 
 pub use file::{Origin, RuleFile, is_reserved};
-pub use memory::{MemoryRule, Tree};
 pub use native::{NATIVE_RULES, Native};
 pub use operator::{is_width, literal_fits};
 pub use print::Printer;

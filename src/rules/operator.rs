@@ -1,11 +1,12 @@
 //! What the operators of rules are called, and at which types they exist.
 
-use super::Operator;
+use super::{AddressOp, Operator};
 use crate::ir::{Bits, CastOp, Element, Extent, Flags, FloatPredicate, IntOp, Op, Slot, Type};
 
 const PREDICATE: Slot = Slot(Element::Bits(FloatPredicate::WIDTH), Extent::Scalar);
 const COMPARED: Slot = Slot(Element::Float(0), Extent::Either(0));
 const ADDRESS: Slot = Slot(Element::Pointer(1), Extent::Scalar);
+const OTHER_ADDRESS: Slot = Slot(Element::Pointer(0), Extent::Scalar);
 const ACCESSED: Slot = Slot(Element::Any(0), Extent::Either(0));
 const MEMORY: Slot = Slot(Element::Memory, Extent::Scalar);
 const PAIR: Slot = Slot(Element::Overflow(0), Extent::Either(0));
@@ -18,6 +19,14 @@ impl From<IntOp> for Operator {
     }
 }
 
+impl AddressOp {
+    const ALL: [Self; 5] = [Self::Read, Self::Relocated, Self::Copy, Self::Gep, Self::Phi];
+
+    fn name(self) -> &'static str {
+        ["read", "relocated", "copy", "gep", "phi"][self as usize]
+    }
+}
+
 impl Operator {
     /// For `icmp` that is the one with `eq`, and for an aggregate the one with the first field.
     pub fn from_name(name: &str) -> Option<Self> {
@@ -25,6 +34,7 @@ impl Operator {
             "load" => Self::Load,
             "store" => Self::Store,
             "ptradd" => Self::Pure(Op::ptradd()),
+            _ if let Some(op) = AddressOp::ALL.into_iter().find(|op| op.name() == name) => Self::Address(op),
             _ => match Op::from_name(name)? {
                 Op::FCmp(_) => Self::FCmp,
                 Op::Gep(_) => return None,
@@ -40,6 +50,7 @@ impl Operator {
             Self::FCmp => "fcmp",
             Self::Load => "load",
             Self::Store => "store",
+            Self::Address(op) => op.name(),
         }
     }
 
@@ -48,7 +59,7 @@ impl Operator {
         match self {
             Self::Pure(op) => Some(op),
             Self::FCmp => Some(Op::FCmp(FloatPredicate::False)),
-            Self::Load | Self::Store => None,
+            Self::Load | Self::Store | Self::Address(_) => None,
         }
     }
 
@@ -66,6 +77,8 @@ impl Operator {
             Self::FCmp => (&[PREDICATE, COMPARED, COMPARED], FIELDS[1]),
             Self::Load => (&[ADDRESS, MEMORY], ACCESSED),
             Self::Store => (&[ACCESSED, ADDRESS, MEMORY], MEMORY),
+            Self::Address(AddressOp::Gep | AddressOp::Phi) => (&[ADDRESS], ADDRESS),
+            Self::Address(_) => (&[ADDRESS], OTHER_ADDRESS),
             Self::Pure(Op::ExtractValue(path)) => (&[PAIR], FIELDS[path[0] as usize]),
             Self::Pure(Op::InsertValue(path)) if path[0] == 0 => (&[PAIR, FIELDS[0]], PAIR),
             Self::Pure(Op::InsertValue(_)) => (&[PAIR, FIELDS[1]], PAIR),

@@ -153,6 +153,22 @@ pub enum Operator {
     Load,
     /// `(store value address memory)`, which gives the memory after it.
     Store,
+    Address(AddressOp),
+}
+
+/// The operations with which a rule moves a read from a constant copy to its source. Each takes one address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddressOp {
+    /// The address as the operand of an instruction that only reads through it.
+    Read,
+    /// An address at which a read gives the same, also after any offset.
+    Relocated,
+    /// An alloca that copies the constant memory at this address.
+    Copy,
+    /// A GEP with any indices. The n-th of the replacement has the indices of the n-th of the pattern.
+    Gep,
+    /// A PHI. Its operand stands for each of the incoming values in turn.
+    Phi,
 }
 
 /// All that a guard says of a vector, it says of each lane.
@@ -193,13 +209,20 @@ pub enum Hint {
     Unshared,
     /// `legal(x)`: the cost model has registers of its width.
     Legal,
+    /// `into_copy(p)`: it may point into an alloca that copies a constant.
+    IntoCopy,
+    /// `apart(p)`: it is not known to.
+    Apart,
 }
 
 impl Hint {
-    pub const ALL: [Self; 6] =
-        [Self::FromTrunc, Self::FromExtension, Self::Variable, Self::Original, Self::Unshared, Self::Legal];
+    pub const ALL: [Self; 8] = {
+        use Hint::*;
+        [FromTrunc, FromExtension, Variable, Original, Unshared, Legal, IntoCopy, Apart]
+    };
 
     pub fn name(self) -> &'static str {
-        ["from_trunc", "from_ext", "variable", "original", "unshared", "legal"][self as usize]
+        ["from_trunc", "from_ext", "variable", "original", "unshared", "legal", "into_copy", "apart"]
+            [self as usize]
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
-use super::{MemoryRule, NATIVE_RULES, Native, Origin, Rule, RuleFile};
+use super::{NATIVE_RULES, Native, Origin, Rule, RuleFile};
 use crate::ir::{IntOp, Op, Symbol};
 use crate::source::{Diagnostic, Source};
 
@@ -37,7 +37,6 @@ pub struct RuleSet(Arc<Contents>);
 #[derive(Clone, Debug, Default)]
 struct Contents {
     rules: Vec<Rule>,
-    memory_rules: Vec<MemoryRule>,
     native: Vec<(&'static str, &'static str)>,
     /// See [`RuleSet::needs`].
     needed: Vec<Native>,
@@ -64,7 +63,6 @@ impl RuleSet {
     /// The name of each rule.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let written = self.rules().iter().map(|rule| rule.name);
-        let written = written.chain(self.memory_rules().iter().map(|rule| rule.name));
         written.map(|name| name.as_str()).chain(self.0.native.iter().map(|(name, _)| *name))
     }
 
@@ -92,7 +90,6 @@ impl RuleSet {
     pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         let contents = Arc::make_mut(&mut self.0);
         contents.rules.retain(|rule| keep(rule.name.as_str()));
-        contents.memory_rules.retain(|rule| keep(rule.name.as_str()));
         contents.native.retain(|(name, _)| keep(name));
         contents.needed.retain(|native| keep(native.name()));
         contents.origins.retain(|name, _| keep(name.as_str()));
@@ -106,10 +103,6 @@ impl RuleSet {
             contents.note_needs(&rule);
             contents.rules.push(rule);
         }
-        for (rule, origin) in file.memory_rules {
-            contents.claim(rule.name, origin)?;
-            contents.memory_rules.push(rule);
-        }
         Ok(())
     }
 
@@ -121,10 +114,6 @@ impl RuleSet {
     /// The typed rules that were read from files.
     pub(crate) fn rules(&self) -> &[Rule] {
         &self.0.rules
-    }
-
-    pub(crate) fn memory_rules(&self) -> &[MemoryRule] {
-        &self.0.memory_rules
     }
 
     /// Whether the rule of this name in [`NATIVE_RULES`] is in force.

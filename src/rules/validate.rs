@@ -10,12 +10,13 @@ use crate::ir::{IntOp, Lanes, Op, Type};
 pub fn validate(rule: &Rule, places: &PrimaryMap<TermId, Span>) -> Checked<()> {
     let first_fault = || {
         let of_terms = rule.terms.iter().find_map(|(id, term)| Some((id, type_fault(rule, term)?)));
+        let of_terms = of_terms.or_else(|| super::forwarding::fault(rule));
         of_terms.or_else(|| guard_fault(rule)).or_else(|| flag_fault(rule)).or_else(|| side_fault(rule))
     };
     first_fault().map_or(Ok(()), |(term, cause)| places[term].mistake(cause))
 }
 
-type Fault = (TermId, String);
+pub(super) type Fault = (TermId, String);
 
 /// The type of the lanes of a term, if the rule leaves no choice.
 fn fixed(rule: &Rule, term: &Term) -> Option<Type> {

@@ -33,7 +33,7 @@ define i32 @from_an_aliased_argument(ptr readonly align 4 dereferenceable(16) %i
 define void @copied_on(ptr %out) {
   %copy = alloca [2 x i32], align 8, addrspace(5)
   call void @llvm.memcpy.p5.p4.i64(ptr addrspace(5) %copy, ptr addrspace(4) @small, i64 8, i1 false)
-  call void @llvm.memcpy.p0.p5.i64(ptr %out, ptr addrspace(5) align 8 %copy, i64 8, i1 false)
+  call void @llvm.memcpy.p0.p5.i64(ptr %out, ptr addrspace(5) align 8 %copy, i64 7, i1 false)
   ret void
 }
 

@@ -114,6 +114,8 @@ define i64 @object_size() {
 ; CHECK-NEXT: alloca
 ; CHECK-NEXT: call void @use
 ; CHECK-NEXT: stackrestore
+; CHECK-NEXT: alloca
+; CHECK-NEXT: call void @use
 ; CHECK-NEXT: ret
 declare void @use(ptr)
 define void @stack(i32 %n) {
@@ -122,6 +124,9 @@ define void @stack(i32 %n) {
   %needed = call ptr @llvm.stacksave.p0()
   %a = alloca i8, i32 %n
   call void @use(ptr %a)
+  call void @llvm.stackrestore.p0(ptr %needed)
+  %b = alloca i8, i32 %n
+  call void @use(ptr %b)
   call void @llvm.stackrestore.p0(ptr %needed)
   ret void
 }

@@ -29,9 +29,8 @@ fn every_built_in_rule_in_a_file_is_proved() {
     let listing = optimize("", &["--list-rules"]);
     assert_eq!(report.lines().count(), listing.lines().count() + 1);
     for (line, listed) in report.lines().zip(listing.lines()) {
-        let [name, place, text] = listed.split('\t').collect::<Vec<_>>()[..] else { panic!("{listed}") };
+        let [name, place, _] = listed.split('\t').collect::<Vec<_>>()[..] else { panic!("{listed}") };
         let verdict = match () {
-            () if text.starts_with("memory rule") => "not proved: it is about memory",
             () if place == "written in Rust" => "not proved: it is written in Rust",
             () => "proved ",
         };

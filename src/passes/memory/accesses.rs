@@ -22,9 +22,7 @@ pub(super) fn simplify(function: &mut Function, module: &Module, edits: &mut Edi
             edits.idle.insert(id);
         } else if let Some(size) = object_size(inst, function, module) {
             edits.replacements.insert(id, size.into());
-        } else if let Some(store) =
-            as_store(inst, module).or_else(|| without_cast(inst, function, module, &uses))
-        {
+        } else if let Some(store) = as_store(inst, function, module) {
             function[id] = store;
             edits.any_rewritten = true;
         } else if let Some((user, operand, pointer)) = without_null(id, function, &uses) {
@@ -65,40 +63,34 @@ fn object_size(inst: &Inst, function: &Function, module: &Module) -> Option<Cons
 
 /// A short fill with a constant, or a short copy of constant data, as a store of an integer.
 ///
-/// Other copies stay. An integer is poison as a whole if one of its bytes is, and it has no provenance.
-fn as_store(inst: &Inst, module: &Module) -> Option<Inst> {
+/// A copy of unknown bytes stays. An integer is poison as a whole if one of its bytes is, and it has no provenance.
+fn as_store(inst: &Inst, function: &Function, module: &Module) -> Option<Inst> {
     let transfer = inst.plain_transfer().filter(|_| !module.typed_pointers)?;
     let length = transfer.length.filter(|length| length.is_power_of_two() && *length <= MAX_STORE_SIZE)?;
     let ty = Type::int(8 * length as u32);
     let value = match transfer.source {
+        // The reads of an alloca can move to the source of its copy, and then the alloca goes as well.
+        Some(_) if may_be_alloca(transfer.destination, function) => return None,
         Some(source) => module.load_constant(source.as_constant()?, ty)?,
         None => Constant::repeating(inst.operands[1].as_int()?, ty)?,
     };
-    value.as_int()?;
+    value.as_int().map(|_| store_instead_of(inst, value.into(), module))
+}
+
+fn may_be_alloca(pointer: Value, function: &Function) -> bool {
+    let object = function.definition(function.object_of(pointer));
+    object.is_some_and(|inst| {
+        matches!(inst.kind, Kind::Alloca(_) | Kind::Pure(Op::Cast(CastOp::AddrSpaceCast)))
+    })
+}
+
+/// A store of `value` that does what a copy or a fill does.
+pub(super) fn store_instead_of(inst: &Inst, value: Value, module: &Module) -> Inst {
     let align = module.argument_attribute(inst, 0, "align").and_then(|align| align.parse().ok());
     let access = Access { volatile: false, atomic: None, align: align.or(Some(1)) };
     let kept = inst.metadata.iter().filter(|kept| matches!(kept.kind.as_str(), "dbg" | "DIAssignID"));
-    let store = Inst::new(Kind::Store(access), Type::void(), [value.into(), transfer.destination]);
-    Some(Inst { metadata: kept.copied().collect(), ..store })
-}
-
-/// A `bitcast` gives what a store and a load would, so a store of its result can store its operand.
-fn without_cast(
-    store: &Inst,
-    function: &Function,
-    module: &Module,
-    uses: &SecondaryMap<InstId, u32>,
-) -> Option<Inst> {
-    let Kind::Store(access) = store.kind else { return None };
-    let cast = &function[store.operands[0].as_inst().filter(|&cast| uses[cast] == 1)?];
-    (cast.kind == Kind::Pure(Op::Cast(CastOp::BitCast)) && access.is_plain() && !module.typed_pointers)
-        .then_some(())?;
-    (cast.ty.has_whole_bytes() && function.type_of(cast.operands[0]).has_whole_bytes()).then_some(())?;
-    let mut store = store.clone();
-    store.kind =
-        Kind::Store(Access { align: Some(access.align.or(module.alignment_of(cast.ty))?), ..access });
-    store.operands[0] = cast.operands[0];
-    Some(store)
+    let store = Inst::new(Kind::Store(access), Type::void(), [value, inst.operands[0]]);
+    Inst { metadata: kept.copied().collect(), ..store }
 }
 
 /// An access through `select %c, %p, null`, or through GEPs on that, is defined only if it is through `%p`.
@@ -121,8 +113,9 @@ fn without_null(
     None
 }
 
-/// A `llvm.stackrestore` has nothing to free if the stack has not moved since its `llvm.stacksave`, and a save
-/// that nothing restores has no purpose.
+/// A `llvm.stackrestore` has nothing to free if the stack has not moved since its `llvm.stacksave`, and need not
+/// free it if the next restore or a `ret` comes before any use of the stack. A save that nothing restores has no
+/// purpose.
 pub(super) fn drop_stack_restores(function: &mut Function, _: &Module, edits: &mut Edits) {
     let calls = |inst: &Inst, name| {
         matches!(inst.kind, Kind::Call(_)) && inst.intrinsic().is_some_and(|own| own.starts_with(name))
@@ -135,18 +128,24 @@ pub(super) fn drop_stack_restores(function: &mut Function, _: &Module, edits: &m
     let uses = function.use_counts();
     edits.idle.extend(saves.into_iter().filter(|&save| uses[save] == 0));
     for &block in &function.layout {
-        // The save that holds the present stack pointer.
-        let mut current = None;
+        // The save that holds the present stack pointer, and the restore that has brought it there.
+        let (mut current, mut last_restore) = (None, None);
         for &id in &function[block].insts {
             let inst = &function[id];
             if calls(inst, "stacksave") {
-                current = Some(Value::Inst(id));
+                (current, last_restore) = (Some(Value::Inst(id)), None);
             } else if calls(inst, "stackrestore") && !inst.is_must_tail() {
                 let restored = inst.arguments().first().copied();
-                edits.idle.extend((restored.is_some() && restored == current).then_some(id));
+                if restored.is_some() && restored == current {
+                    edits.idle.insert(id);
+                } else {
+                    edits.idle.extend(last_restore.replace(id));
+                }
                 current = restored;
+            } else if inst.kind == Kind::Ret {
+                edits.idle.extend(last_restore);
             } else if inst.call().is_some() || matches!(inst.kind, Kind::Alloca(_)) {
-                current = None;
+                (current, last_restore) = (None, None);
             }
         }
     }

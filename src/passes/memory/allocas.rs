@@ -1,6 +1,6 @@
 //! Allocas whose address never leaves the function.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Edits;
 use crate::ir::{
@@ -36,6 +36,27 @@ pub(super) fn decide_compares(function: &mut Function, module: &Module, edits: &
 fn is_pointer_compare(function: &Function, inst: InstId) -> bool {
     matches!(function[inst].int_op(), Some(IntOp::ICmp(_)))
         && function.type_of(function[inst].operands[0]).address_space().is_some()
+}
+
+/// A lifetime in which nothing happens needs no markers. Without them the alloca is as alive as it was before,
+/// which is no less than after them.
+pub(super) fn drop_empty_lifetimes(function: &mut Function, _: &Module, edits: &mut Edits) {
+    // A sanitizer takes the end of a lifetime as the order to guard the memory.
+    if function.attributes.iter().any(|attribute| attribute.name.starts_with("sanitize_")) {
+        return;
+    }
+    let mut started = FxHashMap::default();
+    for (_, id) in function.code() {
+        let inst = &function[id];
+        match inst.intrinsic().filter(|_| matches!(inst.kind, Kind::Call(_)) && !inst.is_must_tail()) {
+            Some(name) if name.starts_with("lifetime.start") => _ = started.insert(inst.arguments(), id),
+            Some(name) if name.starts_with("lifetime.end") => {
+                edits.idle.extend(started.remove(inst.arguments()).into_iter().flat_map(|start| [start, id]));
+            }
+            _ if started.is_empty() || matches!(inst.kind, Kind::Pure(_)) => {}
+            _ => started = FxHashMap::default(),
+        }
+    }
 }
 
 /// A load from an alloca that nothing writes gives `undef`.

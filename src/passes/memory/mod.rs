@@ -30,7 +30,7 @@ struct Edits {
 
 type Rule = fn(&mut Function, &Module, &mut Edits);
 
-const RULES: [(Native, Rule); 8] = [
+const RULES: &[(Native, Rule)] = &[
     (Native::PointerUses, pointer_uses::simplify),
     (Native::SimpleAccesses, accesses::simplify),
     (Native::SimpleAccesses, accesses::drop_stack_restores),
@@ -38,6 +38,7 @@ const RULES: [(Native, Rule); 8] = [
     (Native::DeadStores, stores::drop_overwritten),
     (Native::PrivateAllocas, allocas::decide_compares),
     (Native::PrivateAllocas, allocas::read_unwritten),
+    (Native::UnreadAllocas, allocas::drop_empty_lifetimes),
     (Native::UnreadAllocas, allocas::drop_unread),
 ];
 

@@ -1,8 +1,10 @@
 //! A PHI of loads becomes one load from a PHI of their addresses.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Access, BlockId, Effects, Function, Inst, InstId, Kind, Module, Storage, Value};
+use crate::passes::dead_code::remove_unneeded;
 
 /// How far from the end of its block a load may be.
 const MAX_DISTANCE: usize = 32;
@@ -17,26 +19,36 @@ pub fn sink_loads(function: &mut Function, module: &Module) -> bool {
         return false;
     }
     let (uses, mut sunk) = (function.use_counts(), EntitySet::<InstId>::new());
-    for (block, phi) in phis {
-        let Some((addresses, load)) = merged_load(block, phi, function, module, &uses) else { continue };
+    let mut blocks: Vec<_> = phis.iter().map(|&(block, _)| block).collect();
+    blocks.dedup();
+    blocks.retain(|&block| !function[block].insts.iter().any(|&inst| function[inst].is_exception_pad()));
+    let (mut is_phi, mut new_phis) = (EntitySet::<InstId>::new(), FxHashMap::default());
+    is_phi.extend(blocks.iter().flat_map(|&block| function.phis(block)));
+    for (_, phi) in phis.into_iter().filter(|&(_, phi)| is_phi.contains(phi)) {
+        let Some((addresses, load)) = merged_load(phi, function, module, &uses) else { continue };
         sunk.extend(function[phi].operands.iter().filter_map(|load| load.as_inst()));
-        let addresses = function.insts.push(addresses);
+        let is_one_address = addresses.operands.iter().all(|&address| address == addresses.operands[0]);
+        let merged = (!is_one_address).then(|| function.insts.push(addresses.clone()));
         // The load takes over the identity of the PHI, and with that its users.
-        function[phi] = Inst { operands: [addresses.into()].into_iter().collect(), ..load };
-        let mut insts = std::mem::take(&mut function[block].insts);
-        insts.iter_mut().filter(|inst| **inst == phi).for_each(|inst| *inst = addresses);
-        insts.insert(insts.iter().take_while(|&&inst| function[inst].is_phi()).count(), phi);
-        function[block].insts = insts;
+        let address = merged.map_or(addresses.operands[0], Value::Inst);
+        function[phi] = Inst { operands: [address].into_iter().collect(), ..load };
+        new_phis.extend(merged.map(|merged| (phi, merged)));
     }
-    for &block in &function.layout {
-        function.blocks[block].insts.retain(|&inst| !sunk.contains(inst));
+    for block in blocks {
+        let old = std::mem::take(&mut function[block].insts);
+        let (head, rest) = old.split_at(old.iter().take_while(|&&inst| is_phi.contains(inst)).count());
+        let phis = head
+            .iter()
+            .filter_map(|inst| if function[*inst].is_phi() { Some(inst) } else { new_phis.get(inst) });
+        let loads = head.iter().filter(|&&inst| !function[inst].is_phi());
+        function[block].insts = phis.chain(loads).chain(rest).copied().collect();
     }
+    remove_unneeded(function, module, |_, inst| sunk.contains(inst));
     !sunk.is_empty()
 }
 
 /// The PHI of the addresses, and the load without its operand.
 fn merged_load(
-    block: BlockId,
     phi: InstId,
     function: &Function,
     module: &Module,
@@ -45,12 +57,6 @@ fn merged_load(
     let phi = Some(&function[phi]).filter(|phi| phi.operands.len() > 1)?;
     let first = function.definition(phi.operands[0])?;
     let ty = function.type_of(first.operands[0]);
-    (!function[block]
-        .insts
-        .iter()
-        .find(|&&inst| !function[inst].is_phi())
-        .is_some_and(|&inst| function[inst].is_exception_pad()))
-    .then_some(())?;
     let (mut align, mut metadata, mut incoming) = (u64::MAX, first.metadata.clone(), Vec::new());
     for (value, from) in phi.incoming() {
         let id = value

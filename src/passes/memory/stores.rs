@@ -1,10 +1,18 @@
 //! Writes that change nothing, or nothing that is read. Both are sought within a block.
 
 use super::Edits;
+use super::accesses::store_instead_of;
 use crate::ir::{Effects, Function, Inst, Kind, Location, Module, Storage, Value};
 
 /// The locations that a walk through a block keeps in mind. It forgets the oldest first.
 const MAX_LOCATIONS: usize = 16;
+
+/// A value that was loaded from a location or stored there, with no write to it since.
+struct Content {
+    location: Location<Value>,
+    value: Value,
+    is_stored: bool,
+}
 
 fn remember<T>(list: &mut Vec<T>, item: T) {
     list.drain(..list.len().saturating_sub(MAX_LOCATIONS - 1));
@@ -33,28 +41,36 @@ fn may_write(inst: &Inst) -> bool {
     matches!(inst.kind, Kind::Store(_)) || inst.plain_transfer().is_some()
 }
 
-/// A store of the value that was just loaded from its address, or stored there.
+/// Drops a store of the value that was just loaded from its address, or stored there. A copy of a value that was
+/// just stored becomes a store of it.
 pub(super) fn drop_redundant(function: &mut Function, module: &Module, edits: &mut Edits) {
-    let mut contents: Vec<(Location<Value>, Value)> = Vec::new();
+    let mut contents: Vec<Content> = Vec::new();
+    let mut stores = Vec::new();
     for &block in &function.layout {
         let insts = &function[block].insts;
-        let end = insts.iter().rposition(|&inst| matches!(function[inst].kind, Kind::Store(_)));
+        let end = insts.iter().rposition(|&inst| may_write(&function[inst]));
         contents.clear();
         for &id in &insts[..end.map_or(0, |last| last + 1)] {
             let inst = &function[id];
             match (accessed(inst, function, module), &inst.kind) {
-                (Some([Some(read), None]), _) => remember(&mut contents, (read, id.into())),
-                (Some([_, Some(written)]), kind) => {
-                    let stored = matches!(kind, Kind::Store(_)).then(|| inst.operands[0]);
-                    let is_there = |(known, value): &(Location<Value>, Value)| {
-                        Some(*value) == stored && known.position_of(&written) == Some(0)
+                (Some([Some(read), None]), _) => {
+                    remember(&mut contents, Content { location: read, value: id.into(), is_stored: false });
+                }
+                (Some([read, Some(written)]), kind) => {
+                    let copied = read.and_then(|read| copied_value(&contents, &read, function, module));
+                    let stored = if matches!(kind, Kind::Store(_)) { Some(inst.operands[0]) } else { copied };
+                    let is_there = |known: &Content| {
+                        Some(known.value) == stored && known.location.position_of(&written) == Some(0)
                     };
                     if contents.iter().any(is_there) {
                         edits.idle.insert(id);
                         continue;
                     }
-                    contents.retain(|(known, _)| known.is_apart_from(&written));
-                    stored.inspect(|&value| remember(&mut contents, (written, value)));
+                    stores.extend(copied.map(|value| (id, store_instead_of(inst, value, module))));
+                    contents.retain(|known| known.location.is_apart_from(&written));
+                    if let Some(value) = stored {
+                        remember(&mut contents, Content { location: written, value, is_stored: true });
+                    }
                 }
                 _ if contents.is_empty()
                     || !Effects::of(inst, module).writes.intersects(Storage::ADDRESSABLE) => {}
@@ -62,9 +78,30 @@ pub(super) fn drop_redundant(function: &mut Function, module: &Module, edits: &m
             }
         }
     }
+    edits.any_rewritten |= !stores.is_empty();
+    stores.into_iter().for_each(|(id, store)| function[id] = store);
+}
+
+/// The value that has exactly the bytes at `read`. A loaded one need not: it is all poison if one of them is.
+fn copied_value(
+    contents: &[Content],
+    read: &Location<Value>,
+    function: &Function,
+    module: &Module,
+) -> Option<Value> {
+    let is_exact = |known: &&Content| {
+        let ty = function.type_of(known.value);
+        let has_no_padding = ty.has_whole_bytes() || (ty.address_space().is_some() && ty.lanes().is_none());
+        known.is_stored
+            && has_no_padding
+            && known.location.size == read.size
+            && known.location.position_of(read).is_some()
+    };
+    contents.iter().find(is_exact).filter(|_| !module.typed_pointers).map(|known| known.value)
 }
 
 /// A write whose bytes are all written again, or whose alloca ends its life, before anything can read them.
+/// So is one that leads straight to `unreachable`.
 pub(super) fn drop_overwritten(function: &mut Function, module: &Module, edits: &mut Edits) {
     // Each is overwritten further on. One without a size is a whole object.
     let mut doomed: Vec<Location<Value>> = Vec::new();
@@ -72,8 +109,12 @@ pub(super) fn drop_overwritten(function: &mut Function, module: &Module, edits: 
         let insts = &function[block].insts;
         let start = insts.iter().position(|&inst| may_write(&function[inst])).unwrap_or(insts.len());
         doomed.clear();
+        // Whether `unreachable` is sure to follow, so that the run is undefined whatever memory holds.
+        let mut is_lost = false;
         for &id in insts[start..].iter().rev() {
             let inst = &function[id];
+            is_lost = inst.kind == Kind::Unreachable
+                || (is_lost && (may_be_skipped(inst) || !Effects::of(inst, module).is_essential));
             if let Some([read, written]) = accessed(inst, function, module) {
                 let is_doomed = |written: Location<Value>| {
                     doomed.iter().any(|later| match later.size {
@@ -81,7 +122,7 @@ pub(super) fn drop_overwritten(function: &mut Function, module: &Module, edits: 
                         None => later.base == written.object,
                     })
                 };
-                if written.is_some_and(is_doomed) {
+                if written.is_some_and(|written| is_lost || is_doomed(written)) {
                     edits.idle.insert(id);
                     continue;
                 }
@@ -100,6 +141,10 @@ pub(super) fn drop_overwritten(function: &mut Function, module: &Module, edits: 
             }
         }
     }
+}
+
+fn may_be_skipped(inst: &Inst) -> bool {
+    inst.plain_address().is_some() || inst.plain_transfer().is_some() || inst.intrinsic() == Some("assume")
 }
 
 /// Older releases give the marker a size as well, which may leave a part of the alloca alive.

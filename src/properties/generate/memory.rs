@@ -4,7 +4,7 @@
 //! [`OBJECT_SIZE`] bytes, and the steps of a GEP are small, so that they are seldom out of bounds.
 
 use super::Generator;
-use crate::ir::Type;
+use crate::ir::{Lanes, Type};
 
 pub const OBJECT_SIZE: u64 = 32;
 
@@ -14,6 +14,7 @@ pub const DECLARATIONS: &str = r#"
 @second = global [32 x i8] zeroinitializer, align 8
 @text = constant [32 x i8] c"\01\02\03\04\80\81\FF\00\00\00\00\00abcdabcdefghijklmnop", align 8
 @words = constant [8 x i32] [i32 7, i32 -1, i32 7, i32 0, i32 65536, i32 7, i32 -256, i32 3], align 8
+@trailing = constant [32 x i8] c"\00\01\02\04\07\03\06\05\00\01\02\04\07\03\05\06\09\01\02\04\07\03\06\05abcdefgh", align 8
 @zeros = constant [32 x i8] zeroinitializer, align 8
 declare i8 @read.nothing(ptr captures(none)) nounwind willreturn memory(none)
 declare i8 @read.argument(ptr captures(none)) nounwind willreturn memory(argmem: read)
@@ -22,6 +23,7 @@ declare i8 @read.all(i8) nounwind willreturn memory(read)
 declare void @write.argument(ptr captures(none), i8) nounwind nosync willreturn memory(argmem: write)
 declare void @write.hidden(i32) nounwind willreturn memory(inaccessiblemem: write)
 declare void @llvm.set.rounding(i32) nounwind nosync willreturn memory(inaccessiblemem: readwrite)
+declare i64 @llvm.objectsize.i64.p0(ptr, i1, i1, i1) nounwind nosync willreturn memory(none)
 declare void @escape(ptr noundef)
 !0 = !{i8 0, i8 -56}
 "#;
@@ -48,6 +50,10 @@ impl Generator<'_> {
             self.definitions.pop();
             if self.one_in(4) {
                 self.effect(&format!("call void @llvm.lifetime.start.p0(ptr {alloca})"));
+                if self.one_in(3) {
+                    self.effect(&format!("call void @llvm.lifetime.end.p0(ptr {alloca})"));
+                    self.effect(&format!("call void @llvm.lifetime.start.p0(ptr {alloca})"));
+                }
                 self.marked.push(alloca.clone());
             }
             match self.rng.u8(..16) {
@@ -139,7 +145,7 @@ impl Generator<'_> {
     pub(super) fn memory_operation(&mut self) {
         // The padding of an `i1` is unspecified, so a run that reads it as a part of something else shows nothing.
         let ty = if self.one_in(32) { Type::bool() } else { self.pick(&self.types.clone()) };
-        match self.rng.u8(..38) {
+        match self.rng.u8(..46) {
             0..=7 => {
                 let address = self.readable();
                 let value = self.load(ty, &address);
@@ -159,7 +165,11 @@ impl Generator<'_> {
                 let ty = self.pick(&[ptr(), ptr(), Type::int(64)]);
                 self.load(ty, &address);
             }
-            26 => self.join_neighbours(),
+            26 | 32 => self.join_neighbours(),
+            33 | 34 => self.look_up(),
+            35 | 36 => self.access_as_lanes(),
+            37 => self.copy_what_was_stored(ty),
+            38 => self.rare_operation(ty),
             27..=31 => self.access_twice(ty),
             _ => self.pointer_operation(),
         }
@@ -249,23 +259,113 @@ impl Generator<'_> {
         }
     }
 
-    /// Two neighbouring loads as the halves of one value, in either order and at times with a write between.
+    /// Neighbouring loads as the parts of one value, in either order and at times with a write between.
     fn join_neighbours(&mut self) {
-        let (half, base) = (self.pick(&[8, 16]), self.pointer());
-        let (narrow, wide) = (Type::int(half), Type::int(2 * half));
-        let next = self.emit(ptr(), &format!("getelementptr i8, ptr {base}, i64 {}", half / 8));
-        let mut addresses = [base, next];
-        self.rng.shuffle(&mut addresses);
-        let [low, high] = addresses.map(|address| {
-            if self.one_in(4) {
+        let (part, count, base) = (self.pick(&[8, 8, 16]), self.pick(&[2, 2, 3, 4]), self.pointer());
+        let (narrow, wide) = (Type::int(part), Type::int(self.pick(&[part * count, 64])));
+        let (start, is_reversed) = (self.rng.u32(..2), self.rng.bool());
+        let mut indices = Vec::from_iter(0..count);
+        if self.one_in(3) {
+            self.rng.shuffle(&mut indices);
+        }
+        let mut whole = "0".to_owned();
+        for index in indices {
+            if self.one_in(10) {
                 self.transfer();
             }
-            let part = self.load(narrow, &address);
-            self.emit(wide, &format!("zext {narrow} {part} to {wide}"))
-        });
-        let high = self.emit(wide, &format!("shl {wide} {high}, {half}"));
-        let whole = self.emit(wide, &format!("or {wide} {low}, {high}"));
+            let offset = (start + index + u32::from(self.one_in(16))) * part / 8;
+            let address = self.emit(ptr(), &format!("getelementptr i8, ptr {base}, i64 {offset}"));
+            self.visible.pop();
+            let value = self.load(narrow, &address);
+            let value = self.emit(wide, &format!("zext {narrow} {value} to {wide}"));
+            let shift = part * if is_reversed { count - 1 - index } else { index };
+            let value = self.emit(wide, &format!("shl {wide} {value}, {shift}"));
+            whole = self.emit(wide, &format!("or {wide} {whole}, {value}"));
+        }
         self.pending.push((wide, whole));
+    }
+
+    /// A test of an entry of a constant table, or a count of trailing zeros by a table that may be wrong.
+    fn look_up(&mut self) {
+        let (byte, flags) = (Type::int(8), self.pick(&["", "inbounds "]));
+        let value = self.variable(byte);
+        if self.one_in(4) {
+            let negated = self.emit(byte, &format!("sub i8 0, {value}"));
+            let mut hash = self.emit(byte, &format!("and i8 {value}, {negated}"));
+            for (op, constant) in [("mul", 23), ("lshr", 5), ("add", self.pick(&[0, 0, 8, 16]))] {
+                hash = self.emit(byte, &format!("{op} i8 {hash}, {constant}"));
+            }
+            let address = self.emit(ptr(), &format!("getelementptr {flags}i8, ptr @trailing, i8 {hash}"));
+            self.visible.pop();
+            let count = self.load(byte, &address);
+            return self.pending.push((byte, count));
+        }
+        let (ty, table) = (self.pick(&[byte, Type::int(32)]), self.pick(&CONSTANTS));
+        let mask = self.pick(&[3, 7, 7, 31, -1]);
+        let index = self.emit(byte, &format!("and i8 {value}, {mask}"));
+        let start = format!("getelementptr ({ty}, ptr {table}, i64 {})", self.rng.u8(..3));
+        let address = self.emit(ptr(), &format!("getelementptr {flags}{ty}, ptr {start}, i8 {index}"));
+        self.visible.pop();
+        let mut entry = self.load(ty, &address);
+        if self.one_in(3) {
+            entry = self.emit(ty, &format!("and {ty} {entry}, 3"));
+        }
+        let (predicate, bound) = (self.pick(&["eq", "ne", "ult", "sgt"]), self.pick(&[0, 2, 3, 7, 97]));
+        let test = self.emit(Type::bool(), &format!("icmp {predicate} {ty} {entry}, {bound}"));
+        self.pending.push((Type::bool(), test));
+    }
+
+    /// An integer that is loaded or stored as two lanes.
+    fn access_as_lanes(&mut self) {
+        let (half, address) = (self.pick(&[8, 16]), self.writable());
+        let (whole, lanes) =
+            (Type::int(2 * half), Type::int(half).with_lanes(Some(Lanes { count: 2, scalable: false })));
+        if self.rng.bool() {
+            let value = self.variable(whole);
+            let cast = self.emit(lanes, &format!("bitcast {whole} {value} to {lanes}"));
+            self.visible.pop();
+            return self.store(lanes, &cast, &address);
+        }
+        let value = self.load(lanes, &address);
+        self.visible.pop();
+        if self.one_in(3) {
+            self.writing_call();
+        }
+        let cast = self.emit(whole, &format!("bitcast {lanes} {value} to {whole}"));
+        self.pending.push((whole, cast));
+    }
+
+    fn copy_what_was_stored(&mut self, ty: Type) {
+        let (value, from, to) = (self.operand(ty), self.writable(), self.writable());
+        self.store(ty, &value, &from);
+        let length = if self.one_in(4) { 2 } else { ty.int_width().unwrap_or(1).div_ceil(8) };
+        self.copy("memmove", &to, &from, length.into());
+    }
+
+    /// The size of an object, or a load through a pointer that may be null.
+    fn rare_operation(&mut self, ty: Type) {
+        let address = self.readable();
+        let result = if self.rng.bool() {
+            let call =
+                format!("call i64 @llvm.objectsize.i64.p0(ptr {address}, i1 false, i1 false, i1 false)");
+            (Type::int(64), self.emit(Type::int(64), &call))
+        } else {
+            let condition = self.variable(Type::bool());
+            let address = self.emit(ptr(), &format!("select i1 {condition}, ptr {address}, ptr null"));
+            self.visible.pop();
+            (ty, self.load(ty, &address))
+        };
+        self.pending.push(result);
+    }
+
+    /// The value that a block gives to a PHI of loads, at times with a write after it.
+    pub(super) fn last_load(&mut self, ty: Type) -> String {
+        let address = self.readable();
+        let value = self.load(ty, &address);
+        if self.one_in(6) {
+            self.writing_call();
+        }
+        value
     }
 
     fn pointer_operation(&mut self) {

@@ -1,5 +1,6 @@
 //! Random functions, as text.
 
+mod branches;
 mod floats;
 mod integers;
 mod lanes;
@@ -27,6 +28,8 @@ pub enum Shape {
     Lanes { big_endian: bool },
     /// Many blocks around switches, whose PHIs mostly take constants and selects of them.
     StateMachine,
+    /// A branch on two narrow values, operations on them in its arms, and a test of the PHI at which those meet.
+    Branches,
     /// A few blocks of loads, stores, copies and calls, with some arithmetic between them.
     Memory { big_endian: bool },
     /// A few blocks that compute, compare and cast addresses.
@@ -68,6 +71,9 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
 }
 
 fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> String {
+    if shape == Shape::Branches {
+        return branches::function(seed, declarations);
+    }
     let mut rng = Rng::with_seed(seed);
     let lanes = (matches!(shape, Shape::Arithmetic | Shape::Floats) && rng.u8(..6) == 0)
         .then_some(Lanes { count: 2, scalable: false });
@@ -296,12 +302,19 @@ impl Generator<'_> {
         let mut text = String::new();
         for (name, ty) in blocks[index].phis.clone() {
             let mut incoming = Vec::new();
+            let is_of_loads = self.has_memory() && ty.int_width().is_some() && self.one_in(3);
             for (from, block) in
                 blocks.iter_mut().enumerate().filter(|(_, block)| block.successors.contains(&index))
             {
                 self.visible = block.visible.clone();
                 let is_state = self.shape == Shape::StateMachine && ty == self.types[0];
-                let value = if is_state { self.state(2) } else { self.operand(ty) };
+                let value = if is_state {
+                    self.state(2)
+                } else if is_of_loads {
+                    self.last_load(ty)
+                } else {
+                    self.operand(ty)
+                };
                 block.code += &std::mem::take(&mut self.code);
                 let edges = block.successors.iter().filter(|&&to| to == index);
                 incoming.extend(edges.map(|_| format!("[ {value}, %b{from} ]")));

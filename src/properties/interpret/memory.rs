@@ -237,17 +237,22 @@ impl Run<'_> {
         } else if access.volatile {
             self.calls.push((Symbol::new("volatile"), operands.clone()));
         }
+        let ty = if inst.ty.is_void() { self.function.type_of(inst.operands[0]) } else { inst.ty };
+        let (element, step) = (ty.scalar(), Self::used_bits(ty).len() as u128);
+        let lanes = 0..ty.lanes().map_or(1, |lanes| lanes.count.into());
+        let addresses = lanes.map(|lane| address + Bits::new(POINTER_WIDTH, lane * step));
         if !inst.ty.is_void() {
-            let mut value = self.load(address, inst.ty)?;
+            let mut lanes: Lanes =
+                addresses.map(|address| self.load(address, element)).collect::<Result<_, _>>()?;
             if let Some(&[low, high]) = self.module.attached_integers(inst, "range") {
                 let [low, high] = [low, high].map(|bound| bound.as_int().expect("a bound is an integer"));
-                value.take_if(|values| {
+                lanes[0].take_if(|values| {
                     values.iter().any(|&value| (value - low).unsigned() >= (high - low).unsigned())
                 });
             }
-            return Ok(smallvec![value]);
+            return Ok(lanes);
         }
-        self.store(address, self.function.type_of(inst.operands[0]), &operands[0])?;
+        addresses.zip(&operands).try_for_each(|(address, lane)| self.store(address, element, lane))?;
         Ok(Lanes::new())
     }
 
@@ -310,6 +315,11 @@ impl Run<'_> {
             "llvm.launder.invariant.group" | "llvm.strip.invariant.group" => arguments[0].clone(),
             "see.nonnull" if pointer_parts(defined(&arguments[0])?).1 == 0 => return Err(End::Undefined),
             "read.argument" => self.load(defined(&arguments[0])?, Type::int(8))?,
+            "llvm.objectsize.i64" => self.settled(&arguments[0]).map(|pointer| {
+                let (start, address) = pointer_parts(pointer);
+                let left = address.checked_sub(start).map_or(0, |offset| OBJECT_SIZE.saturating_sub(offset));
+                smallvec![Bits::new(64, left.into())]
+            }),
             "read.hidden" => byte(self.memory.hidden),
             "read.all" => {
                 let (offset, mut sum) = (defined(&arguments[0])?.unsigned() as u64, byte(self.memory.hidden));

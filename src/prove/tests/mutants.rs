@@ -43,7 +43,11 @@ fn with_another_flag(rule: &Rule) -> Vec<Rule> {
 /// solver has to find a counterexample by itself, at the first width at which trying inputs finds one.
 fn most_are_refuted(mutate: fn(&Rule) -> Vec<Rule>) {
     let library = RuleSet::default();
-    let sample = library.rules().iter().step_by(library.rules().len().div_ceil(SAMPLE));
+    let sample = library
+        .rules()
+        .iter()
+        .filter(|rule| !rule.is_forwarding())
+        .step_by(library.rules().len().div_ceil(SAMPLE));
     let mutants: Vec<_> = sample.flat_map(mutate).collect();
     let count_refuted = |mutants: &[Rule]| {
         let mut checker = checker();

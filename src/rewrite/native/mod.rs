@@ -6,7 +6,6 @@ mod branches;
 mod demanded;
 pub mod fold;
 mod pointers;
-mod relocation;
 mod tables;
 pub mod twins;
 mod vectors;
@@ -77,6 +76,7 @@ pub const NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::PhiOperations, Roots::OPERATION, twins::move_into_phi),
     rule(Native::PhiOperations, Roots::INTEGER, twins::compare_on_edges),
     rule(Native::ConstantLoads, Roots::LOAD, tables::summarize),
+    rule(Native::ConstantLoads, Roots::OPERATION, tables::test_index),
     rule(Native::ConstantLoads, Roots::LOAD, tables::count_trailing_zeros),
     rule(Native::PhiCasts, Roots::PHI, twins::cast_after_phi),
     rule(Native::PhiOperations, Roots::PHI, twins::move_out_of_phi),

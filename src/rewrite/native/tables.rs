@@ -4,13 +4,15 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use crate::analysis::Facts;
-use crate::egraph::{Head, Node};
-use crate::ir::{Bits, Constant, ConstantKind, Flags, GlobalKind, IntOp, Kind, Op, Predicate, Type};
+use crate::egraph::{Graph, Head, Node};
+use crate::ir::{Bits, Constant, ConstantKind, Flags, GlobalKind, IntOp, Kind, Module, Op, Predicate, Type};
 use crate::rewrite::Site;
-use crate::semantics::{Lane, evaluate};
+use crate::semantics::{Lane, Operation};
 
 /// The most entries that are read to find what they have in common.
 const MAX_ENTRIES: u64 = 64;
+/// The most entries for which a compare is evaluated. A table with an entry for each byte and for `EOF` has 257.
+const MAX_TESTED: i128 = 260;
 /// The GEPs of an address, and the operations of an index, that are looked through.
 const MAX_STEPS: usize = 6;
 
@@ -29,7 +31,7 @@ fn lookup(site: &Site<'_>, load: &Node) -> Option<Lookup> {
     let (module, graph) = (site.env().module, &*site.graph);
     let Head::Fixed(inst) = load.head else { return None };
     let Kind::Load(access) = site.scope.function[inst].kind else { return None };
-    let geps = std::iter::successors(Some(graph.principal(load.args[0])), |node| {
+    let geps = std::iter::successors(Some(graph.principal(*load.args.first()?)), |node| {
         matches!(node.op(), Some(Op::Gep(_))).then(|| graph.principal(node.args[0]))
     });
     let Head::Constant(base) = geps.clone().take(MAX_STEPS).last()?.head else { return None };
@@ -84,6 +86,108 @@ pub(super) fn summarize(site: &mut Site<'_>, load: &Node) -> Option<()> {
     Some(())
 }
 
+/// What a chain of operations with constants, the last one first, makes of `operand`. Their flags are left out,
+/// so that the result refines theirs. None for poison.
+fn run(graph: &Graph, module: &Module, chain: &[&Node], operand: Bits) -> Option<Bits> {
+    chain.iter().rev().try_fold(operand, |operand, step| {
+        let types: SmallVec<[Type; 2]> = step.args.iter().map(|&arg| graph.ty(arg)).collect();
+        let (flags, is_big_endian) = (Flags::empty(), module.layout.big_endian);
+        let operation =
+            Operation { op: step.op()?, flags, ty: step.ty, operand_types: &types, is_big_endian };
+        let bits = |position| {
+            if position == 0 { Some(operand) } else { graph.constant(step.args[position])?.as_bits() }
+        };
+        operation.lane(0, |position, _| bits(position).map(Lane::Value))?.value()
+    })
+}
+
+/// A test of an entry is a test of its index. With `@t = [1, 5, 9, 5]`, `t[i] > 6` is `i == 2`. Any other index
+/// than 0 to 3 has made the load undefined behaviour, so the test may give anything for it.
+pub(super) fn test_index(site: &mut Site<'_>, test: &Node) -> Option<()> {
+    let (graph, module) = (&*site.graph, site.env().module);
+    (test.ty == Type::bool() && site.is_in_input()).then_some(())?;
+    let (mut chain, mut load) = (SmallVec::<[&Node; MAX_STEPS]>::new(), test);
+    while let Some(op) = load.op() {
+        let is_known = op
+            .as_int()
+            .map_or(matches!(op, Op::FCmp(_)) && graph.has_default_floats(), |op| op != IntOp::Freeze);
+        let is_unary = load.args[1..].iter().all(|&arg| graph.constant(arg).is_some());
+        (is_known && is_unary && chain.len() < MAX_STEPS).then_some(())?;
+        chain.push(load);
+        load = graph.principal(load.args[0]);
+    }
+    let table = lookup(site, load).filter(|_| load.ty.lanes().is_none())?;
+    let &[(index, scale)] = &table.indices[..] else { return None };
+    let mut outcomes = [Vec::new(), Vec::new()];
+    for value in table.possible_indices(site, load)? {
+        let at = u64::try_from(value * i128::from(scale) + i128::from(table.offset)).ok()?;
+        let entry = module.read_constant(table.contents, at, load.ty)?.as_bits()?;
+        outcomes[usize::from(!run(graph, module, &chain, entry)?.is_zero())].push(value);
+    }
+    drop(chain);
+    let result = add_test(site, index, &outcomes)?;
+    site.offer(result);
+    Some(())
+}
+
+impl Lookup {
+    /// The values of its one index for which `load` is defined, in ascending order.
+    fn possible_indices(&self, site: &Site<'_>, load: &Node) -> Option<Vec<i128>> {
+        let (module, (index, scale)) = (site.env().module, self.indices[0]);
+        let (facts, space) = (site.graph.facts(index), site.graph.ty(load.args[0]).address_space()?);
+        let (width, (least, most)) = (facts.width()?, facts.signed_range());
+        let (scale, offset) = (i128::from(scale), i128::from(self.offset));
+        let is_small = |value: i128| {
+            let bytes = value.checked_mul(scale).and_then(|bytes| i64::try_from(bytes).ok());
+            bytes.is_some_and(|bytes| module.layout.is_small_offset(bytes, space))
+        };
+        // Where the offset wraps, an index far outside the table leads back into it.
+        let is_unique = self.is_exact
+            || (is_small(least) && is_small(most))
+            || (scale == 1 && width <= module.layout.index_width(space));
+        let last = module.store_size_of(self.contents.ty())?.checked_sub(module.store_size_of(load.ty)?)?;
+        (is_unique && scale > 0).then_some(())?;
+        let (low, high) =
+            (least.max(-offset.div_euclid(scale)), most.min((i128::from(last) - offset).div_euclid(scale)));
+        (high.saturating_sub(low) < MAX_TESTED)
+            .then(|| (low..=high).filter(|&value| facts.admits(Bits::from_signed(width, value))).collect())
+    }
+}
+
+/// A test that is false for the first values of `index` and true for the second. Both lists ascend.
+fn add_test(site: &mut Site<'_>, index: Id, outcomes: &[Vec<i128>; 2]) -> Option<Id> {
+    use Predicate::*;
+    let ty = site.graph.ty(index);
+    let width = ty.modelled_width()?;
+    let number = |site: &mut Site<'_>, value| site.add_bits(ty, Bits::from_signed(width, value));
+    if let Some(never) = outcomes.iter().position(Vec::is_empty) {
+        return Some(site.add_constant(Constant::bool(never == 0)));
+    }
+    let interval = |truth: bool| {
+        let (inside, outside) = (&outcomes[usize::from(truth)], &outcomes[usize::from(!truth)]);
+        let (first, last) = (inside[0], inside[inside.len() - 1]);
+        let (predicate, start, bound) = match () {
+            () if outside.iter().any(|value| (first..last).contains(value)) => return None,
+            () if first == last => (Eq, 0, first),
+            () if last < outside[0] => (Slt, 0, last + 1),
+            () => (Ule, first, last - first),
+        };
+        Some((if truth { predicate } else { predicate.inverse() }, start, bound))
+    };
+    if let Some((predicate, start, bound)) =
+        [true, false].into_iter().filter_map(interval).min_by_key(|test| test.1 != 0)
+    {
+        let (start, bound) = (number(site, start), number(site, bound));
+        let distance = site.add_int(IntOp::Sub, ty, &[index, start]);
+        return Some(site.add_int(IntOp::ICmp(predicate), Type::bool(), &[distance, bound]));
+    }
+    // The outcomes may fit into one number, with a bit for each index.
+    outcomes.iter().flatten().all(|value| (0..width.into()).contains(value)).then_some(())?;
+    let bits = number(site, outcomes[1].iter().fold(0, |bits, value| bits | 1 << value));
+    let shifted = site.add_int(IntOp::LShr, ty, &[bits, index]);
+    Some(site.add_int(IntOp::Trunc, Type::bool(), &[shifted]))
+}
+
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
@@ -106,15 +210,7 @@ pub(super) fn count_trailing_zeros(site: &mut Site<'_>, load: &Node) -> Option<(
     let (ty, module) = (graph.ty(value), site.env().module);
     let width = ty.modelled_width().filter(|width| width.is_power_of_two())?;
     let entry = |lowest: Bits| {
-        let index = hash.iter().rev().try_fold(lowest, |operand, step| {
-            let constant = step.args.get(1).map(|&arg| graph.constant(arg)?.as_int());
-            let lanes: SmallVec<[Lane; 2]> = [Some(operand)]
-                .into_iter()
-                .chain(constant)
-                .map(|lane| lane.map(Lane::Value))
-                .collect::<Option<_>>()?;
-            evaluate(step.int_op()?, Flags::empty(), step.ty.modelled_width()?, &lanes).ok()?.value()
-        })?;
+        let index = run(graph, module, &hash, lowest)?;
         let at = index.signed().checked_mul(scale.into())?.checked_add(table.offset.into())?;
         module.read_constant(table.contents, u64::try_from(at).ok()?, load.ty)?.as_int()
     };

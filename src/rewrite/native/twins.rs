@@ -13,6 +13,8 @@ use crate::rewrite::Site;
 pub struct Twins {
     /// The twins whose incoming values are not made yet, since the PHI may not have its own.
     unfinished: Vec<Recipe>,
+    /// The twins that were made for an operation on a PHI.
+    by_operation: FxHashMap<Node, Id>,
     /// The PHIs that merge given values from given blocks.
     by_incoming: FxHashMap<(BlockId, Vec<(Id, BlockId)>), Id>,
 }
@@ -45,11 +47,22 @@ fn add_twin(site: &mut Site<'_>, of: PhiId, ty: Type, incoming: Vec<Id>) -> (Phi
     (twin, class)
 }
 
-/// Offers a twin for the visited `operation`, whose first operand is the PHI and whose others are constants.
+/// The twin that is `operation` on each incoming value of a PHI. Its first operand is that PHI, and its others
+/// are constants.
+pub fn twin_of(site: &mut Site<'_>, of: PhiId, operation: &Node) -> Option<Id> {
+    if let Some(&class) = site.notes.twins.by_operation.get(operation) {
+        return Some(class);
+    }
+    site.can_afford(site.scope.function[site.graph.phis[of].inst].operands.len()).then_some(())?;
+    let (twin, class) = add_twin(site, of, operation.ty, Vec::new());
+    site.notes.twins.unfinished.push(Recipe { twin, class, of, operation: operation.clone() });
+    site.notes.twins.by_operation.insert(operation.clone(), class);
+    Some(class)
+}
+
+/// Offers a twin for the visited `operation`.
 pub(super) fn offer_twin(site: &mut Site<'_>, of: PhiId, operation: &Node) {
-    if site.can_afford(site.scope.function[site.graph.phis[of].inst].operands.len()) {
-        let (twin, class) = add_twin(site, of, operation.ty, Vec::new());
-        site.notes.twins.unfinished.push(Recipe { twin, class, of, operation: operation.clone() });
+    if let Some(class) = twin_of(site, of, operation) {
         site.graph.link(site.rule, site.root, class, Relation::Refines);
     }
 }

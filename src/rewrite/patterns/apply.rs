@@ -7,9 +7,10 @@ use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
 use super::bindings::{Bindings, Closeness, Match};
+use super::forwarding::Forwarding;
 use super::program::{Program, Test};
 use super::search::Search;
-use crate::egraph::{Head, Node, Relation};
+use crate::egraph::{Class, Head, Node, Relation};
 use crate::ir::{Constant, Flags, InstId, IntOp, Op};
 use crate::rewrite::{Event, Limits, Rewrite, Site};
 use crate::rules::{Rule, TermId, TermKind};
@@ -75,11 +76,20 @@ impl Rewrite for PatternRewrite<'_> {
 
 fn apply(site: &mut Site<'_>, mut replacement: Replacement<'_>) {
     let Replacement { rule, program, bindings, .. } = replacement;
-    let Some(result) = build(site, &mut replacement, rule.replacement) else { return };
+    let result = match rule.is_forwarding() {
+        true => Forwarding { rule, program, bindings }.build(site),
+        false => build(site, &mut replacement, rule.replacement),
+    };
+    let Some(result) = result else { return };
     let is_new_operation = matches!(rule.terms[rule.replacement].kind, TermKind::Operation { .. })
         && !program.opened.contains(rule.replacement);
     let matched =
         Match { graph: site.graph, function: site.scope.function, env: site.env(), rule, program, bindings };
+    if rule.access(rule.pattern).is_some_and(|root| {
+        root.memory == rule.replacement && !matched.finds_memory(rule.pattern, root.memory)
+    }) {
+        return;
+    }
     let is_equal = matched.is_exact_equality() && !replacement.is_refined;
     let relation = match (is_new_operation, is_equal) {
         (false, _) => Relation::Replaces,
@@ -101,6 +111,7 @@ fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -
         TermKind::Poison => site.graph.add_constant(Constant::poison(matched.ty(term)?)),
         TermKind::Null => site.graph.add_constant(Constant::zero(matched.ty(term)?)),
         _ if rule.terms[term].is_constant => site.graph.add_constant(matched.whole_constant(term)?),
+        _ if rule.access(term).is_some() => build_access(site, replacement, term)?,
         TermKind::Operation { flags: written, shares_flags, .. } if !can_reuse(matched, term) => {
             let (ty, (op, _)) = (matched.ty(term)?, matched.operation(term)?);
             let flags = if shares_flags { written | bindings.shared_flags } else { written };
@@ -126,6 +137,27 @@ fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -
     };
     replacement.built[term.index()] = Some(id);
     Some(id)
+}
+
+/// The matched load or store if that is the one that `term` describes, and else a new one.
+fn build_access(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -> Option<Id> {
+    let Replacement { rule, program, bindings, .. } = *replacement;
+    let (&memory, operands) = rule.terms[term].operands().split_last()?;
+    let args: SmallVec<[Id; 2]> = match program.opened.contains(term) {
+        true => SmallVec::new(),
+        false => operands.iter().map(|&operand| build(site, replacement, operand)).collect::<Option<_>>()?,
+    };
+    let matched =
+        Match { graph: site.graph, function: site.scope.function, env: site.env(), rule, program, bindings };
+    if args.is_empty() {
+        return matched.finds_memory(term, memory).then(|| bindings.classes[term]);
+    }
+    let (node, neighbour) = matched.new_access(term, &args)?;
+    let added = site.add(node);
+    let &Class { weight, extended, .. } = site.graph.class(neighbour);
+    let class = site.graph.class_mut(added);
+    (class.weight, class.extended) = (weight, extended);
+    Some(site.graph.resolve(added))
 }
 
 /// Where all divisions of the pattern have been done. A rule is proved not to trap unless they do.

@@ -1,10 +1,11 @@
 //! Decides the guards of a rule whose pattern has matched.
 
+use egg::Id;
 use smallvec::SmallVec;
 
 use super::bindings::Match;
 use crate::analysis::Facts;
-use crate::egraph::{Address, Traits, is_null_invalid};
+use crate::egraph::{Address, Head, Node, Traits, is_null_invalid};
 use crate::ir::{Bits, CastOp, Flags, IntOp, Op};
 use crate::rules::{Guard, Hint, ScalarType, TermId, TermKind};
 use crate::semantics::{Lane, Operation};
@@ -46,6 +47,34 @@ impl Match<'_> {
             return self.lane(term, lane).is_some_and(|lane| lane != Lane::Value(Bits::from_bool(false)));
         }
         self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true))
+            || self.is_ordered(term)
+    }
+
+    /// Whether `term` compares two values, and a branch or an assumption has said so.
+    fn is_ordered(&self, term: TermId) -> bool {
+        let term = &self.rule.terms[term];
+        let (Some(IntOp::ICmp(predicate)), &[left, right]) = (term.int_op(), term.operands()) else {
+            return false;
+        };
+        let classes = || self.class_of(left).zip(self.class_of(right));
+        !self.graph.orders.is_empty()
+            && classes().is_some_and(|(left, right)| self.graph.is_ordered(predicate, left, right))
+    }
+
+    /// The class of a term of a guard, if the pattern has matched it or the graph has that very operation.
+    fn class_of(&self, id: TermId) -> Option<Id> {
+        let term = &self.rule.terms[id];
+        let node = match term.kind {
+            _ if term.is_constant => Node::new(Head::Constant(self.whole_constant(id)?), self.ty(id)?, &[]),
+            TermKind::Operation { flags, .. } if !self.program.opened.contains(id) => {
+                let plain = |&operand: &TermId| Some(self.graph.plain(self.class_of(operand)?));
+                let args: SmallVec<[Id; 3]> = term.operands().iter().map(plain).collect::<Option<_>>()?;
+                Node::int(term.int_op()?, self.ty(id)?, &args).with_flags(flags)
+            }
+            TermKind::Null | TermKind::Poison => return None,
+            _ => return Some(self.bindings.classes[id]),
+        };
+        self.graph.lookup(node)
     }
 
     /// Facts that say whether a term of the pattern can be poison or `undef`.
@@ -73,6 +102,8 @@ impl Match<'_> {
             }
             Hint::Original => class.is_none_or(|class| class.original.is_some()),
             Hint::Unshared => class.is_none_or(|class| !class.traits.contains(Traits::SHARED)),
+            Hint::IntoCopy => class.is_some_and(|class| class.traits.contains(Traits::INTO_COPY)),
+            Hint::Apart => class.is_none_or(|class| !class.traits.contains(Traits::INTO_COPY)),
             Hint::Legal => self
                 .width(term.ty)
                 .is_some_and(|width| self.env.cost.legal_widths(self.env.module).contains(&width)),

@@ -2,6 +2,7 @@
 
 use egg::Id;
 
+use super::accesses::has_head_of;
 use super::constants::Value;
 use super::program::Role;
 use crate::egraph::{Graph, Node};
@@ -57,6 +58,8 @@ struct Entry {
 pub struct PatternIndex {
     /// By root operation; then by the first operand that is an operation, and that operation.
     buckets: Vec<Vec<Vec<Entry>>>,
+    /// The rules that start at a load, a store or an address that is read.
+    accesses: Vec<(Operator, Entry)>,
 }
 
 impl PatternIndex {
@@ -64,14 +67,19 @@ impl PatternIndex {
     const SHALLOW: usize = MAX_OPERANDS * OPERATION_BITS;
 
     pub fn new<'a>(rules: impl Iterator<Item = &'a Rule>) -> Self {
-        let mut index = Self { buckets: vec![Vec::new(); Op::CODES] };
+        let mut index = Self { buckets: vec![Vec::new(); Op::CODES], accesses: Vec::new() };
         for (rule, number) in rules.zip(0..) {
             let root = &rule.terms[rule.pattern];
-            let Some(op) = root.op() else { continue };
+            let Some(operator) = root.operator().filter(|_| rule.obstacle().is_none()) else { continue };
             let operands = &root.operands()[usize::from(root.operator() == Some(Operator::FCmp))..];
             let mut needs = [0; MAX_OPERANDS];
             needs.iter_mut().zip(operands).for_each(|(need, &operand)| *need = needed_by(rule, operand));
-            index.insert(op, Entry { candidate: Candidate { rewrite: number, is_swapped: false }, needs });
+            let entry = Entry { candidate: Candidate { rewrite: number, is_swapped: false }, needs };
+            let Some(op) = operator.op() else {
+                index.accesses.push((operator, entry));
+                continue;
+            };
+            index.insert(op, entry);
             if let Some(commuted) = op.commuted() {
                 needs.swap(0, 1);
                 index.insert(
@@ -94,8 +102,20 @@ impl PatternIndex {
         buckets[bucket].push(entry);
     }
 
+    /// The rules that may match at a node which is no pure operation.
+    pub fn at_access<'a>(&'a self, graph: &'a Graph, node: &'a Node) -> impl Iterator<Item = Candidate> + 'a {
+        let fits = move |(root, entry): &&(Operator, Entry)| {
+            let is_met = |(&need, &arg): (&Features, &Id)| need == 0 || need & !features_of(graph, arg) == 0;
+            has_head_of(node, *root) && entry.needs.iter().zip(&node.args).all(is_met)
+        };
+        self.accesses.iter().filter(fits).map(|(_, entry)| entry.candidate)
+    }
+
     /// Appends the rules that may match at `node`.
     pub fn candidates(&self, graph: &Graph, node: &Node, found: &mut Vec<Candidate>) {
+        if node.op().is_none() {
+            return found.extend(self.at_access(graph, node));
+        }
         let Some(buckets) =
             node.op().map(|op| &self.buckets[op.code()]).filter(|buckets| !buckets.is_empty())
         else {

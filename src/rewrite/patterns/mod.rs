@@ -1,9 +1,11 @@
 //! Applying the rules that were read from files.
 
+mod accesses;
 mod apply;
 mod bindings;
 mod constants;
 mod diagnosis;
+mod forwarding;
 mod guards;
 mod index;
 mod literal;

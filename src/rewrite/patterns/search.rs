@@ -2,6 +2,7 @@
 
 use egg::Id;
 
+use super::accesses;
 use super::bindings::{Bindings, Closeness, Match};
 use super::constants::{MAX_LANES, Value};
 use super::diagnosis::{Mismatch, Miss};
@@ -100,7 +101,12 @@ impl<'a> Search<'a> {
             }
         }
         self.bindings.classes[self.program.steps[index].term] = id;
-        if let Some(Op::FCmp(predicate)) = node.op() {
+        if open.op.op().is_none() {
+            let Some(found) = accesses::operands(self.graph, id, node, open.op) else { return };
+            self.bindings.registers[operands..operands + found.len()].copy_from_slice(&found);
+            // An access has a place and may have metadata, so it is never just what the pattern says.
+            return self.step(index + 1, closeness.max(Closeness::OtherFlags));
+        } else if let Some(Op::FCmp(predicate)) = node.op() {
             self.bindings.constants[operands] =
                 Some(if is_swapped { predicate.swapped() } else { predicate }.into());
             self.bindings.registers[operands] = id;
@@ -265,7 +271,12 @@ impl<'a> Search<'a> {
             let Some(value) = whole.overflow_value() else { return false };
             whole = value;
         }
-        let (element, lanes) = (whole.scalar(), whole.lanes());
+        let (mut element, lanes) = (whole.scalar(), whole.lanes());
+        if let TypeKind::Pointer { space, pointee: Some(_) } = *element.kind()
+            && self.rule.is_forwarding()
+        {
+            element = Type::pointer(space);
+        }
         let element_fits = match self.bindings.types[ty].replace(element) {
             Some(bound) => bound == element,
             None => self.admits(self.rule.types[ty], element),
@@ -290,6 +301,8 @@ impl<'a> Search<'a> {
             (ScalarType::Float(wanted, _), &TypeKind::Float(kind)) => {
                 wanted.map_or(kind.is_modelled(), |wanted| wanted == kind)
             }
+            (ScalarType::Memory, TypeKind::Void) => true,
+            (ScalarType::Pointer(_), TypeKind::Pointer { .. }) if self.rule.is_forwarding() => true,
             (ScalarType::Pointer(_), &TypeKind::Pointer { space, pointee: None }) => {
                 let layout = &self.scope.env.module.layout;
                 layout.is_integral(element, Type::int(layout.index_width(space)))
@@ -341,13 +354,14 @@ pub fn is_instance(node: &Node, own: Option<Op>, wanted: Operator) -> bool {
     match (own, wanted) {
         (Some(Op::FCmp(_)), Operator::FCmp) => true,
         (Some(own), Operator::Pure(wanted)) => own == wanted && node.args.len() == wanted.arity(),
-        _ => false,
+        _ => accesses::has_head_of(node, wanted),
     }
 }
 
 /// For each way in which `node` is a `wanted`, whether its operands are swapped.
 fn orientations(node: &Node, wanted: Operator) -> impl Iterator<Item = bool> + use<> {
     let straight = is_instance(node, node.op(), wanted).then_some(false);
-    let swapped = is_instance(node, node.op().and_then(Op::commuted), wanted).then_some(true);
+    let swapped =
+        node.op().and_then(Op::commuted).filter(|&own| is_instance(node, Some(own), wanted)).map(|_| true);
     straight.into_iter().chain(swapped)
 }

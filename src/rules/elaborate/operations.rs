@@ -28,8 +28,10 @@ impl Elaborator {
             ("not" | "neg" | "width" | "lanes" | "reinterpret" | "convert", _) => {
                 at.mistake(format!("`{word}` takes one operand"))
             }
+            ("getelementptr", _) | ("gep", [_, _, ..]) => {
+                at.mistake("a rule writes any GEP as `(ptradd pointer bytes)`")
+            }
             _ if let Some(op) = Operator::from_name(word) => self.written_operation(op, node, scope),
-            ("getelementptr" | "gep", _) => at.mistake("a rule writes any GEP as `(ptradd pointer bytes)`"),
             _ => at.mistake(format!("there is no operation, macro or guard `{word}` that fits here")),
         }
     }

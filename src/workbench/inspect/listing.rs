@@ -108,6 +108,11 @@ impl Lines<'_> {
         let node = graph.node(id);
         let typed = |id: Id| format!("{} {}", graph.ty(id), self.name(id));
         match (node.head, self.listing.value(id)) {
+            (Head::Load { align_log2, .. }, _) => {
+                format!("load {}, {}, align {}", node.ty, typed(node.args[0]), 1u64 << align_log2)
+            }
+            (Head::Store(_), _) => format!("store {}, {}", typed(node.args[0]), typed(node.args[1])),
+            (Head::Memory(_), _) => "memory".into(),
             (Head::Read, _) => format!("read {}", typed(node.args[0])),
             (Head::Relocated, _) => format!("relocated {}", typed(node.args[0])),
             (Head::Branch { is_inverted }, _) => {
@@ -137,6 +142,7 @@ impl Lines<'_> {
             | Head::Phi(_)
             | Head::Fixed(_)
             | Head::Stripped(_)
+            | Head::Load { .. }
             | Head::Read
             | Head::Relocated => {
                 format!("{} = {}", self.name(id), self.expression(id))

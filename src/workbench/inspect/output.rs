@@ -74,7 +74,7 @@ impl<'a> Output<'a> {
                 Head::Pure(_) => written.is_some_and(|(_, operands)| {
                     operands.iter().all(|&(from, to)| graph.find(from) != graph.find(to))
                 }),
-                Head::Switch(_) | Head::Branch { .. } => true,
+                Head::Switch(_) | Head::Branch { .. } | Head::Store(_) => true,
                 _ => false,
             };
             self.owners[id] = self.owners[id].or(is_own.then_some(inst));
@@ -160,7 +160,10 @@ impl<'a> Output<'a> {
 fn instructions(round: Round<'_>) -> Vec<(InstId, Id)> {
     let mut nodes = round.saturated.classes.clone();
     for root in &round.saturated.roots {
-        if matches!(round.saturated.graph.node(root.class).head, Head::Switch(_) | Head::Branch { .. }) {
+        if matches!(
+            round.saturated.graph.node(root.class).head,
+            Head::Switch(_) | Head::Branch { .. } | Head::Store(_)
+        ) {
             nodes[root.inst] = Some(root.class);
         }
     }

@@ -1,0 +1,34 @@
+//! Loads and stores as patterns see them.
+//!
+//! In a rule each has the memory before it as its last operand. A node leaves that out, since it follows from
+//! where the node stands, and so extraction never has to choose it.
+
+use egg::Id;
+
+use super::{Graph, Head, Node};
+use crate::ir::InstId;
+
+#[derive(Clone, Copy)]
+pub struct Access {
+    /// The load or store of the input that it is, or that it stands before.
+    pub at: InstId,
+    /// Of two accesses in one expression, the one with the lower position dominates the other.
+    pub position: u32,
+    pub address: Id,
+    pub memory: Id,
+    pub align: u64,
+}
+
+impl Graph {
+    /// The load or store that `node` is, unless rules have to leave it alone.
+    pub fn access(&self, node: &Node) -> Option<Access> {
+        let (at, own_align) = match node.head {
+            Head::Fixed(at) | Head::Stripped(at) | Head::Store(at) => (at, None),
+            Head::Load { at, align_log2, .. } => (at, Some(1 << align_log2)),
+            _ => return None,
+        };
+        let &(memory, align) = self.accesses.get(&at)?;
+        let (position, address) = (self.pin_of(node), *node.args.last()?);
+        Some(Access { at, position, address, memory, align: own_align.unwrap_or(align) })
+    }
+}

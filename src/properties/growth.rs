@@ -1,0 +1,100 @@
+//! The work on memory and on facts grows in proportion to a function. It is counted in steps, and not timed.
+
+use crate::ir::STEPS;
+use crate::{Options, Source, optimize};
+
+const DECLARATIONS: &str = "
+@table = private constant [4 x i32] [i32 1, i32 5, i32 3, i32 9]
+declare void @use(i32)
+declare void @llvm.assume(i1)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+";
+
+fn repeated(count: usize, part: impl Fn(usize) -> String) -> String {
+    (0..count).map(part).collect()
+}
+
+fn function(body: &str) -> String {
+    format!("define void @f(ptr %p, i32 %x, i1 %c) {{\n{body}ret void\n}}{DECLARATIONS}")
+}
+
+/// Four times the input may take a little more than four times the steps. Quadratic work would take sixteen times.
+fn assert_linear(module: impl Fn(usize) -> String + Sync) {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let [small, large] = [150, 600].map(|count| {
+        pool.install(|| {
+            STEPS.set(0);
+            optimize(&Source::new("generated", module(count)), &Options::default()).unwrap();
+            STEPS.get()
+        })
+    });
+    assert!(small > 150 && large < 5 * small, "{small} steps grew to {large}");
+}
+
+#[test]
+fn stores_and_the_loads_after_them() {
+    assert_linear(|count| {
+        let store = |i| format!("%a{i} = getelementptr i32, ptr %p, i64 {i}\nstore i32 %x, ptr %a{i}\n");
+        let load = |i| format!("%v{i} = load i32, ptr %a{i}\nstore i32 %v{i}, ptr %a{}\n", count - 1 - i);
+        function(&(repeated(count, store) + &repeated(count, load)))
+    });
+}
+
+#[test]
+fn copies_of_a_constant() {
+    assert_linear(|count| {
+        let read = |i| {
+            format!(
+                "call void @llvm.memcpy.p0.p0.i64(ptr %m{i}, ptr @table, i64 16, i1 false)
+                 %a{i} = getelementptr i32, ptr %m{i}, i32 %x
+                 %v{i} = load i32, ptr %a{i}
+                 call void @use(i32 %v{i})\n"
+            )
+        };
+        function(&(repeated(count, |i| format!("%m{i} = alloca [4 x i32]\n")) + &repeated(count, read)))
+    });
+}
+
+#[test]
+fn allocas_that_flow_into_one_pointer() {
+    assert_linear(|count| {
+        let merge = |i| {
+            let next = i + 1;
+            format!(
+                "%m{i} = alloca i32
+                 store i32 %x, ptr %m{i}
+                 %c{i} = load volatile i1, ptr %p
+                 %s{next} = select i1 %c{i}, ptr %m{i}, ptr %s{i}\n"
+            )
+        };
+        let end = format!("%v = load i32, ptr %s{count}\ncall void @use(i32 %v)\n");
+        function(&format!("%s0 = alloca i32\n{}{end}", repeated(count, merge)))
+    });
+}
+
+#[test]
+fn orders_of_one_value() {
+    assert_linear(|count| {
+        function(&repeated(count, |i| {
+            format!(
+                "%y{i} = load volatile i32, ptr %p
+                 %less{i} = icmp ult i32 %x, %y{i}
+                 call void @llvm.assume(i1 %less{i})
+                 %d{i} = sub i32 %y{i}, %x
+                 call void @use(i32 %d{i})\n"
+            )
+        }))
+    });
+}
+
+#[test]
+fn loads_from_a_struct_without_a_name() {
+    assert_linear(|count| {
+        let [types, values] = ["i32", "i32 7"].map(|field| vec![field; count].join(", "));
+        let load = |i: usize| {
+            let address = format!("getelementptr (i8, ptr @fields, i64 {})", 4 * i);
+            format!("%v{i} = load i32, ptr {address}\ncall void @use(i32 %v{i})\n")
+        };
+        format!("@fields = constant {{ {types} }} {{ {values} }}\n{}", function(&repeated(count, load)))
+    });
+}
