@@ -22,6 +22,9 @@ const FUEL_PER_CLASS: usize = 32;
 /// The users that are planned anew to do without one class.
 const MAX_EVICTED: usize = 12;
 
+/// The classes that a move may free before it is checked for a cycle.
+const SHORT_SWEEP: usize = 96;
+
 /// How deep below a move a cycle is looked for. Placement finds any other, and then keeps the input.
 const MAX_CYCLE_DEPTH: u32 = 16;
 
@@ -251,7 +254,13 @@ impl Greedy<'_> {
     /// Completes a move in which `wanted` were chosen anew.
     fn is_better(&mut self, wanted: &[Id], than: Total) -> bool {
         self.work.clone_from(&self.orphans);
-        self.selection.sweep(&mut self.work);
+        self.selection.sweep(&mut self.work, SHORT_SWEEP);
+        // A cycle such as `x = zext (trunc x)` seems to free all that `x` was computed from. Sweeping that
+        // for each value of a long chain would take quadratic time.
+        if !self.work.is_empty() && self.has_cycle(wanted) {
+            return false;
+        }
+        self.selection.sweep(&mut self.work, usize::MAX);
         self.selection.total < than && !self.has_cycle(wanted)
     }
 

@@ -93,9 +93,11 @@ impl<'a> Selection<'a> {
         before
     }
 
-    /// Drops those of `classes` that nothing names, and then what only they named.
-    pub fn sweep(&mut self, classes: &mut Vec<Id>) {
-        while let Some(class) = classes.pop() {
+    /// Drops those of `classes` that nothing names, and then what only they named. After looking at `limit`
+    /// classes, it leaves the others in the list.
+    pub fn sweep(&mut self, classes: &mut Vec<Id>, limit: usize) {
+        for _ in 0..limit {
+            let Some(class) = classes.pop() else { return };
             if self.references[class] == 0 && self.chosen[class].is_some() {
                 classes.extend(self.set(class, None));
             }

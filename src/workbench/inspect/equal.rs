@@ -85,12 +85,15 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
     let (context, flow) = (Context { observer: Some(&witness), ..context }, ControlFlow::new(src));
     // Lowering builds an instruction on what its operands have become. The steps have to begin and end
     // at the expressions as they are written, so those are added first.
-    let (mut start, mut wanted) = (Id::default(), Vec::new());
+    let (mut written, mut wanted) = (Vec::new(), Vec::new());
     let mut trip = Trip::begin(src, &flow, context, |engine| {
-        start = *add_expression(engine, src).last().expect("the returned value comes last");
+        written = add_expression(engine, src);
         wanted = add_expression(engine, tgt);
     });
-    let goal = wanted[wanted.len() - 1];
+    let (start, goal) = (written[written.len() - 1], wanted[wanted.len() - 1]);
+    let operations = || src.code().map(|(_, inst)| inst).filter(|&inst| src[inst].as_pure().is_some());
+    // The operations as they are written lead to what lowering has made of them.
+    wanted.splice(0..0, operations().filter_map(|inst| trip.saturated.classes[inst]));
     loop {
         let justifications = witness.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (scope, saturated) = (trip.scope(), &trip.saturated);
@@ -102,7 +105,7 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
             .into_iter()
             .chain(lowered)
             .find(|&start| paths.search(start, usize::MAX, |id| id == goal).is_some());
-        if let Some(start) = joined {
+        if let Some(first) = joined {
             let round = Round {
                 context,
                 scope,
@@ -113,19 +116,22 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
                 placed: None,
                 is_taken: false,
             };
-            let output = Output::new(round);
+            let mut output = Output::new(round);
+            if first == start {
+                output = output.with_instructions(operations().zip(written));
+            }
             let listing = Listing::new(round, &output, &Names::of(src));
             let (lines, mut tracer) = (listing.lines(), Tracer::new(&output, &paths));
-            let steps = tracer.search(start, usize::MAX, |id| id == goal);
+            let steps = tracer.search(first, usize::MAX, |id| id == goal);
             let narrator =
                 Narrator { round, output: &output, lines: &lines, justifications: &justifications };
-            let steps = narrator.tell(&tracer.account(start, steps), returned(src).as_inst());
+            let steps = narrator.tell(&tracer.account(first, steps), returned(src).as_inst());
             _ = write!(
                 report,
                 "@{} leads to @{}\n  {}\n{steps}",
                 src.name,
                 tgt.name,
-                lines.definition(start)
+                lines.definition(first)
             );
             return true;
         }

@@ -50,6 +50,16 @@ impl<'a> Output<'a> {
         output
     }
 
+    /// Takes these nodes for the instructions, in place of those that lowering made.
+    pub fn with_instructions(mut self, instructions: impl Iterator<Item = (InstId, Id)>) -> Self {
+        self.owners = Table::new(self.graph.size());
+        for (inst, id) in instructions {
+            self.nodes.insert(inst.into(), id);
+            self.owners[id] = self.owners[id].or(Some(inst));
+        }
+        self
+    }
+
     fn find_owners(&mut self, round: Round<'_>) {
         let graph = self.graph;
         for id in graph.ids() {
