@@ -86,7 +86,7 @@ impl Lowering<'_> {
         class
     }
 
-    /// The class of a dominating twin, which from now on promises only what both instructions do.
+    /// The class of a dominating duplicate, which from now on promises only what both instructions do.
     fn reuse(&mut self, key: &Node, flags: Flags, promising: Option<InstId>) -> Option<Id> {
         let earlier = *self.computed.get(key)?;
         let agrees = |first: InstId| {
@@ -96,8 +96,8 @@ impl Lowering<'_> {
             return Some(earlier.class);
         }
         let graph = self.graph();
-        let twin = graph.class(earlier.class);
-        if twin.replacement.is_some() || key.is_freeze() {
+        let duplicate = graph.class(earlier.class);
+        if duplicate.replacement.is_some() || key.is_freeze() {
             return None;
         }
         let flags = if matches!(key.head, Head::Pure(Op::Gep(_))) {
@@ -107,7 +107,7 @@ impl Lowering<'_> {
         };
         let flags = if flags.contains(Flags::INBOUNDS) { flags - Flags::NUSW } else { flags };
         let class =
-            self.schedule.add_original(Node { flags, site: earlier.site, ..key.clone() }, twin.weight);
+            self.schedule.add_original(Node { flags, site: earlier.site, ..key.clone() }, duplicate.weight);
         self.graph_mut().link(Native::Sharing.name(), earlier.class, class, Relation::Replaces);
         *self.computed.get_mut(key)? = Computed { class, flags, promising: None, ..earlier };
         Some(class)

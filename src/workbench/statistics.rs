@@ -85,6 +85,13 @@ impl Tally {
     }
 }
 
+impl FunctionStatistics {
+    fn label(&self) -> String {
+        let place = self.file.as_ref().map(|file| format!(" in {file}"));
+        format!("@{}{}", self.name, place.unwrap_or_default())
+    }
+}
+
 impl RuleStatistics {
     fn add(&mut self, part: &Self) {
         self.matches += part.matches;
@@ -168,7 +175,7 @@ impl Statistics {
             for (iterations, round) in function.iterations.iter().zip(1..) {
                 for (number, Iteration { nodes, classes, matches }) in iterations.iter().enumerate() {
                     let iteration = if number == 0 { "eager".into() } else { number.to_string() };
-                    table.row(&[&format!("@{}", function.name), &round, &iteration, nodes, classes, matches]);
+                    table.row(&[&function.label(), &round, &iteration, nodes, classes, matches]);
                 }
             }
         }
@@ -181,17 +188,7 @@ impl Statistics {
         let mut table =
             Table::new(&["function", "before", "after", "nodes", "classes", "rounds", "stopped by"], 1..6);
         for function in functions.into_iter().take(MAX_FUNCTIONS_SHOWN) {
-            let FunctionStatistics {
-                file,
-                name,
-                cost_before,
-                cost_after,
-                nodes,
-                classes,
-                rounds,
-                limits,
-                ..
-            } = function;
+            let FunctionStatistics { cost_before, cost_after, nodes, classes, rounds, limits, .. } = function;
             let limits = limits.iter().map(Budget::to_string);
             let budget = function
                 .saturated
@@ -200,16 +197,7 @@ impl Statistics {
                 .chain(limits)
                 .collect::<Vec<_>>()
                 .join(", ");
-            let place = file.as_ref().map(|file| format!(" in {file}")).unwrap_or_default();
-            table.row(&[
-                &format!("@{name}{place}"),
-                cost_before,
-                cost_after,
-                nodes,
-                classes,
-                rounds,
-                &budget,
-            ]);
+            table.row(&[&function.label(), cost_before, cost_after, nodes, classes, rounds, &budget]);
         }
         table
     }

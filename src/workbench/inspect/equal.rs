@@ -94,6 +94,8 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
     let operations = || src.code().map(|(_, inst)| inst).filter(|&inst| src[inst].as_pure().is_some());
     // The operations as they are written lead to what lowering has made of them.
     wanted.splice(0..0, operations().filter_map(|inst| trip.saturated.classes[inst]));
+    let has_assumptions = src.code().any(|(_, inst)| src[inst].intrinsic() == Some("assume"));
+    let mut can_grow = true;
     loop {
         let justifications = witness.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (scope, saturated) = (trip.scope(), &trip.saturated);
@@ -101,6 +103,7 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
         refine_operands(&saturated.graph, &wanted, &mut paths);
         // Only the lowered `@src` has the facts that its assumptions give.
         let lowered = returned(src).as_inst().and_then(|inst| saturated.classes[inst]);
+        let lowered = lowered.filter(|_| has_assumptions || !can_grow);
         let joined = [start]
             .into_iter()
             .chain(lowered)
@@ -137,7 +140,7 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
         }
         let is_reversed = paths.search(goal, usize::MAX, |id| id == start).is_some();
         drop(justifications);
-        if !trip.iterate() {
+        if !can_grow {
             let nodes = trip.saturated.graph.size();
             _ = writeln!(
                 report,
@@ -155,6 +158,7 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
             }
             return false;
         }
+        can_grow = trip.iterate();
     }
 }
 

@@ -78,25 +78,28 @@ impl Justifications {
         }
     }
 
-    /// What the rule meant by `class`: a node that it built, or an operand that it matched.
-    fn spelled(&self, graph: &Graph, class: Id, built: usize) -> (Id, Option<usize>) {
-        let gives_class = |node: &(Id, _)| graph.resolve(node.0) == graph.resolve(class);
-        match self.spellings.iter().find(|spelling| spelling.0 == class) {
-            Some(spelling) => (spelling.1, None),
-            None => self.built[..built]
-                .iter()
-                .rposition(gives_class)
-                .map_or((class, None), |at| (self.built[at].0, Some(at))),
-        }
+    /// What the rule meant by `class`: one of the first `built` nodes that it built, or an operand that it matched.
+    ///
+    /// It may be both, as when a rule builds `add x, 0` and that has been replaced by `x`. Each built node is
+    /// meant somewhere, so one that is not in `met` yet comes first.
+    fn spelled(&self, graph: &Graph, class: Id, built: usize, met: &mut Vec<usize>) -> (Id, Option<usize>) {
+        let gives_class = |&at: &usize| graph.resolve(self.built[at].0) == graph.resolve(class);
+        let mut candidates = (0..built).rev().filter(gives_class);
+        let spelling = self.spellings.iter().find(|spelling| spelling.0 == class).map(|spelling| spelling.1);
+        let unmet = candidates.clone().find(|at| !met.contains(at));
+        let at = unmet.or_else(|| candidates.next().filter(|_| spelling.is_none()));
+        met.extend(at);
+        (at.map(|at| self.built[at].0).or(spelling).unwrap_or(class), at)
     }
 
     fn conclude(&mut self, graph: &Graph, link: Link) {
-        let (result, top) = self.spelled(graph, link.to, self.built.len());
+        let mut met = Vec::new();
+        let (result, top) = self.spelled(graph, link.to, self.built.len(), &mut met);
         let mut pending = Vec::from_iter(top);
         while let Some(at) = pending.pop() {
             let (member, written) = &self.built[at];
             for (class, operand) in paired_operands(graph, written, &graph.node(*member).args) {
-                let (meant, below) = self.spelled(graph, class, at);
+                let (meant, below) = self.spelled(graph, class, at, &mut met);
                 if !self.next.premises.contains(&(meant, operand)) {
                     self.next.premises.push((meant, operand));
                     pending.extend(below);
