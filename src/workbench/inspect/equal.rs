@@ -5,18 +5,19 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context as _, bail, ensure};
 use egg::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::congruence::add_congruences;
 use super::derivation::Tracer;
 use super::explain::Narrator;
-use super::justification::{Justifications, Premises};
+use super::justification::Justifications;
 use super::listing::Listing;
 use super::output::Output;
-use super::paths::{Paths, Step};
+use super::paths::Paths;
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::trip::Trip;
 use crate::driver::{Context, Observer, Options, Round, Stop};
-use crate::egraph::{CONGRUENCE, Graph, Head, Node, Table};
+use crate::egraph::{Graph, Head, Node};
 use crate::ir::{ControlFlow, Function, InstId, IntOp, Kind, Op, Value};
 use crate::rewrite::{Event, Limits, Listener};
 use crate::schedule::Engine;
@@ -92,15 +93,13 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
     });
     let (start, goal) = (written[written.len() - 1], wanted[wanted.len() - 1]);
     let operations = || src.code().map(|(_, inst)| inst).filter(|&inst| src[inst].as_pure().is_some());
-    // The operations as they are written lead to what lowering has made of them.
-    wanted.splice(0..0, operations().filter_map(|inst| trip.saturated.classes[inst]));
     let has_assumptions = src.code().any(|(_, inst)| src[inst].intrinsic() == Some("assume"));
     let mut can_grow = true;
     loop {
         let justifications = witness.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (scope, saturated) = (trip.scope(), &trip.saturated);
         let mut paths = Paths::new(&saturated.graph, &justifications);
-        refine_operands(&saturated.graph, &wanted, &mut paths);
+        add_congruences(&saturated.graph, &written, &wanted, &mut paths);
         // Only the lowered `@src` has the facts that its assumptions give.
         let lowered = returned(src).as_inst().and_then(|inst| saturated.classes[inst]);
         let lowered = lowered.filter(|_| has_assumptions || !can_grow);
@@ -201,43 +200,4 @@ fn add_expression(engine: &mut Engine<'_>, function: &Function) -> Vec<Id> {
     engine.notes.division_order[end] = usize::MAX;
     added.push(node_of(&mut engine.graph, &nodes, returned(function)));
     added
-}
-
-/// Adds a step to each of `wanted` from each node with its operation whose operands lead to its operands.
-///
-/// An edge from `a` to `b` lets extraction put `f(b)` for `f(a)`, although the graph has no link between the two.
-fn refine_operands(graph: &Graph, wanted: &[Id], paths: &mut Paths) {
-    let mut sources = Table::<Vec<Id>>::new(graph.size());
-    graph.ids().for_each(|from| paths.steps[from].iter().for_each(|step| sources[step.to].push(from)));
-    for (&goal, time) in wanted.iter().zip(graph.links.len()..) {
-        let leading_to = |end: Id| {
-            let (mut found, mut pending) = (FxHashSet::default(), vec![end]);
-            while let Some(id) = pending.pop() {
-                pending.extend(found.insert(id).then_some(&sources[id]).into_iter().flatten());
-            }
-            found
-        };
-        let (own, known) = (graph.node(goal), leading_to(goal));
-        let operands: Vec<_> = own.args.iter().map(|&arg| leading_to(arg)).collect();
-        let refines = |node: &Node| {
-            (node.head, node.ty, node.args.len()) == (own.head, own.ty, own.args.len())
-                && node.flags.contains(own.flags)
-                && !node.is_freeze()
-                && node.args.iter().zip(&operands).all(|(arg, leading)| leading.contains(arg))
-        };
-        for id in graph.ids().filter(|id| own.op().is_some() && !known.contains(id)) {
-            let node = graph.node(id);
-            if let Some(node) = [Some(node.clone()), node.commuted()].into_iter().flatten().find(refines) {
-                let premises: Premises = node
-                    .args
-                    .iter()
-                    .copied()
-                    .zip(own.args.iter().copied())
-                    .filter(|(from, to)| from != to)
-                    .collect();
-                paths.steps[id].push(Step { time, ..Step::unlinked(CONGRUENCE, goal, premises) });
-                sources[goal].push(id);
-            }
-        }
-    }
 }

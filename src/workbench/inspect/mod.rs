@@ -1,5 +1,6 @@
 //! Runs the optimizer under an observer, and answers questions about what it did.
 
+mod congruence;
 mod derivation;
 mod dump;
 mod equal;
