@@ -99,7 +99,6 @@ impl FloatPredicate {
     }
 
     /// The predicate that gives the opposite result.
-    #[expect(dead_code)]
     pub fn inverse(self) -> Self {
         Self::from_outcomes(!self.outcomes())
     }
