@@ -8,7 +8,7 @@ use super::encode::{Scalar, Scene, Value};
 use super::obligation::Obligation;
 use super::terms::Datum;
 use crate::ir::{Flags, Type};
-use crate::rules::TermKind;
+use crate::rules::{TermId, TermKind};
 
 /// The most values that are named for something that varies.
 const MAX_SHOWN: usize = 4;
@@ -33,7 +33,7 @@ impl Counterexample {
                     let kind = if values.len() > 1 { "undef, of which each use sees " } else { "" };
                     lines.extend(
                         (!values.is_empty()).then(|| {
-                            format!("{name} = {} {kind}{}", claim.type_of(id), alternatives(values))
+                            format!("{name} = {} {kind}{}", name_of(claim, id), alternatives(values))
                         }),
                     );
                 }
@@ -96,15 +96,25 @@ fn results(claim: &Claim, obligation: &Obligation, scene: &Scene) -> Vec<String>
     if ty.is_void() {
         return if is_undefined { vec![fault] } else { first.wrong_bytes(scene, [source, target]) };
     }
+    let name = name_of(claim, claim.source.result);
     let given = alternatives(distinct(scene, ty, obligation.comparisons.iter().map(|it| &it.source[..])));
     let result = alternatives(distinct(scene, ty, [&first.target[..]].into_iter()));
     vec![
         match is_undefined || !scene.is_chosen(&first.source) {
-            true => format!("{source} gives {ty} {given}"),
-            false => format!("{source} can give {ty} {given}, but never {result}"),
+            true => format!("{source} gives {name} {given}"),
+            false => format!("{source} can give {name} {given}, but never {result}"),
         },
-        if is_undefined { fault } else { format!("{target} gives {ty} {result}") },
+        if is_undefined { fault } else { format!("{target} gives {name} {result}") },
     ]
+}
+
+/// The type of a term. A typing tells the widths of pointers apart by address spaces, which the rule does not have.
+fn name_of(claim: &Claim, term: TermId) -> String {
+    let ty = claim.type_of(term);
+    match ty.address_space() {
+        Some(bits @ 1..) => ty.to_string().replace(&format!("addrspace({bits})"), &format!("({bits} bits)")),
+        _ => ty.to_string(),
+    }
 }
 
 fn distinct<'a>(scene: &Scene, ty: Type, values: impl Iterator<Item = &'a [Scalar]>) -> Vec<String> {

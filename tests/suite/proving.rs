@@ -119,6 +119,46 @@ fn sound_pairs_are_proved() {
 }
 
 #[test]
+fn pairs_of_each_kind_fire_on_their_own_source() {
+    each_file("pairs/fires", |file| {
+        let arguments = ["--cost", "size", "--no-default-rules", "--rules"];
+        let outcome = run(tool().args(arguments).arg(&file.path), &file.text);
+        assert_eq!(outcome.stderr, "");
+        let output = opt(&outcome.success(), "verify");
+        run(llvm("FileCheck").arg(&file.path), output).success();
+    });
+}
+
+/// What loading a pair of these two bodies warns of.
+fn warnings(parameters: &str, source: &str, target: &str) -> String {
+    let function = |name, body| format!("define i1 @{name}({parameters}) {{\n{body}\n}}\n");
+    let folder = tempfile::tempdir().unwrap();
+    let pair = file(&folder, "fold.ll", &(function("src", source) + &function("tgt", target)));
+    let outcome = run(tool().arg("--rules").arg(pair), "");
+    assert_eq!(outcome.status, Some(0), "{outcome:?}");
+    outcome.stderr
+}
+
+#[test]
+fn a_pair_that_does_not_fire_on_its_own_source_says_why() {
+    // The assumption relates two values, and says nothing of either alone.
+    let source = "%n = fcmp ord half %y, 0.0\n%odd = xor i1 %n, %c\ncall void @llvm.assume(i1 %odd)\n\
+                  %r = and i1 %n, %c\nret i1 %r";
+    let warning = warnings("i1 %c, half %y", source, "ret i1 false");
+    assert!(warning.contains("fold.ll:1: `fold` does not fire on its own @src:"), "{warning}");
+    assert!(warning.contains("is not known to hold"), "{warning}");
+    let warning = warnings("i1 %c", "ret i1 %c", "%r = or i1 %c, false\nret i1 %r");
+    assert!(warning.contains("fold.ll:1: `fold` cannot be a rule: "), "{warning}");
+}
+
+#[test]
+fn a_pair_is_tried_with_constants_that_meet_its_assumptions() {
+    let source = "%less = fcmp olt half %C1, %C2\ncall void @llvm.assume(i1 %less)\n\
+                  %low = fcmp olt half %x, %C1\n%high = fcmp ogt half %x, %C2\n%r = and i1 %low, %high\nret i1 %r";
+    assert_eq!(warnings("half %x, half %C1, half %C2", source, "ret i1 false"), "");
+}
+
+#[test]
 fn unsound_pairs_are_refuted_and_refused() {
     each_file("pairs/unsound", |file| {
         let outcome = run(tool().arg("prove").arg(&file.path), "");

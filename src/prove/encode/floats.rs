@@ -301,27 +301,58 @@ impl Encoder<'_> {
                 self.circuit.either(pick, apart, fused)
             }
             Rint | NearbyInt => floats.math(RoundEven, operands),
-            Canonicalize => a,
+            Canonicalize => {
+                let signals = floats.is_in(a, FloatClasses::SIGNALING_NAN);
+                self.dispute(signals, "`canonicalize` does with a signaling NaN");
+                a
+            }
             MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => {
-                let extreme = floats.extreme(matches!(op, MaxNum | Maximum | MaximumNum), a, b);
-                if floats.is_real() {
-                    return Ok(extreme);
-                }
-                let (nans, nan) = ([floats.is_nan(a), floats.is_nan(b)], Float::nan(floats.kind).bits());
-                let signals = [a, b].map(|operand| floats.is_in(operand, FloatClasses::SIGNALING_NAN));
-                let circuit = &mut self.circuit;
-                let signals = circuit.any(signals);
-                let gives_nan = match op {
-                    Minimum | Maximum => circuit.any(nans),
-                    MinNum | MaxNum => circuit.all([signals, pick]),
-                    _ => circuit.truth(false),
-                };
-                let unless_second = circuit.either(nans[1], a, extreme);
-                let (number, nan) = (circuit.either(nans[0], b, unless_second), circuit.constant(nan));
-                circuit.either(gives_nan, nan, number)
+                self.min_max(op, ty, [a, b], pick)?
             }
             _ => floats.math(op, operands),
         })
+    }
+
+    /// `pick` says whether a signaling NaN makes `minnum` and `maxnum` give a NaN.
+    fn min_max(&mut self, op: FloatOp, ty: Type, [a, b]: [Wire; 2], pick: Wire) -> Modelled<Wire> {
+        use FloatOp::*;
+        let mut floats = self.floats(ty)?;
+        let mut extreme = floats.extreme(matches!(op, MaxNum | Maximum | MaximumNum), a, b);
+        if floats.is_real() {
+            return Ok(extreme);
+        }
+        let (nans, nan) = ([floats.is_nan(a), floats.is_nan(b)], Float::nan(floats.kind).bits());
+        let signals = [a, b].map(|operand| floats.is_in(operand, FloatClasses::SIGNALING_NAN));
+        let signals = floats.circuit.any(signals);
+        let gives_nan = match op {
+            Minimum | Maximum => floats.circuit.any(nans),
+            // For Alive2 each NaN is quiet, and of two zeros either may be the result.
+            MinNum | MaxNum => {
+                let tie = [floats.test(FloatGate::Equal, &[a, b]), floats.circuit.distinct(a, b)];
+                let (is_tie, either_zero) = (floats.circuit.all(tie), floats.with_sign(a, pick));
+                let is_disputed = self.circuit.any([signals, is_tie]);
+                let is_alive2 =
+                    self.dispute(is_disputed, "`minnum` and `maxnum` do with signaling NaNs and zeros");
+                let (is_free, is_noticed) =
+                    (self.circuit.all([is_alive2, is_tie]), self.circuit.all([signals, pick]));
+                extreme = self.circuit.either(is_free, either_zero, extreme);
+                self.circuit.but_not(is_noticed, is_alive2)
+            }
+            _ => floats.circuit.truth(false),
+        };
+        let unless_second = self.circuit.either(nans[1], a, extreme);
+        let (number, nan) = (self.circuit.either(nans[0], b, unless_second), self.circuit.constant(nan));
+        Ok(self.circuit.either(gives_nan, nan, number))
+    }
+
+    /// Notes that the Language Reference and Alive2 differ where `condition` holds, and returns whether Alive2's
+    /// reading is in force. That is an input, so a proof holds for both.
+    fn dispute(&mut self, condition: Wire, what: &str) -> Wire {
+        if !self.heeds_alive2 {
+            return self.circuit.truth(false);
+        }
+        self.doubt(condition, format_args!("what {what}, on which LLVM and Alive2 differ"));
+        self.has_mark("Alive2's reading", &[])
     }
 
     /// What the side at hand would like the result to be, where it has a say.

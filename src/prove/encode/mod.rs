@@ -85,6 +85,8 @@ pub struct Encoder<'a> {
     pub side: Side,
     /// Whether one lane stands for each vector, as it can where no operation mixes lanes.
     pub has_one_lane: bool,
+    /// Whether a verdict has to hold for Alive2's reading of `minnum`, `maxnum` and `canonicalize` too.
+    pub heeds_alive2: bool,
     /// Whether the code at hand is executed.
     pub path: Wire,
     pub doubts: Vec<Doubt>,
@@ -105,6 +107,7 @@ impl<'a> Encoder<'a> {
             module,
             side: Side::Target,
             has_one_lane: false,
+            heeds_alive2: false,
             path,
             doubts,
             objects,

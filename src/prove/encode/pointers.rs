@@ -148,23 +148,26 @@ impl Encoder<'_> {
 
     /// Whether `target` may access all that `source` may. A source that belongs to no object may access nothing.
     ///
-    /// LLVM has not settled what a forged pointer may do, and itself puts null for a pointer that equals it.
+    /// LLVM has not settled what a forged pointer may do, and itself puts null for a pointer that equals it,
+    /// and copies memory as integers, which have no provenance.
     /// Which `alloca`s of the two sides correspond is a guess. So a difference of these kinds refutes nothing.
     pub(super) fn keeps_provenance(&mut self, source: Scalar, target: Scalar, same_bits: Wire) -> Wire {
         let reasons = [self.circuit.is_zero(source.object), self.circuit.same(source.object, target.object)];
         let keeps = self.circuit.any(reasons);
         if self.circuit.decided(keeps).is_none_or(|keeps| !keeps) {
             let locals = [source, target].map(|pointer| self.is_local(pointer.object));
-            let nulls = [target.bits, target.object].map(|wire| self.circuit.is_zero(wire));
             let excuses = [
                 self.is_forged(source),
                 self.is_forged(target),
                 self.circuit.all(locals),
-                self.circuit.all(nulls),
+                self.circuit.is_zero(target.object),
             ];
             let (is_excused, differs) = (self.circuit.any(excuses), self.circuit.but_not(same_bits, keeps));
             let when = self.circuit.all([differs, is_excused]);
-            self.doubt(when, "the provenance of a pointer that is null, from `inttoptr` or to an `alloca`");
+            self.doubt(
+                when,
+                "the provenance of a pointer that is null, made from an integer or to an `alloca`",
+            );
         }
         keeps
     }

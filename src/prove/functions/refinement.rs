@@ -52,6 +52,7 @@ impl<'a> Refinement<'a> {
     pub fn new(functions: Functions<'a>, scope: &Scope) -> Modelled<Self> {
         let Functions { module, source, target } = functions;
         let mut encoder = Encoder::new(module, scope.numbers);
+        encoder.heeds_alive2 = true;
         encoder.has_one_lane = is_lanewise(source) && is_lanewise(target);
         if source.attributes.has("null_pointer_is_valid") {
             encoder.allow_null();

@@ -39,7 +39,7 @@ impl Pair {
             (Native::RegionFacts, has(&tells_facts) && rules.rules().iter().any(asks_about_variables)),
             (Native::PhiAsSelect, has(&Inst::is_phi)),
             (Native::PointerCasts, has(&is_idle_cast)),
-            (Native::PointerCasts, has(&|inst| inst.operands.iter().any(is_expression))),
+            (Native::ConstantExpressions, has(&|inst| inst.operands.iter().any(is_expression))),
         ];
         needs.into_iter().filter_map(|(native, is_needed)| is_needed.then_some(native)).collect()
     }
