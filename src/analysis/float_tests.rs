@@ -96,3 +96,53 @@ fn what_a_compare_tells_is_true() {
     let above_zero = FloatFacts::UNKNOWN.given(FloatPredicate::Ogt, FloatFacts::of(FloatClasses::ZERO));
     assert_eq!(above_zero.to_string(), "never nan ninf nnorm nsub zero");
 }
+
+/// An operation with these flags is poison only where its result breaks them, and `nsz` can change only a zero.
+#[test]
+fn flags_about_the_result_promise_nothing_else() {
+    let (mut random, ty) = (Rng::with_seed(3), Type::float(FloatKind::Half));
+    let class = |bits| Float::new(FloatKind::Half, bits).class();
+    for op in Op::all().filter(|op| matches!(op, Op::Float(op) if *op != FloatOp::Ldexp)) {
+        for _ in 0..2000 {
+            let flags = op.flags_about_result(Flags::FAST.iter().filter(|_| random.bool()).collect());
+            let operand_types = &[ty; 3][..op.arity()];
+            let run = |flags, values: &[Bits]| {
+                let lanes = Vec::from_iter(values.iter().copied().map(Lane::Value));
+                Operation { op, flags, ty, operand_types, is_big_endian: false }
+                    .scalar(&lanes)
+                    .unwrap()
+                    .value()
+            };
+            let mut values: Vec<_> = (0..op.arity()).map(|_| value(&mut random, ty)).collect();
+            let plain = run(Flags::empty(), &values).unwrap();
+            let is_excluded = FloatClasses::excluded_by(flags).contains(class(plain));
+            assert_eq!(run(flags, &values).is_none(), is_excluded, "{op:?} {flags:?} of {values:x?}");
+
+            let flipped = &mut values[random.usize(..op.arity())];
+            if flags.contains(Flags::NSZ) && FloatClasses::ZERO.contains(class(*flipped)) {
+                *flipped = *flipped ^ Bits::signed_min(16);
+                let other = run(Flags::empty(), &values).unwrap();
+                let are_zeros = FloatClasses::ZERO.contains(class(other) | class(plain));
+                assert!(other == plain || are_zeros, "{op:?} {flags:?} of {values:x?}");
+            }
+        }
+    }
+}
+
+/// What `narrow-floats` rests on, and the solver cannot finish.
+#[test]
+fn arithmetic_in_a_wider_kind_rounds_to_the_same() {
+    use FloatOp::*;
+    let mut random = Rng::with_seed(4);
+    let pairs =
+        FloatKind::MODELLED.into_iter().flat_map(|narrow| FloatKind::MODELLED.map(|wide| (narrow, wide)));
+    for (narrow, wide) in pairs.filter(|(narrow, wide)| wide.precision() >= 2 * narrow.precision() + 2) {
+        for op in [Add, Sub, Mul, Div, Rem, Sqrt].repeat(3000) {
+            let operands = [(); 2].map(|()| Float::new(narrow, Bits::new(narrow.width(), random.u128(..))));
+            let operands = &operands[..Op::Float(op).arity()];
+            let extended: Vec<_> = operands.iter().map(|&operand| float::resize(operand, wide)).collect();
+            let twice = float::resize(float::compute(op, &extended), narrow);
+            assert_eq!(twice, float::compute(op, operands), "{op:?} of {operands:?} in {wide:?}");
+        }
+    }
+}

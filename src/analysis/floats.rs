@@ -51,7 +51,6 @@ impl FloatFacts {
         self.classes.intersects(classes)
     }
 
-    #[cfg(test)]
     pub fn admits(self, value: Float) -> bool {
         self.join(Self::exactly(value)) == self
     }
@@ -94,7 +93,7 @@ impl FloatFacts {
     }
 
     /// As an operation with these flags sees an operand, or gives its result.
-    pub(super) fn under(self, flags: Flags) -> Self {
+    pub fn under(self, flags: Flags) -> Self {
         let may_flip = flags.contains(Flags::NSZ) && self.may_be(Classes::ZERO);
         if may_flip { self.join(Self::of(Classes::ZERO)) } else { self }.without(Classes::excluded_by(flags))
     }
@@ -146,7 +145,6 @@ impl FloatFacts {
     }
 
     /// What it is if `self predicate other` is true.
-    #[cfg(test)]
     pub fn given(self, predicate: FloatPredicate, other: Self) -> Self {
         let can_hold =
             |&class: &Classes| Self::of(class).outcomes(other).outcomes() & predicate.outcomes() != 0;

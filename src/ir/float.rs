@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Bits, Flags, FloatKind};
+use super::{Bits, Flags, FloatKind, FloatOp, IntOp, Op};
 
 /// A `half`, `bfloat`, `float` or `double`. Two are equal if their bits are, so a NaN equals itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -83,6 +83,38 @@ impl FloatClasses {
             self -= classes;
             Some(word)
         })
+    }
+}
+
+impl FloatOp {
+    /// Whether it rounds to an integer.
+    pub fn is_rounding(self) -> bool {
+        use FloatOp::*;
+        matches!(self, Floor | Ceil | Trunc | Round | RoundEven | Rint | NearbyInt)
+    }
+}
+
+impl Op {
+    /// Those of `nnan`, `ninf` and `nsz` in `flags` that promise no more on this operation than they do of its
+    /// result alone. It can take them over from any operation whose result it computes.
+    ///
+    /// The flags speak of the operands too. So `fdiv` cannot take `ninf`, as `1 / inf` is zero. `fmul` can take it
+    /// together with `nnan`, as a product with an infinity is an infinity or a NaN.
+    pub fn flags_about_result(self, flags: Flags) -> Flags {
+        use FloatOp::*;
+        let all = Flags::NNAN | Flags::NINF | Flags::NSZ;
+        flags
+            & match self {
+                Self::Int(IntOp::Select) | Self::Float(Neg | Abs | Canonicalize | Ldexp) => all,
+                Self::Float(op) if op.is_rounding() => all,
+                Self::Float(Add | Sub | Mul | Fma | MulAdd | Sqrt) if flags.contains(Flags::NNAN) => all,
+                Self::Float(Add | Sub | Mul | Fma | MulAdd | Sqrt | Rem | Minimum | Maximum) => {
+                    all - Flags::NINF
+                }
+                Self::Float(MinNum | MaxNum | MinimumNum | MaximumNum) => Flags::NSZ,
+                Self::Float(Div) => Flags::NNAN,
+                _ => Flags::empty(),
+            }
     }
 }
 

@@ -5,6 +5,7 @@
 mod accesses;
 mod allocas;
 mod edges;
+mod floats;
 mod leaves;
 mod loads;
 mod memory;
@@ -193,7 +194,7 @@ impl Lowering<'_> {
                 if self.copies.points_into_copy(inst) {
                     self.note_copy(inst, class);
                 }
-                if self.function[inst].ty.int_width().is_some() {
+                if self.function[inst].ty.lane_width().is_some() {
                     let uses = self.uses[inst];
                     self.graph_mut().add_uses(class, uses);
                 }
@@ -213,6 +214,9 @@ impl Lowering<'_> {
             (Some(pure), _) if self.is_well_formed(inst, &pure) => self.lower_operation(id, &pure),
             (_, Kind::Phi) => self.lower_phi(id),
             (_, Kind::Load(_)) => self.lower_load(id),
+            (_, Kind::Call(_)) if let Some(pair) = self.folded_frexp(inst) => {
+                self.graph_mut().add_constant(pair)
+            }
             (_, Kind::Call(_)) => self.lower_call(id),
             _ => self.add_fixed(id),
         }
@@ -293,7 +297,8 @@ impl Lowering<'_> {
                     self.add_branch(id, condition)
                 }
                 _ if value.as_inst().is_some_and(|operand| self.roles[operand] == Role::Value) => {
-                    self.use_of(id, operand)
+                    let class = self.use_of(id, operand);
+                    self.with_demanded_classes(inst, operand, class)
                 }
                 _ => continue,
             };

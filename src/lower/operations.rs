@@ -46,7 +46,7 @@ impl Lowering<'_> {
         if let Some(class) = self.reuse(&key, pure.flags, promising) {
             return class;
         }
-        if node.int_op().is_some() {
+        if node.int_op().is_some() || self.graph().ty(node.args[0]).float_kind().is_some() {
             node.args.iter_mut().for_each(|arg| *arg = self.given_class(*arg));
         }
         if node.is_freeze() || self.graph().may_trap(&node) {

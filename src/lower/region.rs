@@ -104,6 +104,7 @@ impl Lowering<'_> {
                 .and_then(|inst| inst.as_pure().filter(|pure| self.is_well_formed(inst, pure)))
             {
                 self.consequences(&pure, &facts, &mut pending);
+                pending.extend(self.float_consequences(&pure, &facts));
             }
         }
     }

@@ -20,7 +20,7 @@ const LISTS: [(&str, &str); 5] = [
 /// Each of the two arguments is one of eight values, poison or `undef`.
 const INPUTS: u64 = 10 * 10;
 
-fn expand(shape: &str) -> Vec<String> {
+pub(super) fn expand(shape: &str) -> Vec<String> {
     let Some((head, rest)) = shape.split_once('{') else { return vec![shape.into()] };
     let (alternatives, tail) = rest.split_once('}').expect("a list is closed");
     let tails = expand(tail);

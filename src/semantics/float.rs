@@ -83,6 +83,15 @@ pub fn scale(value: Float, power: Bits) -> Float {
     with_format!(value.kind(), F => wrap(value.kind(), unwrap::<F>(value).scalbn(power)))
 }
 
+/// `frexp`: a fraction whose magnitude is at least a half and below one, and the power of two that scales it to the
+/// value. A zero, an infinity and a NaN are their own fractions, with the power 0.
+pub fn split(value: Float) -> (Float, i32) {
+    with_format!(value.kind(), F => {
+        let (number, mut power) = (unwrap::<F>(value), 0);
+        (if number.is_finite_non_zero() { wrap(value.kind(), number.frexp(&mut power)) } else { value }, power)
+    })
+}
+
 /// None if one of them is NaN. The two zeros are equal.
 pub fn compare(a: Float, b: Float) -> Option<Ordering> {
     with_format!(a.kind(), F => unwrap::<F>(a).partial_cmp(&unwrap(b)))

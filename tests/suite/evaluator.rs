@@ -67,7 +67,12 @@ impl Program {
         results.push(call("fma", &[&a, &b, &c]));
         let integer = self.random.i64(..) >> self.random.u32(..64);
         results.extend(["sitofp", "uitofp"].map(|cast| format!("{cast} i64 {integer} to {ty}")));
+        if width >= 32 {
+            let power = self.random.i32(-1100..1100) >> self.random.u32(..8);
+            results.push(format!("call {ty} @llvm.ldexp.{suffix}.i32({ty} {a}, i32 {power})"));
+        }
         results.iter().for_each(|result| self.print_float(result, ty, width));
+        self.of_moderate(kind, &a);
         for (other, _, other_width, _) in FLOATS.into_iter().filter(|other| other.2 != width) {
             let cast = if other_width < width { "fptrunc" } else { "fpext" };
             self.print_float(&format!("{cast} {ty} {a} to {other}"), other, other_width);
@@ -77,6 +82,21 @@ impl Program {
         }
         let classes = self.random.u32(..1024);
         self.print(&format!("call i1 @llvm.is.fpclass.{suffix}({ty} {a}, i32 {classes})"), 1);
+    }
+
+    /// The operations that give poison or any result for large floats, on `value` if that is small and else on 2.5.
+    fn of_moderate(&mut self, (ty, suffix, width, _): (&str, &str, u32, u32), value: &str) {
+        let size = self.emit(&format!("call {ty} @llvm.fabs.{suffix}({ty} {value})"));
+        let is_small = self.emit(&format!("fcmp olt {ty} {size}, 512.0"));
+        let [value, size] =
+            [value, &size].map(|it| self.emit(&format!("select i1 {is_small}, {ty} {it}, {ty} 2.5")));
+        self.print(&format!("fptosi {ty} {value} to i32"), 32);
+        self.print(&format!("fptoui {ty} {size} to i16"), 16);
+        if width >= 32 {
+            let pair = self.emit(&format!("call {{ {ty}, i32 }} @llvm.frexp.{suffix}.i32({ty} {value})"));
+            self.print_float(&format!("extractvalue {{ {ty}, i32 }} {pair}, 0"), ty, width);
+            self.print(&format!("extractvalue {{ {ty}, i32 }} {pair}, 1"), 32);
+        }
     }
 
     fn lanes(&mut self) {

@@ -79,15 +79,18 @@ impl FloatPredicate {
         Self::ALL[usize::from(outcomes & Self::True.outcomes())]
     }
 
-    /// Whether it is true of two values in this order, which is none if they are unordered.
-    pub fn holds(self, order: Option<Ordering>) -> bool {
-        let outcome = match order {
+    /// The predicate that is true only of two values in this order, which is none if they are unordered.
+    pub fn of_order(order: Option<Ordering>) -> Self {
+        match order {
             Some(Ordering::Equal) => Self::Oeq,
             Some(Ordering::Greater) => Self::Ogt,
             Some(Ordering::Less) => Self::Olt,
             None => Self::Uno,
-        };
-        self.outcomes() & outcome.outcomes() != 0
+        }
+    }
+
+    pub fn holds(self, order: Option<Ordering>) -> bool {
+        self.outcomes() & Self::of_order(order).outcomes() != 0
     }
 
     /// The predicate that gives the same result with the operands exchanged.

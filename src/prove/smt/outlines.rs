@@ -95,6 +95,7 @@ impl Writer<'_> {
             FloatGate::Math(FloatOp::Fma) => {
                 let addend = operands[2];
                 let result = unknown(self, &[&low, &high, &differ, &addend.bits], &|_| "true".into());
+                let result = self.with_exact_step(kind, operands, &result);
                 let size = self.name(format!("(concat #b0 {})", slice(&result, 0, kind.width() - 1)));
                 let is_nan =
                     format!("(or (bvugt {} {infinity}) (bvugt {size} {infinity}))", magnitude(addend));
@@ -125,6 +126,17 @@ impl Writer<'_> {
             }
         };
         format!("(ite (or (bvugt {high} {infinity}) {is_nan}) {nan} {})", signed(&is_below, &size, kind))
+    }
+
+    /// An `fma` is a sum if a factor is 0, 1 or -1. Otherwise it is a product if the addend is zero, and else `rest`.
+    fn with_exact_step(&mut self, kind: FloatKind, operands: &[&Encoded], rest: &str) -> String {
+        let [zero, one, _] = landmarks(kind);
+        let [a, b, addend] = [0, 1, 2].map(|position| self.name(magnitude(operands[position])));
+        let product = self.outline(FloatGate::Math(FloatOp::Mul), kind, &operands[..2]);
+        let product = Encoded { bits: self.name(product), width: kind.width(), ..Encoded::default() };
+        let sum = self.outline(FloatGate::Math(FloatOp::Add), kind, &[&product, operands[2]]);
+        let is_exact = format!("(or (= {a} {one}) (= {b} {one}) (= {a} {zero}) (= {b} {zero}))");
+        self.name(format!("(ite {is_exact} {sum} (ite (= {addend} {zero}) {} {rest}))", product.bits))
     }
 
     fn apply_unknown(

@@ -4,6 +4,7 @@ mod aggregates;
 mod algebra;
 mod branches;
 mod demanded;
+mod floats;
 pub mod fold;
 mod pointers;
 mod tables;
@@ -73,6 +74,9 @@ pub const NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::shuffle_operands),
     rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::shuffle_result),
     rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::cast_operands),
+    rule(Native::FloatTests, Roots::OPERATION, floats::shorten_test).on_all_visits(),
+    rule(Native::WholeNumbers, Roots::OTHER_OPERATION, floats::skip_rounding),
+    rule(Native::NarrowFloats, Roots::OTHER_OPERATION, floats::narrow_arithmetic),
     rule(Native::PhiOperations, Roots::OPERATION, twins::move_into_phi),
     rule(Native::PhiOperations, Roots::INTEGER, twins::compare_on_edges),
     rule(Native::ConstantLoads, Roots::LOAD, tables::summarize),

@@ -115,8 +115,11 @@ fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -
         TermKind::Operation { flags: written, shares_flags, .. } if !can_reuse(matched, term) => {
             let (ty, (op, _)) = (matched.ty(term)?, matched.operation(term)?);
             let flags = if shares_flags { written | bindings.shared_flags } else { written };
-            let inherited =
+            let mut inherited =
                 if matches!(op, Op::Float(_) | Op::FCmp(_)) { permissions(matched) } else { Flags::empty() };
+            if term == rule.replacement && ty.float_kind().is_some() {
+                inherited |= op.flags_about_result(site.node.flags);
+            }
             let operands = &rule.terms[term].operands()[usize::from(matches!(op, Op::FCmp(_)))..];
             let args: SmallVec<[Id; 3]> =
                 operands.iter().map(|&operand| build(site, replacement, operand)).collect::<Option<_>>()?;
