@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use include_dir::{Dir, File, include_dir};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wildmatch::WildMatch;
 
 use super::{NATIVE_RULES, Native, Origin, Rule, RuleFile};
@@ -27,6 +27,7 @@ fn read_built_in() -> Result<RuleSet, Diagnostic> {
     Arc::make_mut(&mut set.0).native.extend(NATIVE_RULES);
     files.into_par_iter().map(read).collect::<Vec<_>>().into_iter().try_for_each(|file| set.insert(file?))?;
     Arc::make_mut(&mut set.0).needed.clear();
+    Arc::make_mut(&mut set.0).built_in = set.names().map(Symbol::new).collect();
     Ok(set)
 }
 
@@ -41,6 +42,8 @@ struct Contents {
     /// See [`RuleSet::needs`].
     needed: Vec<Native>,
     origins: FxHashMap<Symbol, Origin>,
+    /// The names that an added rule may take over. A file thus stays valid when the library gains one of its names.
+    built_in: FxHashSet<Symbol>,
 }
 
 impl Default for RuleSet {
@@ -97,8 +100,11 @@ impl RuleSet {
 
     /// Adds the rules of a file without asking whether they are right.
     pub(crate) fn insert(&mut self, file: RuleFile) -> Result<(), Diagnostic> {
-        let contents = Arc::make_mut(&mut self.0);
         for (rule, origin) in file.rules {
+            if Arc::make_mut(&mut self.0).built_in.remove(&rule.name) {
+                self.retain(|name| name != rule.name.as_str());
+            }
+            let contents = Arc::make_mut(&mut self.0);
             contents.claim(rule.name, origin)?;
             contents.note_needs(&rule);
             contents.rules.push(rule);

@@ -51,6 +51,22 @@ fn words_of_format_2_stay_variables_in_older_files() {
 }
 
 #[test]
+fn a_file_of_format_1_is_read_whatever_the_library_has_gained() {
+    let text = "format 1
+        let always(x) = x != 0
+        let precision = 3
+        rule fneg-fneg: (sub 0 (sub 0 nan:Float)) => nan if always(nan) and Float > precision
+        rule float-tests for p in eq: (icmp p one:any one) => true
+        rule narrow-{op} for op in add, sub: (trunc:N (op lane null)) == (op (trunc:N lane) (trunc:N null))";
+    let mut set = RuleSet::default();
+    let count = set.names().count();
+    set.add_unproved(Source::new("old.rules", text)).unwrap();
+    assert_eq!(set.origin(crate::ir::Symbol::new("fneg-fneg")).to_string(), "old.rules:4");
+    assert!(set.names().count() == count && !set.has_native("float-tests"));
+    assert!(set.add_unproved(Source::new("again.rules", text)).is_err());
+}
+
+#[test]
 fn an_equality_may_be_read_both_ways() {
     let set = read("rule r: (mul x (add y z)) <=> (add (mul x y) (mul x z)) if noundef(x)").unwrap();
     let patterns: Vec<_> = set.directed_rules().map(|rule| Printer::new(rule).term(rule.pattern)).collect();
