@@ -18,6 +18,11 @@ impl Facts {
             // In older releases an `undef` in the mask gives an `undef` lane.
             Op::ShuffleVector if !operands[2].not_undef => blank,
             Op::InsertElement | Op::ShuffleVector => operands[0].join(&operands[1]).without_guarantees(),
+            Op::ExtractValue(_) | Op::InsertValue(_) | Op::WithOverflow(_) => Self {
+                not_poison: operands.iter().all(Self::is_not_poison),
+                not_undef: operands.iter().all(Self::is_not_undef),
+                ..blank
+            },
             _ if !operation.is_lanewise() => blank.with_floats(FloatFacts::UNKNOWN.under(flags)),
             _ => with_floats(operation, operands).map_or(blank, |values| {
                 let may_not_fit = matches!(op, Op::Cast(CastOp::FpToSi | CastOp::FpToUi));

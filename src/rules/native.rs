@@ -45,6 +45,7 @@ natives! {
     GepOffsets "gep-offsets" "spells out a GEP as a `ptradd` for the rules, and folds a product back into one",
     PointerCasts "pointer-casts" "cancels bitcasts, and gives a ptrtoint the known bits of the address",
     NullChecks "null-checks" "decides a compare of pointers by what is known of their addresses",
+    PointerOrders "pointer-orders" "makes one compare of logic on several of the same two pointers",
     PointerUses "pointer-uses" "skips a null that a use rules out, and needless invariant.group barriers",
     ConstantExpressions "constant-expressions" "makes constant expressions of addresses, and opens them for the rules",
     Aggregates "aggregates" "finds fields in aggregates, and aggregates that are rebuilt",

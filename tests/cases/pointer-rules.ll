@@ -49,6 +49,26 @@ define ptr @one_based_index(ptr %p, i64 %i) {
   ret ptr %r
 }
 
+; CHECK-LABEL: define ptr @field_of_an_element(
+; CHECK-NEXT: [[ELEMENT:%.*]] = getelementptr [12 x i8], ptr %0, i64 %1
+; CHECK-NEXT: getelementptr i8, ptr [[ELEMENT]], i64 44
+; CHECK-NEXT: ret
+define ptr @field_of_an_element(ptr %p, i64 %i) {
+  %array = getelementptr inbounds i8, ptr %p, i64 40
+  %element = getelementptr inbounds [12 x i8], ptr %array, i64 %i
+  %r = getelementptr inbounds i8, ptr %element, i64 4
+  ret ptr %r
+}
+
+; CHECK-LABEL: define i1 @lower_is_not_above(
+; CHECK-NEXT: ret i1 false
+define i1 @lower_is_not_above(ptr %p, ptr %q) {
+  %c = icmp ult ptr %p, %q
+  %lower = select i1 %c, ptr %p, ptr %q
+  %r = icmp ugt ptr %lower, %q
+  ret i1 %r
+}
+
 ; The result has the address of `%q`, and may access only what `%p` may.
 ; CHECK-LABEL: define ptr @keeps_provenance(
 ; CHECK: getelementptr i8, ptr %0,

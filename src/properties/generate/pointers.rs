@@ -31,9 +31,9 @@ impl Generator<'_> {
         let (ty, value) = match self.rng.u8(..12) {
             0..=3 => (Type::bool(), self.compare_pointers(&first, &second)),
             4 => {
-                let other = self.pick(&["null", &second]).to_owned();
+                let other = self.pick(&["null", &second, &second]).to_owned();
                 let [a, b] = [second, other].map(|other| self.compare_pointers(&first, &other));
-                let op = self.pick(&["and", "or"]);
+                let op = self.pick(&["and", "or", "xor"]);
                 (Type::bool(), self.emit(Type::bool(), &format!("{op} i1 {a}, {b}")))
             }
             5..=7 => {
@@ -58,10 +58,10 @@ impl Generator<'_> {
         if self.one_in(5) { self.pick(&CONSTANT_POINTERS).into() } else { self.pointer() }
     }
 
-    /// `base` after up to two steps.
+    /// `base` after up to three steps.
     fn derived(&mut self, base: &str) -> String {
         let mut pointer = base.to_owned();
-        for _ in 0..self.rng.usize(..3) {
+        for _ in 0..self.pick(&[0, 0, 1, 1, 1, 2, 3]) {
             pointer = match self.rng.u8(..16) {
                 0 => {
                     let mask = self.pick(&["-2", "-4", "-8", "-16", "-1"]).to_owned();
@@ -105,7 +105,7 @@ impl Generator<'_> {
     /// Most are small enough to stay within an object.
     fn index(&mut self) -> String {
         let ty = Type::int(self.pick(&[64, 64, 64, 64, 32, 8, 128]));
-        if self.one_in(3) {
+        if self.rng.bool() {
             return format!("{ty} {}", self.pick(&[0, 1, 1, 2, 4, -1, -2]));
         }
         let mut value = self.variable(ty);

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{describe_address, offsets};
 use crate::egraph::{Node, Relation};
-use crate::ir::{CastOp, Constant, ConstantKind, Flags, GlobalKind, IntOp, Module, Op};
+use crate::ir::{Bits, CastOp, Constant, ConstantKind, Flags, GlobalKind, IntOp, Module, Op};
 use crate::rewrite::Site;
 
 /// How deep expressions are nested at most, when they are made or opened.
@@ -53,6 +53,10 @@ fn expression(
 ) -> Option<Constant> {
     let (op, module) = (node.op().filter(|&op| has_expression(op))?, site.env().module);
     let operands: Vec<Constant> = operands.collect::<Option<_>>()?;
+    if op == Op::Cast(CastOp::IntToPtr) && operands[0].as_int().is_some_and(Bits::is_zero) {
+        // LLVM reads the expression as this, and the rules about null know only this.
+        return Some(Constant::zero(node.ty));
+    }
     let is_valid = match op {
         Op::Gep(source) => module.size_of(source).is_some(),
         _ => op.as_int().is_none() || operands.iter().any(|operand| operand.as_int().is_none()),

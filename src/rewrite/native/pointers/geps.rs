@@ -47,6 +47,28 @@ pub fn merge_geps(site: &mut Site<'_>, node: &Node) -> Option<()> {
     Some(())
 }
 
+/// `((p + 8) + i) + 4` is `(p + i) + 12`.
+pub fn gather_constants(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let module = site.env().module;
+    let constant = |gep| site.graph.offset_of(gep, module).filter(|offset| offset.scaled.is_empty());
+    let last = constant(node).filter(|_| site.is_in_input())?.constant;
+    let mut middle = site.graph.principal(node.args[0]).clone();
+    site.graph.offset_of(&middle, module).filter(|offset| !offset.scaled.is_empty())?;
+    let first = site.graph.principal(middle.args[0]);
+    let total = constant(first)?.constant + last;
+    // In the new order a step may leave the object, unless all of them go up.
+    let shared = first.flags & middle.flags & node.flags;
+    let flags = if shared.contains(Flags::NUW) { shared & (Flags::INBOUNDS | Flags::NUW) } else { Flags::empty() };
+    middle.args[0] = first.args[0];
+    let mut result = site.add(middle.with_flags(flags));
+    if total != 0 {
+        let rest = site.graph.byte_gep(result, total, module)?;
+        result = site.add(rest.with_flags(flags));
+    }
+    site.offer(result);
+    Some(())
+}
+
 fn adds_nothing(site: &Site<'_>, source: Type, indices: &[Id]) -> bool {
     let values = indices.iter().map(|&index| site.graph.constant(index)?.as_int());
     match site.env().module.gep_offset(source, values.clone()) {

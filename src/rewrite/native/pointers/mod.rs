@@ -5,12 +5,14 @@ pub(super) mod geps;
 pub(super) mod offsets;
 
 use egg::Id;
+use smallvec::SmallVec;
 
 use super::twins::{offer_twin, phi_of};
 use crate::analysis::Facts;
 use crate::egraph::{Address, Node, resized};
-use crate::ir::{Bits, CastOp, Constant, ConstantKind, IntOp, Op, Predicate, Type};
+use crate::ir::{Bits, CastOp, Constant, ConstantKind, Flags, IntOp, Op, Predicate, Type};
 use crate::rewrite::Site;
+use crate::semantics::{Lane, compare, evaluate};
 
 fn address(site: &Site<'_>, pointer: Id) -> Option<Address> {
     Address::of(pointer, site.graph, site.scope.function, site.env().module)
@@ -41,6 +43,42 @@ pub(super) fn decide_compare(site: &mut Site<'_>, node: &Node) -> Option<()> {
     };
     let result = site.add_bits(node.ty, result);
     site.simplify(result);
+    Some(())
+}
+
+/// Logic on compares of the same two pointers is one compare, or a constant.
+pub(super) fn join_compares(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    /// One pair for each way in which two numbers can be ordered, as signed and as unsigned.
+    const ORDERS: [(u128, u128); 5] = [(0, 0), (0, 1), (1, 0), (0, 2), (2, 0)];
+    let outcomes = |predicate| ORDERS.map(|(a, b)| compare(predicate, Bits::new(2, a), Bits::new(2, b)));
+
+    let is_logic = |op: &IntOp| matches!(op, IntOp::And | IntOp::Or | IntOp::Xor | IntOp::Select);
+    let op = node.int_op().filter(|op| is_logic(op) && node.ty.int_width() == Some(1))?;
+    let (mut pointers, mut columns) = (None, SmallVec::<[[bool; 5]; 3]>::new());
+    for &arg in &node.args {
+        if let Some(constant) = site.graph.constant(arg) {
+            columns.push([!constant.as_int()?.is_zero(); 5]);
+            continue;
+        }
+        let test = site.graph.principal(arg);
+        let IntOp::ICmp(predicate) = test.int_op().filter(|_| test.ty == node.ty)? else { return None };
+        site.graph.ty(test.args[0]).address_space()?;
+        let [left, right] = [0, 1].map(|side| site.graph.plain(test.args[side]));
+        let first = *pointers.get_or_insert([left, right]);
+        (first == [left, right] || first == [right, left]).then_some(())?;
+        columns.push(outcomes(if first == [left, right] { predicate } else { predicate.swapped() }));
+    }
+    let wanted: [bool; 5] = std::array::from_fn(|order| {
+        let lanes = columns.iter().map(|column| Lane::Value(Bits::from_bool(column[order])));
+        let result = evaluate(op, Flags::empty(), 1, &lanes.collect::<SmallVec<[_; 3]>>());
+        result.is_ok_and(|lane| lane == Lane::Value(Bits::from_bool(true)))
+    });
+    let result = match Predicate::ALL.iter().find(|&&predicate| outcomes(predicate) == wanted) {
+        Some(&predicate) => site.add_int(IntOp::ICmp(predicate), node.ty, &pointers?),
+        None if wanted == [wanted[0]; 5] => site.add_bits(node.ty, Bits::from_bool(wanted[0])),
+        None => return None,
+    };
+    site.offer(result);
     Some(())
 }
 

@@ -33,9 +33,8 @@ pub fn spell_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
             | Op::PtrMask
             | Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr)
     );
-    // The operands of what rules make of it are spelled out by then. A PHI's `select` is one step from the input.
-    let is_first = site.graph.depth(site.root) <= u8::from(node.int_op() == Some(IntOp::Select));
-    (looks_at_pointers && is_first).then_some(())?;
+    // The operands of what rules make of it are spelled out by then.
+    (looks_at_pointers && site.is_in_input()).then_some(())?;
     let known = site.graph.links.len();
     node.args.iter().for_each(|&operand| spell_chain(site, operand));
     if site.graph.links.len() > known {
