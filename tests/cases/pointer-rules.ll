@@ -191,5 +191,12 @@ define { i16, i1 } @written_twice(i16 %old, i16 %new) {
   ret { i16, i1 } %c
 }
 
+; CHECK-LABEL: define i1 @beside_a_poison_field(
+; CHECK-NEXT: ret i1 true
+define i1 @beside_a_poison_field() {
+  %r = extractvalue { i8, i1 } { i8 poison, i1 true }, 1
+  ret i1 %r
+}
+
 declare void @see(i1)
 declare void @take(ptr)

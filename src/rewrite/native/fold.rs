@@ -61,6 +61,8 @@ fn folded(site: &mut Site<'_>, op: Op, node: &Node) -> Option<Id> {
     };
     let result = match (op, constants[0].and_then(Constant::as_int)) {
         _ if { strict }.any(is_poison) => Constant::poison(node.ty),
+        // Fields are no lanes: one that is poison says nothing of the others.
+        (Op::ExtractValue(_), _) => return None,
         (Op::Int(IntOp::Select), Some(condition)) => {
             return Some(node.args[if condition.is_zero() { 2 } else { 1 }]);
         }

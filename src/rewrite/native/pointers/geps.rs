@@ -58,7 +58,8 @@ pub fn gather_constants(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let total = constant(first)?.constant + last;
     // In the new order a step may leave the object, unless all of them go up.
     let shared = first.flags & middle.flags & node.flags;
-    let flags = if shared.contains(Flags::NUW) { shared & (Flags::INBOUNDS | Flags::NUW) } else { Flags::empty() };
+    let flags =
+        if shared.contains(Flags::NUW) { shared & (Flags::INBOUNDS | Flags::NUW) } else { Flags::empty() };
     middle.args[0] = first.args[0];
     let mut result = site.add(middle.with_flags(flags));
     if total != 0 {
