@@ -113,6 +113,7 @@ pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
         if is_square { facts.with_floats(facts.floats().as_square(node.flags)) } else { facts }
     });
     let facts = facts.unwrap_or_else(|| Facts::unknown(node.ty.modelled_width()));
+    let facts = if lanes::moves_defined_lanes(egraph, node) { facts.assume_noundef() } else { facts };
     lanes::common_facts(egraph, node).map_or(facts, |common| facts.meet(&common))
 }
 

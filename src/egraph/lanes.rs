@@ -62,7 +62,7 @@ impl Graph {
     }
 
     /// What is known of each lane of `node`, if that is more than its class says of all.
-    pub fn lane_facts(&self, node: &Node) -> Option<Vec<LaneFacts>> {
+    pub fn lane_facts(&self, node: &Node) -> Option<impl Iterator<Item = Option<LaneFacts>>> {
         of_each_lane(&self.egraph, node)
     }
 
@@ -89,17 +89,42 @@ pub(super) fn is_uneven(egraph: &EGraph<Node, Classes>, node: &Node) -> bool {
     }
 }
 
-/// What the lanes of `node` have in common.
-pub(super) fn common_facts(egraph: &EGraph<Node, Classes>, node: &Node) -> Option<Facts> {
-    let lanes = of_each_lane(egraph, node)?.into_iter().filter_map(LaneFacts::value);
-    lanes.reduce(|all, lane| all.join(&lane))
+/// Whether `node` only moves lanes, all from operands that are neither poison nor `undef`.
+pub(super) fn moves_defined_lanes(egraph: &EGraph<Node, Classes>, node: &Node) -> bool {
+    let Some(op @ (Op::InsertElement | Op::ExtractElement | Op::ShuffleVector)) = node.op() else {
+        return false;
+    };
+    let operand = |position: usize| class_of(egraph, node.args[position]);
+    let is_defined = |lane| match op.origin(lane, operand(0).ty, |position| operand(position).constant) {
+        Some(Origin::Operand { position, .. }) => {
+            operand(position).facts.is_not_poison() && operand(position).facts.is_not_undef()
+        }
+        _ => false,
+    };
+    lane_count(node.ty).is_some_and(|count| (0..count).all(is_defined))
 }
 
-fn of_each_lane(egraph: &EGraph<Node, Classes>, node: &Node) -> Option<Vec<LaneFacts>> {
+/// What the lanes of `node` have in common.
+pub(super) fn common_facts(egraph: &EGraph<Node, Classes>, node: &Node) -> Option<Facts> {
+    let mut common: Option<Facts> = None;
+    for lane in of_each_lane(egraph, node)? {
+        let Some(own) = lane?.value() else { continue };
+        let joined = common.map_or(own, |common| common.join(&own));
+        (joined != Facts::unknown(joined.width())).then_some(())?;
+        common = Some(joined);
+    }
+    common
+}
+
+/// The lanes are followed only as they are asked for, since most callers give up at the first.
+fn of_each_lane(
+    egraph: &EGraph<Node, Classes>,
+    node: &Node,
+) -> Option<impl Iterator<Item = Option<LaneFacts>>> {
     (node.op().is_some() && is_uneven(egraph, node) && node.ty.lane_width().is_some()).then_some(())?;
     let count = lane_count(node.ty)?;
     let steps = if count == 1 { STEPS_PER_NODE } else { STEPS_PER_LANE.min(STEPS_PER_NODE / count) };
-    (0..count).map(|lane| Walk { egraph, steps }.of_node(node, lane)).collect()
+    Some((0..count).map(move |lane| Walk { egraph, steps }.of_node(node, lane)))
 }
 
 struct Walk<'a> {
@@ -157,14 +182,15 @@ impl Walk<'_> {
 
     fn of_lanewise(&mut self, node: &Node, op: Op, lane: usize) -> LaneFacts {
         let types: SmallVec<[_; 3]> = node.args.iter().map(|&arg| self.ty(arg).scalar()).collect();
-        let mut operands = SmallVec::<[_; 3]>::new();
-        for (position, &arg) in node.args.iter().enumerate() {
-            operands.push(match self.of_class(arg, lane) {
-                LaneFacts::Value(facts) => facts,
-                _ if op == Op::Int(IntOp::Select) && position > 0 => Facts::unknown(node.ty.modelled_width()),
-                LaneFacts::Poison => return LaneFacts::Poison,
-            });
+        let mut lanes: SmallVec<[_; 3]> =
+            node.args.iter().map(|&arg| self.of_class(arg, lane).value()).collect();
+        // A `select` that gives no poison has taken an arm that is none.
+        if let (Op::Int(IntOp::Select), [_, yes, no]) = (op, &mut lanes[..]) {
+            (*yes, *no) = (yes.or(*no), no.or(*yes));
         }
+        let Some(operands) = lanes.into_iter().collect::<Option<SmallVec<[_; 3]>>>() else {
+            return LaneFacts::Poison;
+        };
         let is_shifted_out = op.as_int().is_some_and(IntOp::is_shift)
             && operands[1].width().is_some_and(|width| operands[1].unsigned_range().0 >= width.into());
         match is_shifted_out {

@@ -115,5 +115,24 @@ define <2 x i32> @blend_in_other_lanes(<8 x i1> %c, <2 x i32> %x, <2 x i32> %y) 
   ret <2 x i32> %r
 }
 
+define i32 @bytes_reversed(i32 %x) {
+  %bytes = bitcast i32 %x to <4 x i8>
+  %a = shufflevector <4 x i8> %bytes, <4 x i8> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %r = bitcast <4 x i8> %a to i32
+  ret i32 %r
+}
+
+define <2 x i8> @defined_lanes_need_no_freeze(<2 x i8> noundef %x) {
+  %a = shufflevector <2 x i8> %x, <2 x i8> poison, <2 x i32> <i32 1, i32 0>
+  %r = freeze <2 x i8> %a
+  ret <2 x i8> %r
+}
+
+define <2 x i8> @a_poison_lane_does(<2 x i8> noundef %x) {
+  %a = shufflevector <2 x i8> %x, <2 x i8> poison, <2 x i32> <i32 1, i32 2>
+  %r = freeze <2 x i8> %a
+  ret <2 x i8> %r
+}
+
 declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
 declare i16 @llvm.vector.reduce.add.v4i16(<4 x i16>)

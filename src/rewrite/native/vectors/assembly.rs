@@ -175,7 +175,9 @@ impl View {
         // No vector unit has lanes of other widths.
         let is_natural = size == width(own) || (size >= 8 && size.is_power_of_two());
         (is_natural && bits.is_multiple_of(size) && offset.is_multiple_of(size)).then_some(())?;
-        Some((Self { class, ty: element.with_length(bits / size) }, tracer.rank(offset / size, bits / size)))
+        let ty =
+            if own.scalar() == element && own != element { own } else { element.with_length(bits / size) };
+        Some((Self { class, ty }, tracer.rank(offset / size, bits / size)))
     }
 
     fn cost(self, graph: &Graph) -> usize {
@@ -230,14 +232,16 @@ impl Vector {
 
     /// None if a scalar that may be `undef` would have to be inserted twice.
     fn shuffle_repeated_scalars(&mut self, graph: &Graph) -> Option<()> {
-        for lane in 0..self.slots.len() {
-            let repeated @ Slot::Scalar(scalar) = self.slots[lane] else { continue };
-            let count = self.slots.iter().filter(|&&slot| slot == repeated).count();
+        let scalar = |slot: &Slot| if let Slot::Scalar(scalar) = *slot { Some(scalar) } else { None };
+        let mut scalars: Vec<Id> = self.slots.iter().filter_map(scalar).collect();
+        scalars.sort_unstable();
+        for copies in scalars.chunk_by(Id::eq) {
+            let (scalar, count) = (copies[0], copies.len());
             let is_needed = count > 1 && !graph.facts(scalar).is_not_undef();
             if (is_needed || count >= REPEATS_WORTH_A_SHUFFLE)
                 && let Some(position) = self.position_of(Source::Scalar(scalar))
             {
-                let same = self.slots.iter_mut().filter(|slot| **slot == repeated);
+                let same = self.slots.iter_mut().filter(|slot| **slot == Slot::Scalar(scalar));
                 same.for_each(|slot| *slot = Slot::Picked(Origin::Operand { position, lane: 0 }));
             } else if is_needed {
                 return None;

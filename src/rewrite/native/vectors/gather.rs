@@ -10,16 +10,19 @@
 //! ```
 
 use egg::Id;
-use smallvec::SmallVec;
+use rustc_hash::FxHashSet;
 
 use super::assembly::Assembly;
+use super::origin;
 use super::pieces::{Piece, Tracer};
 use crate::egraph::{Graph, MAX_LANES, Node, lane_count};
-use crate::ir::{CastOp, IntOp, Op};
+use crate::ir::{CastOp, IntOp, Op, Origin};
 use crate::rewrite::Site;
 
 /// The operations that one search looks through: enough to fill the longest vector from extracted lanes.
 const MAX_STEPS: usize = 2 * MAX_LANES;
+/// The same in the middle of a chain of insertions, so that its length does not count twice, and for what rules make.
+const FEW_STEPS: usize = 12;
 
 /// The lanes of a result in terms of the values that have been reached.
 struct Frontier {
@@ -28,7 +31,7 @@ struct Frontier {
     /// How many operations are no longer needed for the result.
     passed: usize,
     /// The values that the pieces cannot be followed through.
-    ends: SmallVec<[Id; 8]>,
+    ends: FxHashSet<Id>,
 }
 
 pub fn gather_lanes(site: &mut Site<'_>, node: &Node) -> Option<()> {
@@ -37,8 +40,10 @@ pub fn gather_lanes(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let mut frontier = Frontier::below(graph, tracer, site.root, node)?;
     // The nearest gain is offered beside the greatest, since the values between them may have other users.
     let (mut nearest, mut greatest, mut greatest_gain) = (None, None, 1);
-    for _ in 0..MAX_STEPS {
-        if let Some(assembly) = Assembly::plan(graph, &tracer, node.ty, &frontier.pieces) {
+    for _ in 0..if site.is_in_input() && may_end_chain(graph, node) { MAX_STEPS } else { FEW_STEPS } {
+        if frontier.passed >= frontier.least_cost() + greatest_gain
+            && let Some(assembly) = Assembly::plan(graph, &tracer, node.ty, &frontier.pieces)
+        {
             let cost = assembly.cost(graph, node.ty);
             if frontier.passed >= cost + greatest_gain {
                 greatest_gain = frontier.passed - cost;
@@ -57,6 +62,13 @@ pub fn gather_lanes(site: &mut Site<'_>, node: &Node) -> Option<()> {
         if is_no_loss { site.simplify(result) } else { site.offer(result) }
     }
     Some(())
+}
+
+/// Vectors are filled from one end to the other.
+fn may_end_chain(graph: &Graph, node: &Node) -> bool {
+    let is_inserted = |lane| origin(graph, node, lane) == Some(Origin::Operand { position: 1, lane: 0 });
+    node.op() != Some(Op::InsertElement)
+        || node.ty.fixed_length().is_some_and(|length| is_inserted(0) || is_inserted(length - 1))
 }
 
 /// Scalar code is left to the rules about integers, unless it takes a vector apart.
@@ -89,7 +101,7 @@ impl Frontier {
         let count = lane_count(node.ty)?;
         let piece = |lane| Piece::Bits { class, offset: tracer.rank(lane, count) * tracer.width() };
         let mut frontier =
-            Self { tracer, pieces: (0..count).map(piece).collect(), passed: 0, ends: SmallVec::new() };
+            Self { tracer, pieces: (0..count).map(piece).collect(), passed: 0, ends: FxHashSet::default() };
         let is_passed = frontier.pass(graph, class, node) || frontier.pass_any_lane(graph, node).is_some();
         is_passed.then_some(frontier)
     }
@@ -114,6 +126,14 @@ impl Frontier {
         None
     }
 
+    /// Each value but the first takes an instruction to be brought in.
+    fn least_cost(&self) -> usize {
+        let mut classes: Vec<Id> = self.pieces.iter().filter_map(|piece| piece.class()).collect();
+        classes.sort_unstable();
+        classes.dedup();
+        classes.len().saturating_sub(1)
+    }
+
     /// Follows the pieces of one more value. Taking the latest first passes each value once.
     fn advance(&mut self, graph: &Graph) -> bool {
         loop {
@@ -130,7 +150,7 @@ impl Frontier {
             {
                 return true;
             }
-            self.ends.push(class);
+            self.ends.insert(class);
         }
     }
 

@@ -19,11 +19,11 @@ use crate::rewrite::Site;
 
 /// A vector in which each lane is known, although the lanes differ.
 pub(super) fn fold_known_lanes(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let lane = |facts: LaneFacts| match facts {
+    let lane = |facts: Option<LaneFacts>| match facts? {
         LaneFacts::Poison => Some(Constant::poison(node.ty.scalar())),
         LaneFacts::Value(facts) => facts.constant().map(Constant::scalar),
     };
-    let lanes: Vec<_> = site.graph.lane_facts(node)?.into_iter().map(lane).collect::<Option<_>>()?;
+    let lanes: Vec<_> = site.graph.lane_facts(node)?.map(lane).collect::<Option<_>>()?;
     let constant =
         site.add_constant(if node.ty.lanes().is_some() { Constant::vector(lanes) } else { lanes[0] });
     site.simplify(constant);
