@@ -5,12 +5,12 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::cases::{as_branch, case_target};
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
-use super::undefined::cut_at_invalid_accesses;
+use super::undefined::cut_at_undefined_behaviour;
 use crate::ir::{BlockId, Cfg, Function, Inst, InstId, Kind, Module, Type};
 
 /// Returns whether the function changed.
 pub fn simplify_cfg(function: &mut Function, module: &Module) -> bool {
-    let cut = cut_at_invalid_accesses(function);
+    let cut = cut_at_undefined_behaviour(function);
     if function.layout.len() == 1 && !cut {
         return false;
     }

@@ -131,6 +131,53 @@ define void @stack(i32 %n) {
   ret void
 }
 
+; CHECK-LABEL: define void @copy_of_a_stored_value(
+; CHECK-NEXT: store ptr %0, ptr %1
+; CHECK-NEXT: ret
+define void @copy_of_a_stored_value(ptr %value, ptr %to) {
+  %slot = alloca ptr
+  store ptr %value, ptr %slot
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %slot, i64 8, i1 false)
+  ret void
+}
+
+; One poison byte would make the whole of the loaded value poison.
+; CHECK-LABEL: define i32 @copy_of_a_loaded_value(
+; CHECK: call void @llvm.memcpy
+define i32 @copy_of_a_loaded_value(ptr %from, ptr %to) {
+  %v = load i32, ptr %from
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 4, i1 false)
+  ret i32 %v
+}
+
+; CHECK-LABEL: define void @empty_lifetime(
+; CHECK-NEXT: alloca
+; CHECK-NEXT: lifetime.start
+; CHECK-NEXT: call void @use
+; CHECK-NEXT: lifetime.end
+; CHECK-NEXT: ret
+define void @empty_lifetime() {
+  %a = alloca i32
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  call void @llvm.lifetime.start.p0(ptr %a)
+  call void @use(ptr %a)
+  call void @llvm.lifetime.end.p0(ptr %a)
+  ret void
+}
+
+; The call may exit, and so the first store may be seen.
+; CHECK-LABEL: define void @before_unreachable(
+; CHECK-NEXT: store i8 1
+; CHECK-NEXT: call void @use
+; CHECK-NEXT: unreachable
+define void @before_unreachable(ptr %p) {
+  store i8 1, ptr %p
+  call void @use(ptr %p)
+  store i8 2, ptr %p
+  unreachable
+}
+
 ; CHECK-LABEL: define i32 @through_null(
 ; CHECK-NEXT: unreachable
 define i32 @through_null() {

@@ -67,6 +67,45 @@ join:
   ret i1 %r
 }
 
+; CHECK-LABEL: define i32 @two_phis(
+; CHECK-NOT: add
+; CHECK: ret
+define i32 @two_phis(i1 %c, i32 %x, i32 %y) {
+entry:
+  br i1 %c, label %yes, label %join
+yes:
+  call void @effect()
+  br label %join
+join:
+  %a = phi i32 [ 0, %yes ], [ %y, %entry ]
+  %b = phi i32 [ 0, %entry ], [ %x, %yes ]
+  %r = add i32 %a, %b
+  ret i32 %r
+}
+
+; CHECK-LABEL: define i32 @settled_after_one_trip(
+; CHECK-NOT: phi
+; CHECK: or i32 %0, %1
+define i32 @settled_after_one_trip(i32 %start, i32 %bits, ptr %flag) {
+entry:
+  br label %loop
+loop:
+  %state = phi i32 [ %start, %entry ], [ %next, %loop ]
+  %next = or i32 %state, %bits
+  %again = load volatile i1, ptr %flag
+  br i1 %again, label %loop, label %done
+done:
+  ret i32 %next
+}
+
+; CHECK-LABEL: define void @false_assumption(
+; CHECK-NEXT: unreachable
+define void @false_assumption() {
+  call void @llvm.assume(i1 false)
+  call void @effect()
+  ret void
+}
+
 ; CHECK-LABEL: define i32 @dead_case(
 ; CHECK: switch
 ; CHECK-NEXT: i32 2, label

@@ -13,6 +13,7 @@ mod inspect;
 mod install;
 mod launcher;
 mod layers;
+mod memory_rules;
 mod outputs;
 mod passes;
 mod proving;

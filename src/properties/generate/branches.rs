@@ -8,7 +8,8 @@ use fastrand::Rng;
 
 use crate::ir::Predicate;
 
-const INSTRUCTIONS: [&str; 9] = ["add", "add nsw", "sub", "sub nsw", "sub nuw", "and", "or", "xor", "lshr"];
+const INSTRUCTIONS: [&str; 11] =
+    ["udiv", "srem", "add", "add nsw", "sub", "sub nsw", "sub nuw", "and", "or", "xor", "lshr"];
 const INTRINSICS: [&str; 7] = ["umin", "umax", "smin", "smax", "usub.sat", "ucmp", "scmp"];
 
 struct Writer<'a> {
@@ -55,13 +56,17 @@ impl Writer<'_> {
         let is_triangle = self.rng.u8(..3) == 0;
         let no = if is_triangle { "join" } else { "no" };
         self.code += &format!("  br i1 {condition}, label %yes, label %{no}\n");
-        let first = self.arm("yes");
-        let second = if is_triangle { format!("[ {}, %entry ]", self.leaf()) } else { self.arm("no") };
-        self.code += &format!("join:\n  %phi = phi i3 {first}, {second}\n");
+        let yes = self.arm("yes");
+        let (no, from) = if is_triangle { (self.leaf(), "entry") } else { (self.arm("no"), "no") };
+        let (first, second) = (self.leaf(), self.leaf());
+        self.code += &format!(
+            "join:\n  %phi = phi i3 [ {yes}, %yes ], [ {no}, %{from} ]
+             %other = phi i3 [ {first}, %{from} ], [ {second}, %yes ]\n"
+        );
         self.ending();
     }
 
-    /// A block that jumps to the join. Gives its operand of the PHI there.
+    /// A block that jumps to the join. Gives its value for the PHI there.
     fn arm(&mut self, label: &str) -> String {
         self.code += &format!("{label}:\n");
         if self.rng.u8(..3) == 0 {
@@ -70,7 +75,7 @@ impl Writer<'_> {
         }
         let value = if self.rng.bool() { self.operation() } else { self.leaf() };
         self.code += "  br label %join\n";
-        format!("[ {value}, %{label} ]")
+        value
     }
 
     fn leaf(&mut self) -> String {
@@ -105,10 +110,32 @@ impl Writer<'_> {
         self.emit(&format!("zext i1 {test} to i3"))
     }
 
-    /// Returns the PHI, tests it, or switches on it. What held in an arm must not be used here.
+    /// Two trips around a loop whose step may or may not be settled after the first.
+    fn recurrence(&mut self) -> String {
+        let (op, operand) =
+            (self.pick(&["and", "or", "or disjoint", "xor"]), self.pick(&["%y", "%other", "%count"]));
+        self.code += &format!(
+            "  br label %loop
+             loop:
+               %state = phi i3 [ %phi, %join ], [ %next, %loop ]
+               %count = phi i3 [ 1, %join ], [ 2, %loop ]
+               %next = {op} i3 %state, {operand}
+               %again = icmp eq i3 %count, 1
+               br i1 %again, label %loop, label %done
+             done:\n"
+        );
+        "%next".into()
+    }
+
+    /// Returns the PHI, computes with it, or switches on it. What held in an arm must not be used here.
     fn ending(&mut self) {
-        let result = match self.rng.u8(..6) {
+        let result = match self.rng.u8(..8) {
             0 | 1 => "%phi".into(),
+            6 => {
+                let op = self.pick(&INSTRUCTIONS);
+                self.emit(&format!("{op} i3 %phi, %other"))
+            }
+            7 => self.recurrence(),
             2 | 3 => {
                 let bound = self.constant();
                 let test = self.compare("%phi", &bound);

@@ -9,6 +9,9 @@ use crate::egraph::{Head, Node, Phi, PhiId, Relation};
 use crate::ir::{BlockId, Flags, IntOp, Op, Type};
 use crate::rewrite::Site;
 
+/// PHIs with more edges are not combined, since finding an edge in another PHI takes a scan.
+const MAX_EDGES: usize = 8;
+
 #[derive(Default)]
 pub struct Twins {
     /// The twins whose incoming values are not made yet, since the PHI may not have its own.
@@ -89,12 +92,44 @@ pub(super) fn move_into_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
     (is_field || (site.graph.phis[phi].has_one_user && site.is_in_input())).then_some(())?;
     let is_constant = |&class: &Id| site.graph.constant(class).is_some();
     let folds = |class: &&Id| {
-        is_constant(class) || matches!(site.graph.principal(**class).op(), Some(Op::InsertValue(_)))
+        let op = site.graph.principal(**class).op();
+        is_constant(class) || matches!(op, Some(Op::InsertValue(_) | Op::Int(IntOp::UCmp | IntOp::SCmp)))
     };
     let incoming = &site.graph.phis[phi].incoming;
     let folding = incoming.iter().filter(folds).count();
     (folding > 0 && folding + 1 >= incoming.len() && node.args[1..].iter().all(is_constant)).then_some(())?;
     offer_twin(site, phi, node);
+    Some(())
+}
+
+/// An operation on several PHIs of one block is a PHI of its results on each edge:
+///
+/// ```text
+/// add (phi 0, b), (phi a, 0)   is   phi (add 0, a), (add b, 0)   is   phi a, b
+/// ```
+pub(super) fn combine_phis(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    (node.args.len() > 1 && node.site.is_none() && node.int_op().is_some() && site.is_in_input())
+        .then_some(())?;
+    let (graph, function) = (&*site.graph, site.scope.function);
+    let variables = node.args.iter().filter(|&&arg| graph.constant(arg).is_none());
+    let phis: SmallVec<[PhiId; 3]> = variables.map(|&arg| phi_of(site, arg)).collect::<Option<_>>()?;
+    let first = &graph.phis[*phis.first().filter(|_| phis.len() > 1)?];
+    let goes = |phi: &Phi| phi.is_merge && phi.has_one_user && phi.block == first.block;
+    (phis.iter().all(|&phi| goes(&graph.phis[phi])) && first.incoming.len() <= MAX_EDGES).then_some(())?;
+    let on_edge = |from: &BlockId| {
+        let incoming = |&arg: &Id| match phi_of(site, arg).map(|phi| &graph.phis[phi]) {
+            Some(phi) => {
+                Some(phi.incoming[function[phi.inst].blocks.iter().position(|block| block == from)?])
+            }
+            None => Some(arg),
+        };
+        Some(Node { args: node.args.iter().map(incoming).collect::<Option<_>>()?, ..node.clone() })
+    };
+    let nodes: Vec<Node> = function[first.inst].blocks.iter().map(on_edge).collect::<Option<_>>()?;
+    let results: Vec<Id> = nodes.into_iter().map(|node| site.add(node)).collect();
+    let is_one_value = results.iter().all(|&result| result == results[0]);
+    let combined = if is_one_value { results[0] } else { merging(site, phis[0], node.ty, results) };
+    site.offer(combined);
     Some(())
 }
 

@@ -43,6 +43,14 @@ pub fn spell_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
     Some(())
 }
 
+/// Spells out the constant offset of a load that is extended, since it may be joined with its neighbour.
+pub fn spell_extended_load(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    (node.int_op()? == IntOp::ZExt && site.is_in_input()).then_some(())?;
+    let address = site.graph.access(site.graph.principal(node.args[0]))?.address;
+    steps_of(site, site.graph.principal(address)).filter(|steps| steps.scaled.is_empty())?;
+    spell(site, address, 1).map(drop)
+}
+
 /// Spells out a GEP whose offset may get simpler for it.
 pub fn spell_gep(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let steps = steps_of(site, node).filter(|_| site.is_in_input())?;
