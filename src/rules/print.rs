@@ -92,7 +92,11 @@ impl<'a> Printer<'a> {
         }
         let term = &self.rule.terms[id];
         let typed = |word: &str, is_needed: bool| match self.is_complete && is_needed {
-            true => format!("{word}:{}", self.full_type(id)),
+            // The type of a call stands before its arguments, as in `width:32(x)`.
+            true => match word.split_once('(').filter(|_| !word.starts_with('{')) {
+                Some((name, arguments)) => format!("{name}:{}({arguments}", self.full_type(id)),
+                None => format!("{word}:{}", self.full_type(id)),
+            },
             false => word.into(),
         };
         let is_call = !matches!(term.kind, TermKind::Variable(_) | TermKind::Symbolic(_))

@@ -98,10 +98,13 @@ fn a_printed_rule_reads_back_as_itself() {
         let parts = [rule.pattern, rule.replacement].map(|side| Printer::new(rule).term(side));
         (parts, rule.kind, rule.types.len(), rule.is_lanewise(), rule.guards.len())
     };
-    for rule in RuleSet::default().rules().iter().chain(others.unwrap().rules()) {
-        let again = read(&format!("format 2\n{rule}")).unwrap_or_else(|mistake| panic!("{mistake}"));
-        assert_eq!(outline(&again.rules()[0]), outline(rule), "{rule}");
-    }
+    let fault = |rule: &Rule| match read(&format!("format 2\n{rule}")) {
+        Ok(again) => (outline(&again.rules()[0]) != outline(rule)).then(|| format!("it changes: {rule}")),
+        Err(mistake) => Some(mistake),
+    };
+    let (built_in, others) = (RuleSet::default(), others.unwrap());
+    let faults: Vec<_> = built_in.rules().iter().chain(others.rules()).filter_map(fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
