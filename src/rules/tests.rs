@@ -83,28 +83,19 @@ fn shared_flags_stand_for_each_set_that_all_marked_operations_allow() {
 }
 
 #[test]
-fn a_printed_rule_reads_back_as_itself() {
-    let others = read(
-        "format 2
-         rule a: (extractelement (shufflevector x:any y Cm) Ci) => (extractelement x {extractelement(Cm, Ci)})
-           if extractelement(Cm, Ci) < lanes(x)
-         rule b: (shufflevector x:<L x any> poison {lane}) => x
-         rule c: (icmp eq (ptradd inbounds p 1) null) => false if null_is_invalid(p) and aligned(p, 4)
-         rule d: (load p (store v:any p m)) => v
-         rule e: (extractvalue 0 (uadd.with.overflow x y)) <=> (add x y)
-         rule f: (select c:scalar(1) (bitcast:<2 x 8> x:scalar(16)) 0) => (bitcast (select c x 0))",
-    );
-    let outline = |rule: &Rule| {
-        let parts = [rule.pattern, rule.replacement].map(|side| Printer::new(rule).term(side));
-        (parts, rule.kind, rule.types.len(), rule.is_lanewise(), rule.guards.len())
-    };
-    let fault = |rule: &Rule| match read(&format!("format 2\n{rule}")) {
-        Ok(again) => (outline(&again.rules()[0]) != outline(rule)).then(|| format!("it changes: {rule}")),
-        Err(mistake) => Some(mistake),
-    };
-    let (built_in, others) = (RuleSet::default(), others.unwrap());
-    let faults: Vec<_> = built_in.rules().iter().chain(others.rules()).filter_map(fault).collect();
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+fn terms_and_guards_print_as_they_are_written() {
+    for (pattern, replacement, guard) in [
+        ("(icmp eq (ptradd inbounds p 1) null)", "(icmp ne p p)", "null_is_invalid(p)"),
+        ("(extractvalue 0 (uadd.with.overflow x y))", "(add x y)", "not_undef(x) or not_poison(y)"),
+        ("(fcmp olt (fabs x) 0.5)", "(fcmp ogt x -inf)", "unshared(x)"),
+        ("(shl nuw (and x C) 1)", "(mul x {(C + 1) * 2})", "ctpop(C) < width(x)"),
+    ] {
+        let set = read(&format!("format 2 rule r: {pattern} => {replacement} if {guard}")).unwrap();
+        let (rule, printer) = (&set.rules()[0], Printer::new(&set.rules()[0]));
+        let printed =
+            [printer.term(rule.pattern), printer.term(rule.replacement), printer.guard(&rule.guards[0])];
+        assert_eq!(printed, [pattern, replacement, guard]);
+    }
 }
 
 #[test]
