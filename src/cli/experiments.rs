@@ -117,7 +117,7 @@ impl CompareCommand {
 /// Fit the weights of a cost model to what llc emits for a corpus
 #[derive(Clone, Debug, clap::Args)]
 pub struct TuneCommand {
-    /// Modules, or folders with .ll and .bc files; a third of them is kept aside to judge the result
+    /// Modules, or folders with .ll and .bc files; each is judged by a model that was made without it
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
@@ -129,8 +129,8 @@ pub struct TuneCommand {
     #[arg(long, value_enum, default_value_t = Objective::Bytes)]
     objective: Objective,
 
-    /// How often to measure and fit; each time takes five runs of llc on each file
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    /// How often to gather samples for the fit; each time takes two runs of llc on each file
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..))]
     iterations: u8,
 
     #[command(flatten)]

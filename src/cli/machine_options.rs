@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::driver::Options;
 use crate::host::Tool;
 use crate::source::Source;
-use crate::workbench::{Machine, pick_by_llc};
+use crate::workbench::{Effort, Machine, pick_by_llc};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct LlcOptions {
@@ -14,18 +14,22 @@ pub struct LlcOptions {
     #[arg(long, value_name = "PROGRAM")]
     llc_path: Option<PathBuf>,
 
-    /// An argument for llc after -O2 -relocation-model=pic, such as -mcpu=znver4; may be repeated
+    /// An argument for llc after -O2 and the module's relocation model, such as -mcpu=znver4; may be repeated
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
     llc_arg: Vec<String>,
+
+    /// Keep what llc measured in this folder, and reuse what is there
+    #[arg(long, value_name = "FOLDER")]
+    llc_cache: Option<PathBuf>,
 }
 
 impl LlcOptions {
     /// A machine that measures bytes.
     pub fn find(&self) -> anyhow::Result<Machine> {
-        Ok(Machine {
-            llc: Tool::find("llc", self.llc_path.as_deref(), "--llc-path", &self.llc_arg)?,
-            mca: None,
-        })
+        let llc = Tool::find("llc", self.llc_path.as_deref(), "--llc-path", &self.llc_arg)?;
+        let mut machine = Machine::new(llc, |line| _ = writeln!(std::io::stderr(), "eqsat-opt: llc: {line}"));
+        machine.cache.clone_from(&self.llc_cache);
+        Ok(machine)
     }
 
     /// The arguments that `llvm-mca` has to be given too.
@@ -44,9 +48,13 @@ pub struct PickOptions {
     #[arg(long)]
     pub pick_by_llc: bool,
 
-    /// How many, with the input; each takes a run of llc
-    #[arg(long, value_name = "N", default_value_t = 12, requires = "pick_by_llc", value_parser = clap::value_parser!(u16).range(2..))]
-    candidates: u16,
+    /// Have llc compile about N times as much as the module holds [default: from 12 for a large module to 60]
+    #[arg(long, value_name = "N", requires = "pick_by_llc", value_parser = clap::value_parser!(u16).range(2..))]
+    effort: Option<u16>,
+
+    /// Compile at most N versions of each function, with the input
+    #[arg(long, value_name = "N", requires = "pick_by_llc", value_parser = clap::value_parser!(u16).range(2..))]
+    candidates: Option<u16>,
 
     #[command(flatten)]
     llc: LlcOptions,
@@ -54,7 +62,8 @@ pub struct PickOptions {
 
 impl PickOptions {
     pub fn run(&self, source: &Source, options: &Options, prints_statistics: bool) -> anyhow::Result<String> {
-        let (text, picks) = pick_by_llc(source, options, &self.llc.find()?, self.candidates.into())?;
+        let effort = Effort { modules: self.effort.or(self.candidates), versions: self.candidates };
+        let (text, picks) = pick_by_llc(source, options, &self.llc.find()?, effort)?;
         if prints_statistics {
             _ = write!(std::io::stderr(), "\n{picks}");
         }

@@ -18,6 +18,8 @@ pub struct Description {
     /// The cost of each operation, by its opcode or the name of its intrinsic.
     pub operations: BTreeMap<OperationName, OperationCost>,
     pub context: ContextCosts,
+    pub registers: Registers,
+    pub margin: Margin,
     pub placement: Placement,
     pub threading: Threading,
     pub address_spaces: AddressSpaces,
@@ -40,8 +42,18 @@ pub struct Target {
     pub free_sext: Vec<[u32; 2]>,
     /// The signed width of the constants that fit into an instruction.
     pub immediate_bits: Option<u32>,
+    /// The same for the short encoding of each operation that has one.
+    pub short_immediate_bits: BTreeMap<OperationName, u32>,
+    /// A constant also fits if its set bits, or its clear ones, lie within so many adjacent bits.
+    pub shifted_immediate_bits: Option<u32>,
+    /// Whether one run of set bits, or of clear ones, fits into an `and`, `or` or `xor`.
+    pub mask_immediates: bool,
+    /// The widths at which an `and` that keeps the low bits is done by the instruction for `zext`.
+    pub extending_masks: Vec<u32>,
     /// The signed width of the constant offsets that fit into a load or store.
     pub offset_bits: Option<u32>,
+    /// The same for the short encoding.
+    pub short_offset_bits: Option<u32>,
     /// The factors by which a load or store can scale an index.
     pub index_scales: Vec<u64>,
 }
@@ -60,14 +72,50 @@ pub struct ContextCosts {
     pub large_immediate: Option<Cost>,
     /// Added for each other constant.
     pub small_immediate: Option<Cost>,
+    /// Replaces that for a constant that fits into a short encoding.
+    pub short_immediate: Option<Cost>,
+    /// Added to a compare with a constant other than zero.
+    pub compare_immediate: Option<Cost>,
+    /// Replaces the cost of extending an `i1`.
+    pub boolean_extension: Option<Cost>,
     /// Replaces the cost of extending a load, or an argument or result that the ABI has extended.
     pub free_extension: Option<Cost>,
     /// Replaces the cost of a GEP that fits into a load or store.
     pub folded_gep: Option<Cost>,
+    /// Added to such a GEP if its offset does not fit into the short encoding.
+    pub long_offset: Option<Cost>,
+    /// Added to such a GEP if it has an index that is no constant.
+    pub indexed_address: Option<Cost>,
     /// Replaces the cost of a division by a constant.
     pub constant_division: Option<Cost>,
     /// Added for each value that is used outside its block.
     pub live_across_blocks: Option<Cost>,
+    /// Added for each value that is live across a call. This and the next two need [`Registers`].
+    pub live_across_call: Option<Cost>,
+    /// Added for each store and each reload of a value that finds no register.
+    pub spill: Option<Cost>,
+    /// Replaces the cost of a `br` without a condition.
+    pub jump: Option<Cost>,
+}
+
+/// The registers for integers and pointers.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Registers {
+    /// How many the allocator can use. Without this, holding a value costs nothing.
+    pub available: Option<u32>,
+    /// How many of them keep their values across a call; by default all.
+    pub preserved: Option<u32>,
+}
+
+/// How much a change has to gain, for what the model does not know.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Margin {
+    /// Added in extraction to each operation that the input does not have.
+    pub new_operation: Cost,
+    /// The part of the cost of its spills that a function has to gain, or else it stays as it is.
+    pub share_of_spills: Cost,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -164,6 +212,12 @@ impl TryFrom<String> for LayoutText {
 #[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(try_from = "String")]
 pub struct OperationName(pub String);
+
+impl std::borrow::Borrow<str> for OperationName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
 
 impl TryFrom<String> for OperationName {
     type Error = String;

@@ -1,34 +1,113 @@
 //! What a whole function costs.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 
-use super::CostModel;
+use super::folding::Folding;
+use super::liveness::LiveRange;
 use super::price::{Charge, Extended, Item, Operand};
-use crate::ir::{BlockId, Function, Inst, InstId, Kind, Loops, Module, Value};
+use super::{Cost, CostModel, Frequencies, Shape, Usage};
+use crate::ir::{ControlFlow, Function, Inst, InstId, Kind, Module, Value};
+
+/// What a function costs, in hundredths.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    pub total: u64,
+    /// The part of it that is for values which find no register.
+    pub spills: u64,
+}
+
+impl Estimate {
+    /// How much a function with this estimate has to gain before it is changed.
+    pub fn margin(self, share_of_spills: Cost) -> u64 {
+        self.spills.saturating_mul(share_of_spills.0.into()) / u64::from(Cost::ONE.0)
+    }
+}
 
 impl CostModel {
-    /// In hundredths. `loops` are those of the function's blocks.
-    pub(crate) fn price_function(&self, function: &Function, loops: &Loops, module: &Module) -> u64 {
-        let mut total = 0;
-        self.function_charges(function, loops, module, |charge, weight| {
-            total += self.amount(charge) * u64::from(weight)
-        });
-        total
+    /// What the model expects of the function's machine code.
+    pub(crate) fn price_function(&self, function: &Function, module: &Module) -> Estimate {
+        self.add_up(|pay| self.function_charges(function, module, pay))
+    }
+
+    /// The same for a model with registers, where the function's `usage` is at hand.
+    pub(crate) fn estimate(&self, function: &Function, usage: &Usage, module: &Module) -> Estimate {
+        self.add_up(|pay| self.machine_charges(function, usage, module, pay))
+    }
+
+    /// What its instructions cost where they stand, in hundredths. This is the sum that extraction lowers.
+    pub(crate) fn price_instructions(
+        &self,
+        function: &Function,
+        frequencies: &Frequencies,
+        module: &Module,
+    ) -> u64 {
+        self.add_up(|pay| self.instruction_charges(function, frequencies, module, pay)).total
     }
 
     /// Calls `pay` with each entry that the function pays, and how often.
     pub(crate) fn function_charges(
         &self,
         function: &Function,
-        loops: &Loops,
         module: &Module,
-        mut pay: impl FnMut(Charge, u32),
+        pay: &mut dyn FnMut(Charge, f64),
     ) {
-        let mut weights = SecondaryMap::<BlockId, u32>::new();
-        function.layout.iter().for_each(|&block| weights[block] = self.weight(loops.depth(block)));
+        if self.has_registers() {
+            self.machine_charges(function, &Usage::new(function, self, module), module, pay);
+        } else {
+            let frequencies = Frequencies::new(function, &ControlFlow::new(function), self, module);
+            self.instruction_charges(function, &frequencies, module, pay);
+        }
+    }
+
+    /// Whether a copy of `inst` in each block that uses it costs less than holding its result. That is only so if
+    /// its operands are live in those blocks anyway.
+    pub(crate) fn is_cheaper_to_recompute(
+        &self,
+        inst: InstId,
+        function: &Function,
+        usage: &Usage,
+        module: &Module,
+    ) -> bool {
+        let Some(range) = usage.variable(inst.into()).map(|variable| &usage.liveness.ranges[variable]) else {
+            return false;
+        };
+        let is_there = |variable| {
+            usage.liveness.ranges[variable].registers == 0
+                || range.users.iter().all(|&block| usage.liveness.is_live_in(variable, block))
+        };
+        if !function[inst].operands.iter().filter_map(|&operand| usage.variable(operand)).all(is_there) {
+            return false;
+        }
+        let runs = |block| f64::from(usage.frequencies.of(block));
+        let spared = range.home.filter(|_| !range.is_used_at_home).map_or(0.0, runs);
+        let added = range.users.iter().copied().map(runs).sum::<f64>() - spared;
+        let copies = self.add_up(|pay| {
+            self.standing_charges(inst, function, usage, module, &mut |charge| pay(charge, 1.0))
+        });
+        copies.total as f64 * added
+            < self.add_up(|pay| holding_charges(range, &usage.frequencies, pay)).total as f64
+    }
+
+    fn add_up(&self, charges: impl FnOnce(&mut dyn FnMut(Charge, f64))) -> Estimate {
+        let mut estimate = Estimate::default();
+        charges(&mut |charge, count| {
+            let amount = (self.amount(charge) as f64 * count) as u64;
+            estimate.total += amount;
+            estimate.spills += if charge == Charge::Spill { amount } else { 0 };
+        });
+        estimate
+    }
+
+    fn instruction_charges(
+        &self,
+        function: &Function,
+        frequencies: &Frequencies,
+        module: &Module,
+        pay: &mut dyn FnMut(Charge, f64),
+    ) {
         for (block, inst) in function.code() {
-            let item = item_of(&function[inst], function, module);
-            self.charges(&item, module).into_iter().for_each(|charge| pay(charge, weights[block]));
+            let charges = self.charges(&item_of(&function[inst], function, module), module);
+            charges.into_iter().for_each(|charge| pay(charge, frequencies.of(block).into()));
         }
         if self.description.context.live_across_blocks.is_some() {
             let (homes, mut escaped) = (function.inst_blocks(), EntitySet::<InstId>::new());
@@ -37,12 +116,67 @@ impl CostModel {
                     if let Some(home) =
                         homes[operand].filter(|&home| home != block && escaped.insert(operand))
                     {
-                        pay(Charge::LiveAcrossBlocks, weights[home]);
+                        pay(Charge::LiveAcrossBlocks, frequencies.of(home).into());
                     }
                 }
             }
         }
     }
+
+    fn machine_charges(
+        &self,
+        function: &Function,
+        usage: &Usage,
+        module: &Module,
+        pay: &mut dyn FnMut(Charge, f64),
+    ) {
+        for (block, inst) in function.code().filter(|&(_, inst)| usage.standing.contains(inst)) {
+            let runs = usage.frequencies.of(block).into();
+            self.standing_charges(inst, function, usage, module, &mut |charge| pay(charge, runs));
+        }
+        for &(inst, block) in &usage.repeats {
+            let charges = self.charges(&item_of(&function[inst], function, module), module);
+            charges.into_iter().for_each(|charge| pay(charge, usage.frequencies.of(block).into()));
+        }
+        usage.liveness.ranges.values().for_each(|range| holding_charges(range, &usage.frequencies, pay));
+    }
+
+    /// What an instruction pays for being computed where it stands.
+    fn standing_charges(
+        &self,
+        id: InstId,
+        function: &Function,
+        usage: &Usage,
+        module: &Module,
+        pay: &mut dyn FnMut(Charge),
+    ) {
+        let inst = &function[id];
+        let is_jump = inst.kind == Kind::Br && inst.operands.is_empty();
+        match usage.foldings.of(id) {
+            // An address that is needed as a value takes an instruction, although it would fit into an access.
+            Folding::Address(_) if self.custom.is_none() => {
+                pay(Charge::Operation("getelementptr", Shape::Default))
+            }
+            _ if is_jump && self.custom.is_none() && self.description.context.jump.is_some() => {
+                pay(Charge::Jump)
+            }
+            _ => self.charges(&item_of(inst, function, module), module).into_iter().for_each(pay),
+        }
+    }
+}
+
+/// What a value pays for being held from its definition to its uses.
+fn holding_charges(range: &LiveRange, frequencies: &Frequencies, pay: &mut dyn FnMut(Charge, f64)) {
+    let Some(runs) = range.home.filter(|_| range.registers > 0).map(|home| frequencies.of(home).into())
+    else {
+        return;
+    };
+    let charges = [
+        (Charge::LiveAcrossBlocks, if range.users.is_empty() { 0.0 } else { runs }),
+        (Charge::LiveAcrossCall, if range.crosses_call { runs } else { 0.0 }),
+        (Charge::Spill, range.spills(frequencies)),
+    ];
+    charges.into_iter().filter(|&(_, count)| count > 0.0).for_each(|(charge, count)| pay(charge, count));
 }
 
 pub fn item_of(inst: &Inst, function: &Function, module: &Module) -> Item {

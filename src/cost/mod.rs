@@ -4,14 +4,23 @@ mod address_spaces;
 mod custom;
 mod description;
 mod environment;
+mod folding;
+mod frequency;
 mod function;
+mod immediates;
+mod liveness;
 mod model;
 mod price;
+mod usage;
 
 pub use address_spaces::AddressSpaces;
 pub use custom::Instruction;
-pub use description::{ContextCosts, Cost, Description, OperationCost, OperationName, Shape, Sharing};
+pub use description::{
+    ContextCosts, Cost, Description, Margin, OperationCost, OperationName, Shape, Sharing,
+};
 pub use environment::Environment;
-pub use function::{extension_of, item_of};
+pub use frequency::Frequencies;
+pub use function::{Estimate, extension_of, item_of};
 pub use model::CostModel;
 pub use price::{Charge, Extended, Item, Operand};
+pub use usage::Usage;

@@ -1,6 +1,7 @@
 //! Finding and reading cost models.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::bail;
 use include_dir::{Dir, include_dir};
@@ -22,6 +23,7 @@ pub struct CostModel {
     /// The entry `default`, which most instructions pay.
     pub(super) fallback: Option<OperationCost>,
     pub(super) custom: Option<CustomCost>,
+    for_size: OnceLock<Option<Box<Self>>>,
 }
 
 impl CostModel {
@@ -80,12 +82,23 @@ impl CostModel {
             fallback: operations.get("default").cloned(),
             operations,
             custom: None,
+            for_size: OnceLock::new(),
         }
     }
 
     /// The name of a built-in model, or the path of a file.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The built-in model that counts bytes on the target of this one: `x86-64-size` for `x86-64`.
+    pub(crate) fn for_size(&self) -> Option<&Self> {
+        self.for_size.get_or_init(|| Self::built_in(&format!("{}-size", self.name)).map(Box::new)).as_deref()
+    }
+
+    /// Whether it prices the values that a function holds in registers.
+    pub(crate) fn has_registers(&self) -> bool {
+        self.description.registers.available.is_some()
     }
 
     /// Whether it describes address spaces, and not those of another target than `triple`.

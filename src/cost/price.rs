@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::CostModel;
 use super::description::{Cost, OperationCost, Shape};
-use crate::ir::{Bits, IntOp, Module, Op, Type, TypeKind};
+use super::immediates::fits;
+use crate::ir::{Bits, GepOffset, IntOp, Module, Op, Type, TypeKind};
 
 /// Blocks in deeper loops are taken to run no more often than those at this depth.
 const MAX_LOOP_DEPTH: u32 = 4;
@@ -44,10 +45,18 @@ pub enum Charge {
     NarrowOperand,
     LargeImmediate,
     SmallImmediate,
+    ShortImmediate,
+    CompareImmediate,
+    BooleanExtension,
     FreeExtension,
     FoldedGep,
+    LongOffset,
+    IndexedAddress,
     ConstantDivision,
     LiveAcrossBlocks,
+    LiveAcrossCall,
+    Spill,
+    Jump,
     /// What a cost function in Rust has asked for, in hundredths.
     Custom(u32),
 }
@@ -77,6 +86,14 @@ impl CostModel {
             Charge::FoldedGep => context.folded_gep,
             Charge::ConstantDivision => context.constant_division,
             Charge::LiveAcrossBlocks => context.live_across_blocks,
+            Charge::ShortImmediate => context.short_immediate,
+            Charge::CompareImmediate => context.compare_immediate,
+            Charge::BooleanExtension => context.boolean_extension,
+            Charge::LongOffset => context.long_offset,
+            Charge::IndexedAddress => context.indexed_address,
+            Charge::LiveAcrossCall => context.live_across_call,
+            Charge::Spill => context.spill,
+            Charge::Jump => context.jump,
             Charge::Custom(hundredths) => Some(Cost(hundredths)),
         };
         cost.map_or(0, |cost| cost.0.into())
@@ -86,6 +103,9 @@ impl CostModel {
         if let Some(cost) = self.custom.as_ref().and_then(|custom| custom.of(item)) {
             return smallvec::smallvec![Charge::Custom(cost.0)];
         }
+        if let Some(address) = self.address_in_access(item, module) {
+            return self.address_charges(&address);
+        }
         let int_op = item.op.and_then(Op::as_int);
         let is_by_operand = matches!(int_op, Some(IntOp::ICmp(_))) || item.ty.is_void();
         let ty = item.operands.first().filter(|_| is_by_operand).map_or(item.ty, |operand| operand.ty);
@@ -94,8 +114,11 @@ impl CostModel {
             TypeKind::Vector { .. } => Shape::Vector,
             _ => Shape::Default,
         };
+        let constants = || item.operands.iter().filter_map(|operand| operand.value);
+        let extends = int_op == Some(IntOp::And) && constants().any(|mask| self.is_extending_mask(mask));
+        let name = if extends { IntOp::ZExt.name() } else { item.name };
         let mut charges = SmallVec::new();
-        charges.push(self.discount(item, module).unwrap_or(Charge::Operation(item.name, shape)));
+        charges.push(self.discount(item).unwrap_or(Charge::Operation(name, shape)));
         let Shape::Int(width) = shape else { return charges };
         if int_op.is_none() && !matches!(item.name, "switch" | "phi") {
             return charges;
@@ -109,20 +132,26 @@ impl CostModel {
             charges.push(Charge::NarrowOperation);
             charges.extend(std::iter::repeat_n(Charge::NarrowOperand, operands_to_extend(item)));
         }
-        if let Some(limit) = self.description.target.immediate_bits.filter(|_| int_op.is_some()) {
-            let constants = item.operands.iter().filter_map(|operand| operand.value);
-            let kind = |value: Bits| {
-                if fits(value.signed(), limit) { Charge::SmallImmediate } else { Charge::LargeImmediate }
-            };
-            charges.extend(constants.map(kind));
+        if let Some(op) = int_op.filter(|_| !extends) {
+            charges.extend(constants().filter_map(|value| self.immediate(op, value)));
+            if matches!(op, IntOp::ICmp(_)) && constants().any(|value| !value.is_zero()) {
+                charges.push(Charge::CompareImmediate);
+            }
         }
         charges
     }
 
     /// What `item` pays in place of its operation's cost.
-    fn discount(&self, item: &Item, module: &Module) -> Option<Charge> {
+    fn discount(&self, item: &Item) -> Option<Charge> {
         let (target, context) = (&self.description.target, &self.description.context);
         let (charge, cost) = match item.op? {
+            Op::Int(IntOp::ZExt | IntOp::SExt)
+                if context.boolean_extension.is_some()
+                    && item.operands[0].ty == Type::bool()
+                    && item.operands[0].extended.is_empty() =>
+            {
+                (Charge::BooleanExtension, context.boolean_extension)
+            }
             Op::Int(op @ (IntOp::ZExt | IntOp::SExt)) if item.ty.lanes().is_none() => {
                 let (kind, free) = if op == IntOp::ZExt {
                     (Extended::ZERO, &target.free_zext)
@@ -136,29 +165,30 @@ impl CostModel {
             Op::Int(op) if op.is_division() && item.operands[1].is_constant => {
                 (Charge::ConstantDivision, context.constant_division)
             }
-            Op::Gep(source)
-                if context.folded_gep.is_some()
-                    && self.fits_into_access(source, &item.operands[1..], module) =>
-            {
-                (Charge::FoldedGep, context.folded_gep)
-            }
             _ => return None,
         };
         cost.map(|_| charge)
     }
 
-    fn fits_into_access(&self, source: Type, indices: &[Operand], module: &Module) -> bool {
-        let target = &self.description.target;
-        let Some(parts) = module.gep_offset(source, indices.iter().map(|index| index.value)) else {
-            return false;
-        };
+    /// What `item` adds to its pointer, if it is a GEP that fits into a load or store.
+    pub(super) fn address_in_access(&self, item: &Item, module: &Module) -> Option<GepOffset> {
+        let (Op::Gep(source), _) = item.op.zip(self.description.context.folded_gep)? else { return None };
+        let (target, indices) = (&self.description.target, &item.operands[1..]);
+        let parts = module.gep_offset(source, indices.iter().map(|index| index.value))?;
         let is_scaled = |&(position, scale): &(usize, u64)| {
             target.index_scales.contains(&scale)
                 && indices[position].ty.int_width() >= Some(module.layout.index_width(0))
         };
-        target.offset_bits.is_some_and(|limit| fits(parts.constant.into(), limit))
-            && parts.scaled.len() <= 1
-            && parts.scaled.iter().all(is_scaled)
+        let is_near = fits(parts.constant.into(), target.offset_bits?);
+        (is_near && parts.scaled.len() <= 1 && parts.scaled.iter().all(is_scaled)).then_some(parts)
+    }
+
+    pub(super) fn address_charges(&self, address: &GepOffset) -> SmallVec<[Charge; 4]> {
+        let short_limit = self.description.target.short_offset_bits;
+        let is_long = short_limit.is_some_and(|limit| !fits(address.constant.into(), limit));
+        let extras = [(is_long, Charge::LongOffset), (!address.scaled.is_empty(), Charge::IndexedAddress)];
+        let paid = extras.into_iter().filter_map(|(applies, charge)| applies.then_some(charge));
+        std::iter::once(Charge::FoldedGep).chain(paid).collect()
     }
 
     pub(crate) fn legal_widths<'a>(&'a self, module: &'a Module) -> &'a [u32] {
@@ -177,10 +207,6 @@ impl CostModel {
         let trips = self.description.placement.loop_weight.map_or(1.0, f64::from);
         trips.powi(loop_depth.min(MAX_LOOP_DEPTH) as i32).clamp(1.0, MAX_WEIGHT).round() as u32
     }
-}
-
-fn fits(value: i128, signed_width: u32) -> bool {
-    matches!(value >> signed_width.saturating_sub(1).min(i128::BITS - 1), 0 | -1)
 }
 
 /// How many operands of a narrow operation need their high bits set before a wide register can compute it.

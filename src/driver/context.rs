@@ -2,7 +2,7 @@
 
 use super::{Observer, Options};
 use crate::cost::{CostModel, Environment};
-use crate::ir::Module;
+use crate::ir::{Function, Module};
 use crate::rewrite::Registry;
 
 /// The options of a run, with their defaults settled for one module.
@@ -12,6 +12,8 @@ pub struct Context<'a> {
     pub options: &'a Options,
     /// The model that prices instructions.
     pub cost: &'a CostModel,
+    /// False if `cost` is the triple's default, which gives way to what a function asks for.
+    pub is_cost_given: bool,
     /// The model that describes the address spaces: `cost` if it has those of the target, else that of the triple.
     pub target: &'a CostModel,
     /// The rules of `options`, arranged for matching.
@@ -21,6 +23,18 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// With `cost` for every function.
+    pub fn with_cost(self, cost: &'a CostModel) -> Self {
+        Self { cost, is_cost_given: true, ..self }
+    }
+
+    /// With the target's model for size, if `function` asks to be small and no model was given.
+    pub fn for_function(self, function: &Function) -> Self {
+        let asks = || ["minsize", "optsize", "cold"].into_iter().any(|name| function.attributes.has(name));
+        let for_size = (!self.is_cost_given && asks()).then(|| self.cost.for_size()).flatten();
+        self.with_cost(for_size.unwrap_or(self.cost))
+    }
+
     /// The part that the stages get.
     pub fn env(self) -> Environment<'a> {
         let Self { module, cost, target, llvm_version, .. } = self;

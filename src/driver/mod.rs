@@ -1,6 +1,7 @@
 //! The options of a run, the order of the passes, and the way from text to text.
 
 mod context;
+mod gain;
 mod observer;
 mod options;
 mod order;

@@ -16,6 +16,9 @@ pub trait Observer: Listener {
 
     /// The function has changed, but is too large to get the rounds that are left.
     fn skip_rounds(&self) {}
+
+    /// All rounds are undone, since they have gained less than `margin`. Both are in hundredths.
+    fn undo_rounds(&self, _gain: i64, _margin: u64) {}
 }
 
 pub struct Stop {

@@ -1,6 +1,7 @@
 //! The order of the passes.
 
 use super::Context;
+use super::gain::where_it_pays;
 use super::round::{Carryover, saturate_in_rounds};
 use crate::ir::{Function, Module};
 use crate::passes::{
@@ -48,13 +49,16 @@ pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryo
 fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
     let prepared =
         infer_address_spaces(function, context.env()) | thread_state_machines(function, context.env());
-    let saturated = saturate_in_rounds(function, context, carryover, clean_up);
-    if saturated {
-        // A pointer may have lost the inputs that kept it flat.
-        infer_address_spaces(function, context.env());
-    }
-    let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
-    prepared || saturated || sunk
+    let improved = where_it_pays(function, context, carryover, prepared, |function, carryover| {
+        let saturated = saturate_in_rounds(function, context, carryover, clean_up);
+        if saturated {
+            // A pointer may have lost the inputs that kept it flat.
+            infer_address_spaces(function, context.env());
+        }
+        let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
+        saturated || sunk
+    });
+    prepared || improved
 }
 
 impl Pass {
@@ -71,8 +75,10 @@ impl Pass {
             Self::InferAddressSpaces => infer_address_spaces(function, context.env()),
             Self::SimplifyCfg => repeat(function, context.module, simplify_cfg),
             Self::SimplifyPhis => repeat(function, context.module, simplify_phis),
-            Self::Saturate => saturate_in_rounds(function, context, carryover, |function, module| {
-                repeat(function, module, simplify_phis)
+            Self::Saturate => where_it_pays(function, context, carryover, true, |function, carryover| {
+                saturate_in_rounds(function, context, carryover, |function, module| {
+                    repeat(function, module, simplify_phis)
+                })
             }),
         }
     }

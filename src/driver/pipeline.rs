@@ -80,7 +80,8 @@ impl<'a> Settings<'a> {
         let cost = options.cost.as_ref().unwrap_or(&self.of_triple);
         let target = if cost.has_spaces_of(module.triple.as_deref()) { cost } else { &self.of_triple };
         let llvm_version = llvm_version(module, options);
-        Context { module, options, cost, target, llvm_version, registry: &self.registry, observer: None }
+        let (registry, is_cost_given) = (&self.registry, options.cost.is_some());
+        Context { module, options, cost, is_cost_given, target, llvm_version, registry, observer: None }
     }
 }
 
@@ -111,6 +112,7 @@ pub(crate) struct Optimized {
 
 /// Runs the passes on `function`, checks what they made of it, and prints that.
 pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) -> anyhow::Result<Optimized> {
+    let context = context.for_function(&function);
     let printer = Printer { module: context.module, llvm_version: context.llvm_version };
     let left_undeclared = printer.undeclared_intrinsics(&function);
     let mut carryover = Carryover::default();
@@ -128,7 +130,7 @@ pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) ->
 }
 
 /// Keeps a function that a pass has broken from being written.
-fn check(function: &Function, printer: Printer<'_>) -> anyhow::Result<()> {
+pub(crate) fn check(function: &Function, printer: Printer<'_>) -> anyhow::Result<()> {
     function.verify(printer.module).map_err(|fault| {
         let (name, statement) = (function.name, printer.of(function).statement(fault.inst));
         anyhow!("this is a bug in eqsat-opt: it made `@{name}` invalid: {}\n  {statement}", fault.cause)

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::trip::Trip;
 use super::{Context, Round};
-use crate::cost::item_of;
+use crate::cost::{Frequencies, item_of};
 use crate::extract::{Extraction, Extractor, Method};
 use crate::ir::{BlockId, ControlFlow, Function, Kind, Module, Symbol};
 use crate::passes::{remove_cases, simplify_memory};
@@ -80,13 +80,14 @@ fn saturate(
     let flow = ControlFlow::new(function);
     let mut trip = Trip::begin(function, &flow, context, |_| {});
     let (env, options) = (context.env(), context.options);
+    let frequencies = Frequencies::new(function, &flow, env.cost, env.module);
     let rank = |function: &Function| {
         let price_of = |block| {
             let branch = item_of(&function[function.terminator(block)], function, env.module);
-            env.cost.price(&branch, env.module) * u64::from(env.cost.weight(flow.loops.depth(block)))
+            env.cost.price(&branch, env.module) * u64::from(frequencies.of(block))
         };
         let decided: Vec<_> = decided_branches(function).map(price_of).collect();
-        let price = env.cost.price_function(function, &flow.loops, env.module);
+        let price = env.cost.price_instructions(function, &frequencies, env.module);
         (price - decided.iter().sum::<u64>(), Reverse(decided.len()), loads(function))
     };
     let method = Method {

@@ -56,20 +56,35 @@ impl Tool {
         &self.path
     }
 
+    /// What changes when the program is replaced or gets other arguments.
+    pub fn identity(&self) -> impl std::hash::Hash {
+        let file = self.path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+        (&self.path, file, &self.arguments)
+    }
+
     /// The standard output. The user's arguments come last, so that they win.
     pub fn run(&self, arguments: &[impl AsRef<OsStr>], input: impl AsRef<[u8]>) -> anyhow::Result<Vec<u8>> {
+        self.run_with_warnings(arguments, input).map(|(output, _)| output)
+    }
+
+    /// Like [`Self::run`], with what it has written to its standard error.
+    pub fn run_with_warnings(
+        &self,
+        arguments: &[impl AsRef<OsStr>],
+        input: impl AsRef<[u8]>,
+    ) -> anyhow::Result<(Vec<u8>, String)> {
         let mut file = tempfile::tempfile().context("cannot create a temporary file")?;
         file.write_all(input.as_ref())
             .and_then(|()| file.rewind())
             .context("cannot write a temporary file")?;
         let output =
             process::output(Command::new(&self.path).args(arguments).args(&self.arguments).stdin(file))?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
         if !output.status.success() {
-            let complaint = String::from_utf8_lossy(&output.stderr);
             let lines: Vec<_> = complaint.lines().take(MAX_QUOTED_LINES).collect();
             bail!("{} failed ({})\n{}", self.path.display(), output.status, lines.join("\n"));
         }
-        Ok(output.stdout)
+        Ok((output.stdout, complaint.into()))
     }
 }
 

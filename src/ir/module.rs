@@ -11,6 +11,8 @@ pub struct Module {
     pub layout: DataLayout,
     /// Whether the text has the typed pointers of older releases.
     pub typed_pointers: bool,
+    /// Whether it has the flag `PIC Level`, which clang and rustc set for position-independent code.
+    pub is_position_independent: bool,
     /// The body of each named struct; an opaque one has none.
     pub structs: FxHashMap<Symbol, Option<Type>>,
     pub globals: FxHashMap<Symbol, Global>,

@@ -27,6 +27,7 @@ use self::operations::{CallKey, Computed};
 use self::region::Region;
 use self::scoped::ScopedMap;
 use crate::analysis::Facts;
+use crate::cost::Frequencies;
 use crate::egraph::{Graph, Head, Node, Traits};
 use crate::ir::{
     BlockId, Constant, ControlFlow, Effects, Function, InstId, Kind, Module, Storage, Symbol, Value,
@@ -99,6 +100,7 @@ pub fn lower(schedule: Eager<'_>) -> (Saturated, Engine<'_>) {
         hidden: Memory::new(function, flow, |inst| effects[inst].writes.contains(Storage::HIDDEN)),
         effects,
         uses,
+        frequencies: Frequencies::new(function, flow, env.cost, env.module),
         weights: filled_map(count, 1),
         classes: filled_map(count, None),
         homes: filled_map(count, None),
@@ -140,6 +142,7 @@ struct Lowering<'a> {
     flow: &'a ControlFlow,
     effects: SecondaryMap<InstId, Effects>,
     uses: SecondaryMap<InstId, u32>,
+    frequencies: Frequencies,
     /// How often each lowered instruction is taken to run.
     weights: SecondaryMap<InstId, u32>,
     classes: SecondaryMap<InstId, Option<Id>>,
@@ -183,7 +186,7 @@ impl Lowering<'_> {
         self.enter_region(depth);
         self.memory.enter(block, depth, self.flow);
         self.hidden.enter(block, depth, self.flow);
-        let weight = self.schedule.engine.scope.env.cost.weight(self.flow.loops.depth(block));
+        let weight = self.frequencies.of(block);
         for &inst in self.function[block].insts.iter().filter(|&&inst| !self.function[inst].is_debug()) {
             self.schedule.engine.notes.inst = inst;
             self.weights[inst] = weight;

@@ -8,7 +8,7 @@ mod terms;
 use self::placement::Placement;
 use self::slots::Slots;
 use self::terms::Terms;
-use crate::cost::Environment;
+use crate::cost::{Environment, Frequencies};
 use crate::extract::Extraction;
 use crate::ir::{ControlFlow, Function};
 use crate::lower::Saturated;
@@ -23,6 +23,7 @@ pub fn place(
 ) -> Option<Function> {
     let terms = Terms::new(saturated, extraction)?;
     let slots = Slots::new(function, flow);
-    let placement = Placement::new(&terms, &slots, saturated, env.cost)?;
+    let frequencies = Frequencies::new(function, flow, env.cost, env.module);
+    let placement = Placement::new(&terms, &slots, saturated, env.cost, &frequencies)?;
     Some(rebuild::rebuild(&terms, &slots, &placement, saturated, env))
 }

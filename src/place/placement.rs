@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::slots::{Slot, Slots};
 use super::terms::{TermId, Terms};
-use crate::cost::{Charge, CostModel, Sharing};
+use crate::cost::{Charge, CostModel, Frequencies, Sharing};
 use crate::egraph::Head;
 use crate::ir::{InstId, IntOp, Kind, Op, filled_map};
 use crate::lower::{Role, Saturated};
@@ -28,13 +28,21 @@ struct Placer<'a> {
     terms: &'a Terms,
     slots: &'a Slots<'a>,
     cost: &'a CostModel,
+    frequencies: &'a Frequencies,
     /// The slot from which on all that a term needs is there.
     earliest: SecondaryMap<TermId, Slot>,
 }
 
 impl Placement {
-    pub fn new(terms: &Terms, slots: &Slots<'_>, saturated: &Saturated, cost: &CostModel) -> Option<Self> {
-        let placer = Placer { terms, slots, cost, earliest: earliest_slots(terms, slots, saturated) };
+    pub fn new(
+        terms: &Terms,
+        slots: &Slots<'_>,
+        saturated: &Saturated,
+        cost: &CostModel,
+        frequencies: &Frequencies,
+    ) -> Option<Self> {
+        let placer =
+            Placer { terms, slots, cost, frequencies, earliest: earliest_slots(terms, slots, saturated) };
         let mut homes = filled_map(terms.terms.len(), Instances::default());
         for (inst, _) in saturated.roles.iter().filter(|(_, role)| **role == Role::Value) {
             if let Some((term, slot)) = terms.of_inst(inst, saturated).zip(slots.open_from(slots.of(inst)))
@@ -159,7 +167,7 @@ impl Placer<'_> {
     }
 
     fn weight(&self, slot: Slot) -> u64 {
-        self.cost.weight(self.slots.flow.loops.depth(self.slots.block(slot))).into()
+        self.frequencies.of(self.slots.block(slot)).into()
     }
 
     /// Extraction has priced a new operation as running no more often than its operands.

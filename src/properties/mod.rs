@@ -7,6 +7,8 @@ mod float_shapes;
 mod generate;
 mod growth;
 mod interpret;
+#[cfg(feature = "workbench")]
+mod neutral;
 
 use std::ops::Range;
 

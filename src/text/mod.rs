@@ -6,6 +6,7 @@ mod program;
 mod read;
 mod tokens;
 
-pub use names::unquote;
+pub use names::{is_number, unquote};
 pub use print::{FunctionPrinter, PrintedFunction, Printer};
 pub use program::Program;
+pub use tokens::{offset_in, tokens};

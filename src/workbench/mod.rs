@@ -31,7 +31,9 @@ pub use self::find::{Pattern, SightingsShare};
 pub use self::inspect::{Questions, inspect, join_pairs, optimize_with_statistics};
 pub use self::machine::Machine;
 pub use self::mine::{Harvest, Memo, Miner, Mining, MiningShare};
-pub use self::pick::pick_by_llc;
+#[cfg(test)]
+pub use self::neutral::Change;
+pub use self::pick::{Effort, pick_by_llc};
 pub use self::progress::Progress;
 pub use self::shard::{Part, Shard};
 pub use self::statistics::{FunctionStatistics, RuleStatistics, Statistics};
@@ -39,11 +41,11 @@ pub use self::trial::try_on_its_source;
 pub use self::tune::tune;
 pub use self::weights::to_toml;
 use crate::driver::Context;
-use crate::ir::{ControlFlow, Function};
+use crate::ir::Function;
 
 /// What a function costs, in hundredths.
 fn price_of(function: &Function, context: Context<'_>) -> u64 {
-    context.cost.price_function(function, &ControlFlow::new(function).loops, context.module)
+    context.for_function(function).cost.price_function(function, context.module).total
 }
 
 /// A price as cost-model files write it.
@@ -62,7 +64,7 @@ fn counted(count: u64, noun: &str) -> String {
 }
 
 /// Tells texts apart without keeping them.
-fn fingerprint(text: &str) -> u64 {
+fn fingerprint(text: impl std::hash::Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
 

@@ -20,8 +20,10 @@ const MAX_FUNCTIONS_BY_ITERATION: usize = 5;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// The name of the model in whose units all costs are.
+    /// The name of the model in whose units all costs are. Where functions have different ones, it names each.
     pub cost_model: String,
+    /// The target triples that have no built-in model, so that `size` stood in.
+    pub triples_without_model: BTreeSet<String>,
     /// Every rule in force, by the e-nodes that it added, most first.
     pub rules: Vec<RuleStatistics>,
     /// In the order of the input.
@@ -55,6 +57,10 @@ pub struct FunctionStatistics {
     pub file: Option<String>,
     /// Without the `@` and quotes.
     pub name: String,
+    /// The model in whose units its costs are.
+    pub cost_model: String,
+    /// Whether all changes were undone, since they gained less than the model's margin.
+    pub left_alone: bool,
     /// The cost of the input.
     pub cost_before: f64,
     /// The cost of the output.
@@ -116,7 +122,7 @@ impl Statistics {
             }
             function
         };
-        let functions = functions.map(add).collect();
+        let functions: Vec<_> = functions.map(add).collect();
         let finish = |(name, total): (&str, RuleStatistics)| RuleStatistics {
             name: name.into(),
             saved: in_units(total.saved),
@@ -124,14 +130,17 @@ impl Statistics {
         };
         let mut rules: Vec<_> = totals.into_iter().map(finish).collect();
         rules.sort_by_key(|rule| Reverse((rule.nodes, rule.matches)));
-        Self { cost_model: cost_model.into(), rules, functions }
+        let cost_model = models_of(&functions).unwrap_or_else(|| cost_model.into());
+        Self { cost_model, triples_without_model: BTreeSet::new(), rules, functions }
     }
 
     /// The sum over several files, each with its name. None if there is no file.
     pub(crate) fn sum(parts: Vec<(String, Self)>) -> Option<Self> {
-        let (mut models, mut totals, mut functions) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
+        let first_model = parts.first()?.1.cost_model.clone();
+        let (mut triples_without_model, mut totals, mut functions) =
+            (BTreeSet::new(), BTreeMap::new(), Vec::new());
         for (file, part) in parts {
-            models.insert(part.cost_model);
+            triples_without_model.extend(part.triples_without_model);
             for rule in part.rules {
                 totals
                     .entry(rule.name.clone())
@@ -144,8 +153,8 @@ impl Statistics {
         let mut rules: Vec<_> = totals.into_values().collect();
         rules.iter_mut().for_each(|rule| rule.saved = in_units(rule.saved * 100.0));
         rules.sort_by_key(|rule| Reverse((rule.nodes, rule.matches)));
-        let cost_model = models.into_iter().reduce(|all, model| format!("{all} and {model}"))?;
-        Some(Self { cost_model, rules, functions })
+        let cost_model = models_of(&functions).unwrap_or(first_model);
+        Some(Self { cost_model, triples_without_model, rules, functions })
     }
 
     /// The statistics of the rule of this name.
@@ -203,11 +212,26 @@ impl Statistics {
     }
 }
 
+/// The names of the models that priced `functions`.
+fn models_of(functions: &[FunctionStatistics]) -> Option<String> {
+    let names: BTreeSet<_> = functions.iter().map(|function| &function.cost_model).collect();
+    names.into_iter().cloned().reduce(|all, name| format!("{all} and {name}"))
+}
+
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}\n{}\n{}", self.rule_table(), self.iteration_table(), self.function_table())?;
         if let Some(hidden @ 1..) = self.functions.len().checked_sub(MAX_FUNCTIONS_SHOWN) {
             writeln!(f, "and {hidden} more, which --stats-json lists")?;
+        }
+        if let alone @ 1.. = self.functions.iter().filter(|function| function.left_alone).count() {
+            writeln!(f, "\nfunctions left as they were for want of a clear gain: {alone}")?;
+        }
+        for triple in &self.triples_without_model {
+            writeln!(
+                f,
+                "\nnote: no cost model is built in for {triple:?}, so IR instructions are counted; see --cost"
+            )?;
         }
         let total = |cost: fn(&FunctionStatistics) -> f64| {
             in_units(self.functions.iter().map(cost).sum::<f64>() * 100.0)

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::cost::{
-    Charge, ContextCosts, Cost, CostModel, Description, OperationCost, OperationName, Shape, Sharing,
+    Charge, ContextCosts, Cost, CostModel, Description, Margin, OperationCost, OperationName, Shape, Sharing,
 };
 use crate::ir::IntOp;
 
@@ -20,6 +20,14 @@ pub fn context_entries(costs: &mut ContextCosts) -> impl Iterator<Item = (Charge
         folded_gep,
         constant_division,
         live_across_blocks,
+        short_immediate,
+        compare_immediate,
+        boolean_extension,
+        long_offset,
+        indexed_address,
+        live_across_call,
+        spill,
+        jump,
     } = costs;
     [
         (Charge::IllegalWidth, illegal_width),
@@ -31,6 +39,14 @@ pub fn context_entries(costs: &mut ContextCosts) -> impl Iterator<Item = (Charge
         (Charge::FoldedGep, folded_gep),
         (Charge::ConstantDivision, constant_division),
         (Charge::LiveAcrossBlocks, live_across_blocks),
+        (Charge::ShortImmediate, short_immediate),
+        (Charge::CompareImmediate, compare_immediate),
+        (Charge::BooleanExtension, boolean_extension),
+        (Charge::LongOffset, long_offset),
+        (Charge::IndexedAddress, indexed_address),
+        (Charge::LiveAcrossCall, live_across_call),
+        (Charge::Spill, spill),
+        (Charge::Jump, jump),
     ]
     .into_iter()
 }
@@ -48,6 +64,11 @@ pub fn edited(model: &CostModel, edit: impl FnOnce(&mut Description)) -> CostMod
 
 pub fn with_sharing(model: &CostModel, sharing: Sharing) -> CostModel {
     edited(model, |description| description.placement.sharing = sharing)
+}
+
+/// A model that takes any gain, however small.
+pub fn without_margins(model: &CostModel) -> CostModel {
+    edited(model, |description| description.margin = Margin::default())
 }
 
 /// The costs of an operation, which gets an entry of its own if it has none.

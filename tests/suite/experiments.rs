@@ -9,6 +9,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::inspect::{RULES, SAMPLE, assert_says, named};
+use crate::machine_code::section_bytes;
 use crate::support::{execute, llvm, opt, optimize, run, tool};
 
 /// The sample's rules against none.
@@ -88,25 +89,33 @@ fn one_bad_file_does_not_end_a_comparison() {
     assert_says(&complaints, "cannot read absent.ll");
 }
 
-#[test]
-fn the_page_works_in_a_browser() {
+/// What `probe.js` sees on the page of the sample's experiment.
+fn probe_page(arguments: &[&str]) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let (input, page) = (folder.path().join("<b>bold.ll"), folder.path().join("page.html"));
     fs::copy(SAMPLE, &input).unwrap();
-    run(tool().arg("compare").arg(&input).args(EXPERIMENT).arg("--html").arg(&page), "").success();
+    run(tool().arg("compare").arg(&input).args(EXPERIMENT).args(arguments).arg("--html").arg(&page), "")
+        .success();
     let probe = format!("<script>{}</script>", fs::read_to_string("tests/workbench/probe.js").unwrap());
     fs::write(&page, fs::read_to_string(&page).unwrap() + &probe).unwrap();
     let mut browser = Command::new("chromium");
     browser.args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]);
-    browser.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]);
+    browser.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--window-size=1300,900", "--dump-dom"]);
     browser.arg(format!("--user-data-dir={}", folder.path().join("profile").display())).arg(&page);
     let document = run(&mut browser, "").success();
     let seen = document.split("<output>").nth(1).and_then(|rest| rest.split("</output>").next()).unwrap();
+    serde_json::from_str(seen).unwrap()
+}
+
+#[test]
+fn the_page_works_in_a_browser() {
     let wanted = json!({
         "title": "eqsat-opt compare", "foreign": 0, "bars": 2, "nameIsText": true,
         "ascending": ["-3", "-2"], "descending": ["-2", "-3"], "open": [false, true], "sideBySide": true,
+        "rowsAreOneLine": true, "assemblyIsBeside": null, "filtered": ["2 of 2", "1 of 2", "0 of 2"],
     });
-    assert_eq!(serde_json::from_str::<Value>(seen).unwrap(), wanted);
+    assert_eq!(probe_page(&[]), wanted);
+    assert_eq!(probe_page(&["--llc"])["assemblyIsBeside"], true);
 }
 
 #[test]
@@ -142,8 +151,11 @@ fn bisect_names_a_pass_if_no_rule_is_needed() {
 #[test]
 fn picking_makes_no_function_larger() {
     for input in [kernels(&["-O2", "-g"]), unoptimized_kernels()] {
-        let picked = optimize(&input, &["--pick-by-llc", "--cost", "x86-64-size", "-j1"]);
-        assert_eq!(picked, optimize(&input, &["--pick-by-llc", "--cost", "x86-64-size", "-j5"]));
+        let picked = optimize(&input, &["--pick-by-llc", "--cost", "x86-64-size", "--effort=16", "-j1"]);
+        assert_eq!(
+            picked,
+            optimize(&input, &["--pick-by-llc", "--cost", "x86-64-size", "--effort=16", "-j5"])
+        );
         assert_eq!(execute(&picked), execute(&input));
         let own = sizes(&picked);
         for rival in [sizes(&input), sizes(&optimize(&input, &["--cost", "x86-64-size"]))] {
@@ -159,11 +171,10 @@ fn picking_measures_a_private_function_and_leaves_optnone_alone() {
     let fixed = format!("define i32 @fixed{}", body.replace("ATTRIBUTES", "noinline optnone"));
     let input = format!("define private i32 @hidden{}{fixed}", body.replace("ATTRIBUTES ", ""));
     let outcome = run(tool().args(["--pick-by-llc", "--stats", "--mtriple", "x86_64-linux-gnu"]), input);
-    assert!(outcome.stderr.lines().any(|line| line.split_whitespace().take(3).eq(["the", "input", "2"])));
     let bytes = outcome
         .stderr
         .lines()
-        .find_map(|line| line.strip_prefix("the input")?.split_whitespace().nth(1)?.parse().ok());
+        .find_map(|line| line.strip_prefix("bytes of the object: ")?.split(' ').next()?.parse().ok());
     assert!(
         bytes > Some(total_size(&format!("target triple = \"x86_64-linux-gnu\"\n{fixed}"))),
         "{}",
@@ -234,10 +245,10 @@ fn tune_corrects_a_weight_that_misleads() {
     };
     let (report, model) = tune("-j1");
     assert_eq!(tune("-j3"), (report.clone(), model.clone()));
-    assert_says(&report, "bytes fewer than the starting one on the files kept aside");
+    assert_says(&report, "does better than the starting one on files that were not seen");
     assert_says(&model, "# Written by: eqsat-opt tune ");
     let bytes = |model: &str, module: &str| {
-        total_size(&optimize(module, &[&["--cost", &path(model)], &rules[..]].concat()))
+        section_bytes(&optimize(module, &[&["--cost", &path(model)], &rules[..]].concat()), &[], &[".text"])
     };
     assert!(bytes("new.toml", &modules[0]) < bytes("start.toml", &modules[0]));
     let row = report.lines().find(|line| line.contains("/5.ll")).unwrap();
@@ -250,7 +261,7 @@ fn tune_writes_the_start_if_it_finds_nothing_better() {
     let (input, model) = (folder.path().join("in.ll"), folder.path().join("model.toml"));
     fs::write(&input, "target triple = \"x86_64-linux-gnu\"\ndefine i32 @f(i32 %x) {\n  ret i32 %x\n}\n")
         .unwrap();
-    for objective in ["bytes", "cycles"] {
+    for (objective, start) in [("bytes", "x86-64-size"), ("cycles", "x86-64")] {
         let outcome = run(
             tool().arg("tune").arg(&input).args(["absent.ll", "--objective", objective, "-o"]).arg(&model),
             "",
@@ -264,6 +275,6 @@ fn tune_writes_the_start_if_it_finds_nothing_better() {
             let text = run(tool().args(["--cost", model, "--stats"]), unoptimized_kernels()).failure(0);
             text.rsplit_once(": ").unwrap().1.to_owned()
         };
-        assert_eq!(costs(model.to_str().unwrap()), costs("x86-64"));
+        assert_eq!(costs(model.to_str().unwrap()), costs(start));
     }
 }

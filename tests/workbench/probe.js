@@ -18,4 +18,14 @@ document.querySelector("#functions a[href='#f0']").click();
 seen.open.push(diff.open);
 const [old, fresh] = [".old", ".new"].map((side) => diff.querySelector(side).getBoundingClientRect());
 seen.sideBySide = old.width > 100 && old.right <= fresh.left + 1;
+seen.rowsAreOneLine = [...document.querySelectorAll("#functions tbody tr")].every((row) => row.offsetHeight < 40);
+const [ir, assembly] = [".ir", ".assembly"].map((pane) => diff.querySelector(pane)?.getBoundingClientRect());
+seen.assemblyIsBeside = assembly ? ir.top === assembly.top && ir.right <= assembly.left : null;
+seen.filtered = ["", "CANCEL-casts wins", "absent"].map((words) => {
+  const input = document.querySelector("#filter input");
+  input.value = words;
+  input.dispatchEvent(new Event("input", { bubbles: true }));
+  const shown = [...document.querySelectorAll("details")].filter((details) => details.offsetHeight > 0);
+  return document.querySelector("#filter span").textContent.replace(/^\d+/, shown.length);
+});
 document.body.appendChild(document.createElement("output")).textContent = JSON.stringify(seen);

@@ -87,6 +87,8 @@ pub fn read_outline(text: &str) -> Result<'_, Outline<'_>> {
         outline.add(item?);
     }
     outline.mark_block_addresses(text)?;
+    outline.module.is_position_independent = memchr::memmem::rfind(text.as_bytes(), b"!\"PIC Level\"")
+        .is_some_and(|start| tokens(&text[start..]).nth(3) != Some("0"));
     if text.contains("!\"SemanticInterposition\", i32 1") {
         outline.allow_interposition(&split.entities);
     }

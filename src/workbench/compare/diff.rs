@@ -22,8 +22,12 @@ pub enum Row {
 /// Values keep the numbers of the input, or one deleted instruction would change every line after it.
 pub fn side_by_side(functions: Pair<&Function>, names: &Names, printer: Printer<'_>) -> Vec<Row> {
     let texts = functions.map(|function| printer.of(&names.by_position(function)).function().to_string());
-    let lines = Pair { baseline: &texts.baseline, changed: &texts.changed }
-        .map(|text| text.lines().collect::<Vec<_>>());
+    of_texts(Pair { baseline: &texts.baseline, changed: &texts.changed })
+}
+
+/// There is no row if the texts are the same.
+pub fn of_texts(texts: Pair<&str>) -> Vec<Row> {
+    let lines = texts.map(|text| text.lines().collect::<Vec<_>>());
     let mut rows = Vec::new();
     for hunk in TextDiff::from_slices(&lines.baseline, &lines.changed).grouped_ops(CONTEXT) {
         rows.extend((!rows.is_empty()).then_some(Row::Gap));

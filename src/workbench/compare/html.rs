@@ -80,6 +80,7 @@ impl Page<'_> {
         begin_table(
             f,
             "Files",
+            "",
             &["file"],
             &[&["functions", "better", "worse"].map(String::from)[..], &self.measure_headings()].concat(),
         )?;
@@ -101,6 +102,7 @@ impl Page<'_> {
         begin_table(
             f,
             "Rules",
+            "",
             &["rule"],
             &["used before", "used after", "better", "worse", &change].map(String::from),
         )?;
@@ -113,20 +115,14 @@ impl Page<'_> {
     }
 
     fn functions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        begin_table(f, "Functions", &["function", "file", "rules"], &self.measure_headings())?;
+        begin_table(f, "Functions", FILTER, &["function", "file", "rules"], &self.measure_headings())?;
         for (index, function) in self.comparison.functions.iter().enumerate() {
-            write!(
-                f,
-                r##"<tr><td><a href="#f{index}">@{}</a></td><td>{}</td>"##,
-                Text(&function.name),
-                Text(&function.file)
-            )?;
-            writeln!(
-                f,
-                "<td>{}</td>{}</tr>",
-                Text(&function.rules.join(", ")),
-                measure_cells(function.measures)
-            )?;
+            let (name, file, rules) = (Text(&function.name), Text(&function.file), function.rules.join(", "));
+            write!(f, r##"<tr><td class="cut" title="@{name}"><a href="#f{index}">@{name}</a></td>"##)?;
+            // Files differ at the end of their paths, so it is the start that is cut off.
+            write!(f, r#"<td class="cut start" title="{file}"><bdi>{file}</bdi></td>"#)?;
+            write!(f, r#"<td class="cut" title="{0}">{0}</td>"#, Text(&rules))?;
+            writeln!(f, "{}</tr>", measure_cells(function.measures))?;
         }
         writeln!(f, "</tbody></table></div>")
     }
@@ -140,42 +136,63 @@ impl Page<'_> {
             let (change, unit) = (function.measures.change(), function.measures.unit());
             write!(
                 f,
-                r#"<details id="f{index}"><summary><code>@{}</code> in {}: "#,
+                r#"<details id="f{index}" data-outcome="{}"><summary><code>@{}</code> in {}: "#,
+                class_of(change),
                 Text(&function.name),
                 Text(&function.file)
             )?;
-            writeln!(
-                f,
-                r#"<span class="{}">{change:+} {unit}</span></summary><table class="diff">"#,
-                class_of(change)
-            )?;
-            for row in &function.diff {
-                let cell = |class, line: &Option<String>| {
-                    line.as_ref().map_or("<td></td>".into(), |line| {
-                        format!(r#"<td class="{class}">{}</td>"#, Text(line))
-                    })
-                };
-                match row {
-                    Row::Same(line) => writeln!(f, "<tr><td>{0}</td><td>{0}</td></tr>", Text(line))?,
-                    Row::Different(lines) => writeln!(
-                        f,
-                        "<tr>{}{}</tr>",
-                        cell("old", &lines.baseline),
-                        cell("new", &lines.changed)
-                    )?,
-                    Row::Gap => writeln!(f, r#"<tr class="gap"><td>⋯</td><td>⋯</td></tr>"#)?,
-                }
+            writeln!(f, r#"<span class="{}">{change:+} {unit}</span></summary>"#, class_of(change))?;
+            if !function.rules.is_empty() {
+                writeln!(f, "<p>Rules: {}</p>", Text(&function.rules.join(", ")))?;
             }
-            writeln!(f, "</table></details>")?;
+            writeln!(f, r#"<div class="panes">"#)?;
+            pane(f, "IR", &function.diff)?;
+            function.assembly.iter().try_for_each(|rows| pane(f, "Assembly", rows))?;
+            writeln!(f, "</div></details>")?;
         }
         Ok(())
     }
 }
 
-fn begin_table(f: &mut fmt::Formatter<'_>, title: &str, texts: &[&str], numbers: &[String]) -> fmt::Result {
+/// The controls that narrow the functions and their diffs. `page.js` gives them their effect.
+const FILTER: &str = concat!(
+    r#"<p id="filter"><input type="search" aria-label="Filter" placeholder="Function, file or rule"> "#,
+    r#"<select aria-label="Outcome"><option value="">all<option>better<option>worse<option>same</select> "#,
+    r#"<span role="status"></span></p>"#,
+);
+
+fn pane(f: &mut fmt::Formatter<'_>, title: &str, rows: &[Row]) -> fmt::Result {
+    write!(f, r#"<section class="{}"><h3>{title}</h3>"#, title.to_lowercase())?;
+    if rows.is_empty() {
+        return writeln!(f, "<p>No difference.</p></section>");
+    }
+    let cell = |class, line: &Option<String>| {
+        line.as_ref().map_or("<td></td>".into(), |line| format!(r#"<td class="{class}">{}</td>"#, Text(line)))
+    };
+    writeln!(f, r#"<table class="diff">"#)?;
+    for row in rows {
+        match row {
+            Row::Same(line) => writeln!(f, "<tr><td>{0}</td><td>{0}</td></tr>", Text(line))?,
+            Row::Different(lines) => {
+                writeln!(f, "<tr>{}{}</tr>", cell("old", &lines.baseline), cell("new", &lines.changed))?
+            }
+            Row::Gap => writeln!(f, r#"<tr class="gap"><td>⋯</td><td>⋯</td></tr>"#)?,
+        }
+    }
+    writeln!(f, "</table></section>")
+}
+
+/// `controls` is HTML that stands between the title and the table.
+fn begin_table(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    controls: &str,
+    texts: &[&str],
+    numbers: &[String],
+) -> fmt::Result {
     write!(
         f,
-        r#"<h2>{title}</h2><div class="scroll"><table class="sortable" id="{}"><thead><tr>"#,
+        r#"<h2>{title}</h2>{controls}<div class="scroll"><table class="sortable" id="{}"><thead><tr>"#,
         title.to_lowercase()
     )?;
     texts.iter().try_for_each(|heading| write!(f, "<th><button>{heading}</button></th>"))?;

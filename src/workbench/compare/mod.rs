@@ -1,5 +1,6 @@
 //! `compare`: runs a corpus with and without a change, and says what differs and which rules are behind it.
 
+mod bytes;
 mod chart;
 mod diff;
 pub(super) mod html;
@@ -18,16 +19,12 @@ use super::inspect::{Questions, record};
 use super::machine::{Gauge, Machine};
 use super::names::Names;
 use super::statistics::Tally;
-use super::{Failure, Progress, bare_name, in_units, neutral, price_of};
+use super::{Failure, Progress, bare_name, in_units, price_of};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::ir::Function;
 use crate::source::Source;
-use crate::text::{PrintedFunction, Printer, Program};
-
-/// How many neutral changes are measured for each function that differs, and the share of operations that each swaps.
-const NOISE_TRIALS: u64 = 3;
-const SWAPPED_SHARE: f64 = 0.5;
+use crate::text::Printer;
 
 pub struct Experiment<'a> {
     pub baseline: &'a Options,
@@ -42,8 +39,8 @@ struct Outcome {
     measures: Measures,
     uses: BTreeMap<&'static str, Pair<u64>>,
     change: Option<FunctionChange>,
-    /// For `llc`: the baseline; then, if it differs, the changed one and the neutral changes of the baseline.
-    versions: Vec<PrintedFunction>,
+    /// Only where bytes are measured.
+    versions: Option<bytes::Versions>,
 }
 
 impl Experiment<'_> {
@@ -77,7 +74,11 @@ impl Experiment<'_> {
             self.compare_function(source.name(), function, contexts)
         })?;
         if let Some(machine) = self.machine {
-            measure_bytes(&mut outcomes, &program, machine, contexts[1])?;
+            bytes::measure(
+                &mut outcomes,
+                &mut Gauge::new(&program, machine, contexts[1])?,
+                self.wants_diffs,
+            )?;
         }
         let mut report = FileReport::new(source.name(), contexts[1].cost.name());
         for Outcome { measures, uses, change, .. } in outcomes {
@@ -118,21 +119,9 @@ impl Experiment<'_> {
             } else {
                 Vec::new()
             },
+            assembly: None,
         });
-        let mut versions = Vec::new();
-        if self.machine.is_some() {
-            let neutral = |seed| {
-                let mut function = old.function.clone();
-                neutral::swap_operands(&mut function, SWAPPED_SHARE, &mut fastrand::Rng::with_seed(seed));
-                let mut printed = printer.of(&function).function();
-                printed.inherit(&old.printed);
-                printed
-            };
-            versions.push(old.printed.clone());
-            if change.is_some() {
-                versions.extend(std::iter::once(new.printed).chain((0..NOISE_TRIALS).map(neutral)));
-            }
-        }
+        let versions = self.machine.map(|_| bytes::Versions::new(old, new.printed, printer));
         Ok(Outcome { measures, uses, change, versions })
     }
 }
@@ -143,26 +132,4 @@ fn uses(baseline: &Tally, changed: &Tally) -> BTreeMap<&'static str, Pair<u64>> 
     let all =
         rules.map(|&rule| (rule, Pair { baseline: used(baseline, rule), changed: used(changed, rule) }));
     all.filter(|(_, uses)| uses.baseline + uses.changed > 0).collect()
-}
-
-fn measure_bytes(
-    outcomes: &mut [Outcome],
-    program: &Program<'_>,
-    machine: &Machine,
-    context: Context<'_>,
-) -> anyhow::Result<()> {
-    let versions = outcomes
-        .iter()
-        .enumerate()
-        .flat_map(|(index, outcome)| outcome.versions.iter().map(move |version| (index, version)));
-    let sizes = Gauge::new(program, machine, context)?.measure(&versions.collect::<Vec<_>>())?;
-    let mut sizes = sizes.into_iter().map(|size| size.unwrap_or(0));
-    for outcome in outcomes {
-        let own: Vec<_> = sizes.by_ref().take(outcome.versions.len()).collect();
-        let variance = own.iter().skip(2).map(|&size| size.abs_diff(own[0]).pow(2) as f64).sum::<f64>()
-            / NOISE_TRIALS as f64;
-        outcome.measures.bytes = Some(Pair { baseline: own[0], changed: *own.get(1).unwrap_or(&own[0]) });
-        outcome.measures.noise = Some(2.0 * variance.sqrt() + 0.0);
-    }
-    Ok(())
 }

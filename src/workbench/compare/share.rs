@@ -28,12 +28,17 @@ struct FileShare {
 struct ChangeShare {
     change: FunctionChange,
     diff: Vec<Row>,
+    assembly: Option<Vec<Row>>,
 }
 
 impl ComparisonShare {
     pub(super) fn new(reports: Vec<(usize, Result<FileReport, Failure>)>, at_issue: &BTreeSet<&str>) -> Self {
         use std::mem::take;
-        let change = |mut change: FunctionChange| ChangeShare { diff: take(&mut change.diff), change };
+        let change = |mut change: FunctionChange| ChangeShare {
+            diff: take(&mut change.diff),
+            assembly: change.assembly.take(),
+            change,
+        };
         let file = |mut report: FileReport| FileShare {
             changes: take(&mut report.changes).into_iter().map(change).collect(),
             uses: take(&mut report.uses),
@@ -51,7 +56,7 @@ impl ComparisonShare {
     }
 
     pub fn summed(self) -> Comparison {
-        let change = |ChangeShare { change, diff }| FunctionChange { diff, ..change };
+        let change = |ChangeShare { change, diff, assembly }| FunctionChange { diff, assembly, ..change };
         let report = |FileShare { report, changes, uses }| FileReport {
             changes: changes.into_iter().map(change).collect(),
             uses,

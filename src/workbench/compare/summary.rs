@@ -65,6 +65,9 @@ pub struct FunctionChange {
     pub rules: Vec<String>,
     #[serde(skip)]
     pub diff: Vec<Row>,
+    /// The same for its assembly, where bytes are measured.
+    #[serde(skip)]
+    pub assembly: Option<Vec<Row>>,
 }
 
 #[derive(Debug, Default, Serialize)]

@@ -108,7 +108,10 @@ pub fn inspect(source: &Source, options: &Options, questions: &Questions) -> any
         answers += &why_not::report(rule, &options.rules, &asked.collect::<Vec<_>>());
     }
     let functions = records.iter().map(|record| (record.function.clone(), &record.rules));
-    let statistics = Statistics::new(context.cost.name(), &options.rules, functions);
+    let mut statistics = Statistics::new(context.cost.name(), &options.rules, functions);
+    let has_no_model = !context.is_cost_given && context.cost.description.target.architectures.is_empty();
+    let triple = context.module.triple.as_ref().filter(|triple| has_no_model && !triple.is_empty());
+    statistics.triples_without_model.extend(triple.cloned());
     Ok(Findings { output: program.print(printed), statistics, answers })
 }
 

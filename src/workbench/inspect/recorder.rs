@@ -62,6 +62,7 @@ impl<'a> Recorder<'a> {
     pub fn new(input: &Function, context: Context<'_>, questions: &'a Questions) -> Self {
         let mut state = State { explained: questions.explain.then(|| input.clone()), ..State::default() };
         state.record.function.name = bare_name(input).into();
+        state.record.function.cost_model = context.for_function(input).cost.name().into();
         state.record.function.cost_before = in_units(price_of(input, context) as f64);
         let has_text = questions.explain || questions.why_not.is_some() || questions.dump.is_some();
         Self { questions, names: has_text.then(|| Names::of(input)), state: Mutex::new(state) }
@@ -165,6 +166,19 @@ impl Observer for Recorder<'_> {
 
     fn skip_rounds(&self) {
         self.state.lock().unwrap_or_else(PoisonError::into_inner).has_skipped_rounds = true;
+    }
+
+    fn undo_rounds(&self, gain: i64, margin: u64) {
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let Record { function, rules, explanation, .. } = &mut state.record;
+        function.left_alone = true;
+        rules.0.values_mut().for_each(|rule| (rule.used, rule.saved) = (0, 0.0));
+        if state.explained.take().is_some() {
+            let (name, gain, margin) = (&function.name, in_units(gain as f64), in_units(margin as f64));
+            *explanation += &format!(
+                "@{name} stays as it was: with its registers counted it gains {gain}, and the margin is {margin}\n"
+            );
+        }
     }
 }
 

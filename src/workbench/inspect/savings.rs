@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::derivation::Derivation;
 use super::output::Output;
-use crate::cost::item_of;
+use crate::cost::{Frequencies, item_of};
 use crate::driver::Round;
 use crate::egraph::CONGRUENCE;
 use crate::ir::{InstId, Kind};
@@ -94,13 +94,14 @@ fn freed(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, groups:
         is_gone[inst] =
             if output.owner(node) == Some(inst) { !output.has_node(node) } else { new_homes[inst].is_none() };
     }
+    let frequencies = Frequencies::new(function, round.flow, context.cost, context.module);
     let mut gains = vec![0.0; derivation.changes.len()];
     for &(inst, _) in output.instructions.iter().rev().filter(|&&(inst, _)| is_gone[inst]) {
         let Some((cause, block)) = causes[inst].zip(homes[inst]) else { continue };
         if round.saturated.roles[inst] == Role::Value || function[inst].kind == Kind::Switch {
             let price =
                 context.cost.price(&item_of(&function[inst], function, context.module), context.module);
-            gains[cause] += price as f64 * f64::from(context.cost.weight(round.flow.loops.depth(block)));
+            gains[cause] += price as f64 * f64::from(frequencies.of(block));
         }
         let operands = function[inst].operands.iter().filter_map(|operand| operand.as_inst());
         for operand in operands.filter(|&operand| is_gone[operand]) {

@@ -2,74 +2,103 @@
 
 use std::fmt::Write as _;
 
-use anyhow::ensure;
+use anyhow::{Context as _, ensure};
+use rustc_hash::FxHashMap;
 
-use super::Measures;
+use super::assembly;
 use crate::cost::CostModel;
 use crate::host::Tool;
+use crate::ir::Attributes;
 
 /// How often each block is simulated.
 const ITERATIONS: u64 = 10;
 
+/// For the architectures whose `generic` processor has no timings, common ones that have. Each name is the start of
+/// a triple. The first processor that has all the instructions is taken.
+const STAND_INS: [(&str, &[&str]); 4] = [
+    ("thumb", &["cortex-m4", "cortex-m85", "cortex-a57"]),
+    ("arm", &["cortex-a57"]),
+    ("riscv32", &["rocket-rv32"]),
+    ("riscv64", &["sifive-u74"]),
+];
+
 struct Block<'a> {
-    function: &'a str,
     loop_depth: u32,
     instructions: Vec<&'a str>,
 }
 
-pub fn measure(
-    assembly: &str,
+/// What the code is for.
+pub struct Processor<'a> {
+    pub triple: Option<&'a str>,
+    /// Those of a function, which may name a processor and its features.
+    pub attributes: Attributes,
+}
+
+/// The cycles of each function, by the name that the comments give it.
+pub fn measure<'a>(
+    assembly: &'a str,
     mca: &Tool,
-    triple: Option<&str>,
+    processor: &Processor<'_>,
     weights: &CostModel,
-) -> anyhow::Result<Measures> {
-    let blocks = blocks(assembly);
-    let mut measures: Measures = blocks.iter().map(|block| (block.function.into(), 0)).collect();
-    let blocks: Vec<_> = blocks.into_iter().filter(|block| !block.instructions.is_empty()).collect();
+) -> anyhow::Result<FxHashMap<&'a str, u64>> {
+    let functions = assembly::functions(assembly);
+    let mut measures: FxHashMap<_, _> = functions.keys().map(|&name| (name, 0)).collect();
+    let all =
+        functions.iter().flat_map(|(&name, lines)| blocks(lines).into_iter().map(move |block| (name, block)));
+    let blocks: Vec<_> = all.filter(|(_, block)| !block.instructions.is_empty()).collect();
     if blocks.is_empty() {
         return Ok(measures);
     }
-    let mut regions = String::new();
-    for block in &blocks {
+    // Mach-O's assembler insists that a local label is defined.
+    let labels = assembly.lines().filter_map(assembly::label).filter(|label| label.starts_with('L'));
+    let mut regions: String = labels.flat_map(|label| [label, ":\n"]).collect();
+    for (_, block) in &blocks {
         _ = writeln!(regions, "# LLVM-MCA-BEGIN\n{}\n# LLVM-MCA-END", block.instructions.join("\n"));
     }
-    let iterations = format!("-iterations={ITERATIONS}");
-    // The default is the host's processor, which would make the result depend on the host.
-    let arguments = ["-all-views=false", "-summary-view", "-mcpu=generic", &iterations];
-    let report = mca.run(&arguments.into_iter().chain(triple).collect::<Vec<_>>(), &regions)?;
-    let report = String::from_utf8_lossy(&report);
+    let report = simulate(&regions, mca, processor)?;
     let totals = report.lines().filter_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse().ok());
     let totals: Vec<u64> = totals.collect();
     ensure!(totals.len() == blocks.len(), "llvm-mca reported on {} of {} blocks", totals.len(), blocks.len());
-    for (block, cycles) in blocks.iter().zip(totals) {
-        *measures.entry(block.function.into()).or_default() +=
-            cycles * u64::from(weights.weight(block.loop_depth));
+    for ((name, block), cycles) in blocks.iter().zip(totals) {
+        *measures.entry(name).or_default() += cycles * u64::from(weights.weight(block.loop_depth));
     }
     measures.values_mut().for_each(|cycles| *cycles = cycles.div_ceil(ITERATIONS));
     Ok(measures)
 }
 
-/// Reads the comments that `llc` writes. Calls are left out, since `llvm-mca` takes each to last 100 cycles.
-fn blocks(assembly: &str) -> Vec<Block<'_>> {
-    let (mut blocks, mut function) = (Vec::<Block<'_>>::new(), None);
-    for line in assembly.lines() {
-        if let Some((_, name)) = line.split_once("-- Begin function ") {
-            function = Some(name.trim_start_matches('\u{1}'));
-        } else if line.ends_with("-- End function") {
-            function = None;
+/// The report for the first processor that `llvm-mca` can simulate. Its own default is the host's, which would
+/// make the result depend on the host.
+fn simulate(regions: &str, mca: &Tool, processor: &Processor<'_>) -> anyhow::Result<String> {
+    let attribute = |name| processor.attributes.get(name).map(|value| value.trim_matches('"'));
+    let mut arguments =
+        vec!["-all-views=false".into(), "-summary-view".into(), format!("-iterations={ITERATIONS}")];
+    arguments.extend(processor.triple.map(|triple| format!("-mtriple={triple}")));
+    arguments.extend(attribute("\"target-features\"").map(|features| format!("-mattr={features}")));
+    let is_own = |&&(start, _): &&(&str, _)| processor.triple.is_some_and(|triple| triple.starts_with(start));
+    let stand_ins = STAND_INS.iter().find(is_own).map_or(&[][..], |&(_, names)| names);
+    let mut first_failure = None;
+    for name in attribute("\"target-cpu\"").into_iter().chain(["generic"]).chain(stand_ins.iter().copied()) {
+        match mca.run(&[&arguments[..], &[format!("-mcpu={name}")]].concat(), regions) {
+            Ok(report) => return Ok(String::from_utf8_lossy(&report).into()),
+            Err(failure) => _ = first_failure.get_or_insert(failure),
         }
-        let Some(function) = function else { continue };
+    }
+    first_failure.map_or(Ok(String::new()), Err).context("name a processor with --llc-arg=-mcpu=NAME")
+}
+
+/// Calls are left out, since `llvm-mca` takes each to last 100 cycles.
+fn blocks<'a>(lines: &[&'a str]) -> Vec<Block<'a>> {
+    let mut blocks = Vec::new();
+    for line in lines {
         let label = line.trim_start_matches(['.', '#', '/', '@', ';', ' ']);
         if label.starts_with("LBB") || label.starts_with("%bb.") {
-            blocks.push(Block { function, loop_depth: 0, instructions: Vec::new() });
+            blocks.push(Block { loop_depth: 0, instructions: Vec::new() });
         }
-        let Some(block) = blocks.last_mut().filter(|block| block.function == function) else { continue };
-        let instruction =
-            line.strip_prefix('\t').filter(|text| text.starts_with(|c: char| c.is_ascii_alphabetic()));
-        if let Some(instruction) = instruction {
+        let Some(block) = blocks.last_mut() else { continue };
+        if let Some(instruction) = assembly::instruction(line) {
             let opcode = instruction.split_whitespace().next().unwrap_or_default();
-            let is_call =
-                opcode.starts_with("call") || matches!(opcode, "bl" | "blr" | "blx" | "jal" | "jalr");
+            let is_call = opcode.starts_with("call")
+                || matches!(opcode, "bl" | "blr" | "blx" | "jal" | "jalr" | "tail");
             block.instructions.extend((!is_call).then_some(instruction));
         } else if let Some((before, depth)) = line.rsplit_once("Depth=")
             && (before.contains("in Loop:") || before.contains("Loop Header:"))
@@ -88,8 +117,8 @@ mod tests {
             .LBB0_1: # =>This Loop Header: Depth=1\n   # Child Loop BB0_2 Depth 2\n\tcallq\tg\n\tincl\t%ebx\n\
             .LBB0_2: # Parent Loop BB0_1 Depth=1\n  # =>  This Inner Loop Header: Depth=2\n\tjmp\t.LBB0_2\n\
             # -- End function\n\tnop\n";
-        let found: Vec<_> =
-            super::blocks(assembly).into_iter().map(|block| (block.loop_depth, block.instructions)).collect();
+        let blocks = super::blocks(&super::assembly::functions(assembly)["f"]);
+        let found: Vec<_> = blocks.into_iter().map(|block| (block.loop_depth, block.instructions)).collect();
         assert_eq!(found, [(0, vec!["pushq\t%rbx"]), (1, vec!["incl\t%ebx"]), (2, vec!["jmp\t.LBB0_2"])]);
     }
 }

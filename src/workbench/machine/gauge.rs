@@ -3,113 +3,217 @@
 //! One run of `llc` compiles a whole module with one new version of each function that has any. The other
 //! functions have an empty body in it, which leaves the code of their callers as it is.
 
-use std::collections::hash_map::Entry;
-
+use anyhow::{Context as _, ensure};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::{Machine, Measures};
+use super::cache::Cache;
+use super::cycles::{self, Processor};
+use super::symbols::{Name, name_in_assembly, with_symbols};
+use super::{Build, Machine, Scope, assembly, objects};
 use crate::driver::Context;
 use crate::driver::pipeline::map_functions;
-use crate::ir::{Function, Inst, Kind, Type};
-use crate::text::{PrintedFunction, Printer, Program, unquote};
+use crate::ir::{Attributes, Function, Inst, Kind, Symbol, Type};
+use crate::text::{PrintedFunction, Printer, Program};
 use crate::workbench::fingerprint;
 
-/// Text for less work than this is not split among threads, since each part pays for reading the module.
+/// A run of `llc` gets at least this much text of functions, and at least so many times the text that is around
+/// them, since each run pays for starting and for reading that.
 const MIN_BYTES_PER_PART: usize = 200_000;
+const MIN_RATIO_TO_SURROUNDINGS: usize = 2;
 
 pub struct Gauge<'a> {
     program: &'a Program<'a>,
     machine: &'a Machine,
     context: Context<'a>,
+    build: Build,
     subjects: Vec<Subject>,
+    globals: Vec<Name>,
+    bytes_per_part: usize,
+    cache: Cache,
 }
 
 struct Subject {
-    symbol: Vec<u8>,
+    name: Symbol,
+    symbol: Name,
+    attributes: Attributes,
+    /// False for an `available_externally` function, whose code is in another object.
+    is_emitted: bool,
     stub: PrintedFunction,
-    /// By the hash of a version's text. There is no measure of a function that `llc` does not emit.
-    known: FxHashMap<u64, Option<u64>>,
 }
 
-/// A version that has to be compiled.
-#[derive(Clone, Copy)]
-struct Job<'a> {
-    function: usize,
-    key: u64,
-    printed: &'a PrintedFunction,
+/// A version of the function with this index.
+type Version<'a> = (usize, &'a PrintedFunction);
+
+/// The bytes of a module as a build would compile it.
+pub struct ObjectSize {
+    /// The sections of code.
+    pub code: u64,
+    /// With the constant pools and jump tables.
+    pub total: u64,
+    /// With its pools and tables, and its share of the outlined code that it calls. None if it is not emitted.
+    pub functions: Vec<Option<u64>>,
 }
 
 impl<'a> Gauge<'a> {
     pub fn new(program: &'a Program<'a>, machine: &'a Machine, context: Context<'a>) -> anyhow::Result<Self> {
         let printer = Printer { module: context.module, llvm_version: context.llvm_version };
-        let subjects = map_functions(program, |mut function| {
-            empty(&mut function);
-            let mut stub = printer.of(&function).function();
-            stub.changed = true;
-            Ok(Subject { symbol: symbol_of(function.name.as_str()), stub, known: FxHashMap::default() })
-        })?;
-        Ok(Self { program, machine, context, subjects })
-    }
-
-    /// The measure of each version, which comes with the index of its function.
-    pub fn measure(&mut self, versions: &[(usize, &PrintedFunction)]) -> anyhow::Result<Vec<Option<u64>>> {
-        let job = |&(function, printed): &(usize, _)| Job {
-            function,
-            key: fingerprint(PrintedFunction::text(printed)),
-            printed,
+        let subjects = map_functions(program, |function| Ok(Subject::new(function, printer)))?;
+        let surroundings = program.print(subjects.iter().map(|subject| subject.stub.clone()).collect());
+        let build = Build {
+            triple: context.module.triple.clone().or_else(|| context.cost.description.target.triple.clone()),
+            is_position_independent: context.module.is_position_independent,
         };
-        let jobs: Vec<_> = versions.iter().map(job).collect();
-        let (mut modules, mut counts) = (Vec::<Vec<Job<'_>>>::new(), vec![0; self.subjects.len()]);
-        for job in &jobs {
-            let known = &mut self.subjects[job.function].known;
-            if let Entry::Vacant(unknown) = known.entry(job.key) {
-                unknown.insert(None);
-                counts[job.function] += 1;
-                modules.resize_with(modules.len().max(counts[job.function]), Vec::new);
-                modules[counts[job.function] - 1].push(*job);
-            }
-        }
-        let threads_per_module = rayon::current_num_threads().div_ceil(modules.len().max(1));
-        let parts: Vec<_> = modules.iter().flat_map(|module| split(module, threads_per_module)).collect();
-        let results: Vec<_> = parts.par_iter().with_max_len(1).map(|part| self.compile(part)).collect();
-        for (part, measures) in parts.iter().zip(results) {
-            let measures = measures?;
-            for job in part {
-                let Subject { symbol, known, .. } = &mut self.subjects[job.function];
-                // Mach-O and 32-bit COFF put an underscore before each name.
-                let decorated = measures.get(&[b"_", &symbol[..]].concat());
-                known.insert(job.key, measures.get(symbol).or(decorated).copied());
-            }
-        }
-        Ok(jobs.iter().map(|job| self.subjects[job.function].known[&job.key]).collect())
+        let open = |folder| {
+            let tools: Vec<_> =
+                machine.mca.iter().chain([&machine.llc]).map(|tool| tool.identity()).collect();
+            let trips = machine.mca.as_ref().map(|_| weights_of(context).weight(1));
+            Cache::open(
+                folder,
+                fingerprint((env!("CARGO_PKG_VERSION"), tools, trips, &build.triple, &surroundings)),
+            )
+        };
+        let cache = machine.cache.as_deref().map(open).transpose()?.unwrap_or_default();
+        Ok(Self {
+            program,
+            machine,
+            context,
+            build,
+            subjects,
+            globals: context.module.globals.keys().map(|name| Name::of_global(name.as_str())).collect(),
+            bytes_per_part: MIN_BYTES_PER_PART.max(MIN_RATIO_TO_SURROUNDINGS * surroundings.len()),
+            cache,
+        })
     }
 
-    fn compile(&self, jobs: &[Job<'_>]) -> anyhow::Result<Measures> {
+    /// The measure of each version on its own, with nothing outlined. None for a function that is not emitted.
+    pub fn measure(&mut self, versions: &[Version<'_>]) -> anyhow::Result<Vec<Option<u64>>> {
+        let keys: Vec<_> = versions.iter().map(|(_, printed)| fingerprint(printed.text())).collect();
+        let (mut modules, mut counts) = (Vec::<Vec<Version<'_>>>::new(), vec![0; self.subjects.len()]);
+        let mut planned = FxHashSet::default();
+        for (&(function, printed), &key) in versions.iter().zip(&keys) {
+            if self.subjects[function].is_emitted && self.cache.get(key).is_none() && planned.insert(key) {
+                counts[function] += 1;
+                modules.resize_with(modules.len().max(counts[function]), Vec::new);
+                modules[counts[function] - 1].push((function, printed));
+            }
+        }
+        let parts: Vec<_> = modules.iter().flat_map(|module| self.split(module)).collect();
+        let results: Vec<_> = parts.par_iter().with_max_len(1).map(|part| self.measure_part(part)).collect();
+        for (part, measures) in parts.iter().zip(results) {
+            for ((_, printed), measure) in part.iter().zip(measures?) {
+                self.cache.insert(fingerprint(printed.text()), vec![measure])?;
+            }
+        }
+        Ok(keys.into_iter().map(|key| self.cache.get(key)?.first().copied()).collect())
+    }
+
+    /// The bytes of the module with `functions` in it, one for each of its own.
+    pub fn measure_object(&mut self, functions: &[&PrintedFunction]) -> anyhow::Result<ObjectSize> {
+        let key = fingerprint(functions.iter().map(|function| function.text()).collect::<Vec<_>>());
+        let all: Vec<_> = functions.iter().copied().enumerate().collect();
+        let emitted: Vec<_> =
+            all.iter().copied().filter(|&(index, _)| self.subjects[index].is_emitted).collect();
+        let values = match self.cache.get(key).filter(|values| values.len() == emitted.len() + 2) {
+            Some(values) => values.to_vec(),
+            None => {
+                let sizes = self.sizes(&emitted, Scope::Object)?;
+                let values =
+                    [vec![sizes.code, sizes.pools], self.all_found(&emitted, sizes.functions)?].concat();
+                self.cache.insert(key, values.clone())?;
+                values
+            }
+        };
+        let mut own = values[2..].iter().copied();
+        let functions = self.subjects.iter().map(|subject| subject.is_emitted.then(|| own.next()).flatten());
+        Ok(ObjectSize { code: values[0], total: values[0] + values[1], functions: functions.collect() })
+    }
+
+    /// The assembly of at most one version of each function, with nothing outlined. It is empty for a function
+    /// that is not emitted.
+    pub fn listings(&self, versions: &[Version<'_>]) -> anyhow::Result<Vec<String>> {
+        let text = self.assembly(versions)?;
+        let functions = assembly::functions(&text);
+        let listing = |&(index, _): &Version<'_>| {
+            let lines = functions.get(&*name_in_assembly(self.subjects[index].name.as_str()));
+            lines.map(|lines| assembly::listing(lines)).unwrap_or_default()
+        };
+        Ok(versions.iter().map(listing).collect())
+    }
+
+    fn measure_part(&self, versions: &[Version<'_>]) -> anyhow::Result<Vec<u64>> {
+        let Some(mca) = &self.machine.mca else {
+            return self.all_found(versions, self.sizes(versions, Scope::Function)?.functions);
+        };
+        let text = self.assembly(versions)?;
+        let processor =
+            Processor { triple: self.build.triple.as_deref(), attributes: self.subjects[0].attributes };
+        let cycles = cycles::measure(&text, mca, &processor, weights_of(self.context))?;
+        let own =
+            |&(index, _): &Version<'_>| cycles.get(&*name_in_assembly(self.subjects[index].name.as_str()));
+        self.all_found(versions, versions.iter().map(|version| own(version).copied()).collect())
+    }
+
+    /// A function that cannot be found is an error. With a measure of 0, any version of it would be the best.
+    fn all_found(&self, versions: &[Version<'_>], measures: Vec<Option<u64>>) -> anyhow::Result<Vec<u64>> {
+        for (&(index, _), measure) in versions.iter().zip(&measures) {
+            ensure!(measure.is_some(), "cannot find `@{}` in what llc wrote", self.subjects[index].name);
+        }
+        Ok(measures.into_iter().flatten().collect())
+    }
+
+    fn sizes(&self, versions: &[Version<'_>], scope: Scope) -> anyhow::Result<objects::Sizes> {
+        let object = self.machine.compile(&self.module_with(versions), &self.build, scope, "obj")?;
+        let names: Vec<_> = versions.iter().map(|&(index, _)| &self.subjects[index].symbol).collect();
+        objects::sizes(&object, &self.globals, &names).context("cannot read the object file that llc wrote")
+    }
+
+    fn assembly(&self, versions: &[Version<'_>]) -> anyhow::Result<String> {
+        let text = self.machine.compile(&self.module_with(versions), &self.build, Scope::Function, "asm")?;
+        Ok(String::from_utf8_lossy(&text).into())
+    }
+
+    fn module_with(&self, versions: &[Version<'_>]) -> String {
         let mut functions: Vec<_> = self.subjects.iter().map(|subject| subject.stub.clone()).collect();
-        jobs.iter().for_each(|job| functions[job.function].clone_from(job.printed));
-        // A private function gets no symbol.
-        let module = self.program.print(functions).replace("define private ", "define internal ");
-        let Context { module: header, cost, target, .. } = self.context;
-        let triple = header.triple.as_deref().or(cost.description.target.triple.as_deref());
-        self.machine.measure(&module, triple, if cost.weight(1) > 1 { cost } else { target })
+        versions.iter().for_each(|&(index, printed)| functions[index].clone_from(printed));
+        with_symbols(&self.program.print(functions))
+    }
+
+    /// Parts with about as much text in each, to be compiled side by side. They do not depend on the threads.
+    fn split<'v>(&self, versions: &[Version<'v>]) -> Vec<Vec<Version<'v>>> {
+        let length = |(_, printed): &Version<'_>| printed.text().len();
+        let count =
+            (versions.iter().map(length).sum::<usize>() / self.bytes_per_part).clamp(1, versions.len());
+        let (mut parts, mut longest_first) = (vec![(0, Vec::new()); count], versions.to_vec());
+        longest_first.sort_by_key(|version| std::cmp::Reverse(length(version)));
+        for version in longest_first {
+            if let Some((total, part)) = parts.iter_mut().min_by_key(|(total, _)| *total) {
+                *total += length(&version);
+                part.push(version);
+            }
+        }
+        parts.into_iter().map(|(_, part)| part).collect()
     }
 }
 
-/// At most `count` parts with about as much text in each.
-fn split<'a>(jobs: &[Job<'a>], count: usize) -> Vec<Vec<Job<'a>>> {
-    let length = |job: &Job<'_>| job.printed.text().len();
-    let count =
-        count.min(jobs.iter().map(length).sum::<usize>().div_ceil(MIN_BYTES_PER_PART)).min(jobs.len());
-    let (mut parts, mut longest_first) = (vec![(0, Vec::new()); count], jobs.to_vec());
-    longest_first.sort_by_key(|job| std::cmp::Reverse(length(job)));
-    for job in longest_first {
-        if let Some((total, part)) = parts.iter_mut().min_by_key(|(total, _)| *total) {
-            *total += length(&job);
-            part.push(job);
+/// The model that says how often a loop runs.
+fn weights_of(context: Context<'_>) -> &crate::cost::CostModel {
+    if context.cost.weight(1) > 1 { context.cost } else { context.target }
+}
+
+impl Subject {
+    fn new(mut function: Function, printer: Printer<'_>) -> Self {
+        empty(&mut function);
+        let mut stub = printer.of(&function).function();
+        stub.changed = true;
+        Self {
+            name: function.name,
+            symbol: Name::of_function(&function),
+            attributes: function.attributes,
+            is_emitted: !function.prefix.split(' ').any(|word| word == "available_externally"),
+            stub,
         }
     }
-    parts.into_iter().map(|(_, part)| part).collect()
 }
 
 /// Leaves the entry, and the blocks that a `blockaddress` names, with nothing in them.
@@ -121,10 +225,4 @@ fn empty(function: &mut Function) {
             vec![function.insts.push(Inst::new(Kind::Unreachable, Type::void(), []))];
     }
     function.use_list_orders.clear();
-}
-
-/// A name that starts with `\01` is the symbol as it stands.
-fn symbol_of(name: &str) -> Vec<u8> {
-    let bytes = unquote(name);
-    bytes.strip_prefix(&[1]).unwrap_or(&bytes).to_vec()
 }

@@ -1,69 +1,71 @@
-//! What LLVM's back end makes of a function: its bytes, or its cycles.
+//! What LLVM's back end makes of a function: its bytes, its cycles, or its assembly.
 
+mod assembly;
+mod cache;
 mod cycles;
 mod gauge;
+mod objects;
+mod symbols;
 
-use anyhow::Context as _;
-use object::{Object as _, ObjectSection as _, ObjectSymbol as _};
-use rustc_hash::FxHashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 
-pub use self::gauge::Gauge;
-use crate::cost::CostModel;
+use rustc_hash::FxHashSet;
+
+pub use self::gauge::{Gauge, ObjectSize};
 use crate::host::Tool;
 
-/// The measure of each function of a module, by its symbol.
-type Measures = FxHashMap<Vec<u8>, u64>;
+/// These keep `llc` from making the code of one function depend on the others.
+const ISOLATING_ARGUMENTS: [&str; 2] = ["-enable-machine-outliner=never", "-enable-global-merge=false"];
 
+/// The programs that measure machine code.
 #[derive(Clone, Debug)]
 pub struct Machine {
-    pub llc: Tool,
+    llc: Tool,
     /// With it, cycles are measured in place of bytes.
     pub mca: Option<Tool>,
+    /// The folder in which measures are kept between runs.
+    pub cache: Option<PathBuf>,
+    warn: fn(&str),
+    /// `llc` runs many times, and says the same each time.
+    warned_of: Arc<Mutex<FxHashSet<String>>>,
+}
+
+/// How a build would call `llc` for one module.
+struct Build {
+    triple: Option<String>,
+    is_position_independent: bool,
+}
+
+/// Whether `llc` may share code and addresses between functions, as it does in a build.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Object,
+    Function,
 }
 
 impl Machine {
+    /// A machine that measures bytes. `warn` hears once of each line that `llc` writes to its standard error.
+    pub fn new(llc: Tool, warn: fn(&str)) -> Self {
+        Self { llc, mca: None, cache: None, warn, warned_of: Arc::default() }
+    }
+
     pub fn unit(&self) -> &'static str {
         if self.mca.is_some() { "cycles" } else { "bytes" }
     }
 
-    fn measure(&self, module: &str, triple: Option<&str>, weights: &CostModel) -> anyhow::Result<Measures> {
-        let triple = triple.map(|triple| format!("-mtriple={triple}"));
-        let compile = |file_type| {
-            let arguments = ["-O2", "-relocation-model=pic", file_type, "-o", "-"];
-            self.llc.run(&arguments.into_iter().chain(triple.as_deref()).collect::<Vec<_>>(), module)
-        };
-        match &self.mca {
-            None => sizes(&compile("-filetype=obj")?).context("cannot read the object file that llc wrote"),
-            Some(mca) => cycles::measure(
-                &String::from_utf8_lossy(&compile("-filetype=asm")?),
-                mca,
-                triple.as_deref(),
-                weights,
-            ),
+    /// What `llc` writes as `file_type`, which is `obj` or `asm`.
+    fn compile(&self, module: &str, build: &Build, scope: Scope, file_type: &str) -> anyhow::Result<Vec<u8>> {
+        let mut arguments = vec!["-O2".to_owned(), format!("-filetype={file_type}"), "-o=-".into()];
+        // Without the flag, `llc` takes the target's default, which is `pic` where nothing else exists.
+        arguments.extend(build.is_position_independent.then(|| "-relocation-model=pic".into()));
+        arguments.extend(build.triple.iter().map(|triple| format!("-mtriple={triple}")));
+        if scope == Scope::Function {
+            arguments.extend(ISOLATING_ARGUMENTS.map(String::from));
         }
+        let (output, warnings) = self.llc.run_with_warnings(&arguments, module)?;
+        let mut warned_of = self.warned_of.lock().unwrap_or_else(PoisonError::into_inner);
+        warnings.lines().filter(|&line| warned_of.insert(line.into())).for_each(self.warn);
+        Ok(output)
     }
-}
-
-/// Only ELF records sizes. Elsewhere a function reaches to the next one, with the padding before that.
-fn sizes(bytes: &[u8]) -> object::Result<Measures> {
-    let file = object::File::parse(bytes)?;
-    let mut functions = Vec::new();
-    for symbol in file.symbols().filter(|symbol| symbol.kind() == object::SymbolKind::Text) {
-        functions.extend(symbol.section_index().map(|section| (section.0, symbol.address(), symbol)));
-    }
-    functions.sort_by_key(|&(section, address, _)| (section, address));
-    let mut sizes = Measures::default();
-    for (section, address, symbol) in &functions {
-        let next =
-            functions.get(functions.partition_point(|other| (other.0, other.1) <= (*section, *address)));
-        let whole = file.section_by_index(object::SectionIndex(*section))?;
-        let end =
-            next.filter(|next| next.0 == *section).map_or(whole.address() + whole.size(), |next| next.1);
-        let (name, size) = match (file.format(), symbol.name_bytes()?) {
-            (object::BinaryFormat::Elf, name) => (name, symbol.size()),
-            (_, name) => (name, end.saturating_sub(*address)),
-        };
-        sizes.insert(name.to_vec(), size);
-    }
-    Ok(sizes)
 }

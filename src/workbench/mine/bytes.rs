@@ -115,7 +115,7 @@ impl Meter<'_> {
         };
         let neutral = |seed| {
             version(&|function| {
-                neutral::swap_operands(function, SWAPPED_SHARE, &mut fastrand::Rng::with_seed(seed))
+                neutral::swap_some_operands(function, SWAPPED_SHARE, &mut fastrand::Rng::with_seed(seed))
             })
         };
         let folded = sites

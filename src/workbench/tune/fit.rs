@@ -16,6 +16,9 @@ const FLOOR: f64 = 0.1;
 /// A width gets a cost of its own if that differs by this part from the operation's.
 const MIN_DEVIATION: f64 = 0.08;
 
+/// Counts of spills are fractions. A smaller difference between two comes from rounding.
+const ROUNDING: f64 = 1e-6;
+
 /// How often a function pays each entry of a model.
 pub type Features = BTreeMap<Charge, f64>;
 
@@ -40,7 +43,7 @@ enum Parameter {
 pub fn difference(first: &Features, second: &Features) -> Vec<(Charge, f64)> {
     let mut difference = second.clone();
     first.iter().for_each(|(&charge, count)| *difference.entry(charge).or_default() -= count);
-    difference.into_iter().filter(|&(_, count)| count != 0.0).collect()
+    difference.into_iter().filter(|&(_, count)| count.abs() > ROUNDING).collect()
 }
 
 /// `freedom` is how far a cost is expected to be from its start, as a part of what an `add` costs.

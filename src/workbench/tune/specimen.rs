@@ -3,10 +3,10 @@
 use anyhow::Context as _;
 
 use super::fit::{Features, Sample, difference};
-use crate::cost::CostModel;
+use crate::cost::{Cost, CostModel, Estimate};
 use crate::driver::Context;
-use crate::driver::pipeline::{self, Settings};
-use crate::ir::{ControlFlow, Function};
+use crate::driver::pipeline::{self, Optimized, Settings};
+use crate::ir::Function;
 use crate::text::{PrintedFunction, Printer, Program};
 use crate::workbench::machine::{Gauge, Machine};
 
@@ -21,10 +21,28 @@ pub struct Specimen<'a> {
     program: &'a Program<'a>,
     pub context: Context<'a>,
     gauge: Gauge<'a>,
-    /// The measure of the input.
-    pub input: u64,
-    /// For each function, the input first.
+    measures_bytes: bool,
+    /// For each function, the input first. A function that is not emitted has none.
     versions: Vec<Vec<(Features, u64)>>,
+}
+
+/// What a model without a margin for spills makes of each function that is emitted.
+pub struct Outcome(Vec<Change>);
+
+/// The input of a function and its output, by the model and by the measure.
+struct Change {
+    estimates: [Estimate; 2],
+    measures: [u64; 2],
+}
+
+impl Outcome {
+    /// The measure of the input, and that of the output if the model had this margin.
+    pub fn totals(&self, share_of_spills: Cost) -> (u64, u64) {
+        let output = |&Change { estimates: [old, new], measures }: &Change| {
+            measures[usize::from(new.total + old.margin(share_of_spills) <= old.total)]
+        };
+        (self.0.iter().map(|change| change.measures[0]).sum(), self.0.iter().map(output).sum())
+    }
 }
 
 impl<'a> Specimen<'a> {
@@ -37,60 +55,66 @@ impl<'a> Specimen<'a> {
         basis: &CostModel,
     ) -> anyhow::Result<Self> {
         let context = settings.context();
-        let gauge = Gauge::new(program, machine, context)?;
-        let mut specimen = Self {
-            name,
-            program,
-            context,
-            gauge,
-            input: 0,
-            versions: vec![Vec::new(); program.function_count()],
-        };
-        specimen.input = specimen.measure(&[None], basis)?[0];
+        let (gauge, versions) =
+            (Gauge::new(program, machine, context)?, vec![Vec::new(); program.function_count()]);
+        let mut specimen =
+            Self { name, program, context, gauge, measures_bytes: machine.mca.is_none(), versions };
+        let inputs = pipeline::map_functions(program, |function| {
+            Ok((printed(&function, context), features(&function, basis, context)))
+        })?;
+        specimen.record(inputs)?;
         Ok(specimen)
     }
 
-    /// The total for the output of each model; for none, that of the input.
-    pub fn measure(&mut self, models: &[Option<&CostModel>], basis: &CostModel) -> anyhow::Result<Vec<u64>> {
-        let outputs =
-            models.iter().map(|&model| self.extract(model, basis)).collect::<anyhow::Result<Vec<_>>>()?;
-        let versions =
-            outputs.iter().flat_map(|output| output.iter().map(|(printed, _)| printed).enumerate());
-        let measures = self
-            .gauge
-            .measure(&versions.collect::<Vec<_>>())
-            .with_context(|| format!("cannot measure {}", self.name))?;
-        let mut measures = measures.into_iter();
-        let mut totals = Vec::new();
-        for output in outputs {
-            let mut total = 0;
-            for ((known, (_, features)), measure) in
-                self.versions.iter_mut().zip(output).zip(measures.by_ref())
-            {
-                total += measure.unwrap_or(0);
-                let version =
-                    measure.map(|measure| (features, measure)).filter(|version| !known.contains(version));
-                known.extend(version);
-            }
-            totals.push(total);
-        }
-        Ok(totals)
+    /// The measure of the input's functions.
+    pub fn input(&self) -> u64 {
+        self.versions.iter().filter_map(|versions| Some(versions.first()?.1)).sum()
     }
 
-    fn extract(
-        &self,
-        model: Option<&CostModel>,
-        basis: &CostModel,
-    ) -> anyhow::Result<Vec<(PrintedFunction, Features)>> {
+    /// Optimizes under `model`, and measures the functions that are new.
+    pub fn measure(&mut self, model: &CostModel, basis: &CostModel) -> anyhow::Result<Outcome> {
+        let context = self.context.with_cost(model);
+        let outputs = pipeline::map_functions(self.program, |function| {
+            let before = model.price_function(&function, context.module);
+            let Optimized { function, printed } = pipeline::optimize_function(function, context)?;
+            let estimates = [before, model.price_function(&function, context.module)];
+            Ok(((printed, features(&function, basis, context)), estimates))
+        })?;
+        let (outputs, estimates): (Vec<_>, Vec<_>) = outputs.into_iter().unzip();
+        let measures = self.record(outputs)?;
+        let changes = estimates.into_iter().zip(measures).zip(&self.versions).filter_map(
+            |((estimates, new), known)| Some(Change { estimates, measures: [known.first()?.1, new?] }),
+        );
+        Ok(Outcome(changes.collect()))
+    }
+
+    /// What a build would make of the output of `model`; for none, of the input.
+    pub fn measure_whole(&mut self, model: Option<&CostModel>) -> anyhow::Result<u64> {
         let context = self.context;
-        pipeline::map_functions(self.program, |function| {
-            let Some(cost) = model else {
-                let printer = Printer { module: context.module, llvm_version: context.llvm_version };
-                return Ok((printer.of(&function).function(), features(&function, basis, context)));
-            };
-            let optimized = pipeline::optimize_function(function, Context { cost, ..context })?;
-            Ok((optimized.printed, features(&optimized.function, basis, context)))
-        })
+        let functions = pipeline::map_functions(self.program, |function| match model {
+            Some(model) => Ok(pipeline::optimize_function(function, context.with_cost(model))?.printed),
+            None => Ok(printed(&function, context)),
+        })?;
+        let total = if self.measures_bytes {
+            self.gauge.measure_object(&Vec::from_iter(&functions)).map(|object| object.total)
+        } else {
+            let versions: Vec<_> = functions.iter().enumerate().collect();
+            self.gauge.measure(&versions).map(|measures| measures.into_iter().flatten().sum())
+        };
+        total.with_context(|| format!("cannot measure {}", self.name))
+    }
+
+    /// Measures one version of each function, and keeps it for the fit.
+    fn record(&mut self, functions: Vec<(PrintedFunction, Features)>) -> anyhow::Result<Vec<Option<u64>>> {
+        let versions: Vec<_> = functions.iter().map(|(printed, _)| printed).enumerate().collect();
+        let measures =
+            self.gauge.measure(&versions).with_context(|| format!("cannot measure {}", self.name))?;
+        for ((known, (_, features)), &measure) in self.versions.iter_mut().zip(functions).zip(&measures) {
+            let version =
+                measure.map(|measure| (features, measure)).filter(|version| !known.contains(version));
+            known.extend(version);
+        }
+        Ok(measures)
     }
 
     /// What `basis` says that the input costs.
@@ -120,10 +144,14 @@ impl<'a> Specimen<'a> {
     }
 }
 
+fn printed(function: &Function, context: Context<'_>) -> PrintedFunction {
+    Printer { module: context.module, llvm_version: context.llvm_version }.of(function).function()
+}
+
 fn features(function: &Function, basis: &CostModel, context: Context<'_>) -> Features {
     let mut features = Features::new();
-    basis.function_charges(function, &ControlFlow::new(function).loops, context.module, |charge, weight| {
-        *features.entry(charge).or_default() += f64::from(weight);
+    basis.function_charges(function, context.module, &mut |charge, count| {
+        *features.entry(charge).or_default() += count
     });
     features
 }

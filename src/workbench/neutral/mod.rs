@@ -1,0 +1,120 @@
+//! Changes that gain nothing in the IR, and yet move the size of the machine code.
+//!
+//! Each has *sites*, instructions at which it can be made. Any set of them gives a function that refines the old one.
+
+mod order;
+mod spelling;
+
+use cranelift_entity::EntitySet;
+use fastrand::Rng;
+
+use crate::ir::{Function, InstId, Module};
+use crate::passes::{can_recompute, recompute_at_uses};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    SwapOperands,
+    InvertCondition,
+    Respell,
+    DropFlags,
+    Freeze,
+    Delay,
+    Advance,
+    Hoist,
+    Recompute,
+    MoveBlock,
+    MovePhi,
+}
+
+impl Change {
+    pub const ALL: [Self; 11] = [
+        Self::SwapOperands,
+        Self::InvertCondition,
+        Self::Respell,
+        Self::DropFlags,
+        Self::Freeze,
+        Self::Delay,
+        Self::Advance,
+        Self::Hoist,
+        Self::Recompute,
+        Self::MoveBlock,
+        Self::MovePhi,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SwapOperands => "swapped operands",
+            Self::InvertCondition => "inverted conditions",
+            Self::Respell => "other opcodes",
+            Self::DropFlags => "dropped flags",
+            Self::Freeze => "frozen loop variables",
+            Self::Delay => "delayed instructions",
+            Self::Advance => "advanced instructions",
+            Self::Hoist => "hoisted operations",
+            Self::Recompute => "recomputed operations",
+            Self::MoveBlock => "moved blocks",
+            Self::MovePhi => "moved PHIs",
+        }
+    }
+
+    /// Where it can be made. Nothing in a coroutine is changed, since code must not move across a suspension.
+    pub fn sites(self, function: &Function, module: &Module) -> Vec<InstId> {
+        if function.attributes.has("optnone") || function.is_coroutine() {
+            return Vec::new();
+        }
+        let all = function.code().map(|(_, inst)| inst);
+        match self {
+            Self::SwapOperands => all.filter(|&inst| spelling::swapped(&function[inst]).is_some()).collect(),
+            Self::InvertCondition => spelling::invertible(function),
+            Self::Respell => all.filter(|&inst| spelling::respelled(&function[inst]).is_some()).collect(),
+            Self::DropFlags => all.filter(|&inst| spelling::has_flags(&function[inst])).collect(),
+            Self::Freeze => spelling::loop_variables(function),
+            Self::Delay => order::shiftable(function, module, order::Direction::Later),
+            Self::Advance => order::shiftable(function, module, order::Direction::Earlier),
+            Self::Hoist => order::hoistable(function).into_iter().map(|(inst, _)| inst).collect(),
+            Self::Recompute => used_elsewhere(function),
+            Self::MoveBlock => function.layout[1..].iter().map(|&block| function.terminator(block)).collect(),
+            Self::MovePhi => function.layout.iter().flat_map(|&block| function.phis(block).skip(1)).collect(),
+        }
+    }
+
+    /// `sites` are some of those that [`Self::sites`] gives for the function as it is.
+    pub fn make(self, function: &mut Function, module: &Module, sites: &[InstId], random: &mut Rng) {
+        let mut chosen = EntitySet::new();
+        chosen.extend(sites.iter().copied());
+        match self {
+            Self::SwapOperands => sites.iter().for_each(|&site| spelling::swap(&mut function[site])),
+            Self::InvertCondition => sites.iter().for_each(|&site| spelling::invert(function, site)),
+            Self::Respell => sites.iter().for_each(|&site| spelling::respell(&mut function[site])),
+            Self::DropFlags => sites.iter().for_each(|&site| function[site].flags = Default::default()),
+            Self::Freeze => spelling::freeze(function, &chosen),
+            Self::Delay => order::shift(function, module, &chosen, order::Direction::Later),
+            Self::Advance => order::shift(function, module, &chosen, order::Direction::Earlier),
+            Self::Hoist => order::hoist(function, &chosen),
+            Self::Recompute => recompute_at_uses(function, module, &chosen),
+            Self::MoveBlock => order::move_blocks(function, &chosen, random),
+            Self::MovePhi => order::move_phis(function, &chosen),
+        }
+    }
+}
+
+/// Exchanges the operands of about this share of the commutative operations.
+pub fn swap_some_operands(function: &mut Function, share: f64, random: &mut Rng) {
+    for (_, inst) in function.code().collect::<Vec<_>>() {
+        if spelling::swapped(&function[inst]).is_some() && random.f64() < share {
+            spelling::swap(&mut function[inst]);
+        }
+    }
+}
+
+/// The operations that can be computed again, and that another block than their own uses.
+fn used_elsewhere(function: &Function) -> Vec<InstId> {
+    let (homes, mut found) = (function.inst_blocks(), EntitySet::new());
+    for (block, inst) in function.code() {
+        for (index, operand) in function[inst].operands.iter().enumerate() {
+            let place = if function[inst].is_phi() { function[inst].blocks[index] } else { block };
+            found.extend(operand.as_inst().filter(|&operand| homes[operand] != Some(place)));
+        }
+    }
+    found.iter().filter(|&inst| can_recompute(&function[inst])).collect()
+}
