@@ -24,6 +24,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
+use crate::host::process;
 use crate::source::Diagnostic;
 use equal::EqualCommand;
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
@@ -75,7 +76,8 @@ enum Command {
 pub fn main() -> ExitCode {
     usage::parse().run().unwrap_or_else(|error| {
         let label = if error.is::<Diagnostic>() { "" } else { "eqsat-opt: " };
-        _ = writeln!(std::io::stderr(), "{label}{error:#}");
+        // A signal ends the solver first. The run then dies of the signal, and does not blame the solver.
+        _ = process::uninterrupted(|| writeln!(std::io::stderr(), "{label}{error:#}"));
         ExitCode::FAILURE
     })
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::inspect::{RULES, SAMPLE, assert_says, named};
 use crate::machine_code::section_bytes;
-use crate::support::{execute, llvm, opt, optimize, run, tool};
+use crate::support::{execute, llvm, opt, optimize, probe_in_browser, run, tool};
 
 /// The sample's rules against none.
 const EXPERIMENT: [&str; 6] =
@@ -45,7 +44,7 @@ fn sizes(ir: &str) -> BTreeMap<String, u64> {
     symbols.lines().filter_map(function).collect()
 }
 
-fn total_size(ir: &str) -> u64 {
+pub fn total_size(ir: &str) -> u64 {
     sizes(ir).values().sum()
 }
 
@@ -96,15 +95,7 @@ fn probe_page(arguments: &[&str]) -> Value {
     fs::copy(SAMPLE, &input).unwrap();
     run(tool().arg("compare").arg(&input).args(EXPERIMENT).args(arguments).arg("--html").arg(&page), "")
         .success();
-    let probe = format!("<script>{}</script>", fs::read_to_string("tests/workbench/probe.js").unwrap());
-    fs::write(&page, fs::read_to_string(&page).unwrap() + &probe).unwrap();
-    let mut browser = Command::new("chromium");
-    browser.args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]);
-    browser.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--window-size=1300,900", "--dump-dom"]);
-    browser.arg(format!("--user-data-dir={}", folder.path().join("profile").display())).arg(&page);
-    let document = run(&mut browser, "").success();
-    let seen = document.split("<output>").nth(1).and_then(|rest| rest.split("</output>").next()).unwrap();
-    serde_json::from_str(seen).unwrap()
+    probe_in_browser(&page, "tests/workbench/probe.js")
 }
 
 #[test]

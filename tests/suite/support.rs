@@ -73,6 +73,19 @@ pub fn execute(ir: &str) -> String {
     run(&mut llvm("lli"), ir).success()
 }
 
+/// Opens `page` with the script `probe` added, and returns the JSON that this writes into an `<output>`.
+pub fn probe_in_browser(page: &Path, probe: &str) -> serde_json::Value {
+    let probe = format!("<script>{}</script>", fs::read_to_string(probe).unwrap());
+    fs::write(page, fs::read_to_string(page).unwrap() + &probe).unwrap();
+    let mut browser = Command::new("chromium");
+    browser.args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]);
+    browser.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--window-size=1300,900", "--dump-dom"]);
+    browser.arg(format!("--user-data-dir={}", page.with_file_name("profile").display())).arg(page);
+    let document = run(&mut browser, "").success();
+    let seen = document.split("<output>").nth(1).and_then(|rest| rest.split("</output>").next()).unwrap();
+    serde_json::from_str(seen).unwrap()
+}
+
 /// A file that is a test.
 pub struct TestFile {
     pub path: PathBuf,

@@ -43,7 +43,12 @@ impl Pattern {
             })?
             .rules;
         ensure!(rules.len() == 1, "the pattern has to be one term");
-        Ok(Self { text: text.into(), rule: rules.remove(0).0 })
+        let (rule, _) = rules.remove(0);
+        ensure!(
+            rule.terms.keys().all(|id| rule.access(id).is_none()),
+            "the pattern cannot have a load or a store"
+        );
+        Ok(Self { text: text.into(), rule })
     }
 
     /// What `@src` returns, at its own types. What it assumes, and the attributes of its arguments, are the guard.
