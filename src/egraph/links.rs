@@ -47,7 +47,8 @@ impl Graph {
         }
         match relation {
             Relation::Equal => self.union(source, target),
-            Relation::Refines if self.refines_to(source, target) => return,
+            // All users of a `freeze` have to see one value, so it has no edge that only some of them might take.
+            Relation::Refines if self.node(from).is_freeze() || self.refines_to(source, target) => return,
             Relation::Refines => self.class_mut(source).refinements.push(target),
             Relation::Replaces => self.class_mut(source).replacement = Some(target),
         }

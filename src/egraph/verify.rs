@@ -60,6 +60,15 @@ mod tests {
     use crate::ir::{IntOp, Type};
 
     #[test]
+    fn a_freeze_gets_no_edge() {
+        let (mut graph, ty) = (Graph::default(), Type::int(8));
+        let x = graph.add(Node::new(Head::Argument(0), ty, &[]));
+        let frozen = graph.add(Node::int(IntOp::Freeze, ty, &[x]));
+        graph.link("test", frozen, x, Relation::Refines);
+        assert!(!graph.refines_to(frozen, x));
+    }
+
+    #[test]
     fn the_verifier_finds_broken_graphs() {
         let (mut graph, ty) = (Graph::default(), Type::int(8));
         let [x, y] = [0, 1].map(|index| graph.add(Node::new(Head::Argument(index), ty, &[])));
