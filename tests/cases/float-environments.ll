@@ -1,5 +1,6 @@
 ; Where floats may trap, round in another way or lose their subnormals, their arithmetic stays as it is.
 ; ARGS: --cost size
+; THEN: verify
 
 ; CHECK-LABEL: @strict(
 ; CHECK-NEXT: fmul float %x, 1.0

@@ -1,4 +1,5 @@
 ; ARGS: --cost size
+; THEN: verify
 declare void @take(float)
 declare void @take_finite(float nofpclass(nan inf))
 

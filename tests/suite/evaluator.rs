@@ -126,10 +126,12 @@ fn folded_constants_are_those_of_lli() {
     }
     let input = format!(
         "target datalayout = \"e\"\n@format = constant [6 x i8] c\"%llx\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\n\
+         declare {{ float, i32 }} @llvm.frexp.f32.i32(float) nounwind willreturn memory(none)\n\
+         declare {{ double, i32 }} @llvm.frexp.f64.i32(double) nounwind willreturn memory(none)\n\
          define i32 @main() {{\n{}  ret i32 0\n}}\n",
         program.code
     );
-    let output = optimize(&input, &["--no-default-rules"]);
+    let output = optimize(&input, &[]);
     let left = output.lines().find(|line| line.starts_with("  %") && !line.contains("@printf"));
     assert_eq!(left, None, "an operation on constants was not folded");
     let [ours, theirs] = [output, input].map(|ir| execute(&ir.replace("target datalayout = \"e\"", "")));

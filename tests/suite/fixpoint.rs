@@ -135,7 +135,13 @@ fn each_bound_is_reported_by_its_name() {
         "%x = add i32 %a, %b; %y = add i32 %x, %c; %z = mul i32 %y, %x; %r = add i32 %z, 0",
     );
     assert_says(&limits(&sum, &["--round-size", "2"]), "round-size");
-    assert_says(&limits(&sum, &["--search-size", "0"]), "search");
+    let mixed = function(
+        "f",
+        "",
+        "%x = add i32 %a, %b; %y = xor i32 %x, %c; %z = sub i32 %y, %a; %w = and i32 %z, %b; %r = or i32 %w, %x",
+    );
+    assert_says(&limits(&mixed, &[]), "search");
+    assert!(!limits(&mixed, &["--search-size", "10"]).contains("search"));
     assert_eq!(
         limits(
             &sum,

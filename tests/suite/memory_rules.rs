@@ -25,14 +25,15 @@ fn with_rules(rules: &str, arguments: &[&str], ir: &str) -> Outcome {
 
 #[test]
 fn memory_rules_of_format_1_forward_as_the_built_in_ones_do() {
-    for (case, triple) in [
-        ("alloca-through-phis", "x86_64"),
-        ("typed-copy", "x86_64"),
-        ("copies-in-other-memory", "amdgcn-amd-amdhsa"),
+    for (case, target) in [
+        ("alloca-through-phis", &["--mtriple", "x86_64"][..]),
+        ("typed-copy", &[]),
+        ("copies-in-other-memory", &["--mtriple", "amdgcn-amd-amdhsa"]),
     ] {
         let ir = fs::read_to_string(format!("tests/cases/{case}.ll")).unwrap();
-        let without = ["--cost", "size", "--mtriple", triple, "--disable", "forward-*"];
-        let wanted = optimize(&ir, &without[..4]);
+        let usual = [&["--cost", "size"], target].concat();
+        let without = [&usual[..], &["--disable", "forward-*"]].concat();
+        let wanted = optimize(&ir, &usual);
         assert_ne!(optimize(&ir, &without), wanted, "{case} needs no forwarding");
         assert_eq!(with_rules(FORMAT_1, &without, &ir).success(), wanted, "{case}");
     }
