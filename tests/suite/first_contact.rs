@@ -105,7 +105,8 @@ fn statistics_add_up_over_files() {
     assert_eq!(outcome.stdout, "");
     let table = outcome.failure(1);
     assert!(
-        table.contains("left out missing.ll") && ["a.ll", "b.bc"].iter().all(|file| table.contains(&format!("@checksum in both/{file}"))),
+        table.contains("left out missing.ll")
+            && ["a.ll", "b.bc"].iter().all(|file| table.contains(&format!("@checksum in both/{file}"))),
         "{table}"
     );
 }

@@ -93,8 +93,8 @@ pub struct Encoder<'a> {
     objects: Objects,
     /// Over the reals, how much the flags of the source allow to be rewritten.
     licences: usize,
-    /// The earlier picks of the operation at hand, and how many of them it has used again.
-    replay: Option<(Vec<Wire>, usize)>,
+    /// The earlier picks of the operation at hand, and those of them that it has used again.
+    replay: Option<(Vec<Wire>, Vec<Wire>)>,
 }
 
 impl<'a> Encoder<'a> {
@@ -187,16 +187,24 @@ impl<'a> Encoder<'a> {
 
     /// Bits that the side at hand picks.
     pub fn pick(&mut self, shape: Shape) -> Wire {
-        let mut fresh = || self.circuit.add_unknown(self.side == Side::Source, shape, None);
-        let Some((picks, used)) = &mut self.replay else { return fresh() };
-        *used += 1;
-        picks.resize_with(picks.len().max(*used), fresh);
-        picks[*used - 1]
+        let (circuit, is_choice) = (&mut self.circuit, self.side == Side::Source);
+        let Some((picks, used)) = &mut self.replay else {
+            return circuit.add_unknown(is_choice, shape, None);
+        };
+        // With other flags an operation may pick more often, so a pick is found again by its shape.
+        let fits =
+            |wire: &Wire| !used.contains(wire) && circuit.unknown(*wire).is_some_and(|it| it.shape == shape);
+        let pick = picks.iter().copied().find(fits).unwrap_or_else(|| {
+            picks.push(circuit.add_unknown(is_choice, shape, None));
+            picks[picks.len() - 1]
+        });
+        used.push(pick);
+        pick
     }
 
     /// Runs `operation` so that it picks what it did the last time, which `picks` remembers.
     pub fn picking<T>(&mut self, picks: &mut Vec<Wire>, operation: impl FnOnce(&mut Self) -> T) -> T {
-        self.replay = Some((std::mem::take(picks), 0));
+        self.replay = Some((std::mem::take(picks), Vec::new()));
         let result = operation(self);
         *picks = self.replay.take().unwrap_or_default().0;
         result
