@@ -131,7 +131,7 @@ fn folded_constants_are_those_of_lli() {
          define i32 @main() {{\n{}  ret i32 0\n}}\n",
         program.code
     );
-    let output = optimize(&input, &[]);
+    let output = optimize(&input, &["--cost", "size"]);
     let left = output.lines().find(|line| line.starts_with("  %") && !line.contains("@printf"));
     assert_eq!(left, None, "an operation on constants was not folded");
     let [ours, theirs] = [output, input].map(|ir| execute(&ir.replace("target datalayout = \"e\"", "")));
