@@ -7,8 +7,10 @@ use fastrand::Rng;
 use crate::support::{execute, optimize};
 
 /// Each float type, with its suffix in an intrinsic's name, its width and the bits of its fraction.
-const FLOATS: [(&str, &str, u32, u32); 4] =
-    [("half", "f16", 16, 10), ("bfloat", "bf16", 16, 7), ("float", "f32", 32, 23), ("double", "f64", 64, 52)];
+///
+/// `lli` cannot run `bfloat` code, since Debian's run-time library lacks the conversions that it calls for.
+const FLOATS: [(&str, &str, u32, u32); 3] =
+    [("half", "f16", 16, 10), ("float", "f32", 32, 23), ("double", "f64", 64, 52)];
 
 const UNARY: &str = "fabs sqrt floor ceil trunc round roundeven rint nearbyint";
 const BINARY: &str = "copysign minnum maxnum minimum maximum minimumnum maximumnum";
