@@ -9,7 +9,7 @@ use super::claim::{Claim, Side};
 use super::obligation::{Freedom, Obligation};
 use super::proof::Proof;
 use super::typing::Typing;
-use crate::ir::{Bits, Constant, Flags, Float, FloatPredicate, Inst, IntOp, Op, Pure, Type};
+use crate::ir::{Bits, CastOp, Constant, Flags, Float, FloatPredicate, Inst, IntOp, Op, Pure, Type};
 use crate::rules::{Guard, Operator, Rule, TermId, TermKind};
 use crate::semantics::Lane;
 
@@ -21,13 +21,14 @@ pub fn as_pairs(rule: &Rule, suffix: &str, declarations: &mut BTreeSet<String>) 
     let rule = rule.flag_instances().pop()?;
     let proof = Proof::exact(&rule);
     let (small, wide) = proof.typings();
-    // The printed module has the default layout.
+    // The printed module has the default layout, in which an address has 64 bits.
     let is_printable = |typing: &&Typing| {
-        !typing.is_big_endian
-            && rule
-                .terms
-                .keys()
-                .all(|id| typing.type_of(&rule, id).address_space().is_none_or(|space| space == 0))
+        let fits = |id: TermId| {
+            let (ty, op) = (typing.type_of(&rule, id), rule.terms[id].op());
+            ty.address_space().is_none_or(|space| space == 0)
+                && (op != Some(Op::Cast(CastOp::PtrToAddr)) || ty.int_width() == Some(64))
+        };
+        !typing.is_big_endian && rule.terms.keys().all(fits)
     };
     let familiar = wide.iter().filter(|typing| !typing.values.contains(&1));
     pairs_at(&rule, familiar.chain(&wide).chain(small.iter().rev()).find(is_printable)?, suffix, declarations)
