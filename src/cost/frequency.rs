@@ -9,6 +9,9 @@ use crate::ir::{BlockId, ControlFlow, Function, InstId, Module, filled_map};
 /// The chance that a block with a call of a `cold` function runs when the block before it does.
 const COLD_CHANCE: f64 = 1.0 / 64.0;
 
+/// The loops that one edge is followed out of. A threaded state machine nests as many as it has states.
+const MAX_LOOPS_LEFT: usize = 16;
+
 /// The weight of a block's loop depth, times the chance that a trip through its loops reaches it. That chance is 1
 /// unless branch weights or a `cold` call say otherwise. No block counts less than once.
 pub struct Frequencies(SecondaryMap<BlockId, u32>);
@@ -39,7 +42,11 @@ fn chances(function: &Function, flow: &ControlFlow, module: &Module) -> Secondar
     // A loop is left in the end however unlikely that is on one trip, so its exits count from its header.
     let outside = |from: BlockId, to: BlockId| {
         let around = std::iter::successors(loops.innermost(from), |&inner| loops.parent(inner));
-        around.take_while(|&id| !loops.contains(id, to)).last().map(|left| loops.header(left))
+        around
+            .take(MAX_LOOPS_LEFT)
+            .take_while(|&id| !loops.contains(id, to))
+            .last()
+            .map(|left| loops.header(left))
     };
     for &block in &cfg.order {
         if let Some(parent) = dominators.parent(block) {
