@@ -39,6 +39,7 @@ mod egraph;
 mod extract;
 mod host;
 mod ir;
+mod library;
 mod lower;
 mod passes;
 mod place;

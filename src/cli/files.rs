@@ -18,7 +18,7 @@ pub fn read_input(path: Option<&Path>, llvm_version: Option<u32>) -> anyhow::Res
         None => {
             let mut bytes = Vec::new();
             io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-            Source::from_file_contents("<stdin>".into(), &bytes, llvm_version)
+            Source::from_file_contents("<stdin>".into(), bytes, llvm_version)
         }
     }
 }

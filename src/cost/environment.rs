@@ -1,6 +1,6 @@
 //! The surroundings in which a function is optimized.
 
-use super::CostModel;
+use super::{CostModel, Usage};
 use crate::ir::Module;
 
 /// The module around a function, and the target that it is compiled for. Every stage takes this.
@@ -13,4 +13,6 @@ pub struct Environment<'a> {
     pub target: &'a CostModel,
     /// The release of LLVM that has to read the output.
     pub llvm_version: u32,
+    /// How the function used the registers before the passes, if the model has any.
+    pub usage: Option<&'a Usage>,
 }

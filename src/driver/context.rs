@@ -1,7 +1,7 @@
 //! What the driver knows while it works on a function.
 
 use super::{Observer, Options};
-use crate::cost::{CostModel, Environment};
+use crate::cost::{CostModel, Environment, Usage};
 use crate::ir::{Function, Module};
 use crate::rewrite::Registry;
 
@@ -19,6 +19,8 @@ pub struct Context<'a> {
     /// The rules of `options`, arranged for matching.
     pub registry: &'a Registry<'a>,
     pub llvm_version: u32,
+    /// See [`Environment::usage`].
+    pub usage: Option<&'a Usage>,
     pub observer: Option<&'a dyn Observer>,
 }
 
@@ -37,7 +39,7 @@ impl<'a> Context<'a> {
 
     /// The part that the stages get.
     pub fn env(self) -> Environment<'a> {
-        let Self { module, cost, target, llvm_version, .. } = self;
-        Environment { module, cost, target, llvm_version }
+        let Self { module, cost, target, llvm_version, usage, .. } = self;
+        Environment { module, cost, target, llvm_version, usage }
     }
 }

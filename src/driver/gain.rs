@@ -19,15 +19,16 @@ pub fn where_it_pays(
     context: Context<'_>,
     carryover: &mut Carryover,
     is_changed: bool,
-    improve: impl FnOnce(&mut Function, &mut Carryover) -> bool,
+    improve: impl FnOnce(&mut Function, Context<'_>, &mut Carryover) -> bool,
 ) -> bool {
     let (cost, module) = (context.cost, context.module);
     if !cost.has_registers() {
-        return improve(function, carryover);
+        return improve(function, context, carryover);
     }
     let (input, alignments) = (function.clone(), carryover.raised_alignments.len());
     let before = Usage::new(&input, cost, module);
-    let improved = recompute_addresses(function, module, &before) | improve(function, carryover);
+    let improved = recompute_addresses(function, module, &before)
+        | improve(function, Context { usage: Some(&before), ..context }, carryover);
     let mut after = improved.then(|| Usage::new(function, cost, module));
     if recompute_cheap_values(function, context.env(), after.as_ref().unwrap_or(&before)) {
         after = Some(Usage::new(function, cost, module));

@@ -49,7 +49,7 @@ pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryo
 fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
     let prepared =
         infer_address_spaces(function, context.env()) | thread_state_machines(function, context.env());
-    let improved = where_it_pays(function, context, carryover, prepared, |function, carryover| {
+    let improved = where_it_pays(function, context, carryover, prepared, |function, context, carryover| {
         let saturated = saturate_in_rounds(function, context, carryover, clean_up);
         if saturated {
             // A pointer may have lost the inputs that kept it flat.
@@ -75,11 +75,13 @@ impl Pass {
             Self::InferAddressSpaces => infer_address_spaces(function, context.env()),
             Self::SimplifyCfg => repeat(function, context.module, simplify_cfg),
             Self::SimplifyPhis => repeat(function, context.module, simplify_phis),
-            Self::Saturate => where_it_pays(function, context, carryover, true, |function, carryover| {
-                saturate_in_rounds(function, context, carryover, |function, module| {
-                    repeat(function, module, simplify_phis)
+            Self::Saturate => {
+                where_it_pays(function, context, carryover, true, |function, context, carryover| {
+                    saturate_in_rounds(function, context, carryover, |function, module| {
+                        repeat(function, module, simplify_phis)
+                    })
                 })
-            }),
+            }
         }
     }
 }

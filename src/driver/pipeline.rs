@@ -81,7 +81,17 @@ impl<'a> Settings<'a> {
         let target = if cost.has_spaces_of(module.triple.as_deref()) { cost } else { &self.of_triple };
         let llvm_version = llvm_version(module, options);
         let (registry, is_cost_given) = (&self.registry, options.cost.is_some());
-        Context { module, options, cost, is_cost_given, target, llvm_version, registry, observer: None }
+        Context {
+            module,
+            options,
+            cost,
+            is_cost_given,
+            target,
+            llvm_version,
+            registry,
+            usage: None,
+            observer: None,
+        }
     }
 }
 

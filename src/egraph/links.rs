@@ -32,6 +32,15 @@ impl Graph {
         from == to || self.class(from).refinements.iter().any(|&target| self.resolve(target) == to)
     }
 
+    /// Whether two mentions of one variable in a pattern can match these two classes, given by their roots.
+    pub fn may_be_one_value(&self, first: Id, second: Id) -> bool {
+        let has_edges = |root| !self.at_root(root).refinements.is_empty();
+        let leads_to = |from, to| {
+            has_edges(from) && (self.refines_to(from, to) || self.refines_to(from, self.plain(to)))
+        };
+        first == second || leads_to(first, second) || leads_to(second, first)
+    }
+
     /// Records that the node `from` stands in `relation` to the class `to`, unless that is known.
     pub fn link(&mut self, rule: &'static str, from: Id, to: Id, mut relation: Relation) {
         let (source, target) = (self.find(from), self.resolve(to));

@@ -12,15 +12,12 @@ pub const CONGRUENCE: &str = "congruence";
 
 impl Graph {
     /// Joins the nodes that unions have made congruent, and keeps one of each set as a member.
+    ///
+    /// This takes the place of egg's own rebuild, which does not know that operands commute.
     pub fn restore_congruence(&mut self) {
-        if !self.is_stale {
-            return;
-        }
         while std::mem::take(&mut self.is_stale) {
             self.join_congruent_nodes();
         }
-        // egg times this for a log. Its real clock first spins for up to 200 ms to calibrate itself.
-        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
     }
 
     /// One sweep, operands first. A union of classes that have users asks for another.

@@ -1,11 +1,9 @@
 //! What an e-node costs.
 
-use std::cell::OnceCell;
-
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 
-use crate::cost::{Charge, Environment, Item, Operand, Usage, item_of};
+use crate::cost::{Charge, Environment, Item, Operand, item_of};
 use crate::egraph::{Head, Node, Phi};
 use crate::ir::{Function, InstId, IntOp, Op};
 use crate::lower::{Role, Saturated};
@@ -16,16 +14,11 @@ pub struct Prices<'a> {
     env: Environment<'a>,
     /// What the writes and lifetime markers cost that go when an alloca does.
     upkeep: SecondaryMap<InstId, u64>,
-    /// Whether any PHI has an alternative, without which its price decides nothing.
-    has_twins: bool,
-    usage: OnceCell<Usage>,
 }
 
 impl<'a> Prices<'a> {
     pub fn new(saturated: &'a Saturated, function: &'a Function, env: Environment<'a>) -> Self {
-        let has_twins = saturated.graph.phis.values().any(|phi| phi.is_twin);
-        let mut prices =
-            Self { saturated, function, env, upkeep: SecondaryMap::new(), has_twins, usage: OnceCell::new() };
+        let mut prices = Self { saturated, function, env, upkeep: SecondaryMap::new() };
         for (inst, role) in saturated.roles.iter() {
             if let Role::Serves(alloca) = *role {
                 prices.upkeep[alloca] += prices.of_inst(inst);
@@ -66,9 +59,7 @@ impl<'a> Prices<'a> {
     /// What a PHI costs besides its own entry: the branch that only it needs, and a store and a reload for the
     /// chance that it finds no register. So where registers are short, a value is rather computed after the merge.
     fn of_merging(&self, phi: &Phi) -> u64 {
-        let Environment { cost, module, .. } = self.env;
-        let usage = (self.has_twins && cost.has_registers())
-            .then(|| self.usage.get_or_init(|| Usage::new(self.function, cost, module)));
+        let Environment { cost, usage, .. } = self.env;
         let spills = usage.map_or(0.0, |usage| 2.0 * usage.excess(phi.block));
         (spills * cost.amount(Charge::Spill) as f64) as u64
             + phi.sustains.map_or(0, |branch| self.of_inst(branch))

@@ -1,11 +1,12 @@
 //! Floats as their bits, and the classes that they fall into.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 use super::{Bits, Flags, FloatKind, FloatOp, IntOp, Op};
 
 /// A `half`, `bfloat`, `float` or `double`. Two are equal if their bits are, so a NaN equals itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Float {
     kind: FloatKind,
     bits: u64,

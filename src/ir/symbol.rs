@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use symbol_table::GlobalSymbol;
 
 /// Interned text. It orders by content, so that no result depends on which thread interned first.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Symbol(GlobalSymbol);
 
 impl Symbol {

@@ -3,14 +3,15 @@
 use std::sync::LazyLock;
 
 use internment::Intern;
+use serde::{Deserialize, Serialize};
 
 use super::{Bits, Symbol};
 
 /// An interned type. It hashes by address, so a map keyed by types has no stable order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Type(Intern<TypeKind>);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum TypeKind {
     Void,
     Int(u32),
@@ -46,7 +47,7 @@ pub enum TypeKind {
     Other(Symbol),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum FloatKind {
     Half,
     BFloat,
@@ -70,7 +71,7 @@ impl FloatKind {
 }
 
 /// The length of a vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Lanes {
     pub count: u32,
     pub scalable: bool,

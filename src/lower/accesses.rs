@@ -27,7 +27,8 @@ impl Lowering<'_> {
         matches!(inst.kind, Kind::Store(access) if access.is_plain()).then_some(())?;
         let args = [self.class_of(inst.operands[0]), self.class_of(inst.operands[1])];
         let node = Node::new(Head::Store(id), Type::void(), &args);
-        self.schedule.engine.scope.registry.looks_at_store(self.graph(), &node).then_some(())?;
+        let scope = &self.schedule.engine.scope;
+        scope.registry.looks_at_store(self.graph(), scope, &node).then_some(())?;
         self.show_to_patterns(id, self.graph().ty(args[0]))?;
         let class = self.schedule.add_original(node, self.weights[id]);
         self.schedule.rewrite(class);

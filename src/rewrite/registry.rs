@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::native::NATIVE_REWRITES;
 use super::patterns::{PatternIndex, PatternRewrite, pattern_depth};
-use super::{Event, Rewrite, Site};
+use super::{Event, Rewrite, Scope, Site};
 use crate::egraph::{Graph, Head, Node};
 use crate::ir::{Op, Symbol};
 use crate::rules::{Native, Operator, Rule, RuleSet};
@@ -46,7 +46,7 @@ impl Roots {
 }
 
 /// A rewrite that may apply at a node.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     /// Its number in the registry.
     pub rewrite: u32,
@@ -73,7 +73,7 @@ pub enum Visits {
 pub struct Registry<'a> {
     /// The rules with patterns come first, in the order of their rule set.
     rewrites: Vec<(&'static str, Box<dyn Rewrite + 'a>)>,
-    patterns: PatternIndex,
+    patterns: PatternIndex<'a>,
     without_pattern: Vec<Trigger>,
     /// The levels of operands that the deepest pattern looks at.
     reach: usize,
@@ -151,13 +151,18 @@ impl<'a> Registry<'a> {
     }
 
     /// Whether some pattern may match this store, or a load or store after it.
-    pub fn looks_at_store(&self, graph: &Graph, store: &Node) -> bool {
-        self.looks_past_stores || self.patterns.at_access(graph, store).next().is_some()
+    pub fn looks_at_store(&self, graph: &Graph, scope: &Scope<'_>, store: &Node) -> bool {
+        let mut found = Vec::new();
+        // No rule asks anything of the memory after a store, so any class may stand for it.
+        self.patterns.candidates(graph, scope, store.args[0], store, &mut found);
+        self.looks_past_stores || !found.is_empty()
     }
 
     /// Appends the rewrites that may apply at `site`, in the order in which they are to be tried.
-    pub fn candidates(&self, site: &Site<'_>, is_first_visit: bool, found: &mut Vec<Candidate>) {
-        self.patterns.candidates(site.graph, site.node, found);
+    pub fn candidates(&self, site: &mut Site<'_>, is_first_visit: bool, found: &mut Vec<Candidate>) {
+        let ranked = &mut site.notes.scratch.ranked;
+        self.patterns.candidates(site.graph, site.scope, site.root, site.node, ranked);
+        found.extend(ranked.iter().map(|ranked| ranked.candidate));
         let mut kind = Roots::of(site.node);
         kind.set(Roots::ON_VECTORS, site.graph.is_on_vectors(site.node));
         let others = self.without_pattern.iter().filter(|trigger| {

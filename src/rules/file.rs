@@ -41,6 +41,10 @@ impl Origin {
         Self { source: source.clone(), at: Span { start: bytes.start, end: bytes.end } }
     }
 
+    pub fn bytes(&self) -> std::ops::Range<usize> {
+        self.at.range()
+    }
+
     /// The rule, or its family, as it is written.
     pub fn text(&self) -> &str {
         &self.source.text()[self.at.range()]

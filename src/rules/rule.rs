@@ -1,27 +1,28 @@
 //! A rule after its types were checked: what the matcher applies and the prover proves.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::ir::{Flags, Float, FloatKind, Op, Symbol};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TermId(u32);
 entity_impl!(TermId, "term");
 
 /// Names the terms of a rule that have one scalar type: their own, or that of their lanes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TypeId(u32);
 entity_impl!(TypeId, "type");
 
 /// Names the terms of a rule that are all scalars, or all vectors of one length.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ShapeId(u32);
 entity_impl!(ShapeId, "shape");
 
 /// A rule applies only at types where each operation exists: a `trunc` narrows, an extension widens, a
 /// `bitcast` keeps the number of bits, a `bswap` has an even number of bytes, and so on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
     pub name: Symbol,
     pub kind: RuleKind,
@@ -40,14 +41,14 @@ pub struct Rule {
     pub reverse: Option<Box<Rule>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RuleKind {
     /// Holds both ways wherever its guards do, and has the same variables on both sides.
     Equality,
     Refinement,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ScalarType {
     Int(Width),
     /// That kind, or else any of [`FloatKind::MODELLED`] that the pattern finds.
@@ -63,7 +64,7 @@ pub enum ScalarType {
     Memory,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Width {
     Fixed(u32),
     /// The width of some term of the pattern, with its name if the rule gives it one.
@@ -77,7 +78,7 @@ pub enum Width {
     Computed(TermId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shape {
     Scalar,
     /// The shape of some term of the pattern: a scalar, or a vector of any length.
@@ -90,7 +91,7 @@ pub enum Shape {
     Computed(TermId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Term {
     pub kind: TermKind,
     pub ty: TypeId,
@@ -105,7 +106,7 @@ pub struct Term {
     pub may_be_poison: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum TermKind {
     /// Matches any value.
     Variable(Symbol),
@@ -140,7 +141,7 @@ pub enum TermKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operator {
     /// Never an `fcmp`. The only GEP is [`Op::ptradd`], whose offset is as wide as its pointer. The only
     /// aggregates are those of [`ScalarType::Overflow`]. A shuffle's mask and the classes of an `is.fpclass` are
@@ -157,7 +158,7 @@ pub enum Operator {
 }
 
 /// The operations with which a rule moves a read from a constant copy to its source. Each takes one address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AddressOp {
     /// The address as the operand of an instruction that only reads through it.
     Read,
@@ -172,7 +173,7 @@ pub enum AddressOp {
 }
 
 /// All that a guard says of a vector, it says of each lane.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Guard {
     /// A one-bit term is true or poison, for every choice of `undef`. If the term is not constant, that follows
     /// from the facts of the pattern's terms in it.
@@ -195,7 +196,7 @@ pub enum Guard {
 }
 
 /// What a rule may ask about a term of its pattern, to tell whether applying it can pay.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hint {
     /// `from_trunc(x)`: it is computed from a truncated value.
     FromTrunc,

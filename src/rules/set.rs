@@ -1,35 +1,14 @@
 //! The rules in force.
 
 use std::collections::hash_map::Entry;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use include_dir::{Dir, File, include_dir};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wildmatch::WildMatch;
 
 use super::{NATIVE_RULES, Native, Origin, Rule, RuleFile};
 use crate::ir::{IntOp, Op, Symbol};
 use crate::source::{Diagnostic, Source};
-
-static BUILT_IN_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
-
-static BUILT_IN: OnceLock<RuleSet> = OnceLock::new();
-
-fn read_built_in() -> Result<RuleSet, Diagnostic> {
-    let is_rules = |file: &&File<'_>| file.path().extension().is_some_and(|end| end == "rules");
-    let read = |file: &File<'_>| {
-        let text = file.contents_utf8().expect("the built-in rules are UTF-8");
-        RuleFile::read(Source::new(format!("rules/{}", file.path().display()), text))
-    };
-    let files: Vec<_> = BUILT_IN_FILES.files().filter(is_rules).collect();
-    let mut set = RuleSet::empty();
-    Arc::make_mut(&mut set.0).native.extend(NATIVE_RULES);
-    files.into_par_iter().map(read).collect::<Vec<_>>().into_iter().try_for_each(|file| set.insert(file?))?;
-    Arc::make_mut(&mut set.0).needed.clear();
-    Arc::make_mut(&mut set.0).built_in = set.names().map(Symbol::new).collect();
-    Ok(set)
-}
 
 /// The rules in force. The default is the built-in ones. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -46,21 +25,22 @@ struct Contents {
     built_in: FxHashSet<Symbol>,
 }
 
-impl Default for RuleSet {
-    fn default() -> Self {
-        // No lock is held while reading: a thread that waits for the pool runs other tasks, which may come here.
-        BUILT_IN.get().cloned().unwrap_or_else(|| {
-            let set =
-                read_built_in().unwrap_or_else(|mistake| panic!("a built-in rule is malformed: {mistake}"));
-            BUILT_IN.get_or_init(|| set).clone()
-        })
-    }
-}
-
 impl RuleSet {
     /// No rules at all. Constants are still folded.
     pub fn empty() -> Self {
         Self(Arc::default())
+    }
+
+    /// The rules in Rust and those of `files`, under names that an added rule may take over.
+    pub(crate) fn of_library(files: impl IntoIterator<Item = RuleFile>) -> Result<Self, Diagnostic> {
+        let mut contents = Contents { native: NATIVE_RULES.into(), ..Contents::default() };
+        for (rule, origin) in files.into_iter().flat_map(|file| file.rules) {
+            contents.claim(rule.name, origin)?;
+            contents.rules.push(rule);
+        }
+        let natives = NATIVE_RULES.iter().map(|(name, _)| Symbol::new(name));
+        contents.built_in = contents.origins.keys().copied().chain(natives).collect();
+        Ok(Self(Arc::new(contents)))
     }
 
     /// The name of each rule.

@@ -102,7 +102,7 @@ impl Agenda {
             scope.tell(|| Event::Starved(id, limit));
             return Visit::Awaited;
         }
-        scope.registry.candidates(&site, true, &mut self.candidates);
+        scope.registry.candidates(&mut site, true, &mut self.candidates);
         for candidate in self.candidates.drain(..) {
             scope.registry.apply(candidate, &mut site);
             if site.is_replaced() || !site.can_afford(0) {

@@ -107,7 +107,7 @@ impl Fixpoint {
             return false;
         }
         let mut is_complete = true;
-        scope.registry.candidates(&site, is_first, &mut self.candidates);
+        scope.registry.candidates(&mut site, is_first, &mut self.candidates);
         for candidate in self.candidates.drain(..) {
             let (quota, size) = (&mut quotas[candidate.rewrite as usize], site.graph.size());
             if *quota == 0 && scope.registry.is_tried_again(candidate) {

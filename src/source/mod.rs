@@ -2,6 +2,7 @@
 
 mod foreign;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -33,14 +34,20 @@ impl Source {
 
     /// Decodes UTF-8, or what a byte-order mark announces.
     pub fn from_bytes(name: impl Into<String>, bytes: &[u8]) -> anyhow::Result<Self> {
-        let name = name.into();
-        if bitcode::is_bitcode(bytes) {
+        Self::decode(name.into(), bytes.into())
+    }
+
+    fn decode(name: String, bytes: Vec<u8>) -> anyhow::Result<Self> {
+        if bitcode::is_bitcode(&bytes) {
             bail!("{name} is LLVM bitcode; turn it into text with llvm-dis first");
         }
-        if let Some(format) = foreign::binary_format(bytes) {
+        if let Some(format) = foreign::binary_format(&bytes) {
             bail!("{name} is {format}");
         }
-        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        // Where decoding changed nothing, the text takes over the buffer, which may be large.
+        let is_unchanged = matches!(text, Cow::Borrowed(text) if text.len() == bytes.len());
+        let text = if is_unchanged { String::from_utf8(bytes)? } else { text.into_owned() };
         let source = Self::new(name, text);
         match is_malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
             Some(_) if source.text.contains('\0') => bail!("{} is binary data, and not text", source.name),
@@ -59,20 +66,20 @@ impl Source {
     /// The same with the `llvm-dis` of this release of LLVM, if that is installed.
     pub(crate) fn read_for(path: &Path, llvm_version: Option<u32>) -> anyhow::Result<Self> {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Self::from_file_contents(path.display().to_string(), &bytes, llvm_version)
+        Self::from_file_contents(path.display().to_string(), bytes, llvm_version)
     }
 
     pub(crate) fn from_file_contents(
         name: String,
-        bytes: &[u8],
+        bytes: Vec<u8>,
         llvm_version: Option<u32>,
     ) -> anyhow::Result<Self> {
-        if !bitcode::is_bitcode(bytes) {
-            return Self::from_bytes(name, bytes);
+        if !bitcode::is_bitcode(&bytes) {
+            return Self::decode(name, bytes);
         }
         let text =
-            bitcode::disassemble(bytes, llvm_version).with_context(|| format!("cannot read {name}"))?;
-        Self::from_bytes(name, &text)
+            bitcode::disassemble(&bytes, llvm_version).with_context(|| format!("cannot read {name}"))?;
+        Self::decode(name, text)
     }
 
     /// What messages call it.

@@ -1,10 +1,12 @@
 //! The flags of operations.
 
+use serde::{Deserialize, Serialize};
+
 use super::{CastOp, IntOp, Op};
 
 bitflags::bitflags! {
     /// Promises about an operation. Dropping one is always a refinement.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
     pub struct Flags: u32 {
         const INBOUNDS = 1;
         const NUSW = 1 << 1;

@@ -8,13 +8,14 @@ mod signature;
 mod table;
 
 use internment::Intern;
+use serde::{Deserialize, Serialize};
 
 pub use self::flags::Flags;
 pub use self::predicate::{FloatPredicate, Predicate};
 pub use self::signature::{Element, Extent, Signature, Slot};
 use super::Type;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Op {
     Int(IntOp),
     /// `getelementptr`, with its source element type.
@@ -70,7 +71,7 @@ impl Op {
 }
 
 /// The casts that are not from one integer to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum CastOp {
     FpTrunc,
     FpExt,
@@ -86,7 +87,7 @@ pub enum CastOp {
 }
 
 /// The operations that give a float of the type of their first operand. They work lane by lane on vectors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum FloatOp {
     Neg,
     Add,
@@ -119,7 +120,7 @@ pub enum FloatOp {
 }
 
 /// The intrinsics `llvm.vector.reduce.*`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Reduction {
     Add,
     Mul,
@@ -163,7 +164,7 @@ impl Reduction {
 }
 
 /// Arithmetic that can overflow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Arithmetic {
     UAdd,
     SAdd,
@@ -191,7 +192,7 @@ impl Arithmetic {
 
 /// The operations on integers. They work lane by lane on vectors.
 /// `select` and `freeze` take any type, and `icmp` takes pointers too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum IntOp {
     Add,
     Sub,

@@ -10,6 +10,7 @@ use super::bindings::{Bindings, Closeness, Match};
 use super::forwarding::Forwarding;
 use super::program::{Program, Test};
 use super::search::Search;
+use super::tree::Ranked;
 use crate::egraph::{Class, Head, Node, Relation};
 use crate::ir::{Constant, Flags, InstId, IntOp, Op};
 use crate::rewrite::{Event, Limits, Rewrite, Site};
@@ -20,6 +21,7 @@ use crate::rules::{Rule, TermId, TermKind};
 pub struct Scratch {
     bindings: Bindings,
     found: Vec<Bindings>,
+    pub ranked: Vec<Ranked>,
 }
 
 struct Replacement<'a> {
@@ -52,7 +54,7 @@ impl Rewrite for PatternRewrite<'_> {
 
     fn apply(&self, site: &mut Site<'_>) {
         let (rule, program) = (self.rule, self.program.get_or_init(|| Program::new(self.rule)));
-        let Scratch { bindings, found } = &mut site.notes.scratch;
+        let Scratch { bindings, found, .. } = &mut site.notes.scratch;
         let mut search =
             Search::new(site.graph, site.scope, rule, program, bindings, found, site.notes.max_matches);
         search.run(site.root, site.node);

@@ -5,12 +5,14 @@ mod apply;
 mod bindings;
 mod constants;
 mod diagnosis;
+mod features;
 mod forwarding;
 mod guards;
 mod index;
 mod literal;
 mod program;
 mod search;
+mod tree;
 
 pub(super) use apply::{PatternRewrite, Scratch};
 pub use bindings::Match;

@@ -1,0 +1,89 @@
+//! What can be told of a value at a glance, and which of that a term of a pattern asks for.
+
+use egg::Id;
+
+use super::constants::Value;
+use super::program::Role;
+use crate::egraph::{Graph, Traits};
+use crate::ir::{Constant, ConstantKind, TypeKind};
+use crate::rewrite::Scope;
+use crate::rules::{Guard, Hint, Rule, ScalarType, Shape, TermId, TermKind, Width};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Features: u16 {
+        const CONSTANT = 1;
+        const BOOLEAN = 1 << 1;
+        const FLOAT = 1 << 2;
+        const POINTER = 1 << 3;
+        const VECTOR = 1 << 4;
+        const POISON_OR_NULL = 1 << 5;
+        /// The cost model keeps it in a wider register.
+        const NARROW = 1 << 6;
+        const FROM_TRUNC = 1 << 7;
+        const FROM_EXTENSION = 1 << 8;
+        const UNSHARED = 1 << 9;
+        const VARIABLE = 1 << 10;
+        /// Those that a rule's conditions ask for, and not its pattern.
+        const CONDITIONS = 0x1f << 6;
+    }
+}
+
+impl Features {
+    /// `root` is the root of its class.
+    pub fn of(graph: &Graph, scope: &Scope<'_>, root: Id) -> Self {
+        let class = graph.class(root);
+        let mut all = match *class.ty.scalar().kind() {
+            TypeKind::Int(1) => Self::BOOLEAN,
+            TypeKind::Int(width) if scope.env.cost.register_width(width, scope.env.module).is_some() => {
+                Self::NARROW
+            }
+            TypeKind::Float(_) => Self::FLOAT,
+            TypeKind::Pointer { .. } => Self::POINTER,
+            _ => Self::empty(),
+        };
+        all.set(Self::VECTOR, class.ty.lanes().is_some());
+        all.set(Self::FROM_TRUNC, class.traits.contains(Traits::FROM_TRUNC));
+        all.set(Self::FROM_EXTENSION, class.traits.contains(Traits::FROM_EXTENSION));
+        all.set(Self::UNSHARED, !class.traits.contains(Traits::SHARED));
+        all |= match (Value::of(class, Role::Operand), class.constant) {
+            (Some(_), _) => Self::CONSTANT,
+            (None, Some(_)) => Self::empty(),
+            (None, None) => Self::VARIABLE,
+        };
+        let kind = class.constant.map(Constant::kind);
+        all.set(Self::POISON_OR_NULL, matches!(kind, Some(ConstantKind::Poison | ConstantKind::Zero)));
+        // Whoever listens is told of each match that a condition refuses, so the matcher has to get that far.
+        if scope.listener.is_some() { all | Self::CONDITIONS } else { all }
+    }
+
+    /// What every value has that `id` can match. `is_own_class` says that the term is bound to the very class
+    /// in its place, and not to one that this refines to, so that hints about the term are about that class.
+    pub fn needed_by(rule: &Rule, id: TermId, is_own_class: bool) -> Self {
+        let term = &rule.terms[id];
+        let mut all = match rule.types[term.ty] {
+            ScalarType::Int(Width::Fixed(1)) => Self::BOOLEAN,
+            ScalarType::Float(..) => Self::FLOAT,
+            ScalarType::Pointer(_) => Self::POINTER,
+            _ => Self::empty(),
+        };
+        all |= match term.kind {
+            TermKind::Poison | TermKind::Null => Self::POISON_OR_NULL,
+            _ if term.is_constant => Self::CONSTANT,
+            _ => Self::empty(),
+        };
+        all.set(Self::VECTOR, !matches!(rule.shapes[term.shape], Shape::Scalar | Shape::Matched(_)));
+        all.set(Self::NARROW, rule.types.values().any(|ty| *ty == ScalarType::Int(Width::Register(term.ty))));
+        let hints = rule.guards.iter().filter_map(|guard| match *guard {
+            Guard::Hint(hint, about) if about == id && is_own_class => Some(hint),
+            _ => None,
+        });
+        hints.fold(all, |all, hint| match hint {
+            Hint::FromTrunc => all | Self::FROM_TRUNC,
+            Hint::FromExtension => all | Self::FROM_EXTENSION,
+            Hint::Unshared => all | Self::UNSHARED,
+            Hint::Variable => all | Self::VARIABLE,
+            _ => all,
+        })
+    }
+}
