@@ -1,6 +1,6 @@
 //! Reads and checks the built-in rules, so that a run only has to load them, and a mistake in one fails the build.
 
-#![allow(dead_code, unused_imports, reason = "most of these modules serves the library alone")]
+#![allow(dead_code, unused_imports, reason = "most of these modules serve the library alone")]
 
 #[path = "src/host/mod.rs"]
 mod host;

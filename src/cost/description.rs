@@ -22,6 +22,7 @@ pub struct Description {
     pub margin: Margin,
     pub placement: Placement,
     pub threading: Threading,
+    pub shrinking: Shrinking,
     pub address_spaces: AddressSpaces,
 }
 
@@ -143,6 +144,18 @@ pub enum Sharing {
 pub struct Threading {
     /// How many instructions may be cloned for each path that then skips a `switch`.
     pub growth_per_dispatch: u32,
+}
+
+/// What the passes do that give up time for bytes.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Shrinking {
+    /// What merging the equal ends of blocks has to gain. Without it they are not merged.
+    pub tail_margin: Option<Cost>,
+    /// A loop with more instructions is hidden from the back end's strength reduction.
+    pub longest_reduced_loop: Option<u32>,
+    /// Whether a loop is also hidden if none of its variables starts at zero.
+    pub reduce_only_counters: bool,
 }
 
 /// The version of the file format.

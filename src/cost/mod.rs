@@ -16,7 +16,7 @@ mod usage;
 pub use address_spaces::AddressSpaces;
 pub use custom::Instruction;
 pub use description::{
-    ContextCosts, Cost, Description, Margin, OperationCost, OperationName, Shape, Sharing,
+    ContextCosts, Cost, Description, Margin, OperationCost, OperationName, Shape, Sharing, Shrinking,
 };
 pub use environment::Environment;
 pub use frequency::Frequencies;

@@ -5,7 +5,7 @@ use super::gain::where_it_pays;
 use super::round::{Carryover, saturate_in_rounds};
 use crate::ir::{Function, Module};
 use crate::passes::{
-    infer_address_spaces, repair_direct_calls, simplify_cfg, simplify_phis, sink_loads,
+    hide_induction_variables, merge_tails, infer_address_spaces, repair_direct_calls, simplify_cfg, simplify_phis, sink_loads,
     thread_state_machines, thread_switches, unfold_selects,
 };
 use crate::rules::Native;
@@ -30,6 +30,10 @@ pub enum Pass {
     SimplifyPhis,
     /// Apply the rules in an e-graph, and extract the cheapest result.
     Saturate,
+    /// Make one block of the equal ends of blocks that jump to the same place.
+    MergeTails,
+    /// Freeze the variables of the loops in which the back end's strength reduction would cost bytes.
+    HideInductionVariables,
 }
 
 /// Runs the passes that the options ask for. Returns whether the function changed.
@@ -58,7 +62,25 @@ fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Ca
         let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
         saturated || sunk
     });
-    prepared || improved
+    prepared | improved | shrink(function, context)
+}
+
+/// What only the models for size ask for. It comes last, since both passes hide from the rules what a value is.
+fn shrink(function: &mut Function, context: Context<'_>) -> bool {
+    let margin = context.cost.description.shrinking.tail_margin;
+    let merged = margin.is_some() && merge_all_tails(function, context);
+    merged | hide_induction_variables(function, context.env())
+}
+
+/// A merged tail is a new place to jump to, and the blocks before it may end alike in turn.
+fn merge_all_tails(function: &mut Function, context: Context<'_>) -> bool {
+    let margin = context.cost.description.shrinking.tail_margin.unwrap_or_default();
+    let mut rounds = 0;
+    while rounds < CLEAN_UP_ROUNDS && merge_tails(function, context.env(), margin) {
+        clean_up(function, context.module);
+        rounds += 1;
+    }
+    rounds > 0
 }
 
 impl Pass {
@@ -82,6 +104,8 @@ impl Pass {
                     })
                 })
             }
+            Self::MergeTails => merge_all_tails(function, context),
+            Self::HideInductionVariables => hide_induction_variables(function, context.env()),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The work on memory and on facts grows in proportion to a function. It is counted in steps, and not timed.
 
 use crate::ir::STEPS;
-use crate::{Options, Source, optimize};
+use crate::{CostModel, Options, Source, optimize};
 
 const DECLARATIONS: &str = "
 @table = private constant [4 x i32] [i32 1, i32 5, i32 3, i32 9]
@@ -20,11 +20,15 @@ fn function(body: &str) -> String {
 
 /// Four times the input may take a little more than four times the steps. Quadratic work would take sixteen times.
 fn assert_linear(module: impl Fn(usize) -> String + Sync) {
+    assert_linear_with(&Options::default(), module);
+}
+
+fn assert_linear_with(options: &Options, module: impl Fn(usize) -> String + Sync) {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let [small, large] = [150, 600].map(|count| {
         pool.install(|| {
             STEPS.set(0);
-            optimize(&Source::new("generated", module(count)), &Options::default()).unwrap();
+            optimize(&Source::new("generated", module(count)), options).unwrap();
             STEPS.get()
         })
     });
@@ -96,5 +100,20 @@ fn loads_from_a_struct_without_a_name() {
             format!("%v{i} = load i32, ptr {address}\ncall void @use(i32 %v{i})\n")
         };
         format!("@fields = constant {{ {types} }} {{ {values} }}\n{}", function(&repeated(count, load)))
+    });
+}
+
+fn with_model(name: &str) -> Options {
+    Options { cost: CostModel::built_in(name), ..Options::default() }
+}
+
+#[test]
+fn blocks_that_end_alike() {
+    assert_linear_with(&with_model("arm-size"), |count| {
+        let cases = repeated(count, |i| format!("i32 {i}, label %b{i}\n"));
+        let block = |i: usize| {
+            format!("b{i}:\n%v{i} = mul i32 %x, {}\ncall void @use(i32 %v{i})\nbr label %join\n", i / 2 + 3)
+        };
+        function(&format!("switch i32 %x, label %join [{cases}]\n{}join:\n", repeated(count, block)))
     });
 }

@@ -244,6 +244,17 @@ fn state_machines_behave_the_same() {
 }
 
 #[test]
+fn merged_tails_behave_the_same() {
+    let ways = [with_passes(&[Pass::MergeTails]), with_model("arm-size"), with_model("x86-64-size")];
+    let has_fewer_calls = |old: &Function, new: &Function| {
+        let calls = |function: &Function| function.code().filter(|&(_, inst)| function[inst].call().is_some()).count();
+        calls(new) < calls(old)
+    };
+    let shares = check(Shape::Tails, &ways, has_fewer_calls);
+    assert!(shares.iter().all(|&share| share > 0.2), "too few lost a call: {shares:?}");
+}
+
+#[test]
 fn the_judge_tells_refinements_from_miscompiles() {
     let refines = |old: &str, new: &str| {
         let text = format!(

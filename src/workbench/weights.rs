@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::cost::{
-    Charge, ContextCosts, Cost, CostModel, Description, Margin, OperationCost, OperationName, Shape, Sharing,
+    Charge, ContextCosts, Cost, CostModel, Description, Margin, OperationCost, OperationName, Shape, Sharing, Shrinking,
 };
 use crate::ir::IntOp;
 
@@ -69,6 +69,11 @@ pub fn with_sharing(model: &CostModel, sharing: Sharing) -> CostModel {
 /// A model that takes any gain, however small.
 pub fn without_margins(model: &CostModel) -> CostModel {
     edited(model, |description| description.margin = Margin::default())
+}
+
+/// A model that neither merges tails nor hides induction variables.
+pub fn without_shrinking(model: &CostModel) -> CostModel {
+    edited(model, |description| description.shrinking = Shrinking::default())
 }
 
 /// The costs of an operation, which gets an entry of its own if it has none.

@@ -6,6 +6,7 @@ mod integers;
 mod lanes;
 mod memory;
 mod pointers;
+mod tails;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -34,6 +35,8 @@ pub enum Shape {
     Memory { big_endian: bool },
     /// A few blocks that compute, compare and cast addresses.
     Pointers,
+    /// Blocks that end nearly alike, and jump into a loop or back to its start.
+    Tails,
 }
 
 /// A value at which operations change their behaviour, more often than not.
@@ -73,6 +76,9 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
 fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> String {
     if shape == Shape::Branches {
         return branches::function(seed, declarations);
+    }
+    if shape == Shape::Tails {
+        return tails::function(seed, declarations);
     }
     let mut rng = Rng::with_seed(seed);
     let lanes = (matches!(shape, Shape::Arithmetic | Shape::Floats) && rng.u8(..6) == 0)

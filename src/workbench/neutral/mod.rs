@@ -9,7 +9,7 @@ use cranelift_entity::EntitySet;
 use fastrand::Rng;
 
 use crate::ir::{Function, InstId, Module};
-use crate::passes::{can_recompute, recompute_at_uses};
+use crate::passes::{can_recompute, freeze_phis, recompute_at_uses};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -87,7 +87,7 @@ impl Change {
             Self::InvertCondition => sites.iter().for_each(|&site| spelling::invert(function, site)),
             Self::Respell => sites.iter().for_each(|&site| spelling::respell(&mut function[site])),
             Self::DropFlags => sites.iter().for_each(|&site| function[site].flags = Default::default()),
-            Self::Freeze => spelling::freeze(function, &chosen),
+            Self::Freeze => freeze_phis(function, &chosen),
             Self::Delay => order::shift(function, module, &chosen, order::Direction::Later),
             Self::Advance => order::shift(function, module, &chosen, order::Direction::Earlier),
             Self::Hoist => order::hoist(function, &chosen),

@@ -2,7 +2,8 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::ir::{ControlFlow, Flags, Function, Inst, InstId, IntOp, Kind, Op, Value};
+use crate::ir::{ControlFlow, Flags, Function, Inst, InstId, IntOp, Kind, Op};
+use crate::passes::freezable_phis;
 
 /// The operation that gives the same with its operands exchanged. The back end moves a constant to the right anyway.
 pub fn swapped(inst: &Inst) -> Option<IntOp> {
@@ -71,31 +72,6 @@ pub fn loop_variables(function: &Function) -> Vec<InstId> {
         function.code().map(|(_, inst)| &function[inst]).filter(|inst| inst.int_op() == Some(IntOp::Freeze));
     let mut frozen = EntitySet::new();
     frozen.extend(freezes.filter_map(|freeze| freeze.operands[0].as_inst()));
-    let headers = loops.all().map(|id| loops.header(id));
-    let plain =
-        headers.filter(|&block| function[block].insts.iter().all(|&inst| !function[inst].is_exception_pad()));
-    let is_scalar = |phi: InstId| {
-        let ty = function[phi].ty;
-        ty.lanes().is_none() && (ty.int_width().is_some() || ty.address_space().is_some())
-    };
-    plain
-        .flat_map(|block| function.phis(block))
-        .filter(|&phi| is_scalar(phi) && !frozen.contains(phi))
-        .collect()
-}
-
-/// Has the users of each of `phis` use a `freeze` of it. That hides the variable from loop strength reduction,
-/// which trades bytes for speed.
-pub fn freeze(function: &mut Function, phis: &EntitySet<InstId>) {
-    let mut freezes = SecondaryMap::<InstId, Option<InstId>>::new();
-    for phi in phis.iter() {
-        let freeze = Inst::new(Kind::Pure(Op::Int(IntOp::Freeze)), function[phi].ty, [phi.into()]);
-        freezes[phi] = Some(function.insts.push(freeze));
-    }
-    function.map_operands(|value| value.as_inst().and_then(|inst| freezes[inst]).map_or(value, Value::Inst));
-    for block in function.layout.clone() {
-        let new: Vec<_> = function.phis(block).filter_map(|phi| freezes[phi]).collect();
-        let start = function.phis(block).count();
-        function[block].insts.splice(start..start, new);
-    }
+    let phis = loops.all().flat_map(|id| freezable_phis(function, loops.header(id)));
+    phis.filter(|&phi| !frozen.contains(phi)).collect()
 }

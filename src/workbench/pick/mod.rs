@@ -16,7 +16,7 @@ use self::record::Records;
 pub use self::report::Picks;
 use super::machine::{Gauge, Machine, ObjectSize};
 use super::{Progress, weights};
-use crate::cost::CostModel;
+use crate::cost::{Cost, CostModel, Shrinking};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::source::Source;
@@ -191,7 +191,15 @@ impl Search<'_> {
 fn starting_models(for_size: &CostModel, bold: &CostModel) -> Vec<(&'static str, CostModel)> {
     let own = bold.description.placement.sharing;
     let sharings = weights::SHARINGS.into_iter().filter(|&sharing| sharing != own);
-    let first = [("the model for size", for_size.clone()), ("no margins", bold.clone())];
+    let only_tails = weights::edited(bold, |description| {
+        description.shrinking = Shrinking { tail_margin: Some(Cost(0)), ..Shrinking::default() };
+    });
+    let first = [
+        ("the model for size", for_size.clone()),
+        ("no margins", bold.clone()),
+        ("less shrinking", weights::without_shrinking(bold)),
+        ("less shrinking", only_tails),
+    ];
     first
         .into_iter()
         .chain(sharings.map(|sharing| ("other sharing", weights::with_sharing(bold, sharing))))

@@ -67,6 +67,9 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     pub fn run(mut self, start: &CostModel, rounds: usize, random: &mut Rng) -> anyhow::Result<Models> {
+        // No entry of a model prices what shrinking changes, so it would only blur the samples.
+        let shrinking = &start.description.shrinking;
+        let start = &weights::without_shrinking(start);
         let bold = weights::without_margins(start);
         for _ in 0..rounds * PROBES {
             self.measure(&[weights::perturbed(&bold, SPREAD, random)])?;
@@ -86,17 +89,20 @@ impl<'a, 's> Search<'a, 's> {
             let best = judged.min_by(|first, second| first.0.total_cmp(&second.0));
             best.map_or((0, Cost(0)), |(_, trial, share)| (trial, share))
         };
-        let with_share = |model: &CostModel, share| {
-            edited(model, |description| description.margin.share_of_spills = share)
+        let finished = |model: &CostModel, share| {
+            edited(model, |description| {
+                description.margin.share_of_spills = share;
+                description.shrinking = shrinking.clone();
+            })
         };
         let of_fold = |fold| {
             let (trial, share) = choose(Some(fold));
-            with_share(&trials[trial].2[fold], share)
+            finished(&trials[trial].2[fold], share)
         };
         let (trial, share) = choose(None);
         Ok(Models {
             by_fold: (0..self.folds).map(of_fold).collect(),
-            of_all: with_share(&self.model(start, trials[trial].0, None), share),
+            of_all: finished(&self.model(start, trials[trial].0, None), share),
         })
     }
 
