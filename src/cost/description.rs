@@ -152,6 +152,8 @@ pub struct Threading {
 pub struct Shrinking {
     /// What merging the equal ends of blocks has to gain. Without it they are not merged.
     pub tail_margin: Option<Cost>,
+    /// The part of the cost of its spills that a function has to gain by that.
+    pub tail_share_of_spills: Cost,
     /// A loop with more instructions is hidden from the back end's strength reduction.
     pub longest_reduced_loop: Option<u32>,
     /// Whether a loop is also hidden if none of its variables starts at zero.

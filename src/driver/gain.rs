@@ -5,7 +5,7 @@
 
 use super::Context;
 use super::round::Carryover;
-use crate::cost::{Margin, Usage};
+use crate::cost::{Cost, Margin, Usage};
 use crate::extract::Extractor;
 use crate::ir::{Function, InstId, Kind};
 use crate::passes::{recompute_addresses, recompute_cheap_values};
@@ -45,6 +45,28 @@ pub fn where_it_pays(
         context
             .observer
             .inspect(|observer| observer.undo_rounds(before.total as i64 - after.total as i64, margin));
+    }
+    is_kept
+}
+
+/// Has `change` change the function, and undoes that if the function spills and has not gained `share_of_spills`.
+/// Returns whether the function changed.
+pub fn unless_crowded(
+    function: &mut Function,
+    context: Context<'_>,
+    share_of_spills: Cost,
+    change: impl FnOnce(&mut Function) -> bool,
+) -> bool {
+    let input = function.clone();
+    if !change(function) {
+        return false;
+    }
+    let price = |function| context.cost.price_function(function, context.module);
+    let before = price(&input);
+    let is_kept =
+        before.spills == 0 || price(function).total + before.margin(share_of_spills) <= before.total;
+    if !is_kept {
+        *function = input;
     }
     is_kept
 }

@@ -1,12 +1,13 @@
 //! The order of the passes.
 
 use super::Context;
-use super::gain::where_it_pays;
+use super::gain::{unless_crowded, where_it_pays};
 use super::round::{Carryover, saturate_in_rounds};
+use crate::cost::Shrinking;
 use crate::ir::{Function, Module};
 use crate::passes::{
-    hide_induction_variables, merge_tails, infer_address_spaces, repair_direct_calls, simplify_cfg, simplify_phis, sink_loads,
-    thread_state_machines, thread_switches, unfold_selects,
+    hide_induction_variables, infer_address_spaces, merge_tails, repair_direct_calls, simplify_cfg,
+    simplify_phis, sink_loads, thread_state_machines, thread_switches, unfold_selects,
 };
 use crate::rules::Native;
 
@@ -67,8 +68,11 @@ fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Ca
 
 /// What only the models for size ask for. It comes last, since both passes hide from the rules what a value is.
 fn shrink(function: &mut Function, context: Context<'_>) -> bool {
-    let margin = context.cost.description.shrinking.tail_margin;
-    let merged = margin.is_some() && merge_all_tails(function, context);
+    let Shrinking { tail_margin, tail_share_of_spills, .. } = context.cost.description.shrinking;
+    let merged = tail_margin.is_some()
+        && unless_crowded(function, context, tail_share_of_spills, |function| {
+            merge_all_tails(function, context)
+        });
     merged | hide_induction_variables(function, context.env())
 }
 

@@ -4,6 +4,7 @@ use egg::Id;
 
 use super::choices::{ChoiceId, Choices};
 use crate::egraph::Table;
+use crate::ir::count_steps;
 
 /// Of two selections with one price, the one that is closer to the input is less.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +75,7 @@ impl<'a> Selection<'a> {
     }
 
     fn replace(&mut self, class: Id, choice: Option<ChoiceId>) -> Option<ChoiceId> {
+        count_steps(1);
         let before = std::mem::replace(&mut self.chosen[class], choice);
         let cost = |id| (self.choices[id].total(), u32::from(self.choices[id].is_new));
         let ((added, added_nodes), (freed, freed_nodes)) =

@@ -25,7 +25,8 @@ pub fn hide_induction_variables(function: &mut Function, env: Environment<'_>) -
     for id in loops.all() {
         let (header, size) = (loops.header(id), sizes[id]);
         loops.parent(id).inspect(|&parent| sizes[parent] += size);
-        let variables: Vec<_> = freezable_phis(function, header).filter(|&phi| has_step(phi, function)).collect();
+        let variables: Vec<_> =
+            freezable_phis(function, header).filter(|&phi| has_step(phi, function)).collect();
         let is_counter = |&phi: &InstId| {
             function[phi].operands.iter().any(|start| start.as_int().is_some_and(|start| start.is_zero()))
         };

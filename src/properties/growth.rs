@@ -1,4 +1,4 @@
-//! The work on memory and on facts grows in proportion to a function. It is counted in steps, and not timed.
+//! The work grows in proportion to a function. It is counted in steps, and not timed.
 
 use crate::ir::STEPS;
 use crate::{CostModel, Options, Source, optimize};
@@ -18,20 +18,19 @@ fn function(body: &str) -> String {
     format!("define void @f(ptr %p, i32 %x, i1 %c) {{\n{body}ret void\n}}{DECLARATIONS}")
 }
 
+/// The output, and the steps that it took.
+fn optimize_counting(module: String, options: &Options) -> (String, usize) {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| (optimize(&Source::new("generated", module), options).unwrap(), STEPS.get()))
+}
+
 /// Four times the input may take a little more than four times the steps. Quadratic work would take sixteen times.
-fn assert_linear(module: impl Fn(usize) -> String + Sync) {
+fn assert_linear(module: impl Fn(usize) -> String) {
     assert_linear_with(&Options::default(), module);
 }
 
-fn assert_linear_with(options: &Options, module: impl Fn(usize) -> String + Sync) {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-    let [small, large] = [150, 600].map(|count| {
-        pool.install(|| {
-            STEPS.set(0);
-            optimize(&Source::new("generated", module(count)), options).unwrap();
-            STEPS.get()
-        })
-    });
+fn assert_linear_with(options: &Options, module: impl Fn(usize) -> String) {
+    let [small, large] = [150, 600].map(|count| optimize_counting(module(count), options).1);
     assert!(small > 150 && large < 5 * small, "{small} steps grew to {large}");
 }
 
@@ -116,4 +115,72 @@ fn blocks_that_end_alike() {
         };
         function(&format!("switch i32 %x, label %join [{cases}]\n{}join:\n", repeated(count, block)))
     });
+}
+
+/// An `unsigned char` that is updated under many conditions.
+fn masked_chain(count: usize) -> String {
+    let step = |i| {
+        let next = i + 1;
+        format!(
+            "%c{i} = load volatile i1, ptr %p
+             %a{i} = add i32 %v{i}, 3
+             %m{i} = and i32 %a{i}, 255
+             %v{next} = select i1 %c{i}, i32 %m{i}, i32 %v{i}\n"
+        )
+    };
+    let end = format!("%r = trunc i32 %v{count} to i8\nstore i8 %r, ptr %p\n");
+    function(&format!("%b = load i8, ptr %p\n%v0 = zext i8 %b to i32\n{}{end}", repeated(count, step)))
+}
+
+#[test]
+fn a_masked_chain_narrows() {
+    assert_linear_with(&with_model("x86-64"), masked_chain);
+    let (output, _) = optimize_counting(masked_chain(600), &with_model("x86-64"));
+    assert!(!output.contains(" and "), "{output}");
+}
+
+#[test]
+fn shuffles_of_shuffles() {
+    assert_linear(|count| {
+        let shuffle = |i: usize| {
+            let mask = Vec::from_iter((0..8).map(|lane| format!("i32 {}", (3 * lane + i) % 16))).join(", ");
+            format!(
+                "%w{i} = load volatile <8 x i16>, ptr %p
+                 %v{} = shufflevector <8 x i16> %v{i}, <8 x i16> %w{i}, <8 x i32> <{mask}>\n",
+                i + 1
+            )
+        };
+        let end = format!("store <8 x i16> %v{count}, ptr %p\n");
+        function(&format!("%v0 = load <8 x i16>, ptr %p\n{}{end}", repeated(count, shuffle)))
+    });
+}
+
+#[test]
+fn insertions_into_one_vector() {
+    assert_linear(|count| {
+        let insert = |i: usize| {
+            format!(
+                "%e{i} = extractelement <64 x i8> %v0, i32 {}
+                 %v{} = insertelement <64 x i8> %v{i}, i8 %e{i}, i32 {}\n",
+                (7 * i + i / 64) % 64,
+                i + 1,
+                i % 64
+            )
+        };
+        let end = format!("store <64 x i8> %v{count}, ptr %p\n");
+        function(&format!("%v0 = load <64 x i8>, ptr %p\n{}{end}", repeated(count, insert)))
+    });
+}
+
+#[test]
+fn rules_that_cannot_match_cost_nothing() {
+    let [few, many] = [100, 10_000].map(|count| {
+        let rule = |i| format!("rule twice-{i}: (add (add x:32 {}) 3) => (add x {})\n", i + 2, i + 5);
+        let mut rules = crate::RuleSet::empty();
+        rules.add_unproved(Source::new("many.rules", repeated(count, rule))).unwrap();
+        let step = |i| format!("%v{} = add i32 %v{i}, 3\ncall void @use(i32 %v{i})\n", i + 1);
+        let module = function(&format!("%v0 = load i32, ptr %p\n{}", repeated(100, step)));
+        optimize_counting(module, &Options { rules, ..Options::default() }).1
+    });
+    assert!(few > 100 && many == few, "{few} steps grew to {many}");
 }

@@ -247,11 +247,31 @@ fn state_machines_behave_the_same() {
 fn merged_tails_behave_the_same() {
     let ways = [with_passes(&[Pass::MergeTails]), with_model("arm-size"), with_model("x86-64-size")];
     let has_fewer_calls = |old: &Function, new: &Function| {
-        let calls = |function: &Function| function.code().filter(|&(_, inst)| function[inst].call().is_some()).count();
+        let calls = |function: &Function| {
+            function.code().filter(|&(_, inst)| function[inst].call().is_some()).count()
+        };
         calls(new) < calls(old)
     };
     let shares = check(Shape::Tails, &ways, has_fewer_calls);
     assert!(shares.iter().all(|&share| share > 0.2), "too few lost a call: {shares:?}");
+}
+
+#[test]
+fn the_decision_tree_rules_out_no_match() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let lanes = Shape::Lanes { big_endian: false };
+    for shape in [Shape::Arithmetic, Shape::Floats, lanes, Shape::Pointers, Shape::Branches] {
+        let source = Source::new("generated", generate::module(seeds(), shape));
+        let [through_tree, without] = [false, true].map(|gives_all| {
+            pool.install(|| {
+                crate::rewrite::GIVES_ALL.set(gives_all);
+                optimize(&source, &Options::default()).unwrap()
+            })
+        });
+        for (through_tree, without) in through_tree.split("define").zip(without.split("define")) {
+            assert!(through_tree == without, "{through_tree}\nis, with all rules tried,\n{without}");
+        }
+    }
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod registry;
 mod site;
 
 pub use event::{Event, Limits, Listener};
+#[cfg(test)]
+pub use patterns::GIVES_ALL;
 pub use patterns::{LiteralMatcher, Match, Mismatch, Miss, diagnose};
 pub use public::{Operation, Value};
 pub use registry::{Candidate, Registry};

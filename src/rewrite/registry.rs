@@ -7,7 +7,7 @@ use super::native::NATIVE_REWRITES;
 use super::patterns::{PatternIndex, PatternRewrite, pattern_depth};
 use super::{Event, Rewrite, Scope, Site};
 use crate::egraph::{Graph, Head, Node};
-use crate::ir::{Op, Symbol};
+use crate::ir::{Op, Symbol, count_steps};
 use crate::rules::{Native, Operator, Rule, RuleSet};
 use crate::synthesis::resubstitute::Memo;
 
@@ -172,6 +172,7 @@ impl<'a> Registry<'a> {
     }
 
     pub fn apply(&self, Candidate { rewrite, is_swapped }: Candidate, site: &mut Site<'_>) {
+        count_steps(1);
         let (name, rewrite) = &self.rewrites[rewrite as usize];
         let start = site.scope.listener.map(|_| (Instant::now(), site.graph.size()));
         let swapped = if is_swapped { site.node.commuted() } else { None };

@@ -76,12 +76,17 @@ impl Agenda {
     fn drain(&mut self, engine: &mut Engine<'_>) {
         let Budgets { base_nodes, nodes_per_instruction, .. } = self.budgets;
         let share = base_nodes as usize / BASE_BUDGET_SHARES + nodes_per_instruction as usize;
-        let allowance = self.allowance.min(engine.graph.size() + share);
+        let mut own_allowance = engine.graph.size() + share;
         loop {
             // A rule adds operands before their users, and they are visited in that order.
             self.pending.extend(engine.notes.added.drain(..).rev());
             let Some(id) = self.pending.pop() else { return };
-            let visit = self.visit(engine, id, allowance);
+            let (size, sinks) = (engine.graph.size(), engine.graph.node(id).sinks());
+            let visit = self.visit(engine, id, self.allowance.min(own_allowance));
+            // A cast may sink through any number of instructions, and what it leaves at each is still worth a visit.
+            if sinks {
+                own_allowance += engine.graph.size() - size;
+            }
             engine.set_visit(id, visit);
         }
     }

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 
 use crate::cost::{
-    Charge, ContextCosts, Cost, CostModel, Description, Margin, OperationCost, OperationName, Shape, Sharing, Shrinking,
+    Charge, ContextCosts, Cost, CostModel, Description, Margin, OperationCost, OperationName, Shape, Sharing,
+    Shrinking,
 };
 use crate::ir::IntOp;
 

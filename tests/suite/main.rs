@@ -15,6 +15,7 @@ mod install;
 mod launcher;
 mod layers;
 mod machine_code;
+mod manual;
 mod memory_rules;
 mod mining;
 mod outputs;

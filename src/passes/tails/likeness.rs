@@ -41,7 +41,8 @@ pub fn are_alike(first: &Inst, second: &Inst, function: &Function) -> bool {
 fn may_be_phi(inst: &Inst, index: usize, function: &Function) -> bool {
     let operand = inst.operands[index];
     let ty = function.type_of(operand);
-    let fits_phi = matches!(ty.scalar().kind(), TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer { .. });
+    let fits_phi =
+        matches!(ty.scalar().kind(), TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer { .. });
     // Lifetime markers, `swifterror` and `inalloca` all want to see where their pointer comes from.
     let is_special = match operand {
         Value::Argument(index) => function.parameters[index as usize].attributes.has("swifterror"),
@@ -50,9 +51,7 @@ fn may_be_phi(inst: &Inst, index: usize, function: &Function) -> bool {
     };
     let takes_constant = match &inst.kind {
         Kind::Store(_) | Kind::Pure(Op::Gep(_)) => index == 0,
-        Kind::Call(call) => {
-            inst.intrinsic().is_none() && index < call.arguments.len()
-        }
+        Kind::Call(call) => inst.intrinsic().is_none() && index < call.arguments.len(),
         _ => false,
     };
     let is_marker = inst.intrinsic().is_some_and(|name| name.starts_with("lifetime."));

@@ -34,6 +34,10 @@ pub fn merge_tails(function: &mut Function, env: Environment<'_>, margin: Cost) 
     let mut tails = FxHashMap::default();
     for &join in flow.cfg.order.iter().filter(|&&join| flow.cfg.predecessors(join).len() > 1) {
         let predecessors = flow.cfg.predecessors(join);
+        // A back end copies a computed jump into each predecessor, which so have no common end.
+        if function[function.terminator(join)].other_opcode() == Some("indirectbr") {
+            continue;
+        }
         // `uses` is not kept up. For the instructions of the other blocks it can only be too high, which is safe.
         if predecessors.iter().any(|&block| touched.contains(block)) {
             continue;

@@ -66,7 +66,9 @@ impl<'a> Planner<'a> {
         }
         let mut incoming = FxHashMap::<BlockId, Vec<Value>>::default();
         for phi in self.function.phis(self.join) {
-            self.function[phi].incoming().for_each(|(value, from)| incoming.entry(from).or_default().push(value));
+            self.function[phi]
+                .incoming()
+                .for_each(|(value, from)| incoming.entry(from).or_default().push(value));
         }
         let mut best: Option<Plan> = None;
         while let Some((blocks, divisions)) = pending.pop() {
@@ -75,7 +77,9 @@ impl<'a> Planner<'a> {
             let (plan, depth) = self.follow(blocks, columns);
             if divisions < MAX_DIVISIONS {
                 let parts = self.divide(&plan.blocks, depth).into_iter();
-                pending.extend(parts.filter(|part| part.len() < plan.blocks.len()).map(|part| (part, divisions + 1)));
+                pending.extend(
+                    parts.filter(|part| part.len() < plan.blocks.len()).map(|part| (part, divisions + 1)),
+                );
             }
             if !plan.rows.is_empty() && best.as_ref().is_none_or(|best| plan.gain > best.gain) {
                 best = Some(plan);
@@ -86,7 +90,13 @@ impl<'a> Planner<'a> {
 
     /// The instructions before the jump, the last one first.
     fn upwards(&self, block: BlockId) -> impl Iterator<Item = InstId> {
-        self.function[block].insts.iter().rev().skip(1).copied().filter(|&inst| !self.function[inst].is_debug())
+        self.function[block]
+            .insts
+            .iter()
+            .rev()
+            .skip(1)
+            .copied()
+            .filter(|&inst| !self.function[inst].is_debug())
     }
 
     /// The sets of at least two blocks that are alike in the row at `depth`.
@@ -123,7 +133,8 @@ impl<'a> Planner<'a> {
         {
             count_steps(row.len());
             let first = &function[row[0]];
-            let (users, price) = open.remove(&row.iter().map(|&inst| inst.into()).collect::<Column>()).unwrap_or_default();
+            let (users, price) =
+                open.remove(&row.iter().map(|&inst| inst.into()).collect::<Column>()).unwrap_or_default();
             // A result must have no other use than as a part of its own row, which the tail will have for it.
             let fits = |&inst: &InstId| {
                 self.uses.get(inst) == Some(&users)

@@ -6,6 +6,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use super::OBJECT_SIZE;
+
 const OPERATIONS: [&str; 8] = ["add", "add nsw", "add nuw", "sub", "udiv", "or", "or disjoint", "lshr exact"];
 const ARMS: usize = 3;
 
@@ -30,8 +32,8 @@ pub(super) fn function(seed: u64, declarations: &mut BTreeSet<String>) -> String
     format!(
         "define i3 @f{seed}(i3 noundef %x, i3 %y) {{
          entry:
-           %cell = alloca i3
-           store i3 %x, ptr %cell
+           %m0 = alloca [{OBJECT_SIZE} x i8]
+           store i3 %x, ptr %m0
            {entering}
          loop:
            %a = phi i3 {first}, {first_again}
@@ -41,7 +43,7 @@ pub(super) fn function(seed: u64, declarations: &mut BTreeSet<String>) -> String
          body:
            {back}
          done:
-           %kept = load i3, ptr %cell
+           %kept = load i3, ptr %m0
            call void @see.i3(i3 %kept)
            call void @see.i3(i3 %b)
            ret i3 %a
@@ -82,8 +84,8 @@ impl Arm<'_> {
         let name = format!("%{}.{}", self.label, self.values.len());
         let (text, has_result) = match self.choose(7) {
             0 | 1 => (format!("call void @see.i3(i3 {left})"), false),
-            2 => (format!("store i3 {left}, ptr %cell"), false),
-            3 => (format!("{name} = load i3, ptr %cell"), true),
+            2 => (format!("store i3 {left}, ptr %m0"), false),
+            3 => (format!("{name} = load i3, ptr %m0"), true),
             4 => (format!("{name} = freeze i3 {left}"), true),
             _ => (format!("{name} = {op} i3 {left}, {right}"), true),
         };

@@ -41,6 +41,10 @@ fn agreeing(site: &mut Site<'_>, class: Id, demanded: Bits, fuel: &mut u32) -> O
     let node = node.clone();
     match deciding_operand(site, &node, demanded) {
         Some(operand) => Some(agreeing(site, operand, demanded, fuel).unwrap_or(operand)),
+        // Its other users would keep it beside the simpler copy.
+        None if site.graph.class(site.graph.plain(class)).uses > 1 => {
+            as_simpler_operation(site, &node, demanded)
+        }
         None => with_simpler_operands(site, &node, demanded, fuel, false)
             .or_else(|| as_simpler_operation(site, &node, demanded)),
     }

@@ -19,3 +19,5 @@ pub use bindings::Match;
 pub use diagnosis::{Mismatch, Miss, diagnose};
 pub(super) use index::{PatternIndex, pattern_depth};
 pub use literal::LiteralMatcher;
+#[cfg(test)]
+pub use tree::GIVES_ALL;

@@ -24,7 +24,7 @@ use super::features::Features;
 use super::program::Role;
 use super::search::is_instance;
 use crate::egraph::{Graph, Node};
-use crate::ir::Op;
+use crate::ir::{Op, count_steps};
 use crate::rewrite::{Candidate, Scope};
 use crate::rules::{Operator, Rule, ScalarType, TermId, TermKind};
 
@@ -33,6 +33,12 @@ const REGISTERS: usize = 16;
 
 /// The nodes that one walk may enter. In a denser graph, it gives all patterns below the place where it stops.
 const FUEL: usize = 256;
+
+#[cfg(test)]
+thread_local! {
+    /// Whether the walks on this thread rule nothing out, which shows what the matcher would find without them.
+    pub static GIVES_ALL: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
 
 #[derive(Default)]
 pub struct Tree {
@@ -127,6 +133,10 @@ impl Tree {
 
     /// Appends the patterns that may match at `node`, which is in the class `root`. One may come several times.
     pub fn walk(&self, graph: &Graph, scope: &Scope<'_>, root: Id, node: &Node, found: &mut Vec<Ranked>) {
+        #[cfg(test)]
+        if GIVES_ALL.get() {
+            return self.give_all(found);
+        }
         let mut walk = Walk {
             graph,
             scope,
@@ -206,6 +216,7 @@ impl Walk<'_> {
 
     /// The first `filled` registers are in use.
     fn visit(&mut self, tree: &Tree, filled: usize) {
+        count_steps(1 + tree.endings.len());
         for ending in &tree.endings {
             let lacking = ending
                 .needs

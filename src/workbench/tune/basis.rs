@@ -56,7 +56,8 @@ pub fn scaled(basis: &CostModel, specimens: &[Specimen<'_>]) -> CostModel {
         weights::operation(description, "default");
         let operations = description.operations.values_mut().flat_map(|costs| costs.0.values_mut());
         let contexts = context_entries(&mut description.context).filter_map(|(_, cost)| cost.as_mut());
-        let margins = description.shrinking.tail_margin.iter_mut().chain([&mut description.margin.new_operation]);
+        let margins =
+            description.shrinking.tail_margin.iter_mut().chain([&mut description.margin.new_operation]);
         let all = operations.chain(contexts).chain(margins);
         all.for_each(|cost| *cost = to_cost(f64::from(cost.0) * factor));
     })

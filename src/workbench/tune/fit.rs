@@ -69,6 +69,9 @@ pub fn fit(start: &CostModel, samples: &[Sample], freedom: f64) -> CostModel {
         for ((parameter, column), correction) in columns.iter().zip(&mut corrections) {
             let (spread, lowest) = match *parameter {
                 Parameter::Entry(Charge::Operation(..)) => (freedom * unit / 2.0, f64::MIN),
+                // The count of spills is itself a guess, and a regression on a noisy count comes out too low.
+                // The margin that protects a crowded function is a share of this cost, so it may only rise.
+                Parameter::Entry(Charge::Spill) => (freedom * unit, 0.0),
                 Parameter::Entry(charge) => (freedom * unit, (FLOOR - 1.0) * prior(charge)),
                 Parameter::Operation(name) => {
                     (freedom * unit, (FLOOR - 1.0) * prior(Charge::Operation(name, Shape::Default)))

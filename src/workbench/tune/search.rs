@@ -27,6 +27,10 @@ const SETTINGS: [Setting; 6] = [
 /// output of a function, which are both measured, so these take no run of `llc`.
 const SHARES_OF_SPILLS: [u32; 6] = [40, 20, 10, 5, 2, 0];
 
+/// What each lower share has to gain, as a part of the measure. The loss that the margin prevents is large but rare,
+/// so a corpus may well hold no case of it.
+const PRICE_OF_RISK: f64 = 0.002;
+
 /// A way to make a model from the start and some samples. What is absent stays as in the start.
 #[derive(Clone, Copy)]
 struct Setting {
@@ -81,10 +85,13 @@ impl<'a, 's> Search<'a, 's> {
             trials.push((setting, self.measure(&by_fold)?, by_fold));
         }
         let choose = |left_out| {
-            let all = (0..trials.len()).flat_map(|trial| SHARES_OF_SPILLS.map(|share| (trial, Cost(share))));
-            let judged = all.map(|(trial, share)| {
+            let all = (0..trials.len())
+                .flat_map(|trial| (0..SHARES_OF_SPILLS.len()).map(move |risk| (trial, risk)));
+            let judged = all.map(|(trial, risk)| {
+                let share = Cost(SHARES_OF_SPILLS[risk]);
                 let outcomes = self.training(left_out).map(|index| &trials[trial].1[index]);
-                (badness(outcomes.map(|outcome| outcome.totals(share))), trial, share)
+                let measured = badness(outcomes.map(|outcome| outcome.totals(share)));
+                (measured + PRICE_OF_RISK * risk as f64, trial, share)
             });
             let best = judged.min_by(|first, second| first.0.total_cmp(&second.0));
             best.map_or((0, Cost(0)), |(_, trial, share)| (trial, share))

@@ -73,6 +73,7 @@ impl<'a> Specimen<'a> {
 
     /// Optimizes under `model`, and measures the functions that are new.
     pub fn measure(&mut self, model: &CostModel, basis: &CostModel) -> anyhow::Result<Outcome> {
+        let model = &self.measurable(model);
         let context = self.context.with_cost(model);
         let outputs = pipeline::map_functions(self.program, |function| {
             let before = model.price_function(&function, context.module);
@@ -90,8 +91,8 @@ impl<'a> Specimen<'a> {
 
     /// What a build would make of the output of `model`; for none, of the input.
     pub fn measure_whole(&mut self, model: Option<&CostModel>) -> anyhow::Result<u64> {
-        let context = self.context;
-        let functions = pipeline::map_functions(self.program, |function| match model {
+        let (context, model) = (self.context, model.map(|model| self.measurable(model)));
+        let functions = pipeline::map_functions(self.program, |function| match &model {
             Some(model) => Ok(pipeline::optimize_function(function, context.with_cost(model))?.printed),
             None => Ok(printed(&function, context)),
         })?;
@@ -102,6 +103,16 @@ impl<'a> Specimen<'a> {
             self.gauge.measure(&versions).map(|measures| measures.into_iter().flatten().sum())
         };
         total.with_context(|| format!("cannot measure {}", self.name))
+    }
+
+    /// Cycles are weighted by the depth of loops. A threaded state machine is often no loop to `llc`, and would seem
+    /// many times faster for that alone. So cycles are measured without threading.
+    fn measurable(&self, model: &CostModel) -> CostModel {
+        let mut model = model.clone();
+        if !self.measures_bytes {
+            model.description.threading.growth_per_dispatch = 0;
+        }
+        model
     }
 
     /// Measures one version of each function, and keeps it for the fit.
