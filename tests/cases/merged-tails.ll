@@ -118,6 +118,22 @@ b:
   br label %loop, !llvm.loop !0
 }
 
+; CHECK-LABEL: define void @computed_jump_for_speed(
+; CHECK-COUNT-2: call void @use(
+define void @computed_jump_for_speed(i1 %c, ptr %next) {
+  br i1 %c, label %a, label %b
+a:
+  call void @use(i32 1)
+  br label %dispatch
+b:
+  call void @use(i32 1)
+  br label %dispatch
+dispatch:
+  indirectbr ptr %next, [label %end]
+end:
+  ret void
+}
+
 ; CHECK-LABEL: define void @call_keeps_a_location(
 ; CHECK: call void @call_keeps_a_location(i1 false), !dbg
 ; CHECK-NOT: call void

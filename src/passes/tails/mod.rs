@@ -29,15 +29,14 @@ pub fn merge_tails(function: &mut Function, env: Environment<'_>, margin: Cost) 
     if function.layout.len() < 3 || function.is_coroutine() || function.has_convergence_tokens() {
         return false;
     }
+    if is_dispatch_duplicated(function) {
+        return false;
+    }
     let (flow, uses) = (ControlFlow::new(function), function.use_counts());
     let (mut touched, mut merged) = (EntitySet::<BlockId>::new(), EntitySet::<InstId>::new());
     let mut tails = FxHashMap::default();
     for &join in flow.cfg.order.iter().filter(|&&join| flow.cfg.predecessors(join).len() > 1) {
         let predecessors = flow.cfg.predecessors(join);
-        // A back end copies a computed jump into each predecessor, which so have no common end.
-        if function[function.terminator(join)].other_opcode() == Some("indirectbr") {
-            continue;
-        }
         // `uses` is not kept up. For the instructions of the other blocks it can only be too high, which is safe.
         if predecessors.iter().any(|&block| touched.contains(block)) {
             continue;
@@ -55,6 +54,15 @@ pub fn merge_tails(function: &mut Function, env: Environment<'_>, margin: Cost) 
     let layout = function.layout.iter().flat_map(|block| tails.get(block).into_iter().chain([block]));
     function.layout = layout.copied().collect();
     !tails.is_empty() && remove_unneeded(function, env.module, |_, inst| merged.contains(inst))
+}
+
+/// Unless a function asks for size, a back end copies an `indirectbr` and the code before it into every block that
+/// leads there. It would so undo the merging, and be left with the copies for the PHIs.
+fn is_dispatch_duplicated(function: &Function) -> bool {
+    let is_computed =
+        |&block: &BlockId| function[function.terminator(block)].other_opcode() == Some("indirectbr");
+    !["optsize", "minsize"].into_iter().any(|name| function.attributes.has(name))
+        && function.layout.iter().any(is_computed)
 }
 
 /// The predecessors of `join` that may share a tail: those that enter it, and those that lead back to it.
