@@ -8,7 +8,7 @@ use crate::cost::{Frequencies, item_of};
 use crate::extract::{Extraction, Extractor, Method};
 use crate::ir::{BlockId, ControlFlow, Function, Kind, Module, Symbol};
 use crate::passes::{remove_cases, simplify_memory};
-use crate::place::place;
+use crate::place::{Terms, place};
 use crate::schedule::Schedule;
 
 /// What the rounds leave for the printer.
@@ -105,8 +105,10 @@ fn saturate(
         trip.settle();
         let saturated = &trip.saturated;
         let extraction = Extraction::new(saturated, function, env, method);
-        let placed =
-            extraction.as_ref().and_then(|extraction| place(function, &flow, saturated, extraction, env));
+        let terms = extraction.as_ref().and_then(|extraction| Terms::new(saturated, extraction));
+        // Placement copies the function, and that is when a run needs most memory. Only an observer needs this again.
+        let extraction = extraction.filter(|_| context.observer.is_some());
+        let placed = terms.and_then(|terms| place(function, &flow, saturated, &terms, env));
         let is_taken = placed
             .as_ref()
             .is_some_and(|placed| options.extractor == Extractor::Random || rank(placed) < rank(function));

@@ -7,23 +7,21 @@ mod terms;
 
 use self::placement::Placement;
 use self::slots::Slots;
-use self::terms::Terms;
+pub use self::terms::Terms;
 use crate::cost::{Environment, Frequencies};
-use crate::extract::Extraction;
 use crate::ir::{ControlFlow, Function};
 use crate::lower::Saturated;
 
-/// The function with what was extracted. None if that has a cycle, or something has no place to stand.
+/// The function with what was extracted. None if something has no place to stand.
 pub fn place(
     function: &Function,
     flow: &ControlFlow,
     saturated: &Saturated,
-    extraction: &Extraction,
+    terms: &Terms,
     env: Environment<'_>,
 ) -> Option<Function> {
-    let terms = Terms::new(saturated, extraction)?;
     let slots = Slots::new(function, flow);
     let frequencies = Frequencies::new(function, flow, env.cost, env.module);
-    let placement = Placement::new(&terms, &slots, saturated, env.cost, &frequencies)?;
-    Some(rebuild::rebuild(&terms, &slots, &placement, saturated, env))
+    let placement = Placement::new(terms, &slots, saturated, env.cost, &frequencies)?;
+    Some(rebuild::rebuild(terms, &slots, &placement, saturated, env))
 }

@@ -137,7 +137,7 @@ impl<'a> Planner<'a> {
                 open.remove(&row.iter().map(|&inst| inst.into()).collect::<Column>()).unwrap_or_default();
             // A result must have no other use than as a part of its own row, which the tail will have for it.
             let fits = |&inst: &InstId| {
-                self.uses.get(inst) == Some(&users)
+                self.uses[inst] == users
                     && is_mergeable(&function[inst], module)
                     && are_alike(first, &function[inst], function)
             };
@@ -188,7 +188,7 @@ impl<'a> Planner<'a> {
                 cost_of("getelementptr", Shape::Default)
             }
             // What has no other use can be computed into the PHI's register.
-            Value::Inst(inst) if self.uses.get(inst) == Some(&1) => copy / COALESCED,
+            Value::Inst(inst) if self.uses[inst] == 1 => copy / COALESCED,
             _ => copy,
         };
         column.iter().map(price).sum()

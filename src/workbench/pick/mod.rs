@@ -171,8 +171,10 @@ impl Search<'_> {
                 (0..inputs.len()).map(|index| if has_lost(index) { inputs[index] } else { winners[index] });
             rivals.extend([pruned.collect(), plain.iter().collect()]);
         }
+        // Padding may hide a gain here that shows once the linker has moved the functions.
+        let rank = |size: &ObjectSize| (size.total, size.functions.iter().flatten().sum::<u64>());
         let is_better =
-            |new: &ObjectSize, best: &ObjectSize| new.total < best.total && new.code <= before.code;
+            |new: &ObjectSize, best: &ObjectSize| rank(new) < rank(best) && new.code <= before.code;
         let mut best = is_better(&after, &before).then_some((winners, after));
         for functions in rivals {
             let size = self.gauge.measure_object(&functions)?;
