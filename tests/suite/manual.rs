@@ -70,8 +70,8 @@ impl Reader {
                 )
             }
             "console" => {
-                let session = format!("\n{block}");
-                session.split("\n$ ").skip(1).filter_map(|exchange| self.check(exchange)).collect()
+                let transcript = format!("\n{block}");
+                transcript.split("\n$ ").skip(1).filter_map(|exchange| self.check(exchange)).collect()
             }
             _ if block.starts_with("$ ") => vec![format!("{block}is not marked `console`")],
             _ => {
