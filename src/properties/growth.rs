@@ -113,7 +113,9 @@ fn blocks_that_end_alike() {
         let block = |i: usize| {
             format!("b{i}:\n%v{i} = mul i32 %x, {}\ncall void @use(i32 %v{i})\nbr label %join\n", i / 2 + 3)
         };
-        function(&format!("switch i32 %x, label %join [{cases}]\n{}join:\n", repeated(count, block)))
+        // A switch on `%x` would make each product a constant.
+        let head = format!("%s = load i32, ptr %p\nswitch i32 %s, label %join [{cases}]\n");
+        function(&format!("{head}{}join:\n", repeated(count, block)))
     });
 }
 
