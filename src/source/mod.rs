@@ -24,12 +24,13 @@ pub struct Source {
 impl Source {
     /// Takes text that is already decoded.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        let text: String = text.into();
-        let line_break = if text.contains('\n') { "\r\n" } else { "\r" };
-        Self {
-            name: name.into(),
-            text: if text.contains('\r') { text.replace(line_break, "\n") } else { text },
+        let mut text: String = text.into();
+        if text.contains('\r') {
+            let line_break = if text.contains('\n') { '\n' } else { '\r' };
+            // A file that was converted to CRLF twice has two returns before each line feed.
+            text = Vec::from_iter(text.split(line_break).map(|line| line.trim_end_matches('\r'))).join("\n");
         }
+        Self { name: name.into(), text }
     }
 
     /// Decodes UTF-8, or what a byte-order mark announces.

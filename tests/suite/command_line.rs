@@ -126,6 +126,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
     let wanted = optimize(EXAMPLE, DEFAULTS);
     let variants = [
         EXAMPLE.replace('\n', "\r\n"),
+        EXAMPLE.replace('\n', "\r\r\n"),
         EXAMPLE.replace('\n', "\r"),
         EXAMPLE.replace("%sum = ", "; ends here\r%sum = "),
         EXAMPLE.replace("\n  ", "\n\t").replace(" = zext ", "\t=\tzext\t"),
