@@ -32,7 +32,7 @@ impl<'a> Context<'a> {
 
     /// With the target's model for size, if `function` asks to be small and no model was given.
     pub fn for_function(self, function: &Function) -> Self {
-        let asks = || ["minsize", "optsize", "cold"].into_iter().any(|name| function.attributes.has(name));
+        let asks = || function.asks_for_size() || function.attributes.has("cold");
         let for_size = (!self.is_cost_given && asks()).then(|| self.cost.for_size()).flatten();
         self.with_cost(for_size.unwrap_or(self.cost))
     }

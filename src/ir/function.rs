@@ -90,6 +90,11 @@ impl Function {
         &self[self.terminator(block)].blocks
     }
 
+    /// Whether it was compiled with `-Os` or `-Oz`.
+    pub fn asks_for_size(&self) -> bool {
+        self.attributes.has("optsize") || self.attributes.has("minsize")
+    }
+
     pub fn phis(&self, block: BlockId) -> impl Iterator<Item = InstId> {
         self[block].insts.iter().copied().take_while(|&inst| self[inst].is_phi())
     }

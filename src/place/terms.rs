@@ -60,6 +60,7 @@ struct Builder<'a> {
 }
 
 impl Terms {
+    /// None if what was extracted has a cycle.
     pub fn new(saturated: &Saturated, extraction: &Extraction) -> Option<Self> {
         let count = extraction.choices.classes.len();
         let mut builder = Builder {

@@ -61,8 +61,7 @@ pub fn merge_tails(function: &mut Function, env: Environment<'_>, margin: Cost) 
 fn is_dispatch_duplicated(function: &Function) -> bool {
     let is_computed =
         |&block: &BlockId| function[function.terminator(block)].other_opcode() == Some("indirectbr");
-    !["optsize", "minsize"].into_iter().any(|name| function.attributes.has(name))
-        && function.layout.iter().any(is_computed)
+    !function.asks_for_size() && function.layout.iter().any(is_computed)
 }
 
 /// The predecessors of `join` that may share a tail: those that enter it, and those that lead back to it.

@@ -65,7 +65,7 @@ pub fn thread_switches(function: &mut Function, env: Environment<'_>) -> bool {
 /// Threads the switches for which that pays, and unfolds the choices that this needs.
 pub fn thread_state_machines(function: &mut Function, env: Environment<'_>) -> bool {
     let growth = env.cost.description.threading.growth_per_dispatch;
-    if growth == 0 || function.attributes.has("optsize") || function.attributes.has("minsize") {
+    if growth == 0 || function.asks_for_size() {
         return false;
     }
     let policy = Policy { growth_per_dispatch: growth as usize, unfolding: has_freeze(env), selective: true };
