@@ -57,7 +57,7 @@ fn the_facts_of_a_result_admit_it() {
             continue;
         }
         let flags = op.allowed_flags().iter().filter(|_| random.u8(..5) == 0).collect::<Flags>();
-        let operation = Operation { op, flags, ty, operand_types, is_big_endian: false };
+        let operation = Operation { op, flags, ty, operand_types, is_big_endian: None };
         let values: Vec<_> = operand_types.iter().map(|&ty| value(&mut random, ty)).collect();
         let widened = |(&ty, &bits): (&Type, &Bits)| {
             let other = if random.bool() { bits } else { value(&mut random, ty) };
@@ -108,7 +108,7 @@ fn flags_about_the_result_promise_nothing_else() {
             let operand_types = &[ty; 3][..op.arity()];
             let run = |flags, values: &[Bits]| {
                 let lanes = Vec::from_iter(values.iter().copied().map(Lane::Value));
-                Operation { op, flags, ty, operand_types, is_big_endian: false }
+                Operation { op, flags, ty, operand_types, is_big_endian: None }
                     .scalar(&lanes)
                     .unwrap()
                     .value()

@@ -6,7 +6,7 @@ use super::round::{Carryover, saturate_in_rounds};
 use crate::cost::Shrinking;
 use crate::ir::{Function, Module};
 use crate::passes::{
-    hide_induction_variables, infer_address_spaces, merge_tails, repair_direct_calls, simplify_cfg,
+    Inlining, hide_induction_variables, infer_address_spaces, merge_tails, repair_direct_calls, simplify_cfg,
     simplify_phis, sink_loads, thread_state_machines, thread_switches, unfold_selects,
 };
 use crate::rules::Native;
@@ -52,13 +52,13 @@ pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryo
 }
 
 fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
-    let prepared =
-        infer_address_spaces(function, context.env()) | thread_state_machines(function, context.env());
+    let prepared = infer_address_spaces(function, context.env(), Inlining::MayFollow)
+        | thread_state_machines(function, context.env());
     let improved = where_it_pays(function, context, carryover, prepared, |function, context, carryover| {
         let saturated = saturate_in_rounds(function, context, carryover, clean_up);
         if saturated {
             // A pointer may have lost the inputs that kept it flat.
-            infer_address_spaces(function, context.env());
+            infer_address_spaces(function, context.env(), Inlining::MayFollow);
         }
         let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
         saturated || sunk
@@ -98,7 +98,7 @@ impl Pass {
                 }
                 threaded
             }
-            Self::InferAddressSpaces => infer_address_spaces(function, context.env()),
+            Self::InferAddressSpaces => infer_address_spaces(function, context.env(), Inlining::IsOver),
             Self::SimplifyCfg => repeat(function, context.module, simplify_cfg),
             Self::SimplifyPhis => repeat(function, context.module, simplify_phis),
             Self::Saturate => {

@@ -126,7 +126,7 @@ pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) ->
     let printer = Printer { module: context.module, llvm_version: context.llvm_version };
     let left_undeclared = printer.undeclared_intrinsics(&function);
     let mut carryover = Carryover::default();
-    let changed = !function.attributes.has("optnone") && order::run(&mut function, context, &mut carryover);
+    let changed = function.may_be_changed() && order::run(&mut function, context, &mut carryover);
     if !changed {
         return Ok(Optimized { printed: printer.of(&function).function(), function });
     }

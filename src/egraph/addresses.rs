@@ -3,12 +3,7 @@
 use egg::Id;
 
 use super::{Graph, Node};
-use crate::ir::{Bits, Constant, Function, GepOffset, Module, Op, Type, TypeKind};
-
-/// Whether no object lies at null.
-pub fn is_null_invalid(function: &Function, space: u32) -> bool {
-    space == 0 && !function.attributes.has("null_pointer_is_valid")
-}
+use crate::ir::{Bits, Constant, GepOffset, Module, Op, Type, TypeKind};
 
 impl Graph {
     /// The offset of a GEP on one opaque pointer, if it is far from overflowing.

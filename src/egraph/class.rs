@@ -96,7 +96,7 @@ pub(super) fn with_operation<T>(
         facts.push(class.facts);
     }
     Some(ask(
-        &Operation { op, flags: node.flags, ty: node.ty, operand_types: &types, is_big_endian: false },
+        &Operation { op, flags: node.flags, ty: node.ty, operand_types: &types, is_big_endian: None },
         &facts,
     ))
 }

@@ -73,7 +73,7 @@ impl Graph {
         let egraph = EGraph::new(Classes {
             all: Vec::with_capacity(3 * function.insts.len()),
             has_unusual_floats: !function.has_default_floats(),
-            is_big_endian: layout.is_known().then_some(layout.big_endian),
+            is_big_endian: layout.is_big_endian(),
             has_uneven_lanes: false,
         });
         Self { egraph, positions, view, ..Self::default() }

@@ -257,7 +257,7 @@ impl Walk<'_> {
 }
 
 fn apply(op: Op, flags: Flags, ty: Type, operand_types: &[Type], operands: &[Facts]) -> Facts {
-    let operation = Operation { op, flags, ty, operand_types, is_big_endian: false };
+    let operation = Operation { op, flags, ty, operand_types, is_big_endian: None };
     Facts::of_operation(&operation, operands).without_guarantees()
 }
 

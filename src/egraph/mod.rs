@@ -15,7 +15,6 @@ mod table;
 mod verify;
 
 pub use accesses::Access;
-pub use addresses::is_null_invalid;
 pub use alternatives::View;
 pub use class::{Class, Traits};
 pub use graph::{Graph, Phi};

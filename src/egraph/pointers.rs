@@ -5,7 +5,7 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::{Graph, Head, Node, Traits, is_null_invalid};
+use super::{Graph, Head, Node, Traits};
 use crate::analysis::Facts;
 use crate::ir::{
     Bits, CastOp, Constant, ConstantKind, Flags, Function, GlobalKind, InstId, IntOp, Kind, Linkage, Module,
@@ -47,7 +47,7 @@ impl Address {
         let is_plain = module.layout.address_width(space) == Some(width);
         let low_bits = Facts::unknown(Some(width));
         let unknown = Self { object: None, size: 0, offset: Some(0), low_bits, is_plain, is_nonnull: false };
-        let is_null_invalid = is_null_invalid(function, space);
+        let is_null_invalid = !function.null_is_valid(space);
         Some(Tracer { graph, function, module, unknown, width, is_null_invalid, steps: 0 }.class(pointer))
     }
 
@@ -173,7 +173,10 @@ impl Tracer<'_> {
     fn constant(&mut self, constant: Constant) -> Option<Address> {
         match constant.kind() {
             ConstantKind::Zero => self.with_bits(Facts::exactly(Bits::zero(self.width))),
-            ConstantKind::Global(name) => self.global(*name),
+            ConstantKind::Global(name) => {
+                let is_nonnull = !self.function.may_be_null(constant.into(), self.module);
+                Some(Address { is_nonnull, ..self.global(*name)? })
+            }
             _ if !self.may_go_on() => None,
             ConstantKind::Expression { op: Op::Gep(source), flags, operands } => {
                 let base = self.constant(operands[0])?;
@@ -189,7 +192,8 @@ impl Tracer<'_> {
     }
 
     fn global(&self, name: Symbol) -> Option<Address> {
-        let global = self.module.globals.get(&name).filter(|global| global.linkage != Linkage::ExternWeak)?;
+        let global =
+            self.module.globals.get(&name).filter(|global| global.linkage != Linkage::MaybeAbsent)?;
         let (size, align, is_unique) = match global.kind {
             GlobalKind::Variable { ty, initializer, align, is_unnamed, .. } => {
                 let is_final = initializer.is_some() && global.linkage != Linkage::Replaceable;
@@ -201,7 +205,6 @@ impl Tracer<'_> {
         Some(Address {
             object: Some(Object::Global { name, is_unique }),
             size: size.unwrap_or(0),
-            is_nonnull: self.is_null_invalid,
             ..self.aligned(align)
         })
     }

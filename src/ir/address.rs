@@ -106,7 +106,6 @@ impl Function {
         Location { base, offset, size, object, provenance: self.provenance_of(object, module) }
     }
 
-    /// In a coroutine this holds of an argument only up to the first suspension.
     pub fn provenance_of(&self, object: Value, module: &Module) -> Provenance {
         match object {
             Value::Inst(inst) if matches!(self[inst].kind, Kind::Alloca(_)) => Provenance::Local,
@@ -124,15 +123,6 @@ impl Function {
             }
             _ => Provenance::Unknown,
         }
-    }
-
-    /// Whether `pointer` is a null at which no object can lie.
-    pub fn is_invalid_null(&self, pointer: Value) -> bool {
-        pointer
-            .as_constant()
-            .is_some_and(|null| *null.kind() == ConstantKind::Zero && null.ty().address_space() == Some(0))
-            && !self.attributes.has("null_pointer_is_valid")
-            && !self.attributes.has("\"null-pointer-is-valid\"")
     }
 
     /// The size of an alloca, or of a global that the linker cannot replace by a larger one.

@@ -151,6 +151,8 @@ fn argument_usage(call: &Inst, index: usize, module: &Module) -> Option<Usage> {
         return Some(Usage::Mark);
     } else if let Some(transfer) = call.memory_transfer().filter(|_| !intrinsic.is_empty()) {
         return (!transfer.is_volatile).then_some(if index == 0 { Usage::Write } else { Usage::Read });
+    } else if call.is_volatile_call() {
+        return None;
     } else if intrinsic.starts_with("va_") {
         return Some(Usage::Pass { reads: true, writes: index == 0 });
     } else if attribute("byval").is_some() {

@@ -1,6 +1,6 @@
 //! What an instruction may do besides giving a result.
 
-use super::{Function, Inst, Kind, Module, TypeKind, Value};
+use super::{Bits, Constant, Function, Inst, Kind, Module, TypeKind, Value};
 
 bitflags::bitflags! {
     /// The parts of the machine's state that an instruction may read or write.
@@ -55,11 +55,14 @@ impl Effects {
     }
 
     /// Whether a `call` always returns, and leaves no trace but its result and what its pointer arguments reach.
+    /// Without `nosync` it may order the accesses of other threads, and inline assembly may do anything.
     pub fn only_writes_arguments(inst: &Inst, module: &Module) -> bool {
         let attribute = |name| module.call_attribute(inst, name);
         matches!(&inst.kind, Kind::Call(call) if call.bundles.is_empty())
             && attribute("memory").is_some_and(|memory| accessed(memory, "write") == Storage::ARGUMENTS)
-            && ["nounwind", "willreturn"].into_iter().all(|name| attribute(name).is_some())
+            && inst.callee().is_some()
+            && !inst.is_volatile_call()
+            && ["nounwind", "willreturn", "nosync"].into_iter().all(|name| attribute(name).is_some())
             && ["convergent", "strictfp"].into_iter().all(|name| attribute(name).is_none())
     }
 
@@ -73,6 +76,9 @@ impl Effects {
             None if has("readonly") => (Storage::all(), Storage::empty()),
             None => return Self::ALL,
         };
+        if !(reads | writes).is_empty() && inst.is_volatile_call() {
+            return Self::ALL;
+        }
         // A lock in hidden memory is enough to let another thread's writes through.
         let may_synchronize = inst.intrinsic().is_none() || !has("nosync");
         if may_synchronize && !writes.is_empty() {
@@ -128,16 +134,32 @@ impl Inst {
         self.call().and_then(|call| call.tail).is_some_and(|tail| tail.as_str() == "musttail")
     }
 
-    /// Whether a coroutine returns to its caller here, to go on later and perhaps in another thread.
-    pub fn suspends(&self) -> bool {
-        self.intrinsic().is_some_and(|name| name.starts_with("coro.suspend"))
+    /// Whether it calls an intrinsic with an argument that makes the access volatile. The declaration's attributes
+    /// do not show that, since they serve the plain calls too.
+    ///
+    /// Most intrinsics take an `i1` for this, and those of AMDGPU the top bit of their last argument. Another
+    /// argument of that kind is taken for one, which is safe.
+    pub fn is_volatile_call(&self) -> bool {
+        let Some(name) = self.intrinsic() else { return false };
+        let mut constants = self.arguments().iter().filter_map(|argument| argument.as_constant());
+        let last = self.arguments().last().and_then(|argument| argument.as_int());
+        constants.any(|constant| constant == Constant::bool(true))
+            || (name.starts_with("amdgcn.") && last.is_some_and(Bits::is_negative))
     }
 }
 
 impl Function {
-    /// Whether it is a coroutine that is yet to be split. Not all of those have the attribute that says so.
-    pub fn is_coroutine(&self) -> bool {
-        self.attributes.has("presplitcoroutine") || self.code().any(|(_, inst)| self[inst].suspends())
+    /// Whether the optimizer may touch it. An `optnone` function says no, and a coroutine has to be split first.
+    ///
+    /// Once a coroutine has suspended, another thread may finish it and free its frame. So the way out to its caller
+    /// must not come to need any value from before, and a `noalias` argument or the address of an alloca means
+    /// something else afterwards. Nearly every rewrite could break one of these.
+    pub fn may_be_changed(&self) -> bool {
+        // Not every coroutine has the attribute that says so.
+        let suspends = |inst: &Inst| inst.intrinsic().is_some_and(|name| name.starts_with("coro.suspend"));
+        !self.attributes.has("optnone")
+            && !self.attributes.has("presplitcoroutine")
+            && !self.code().any(|(_, inst)| suspends(&self[inst]))
     }
 
     /// Whether its convergent calls are tied to its cycles by tokens.

@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use super::{Attachment, Inst};
 
 /// Metadata that says nothing about the value, or about when the instruction is defined.
-const NEUTRAL_METADATA: [&str; 6] =
-    ["dbg", "prof", "unpredictable", "nosanitize", "annotation", "pcsections"];
+const NEUTRAL_METADATA: [&str; 8] =
+    ["dbg", "DIAssignID", "heapallocsite", "prof", "unpredictable", "nosanitize", "annotation", "pcsections"];
 
 /// The metadata that makes a load poison where it does not hold.
 pub const POISONING_METADATA: [&str; 4] = ["range", "nonnull", "align", "nofpclass"];

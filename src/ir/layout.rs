@@ -7,7 +7,7 @@ use super::{Type, TypeKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DataLayout {
-    pub big_endian: bool,
+    big_endian: bool,
     pub native_widths: Vec<u32>,
     /// False for a target whose layout only LLVM knows. No type has a size then.
     pub is_known: bool,
@@ -67,6 +67,16 @@ impl DataLayout {
 
     pub fn is_known(&self) -> bool {
         self.is_known
+    }
+
+    /// None where the layout is not known.
+    pub fn is_big_endian(&self) -> Option<bool> {
+        self.is_known.then_some(self.big_endian)
+    }
+
+    /// Whether a pointer of this space always has the same address. In a non-integral space it may change.
+    pub fn has_stable_addresses(&self, space: u32) -> bool {
+        (self.is_known || space == 0) && !self.non_integral_spaces.contains(&space)
     }
 
     /// Reads a layout string. The error is the specification that is malformed.

@@ -19,6 +19,8 @@ mod layout;
 mod loops;
 mod maps;
 mod module;
+mod motion;
+mod null;
 mod op;
 mod overload;
 mod pure;
@@ -52,6 +54,7 @@ pub use layout::DataLayout;
 pub use loops::{LoopId, Loops};
 pub use maps::filled_map;
 pub use module::{Global, GlobalKind, Linkage, Module};
+pub use motion::Motion;
 pub use op::{
     Arithmetic, CastOp, Element, Extent, Flags, FloatOp, FloatPredicate, Indices, IntOp, Op, Predicate,
     Reduction, Signature, Slot,
@@ -59,7 +62,7 @@ pub use op::{
 #[cfg(test)]
 pub use overload::mangled;
 pub use pure::Pure;
-pub use salvage::salvage;
+pub use salvage::{forget_value, salvage};
 pub use shuffle::Origin;
 pub use sizes::GepOffset;
 #[cfg(test)]

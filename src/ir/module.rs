@@ -69,8 +69,8 @@ pub enum Linkage {
     Equivalent,
     /// `weak`, `linkonce`, `common` or `appending`, or open to semantic interposition: any definition may win.
     Replaceable,
-    /// `extern_weak`: the address may be null.
-    ExternWeak,
+    /// `extern_weak`, or with `!absolute_symbol`: there may be no object at the address, and that may be null.
+    MaybeAbsent,
 }
 
 impl Module {

@@ -3,7 +3,9 @@
 //! If `%next = add i32 %x, 1` goes, `#dbg_value(i32 %next, !4, !DIExpression(), !6)` becomes
 //! `#dbg_value(i32 %x, !4, !DIExpression(DW_OP_plus_uconst, 1, DW_OP_stack_value), !6)`.
 
-use super::{Bits, CastOp, Constant, Function, Inst, IntOp, Kind, Module, Op, Piece, Predicate, Type, Value};
+use super::{
+    Bits, CastOp, Constant, Function, Inst, InstId, IntOp, Kind, Module, Op, Piece, Predicate, Type, Value,
+};
 
 /// The deleted instructions that one record is followed through, and the values that it may come to name.
 const MAX_STEPS: usize = 16;
@@ -44,6 +46,19 @@ pub fn salvage(
         index += 1;
     }
     record
+}
+
+/// Makes a record fit for a place that other paths reach too. Returns whether it says anything there.
+///
+/// A declaration holds wherever it stands. Any other record of a variable can only say that its value is not known,
+/// and one of a label has no such form.
+pub fn forget_value(function: &mut Function, record: InstId) -> bool {
+    if matches!(&function[record].kind, Kind::Debug(template) if template.opcode.starts_with("dbg_declare")) {
+        return true;
+    }
+    let types = function[record].operands.iter().map(|&operand| function.type_of(operand));
+    function[record].operands = types.map(|ty| Value::from(Constant::poison(ty))).collect();
+    !matches!(&function[record].kind, Kind::Debug(template) if template.opcode == "dbg_label")
 }
 
 /// Replaces the operand at `index` by the steps that `expand` makes of it. Gives the number of values that

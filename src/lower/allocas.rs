@@ -40,13 +40,9 @@ pub struct Copies {
 }
 
 impl Copies {
-    pub fn find(
-        Scope { function, env, registry, .. }: Scope<'_>,
-        flow: &ControlFlow,
-        is_coroutine: bool,
-    ) -> Self {
+    pub fn find(Scope { function, env, registry, .. }: Scope<'_>, flow: &ControlFlow) -> Self {
         let mut copies = Self::default();
-        let finder = SourceFinder::new(function, flow, env, is_coroutine);
+        let finder = SourceFinder::new(function, flow, env);
         for uses in AllocaUses::find(function, env.module) {
             let is_own = |used: &AllocaUse| used.pointer != Derivation::Merged;
             let changes = |used: &&AllocaUse| used.usage.writes() || used.usage == Usage::Mark;
@@ -130,6 +126,7 @@ fn can_read_source(used: &AllocaUse, function: &Function, env: Environment<'_>) 
                 && env.target.description.address_spaces.flat.is_none()
                 && attributes().all(|attribute| SHAREABLE.contains(&attribute.name))
         }
-        usage => usage == Usage::Read,
+        // The source may lie in a space that the metadata rules out.
+        usage => usage == Usage::Read && function[used.inst].attachment("noalias.addrspace").is_none(),
     }
 }

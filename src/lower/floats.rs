@@ -43,7 +43,7 @@ impl Lowering<'_> {
             (Op::Float(FloatOp::Abs), _) => smallvec![facts.floats().join(facts.floats().negated())],
             (op @ Op::Cast(CastOp::BitCast), _) if let Some(width) = facts.width() => {
                 let (flags, operand_types) = (pure.flags, &[Type::int(width)]);
-                let back = Operation { op, flags, ty, operand_types, is_big_endian: false };
+                let back = Operation { op, flags, ty, operand_types, is_big_endian: None };
                 smallvec![Facts::of_operation(&back, &[*facts]).floats()]
             }
             _ => SmallVec::new(),

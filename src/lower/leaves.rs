@@ -5,7 +5,7 @@ use egg::Id;
 use super::Lowering;
 use crate::analysis::{Facts, FloatFacts};
 use crate::cost::extension_of;
-use crate::egraph::{Traits, is_null_invalid};
+use crate::egraph::Traits;
 use crate::ir::{Bits, FloatClasses, Inst, Kind, Value};
 
 impl Lowering<'_> {
@@ -37,13 +37,9 @@ impl Lowering<'_> {
         if is_alloca || promises("noundef") {
             facts = facts.assume_noundef();
         }
-        let is_nonnull = ty.address_space().is_some_and(|space| {
-            let is_object = is_alloca || attribute("dereferenceable").is_some_and(|bytes| bytes != "0");
-            promises("nonnull") || (is_object && is_null_invalid(function, space))
-        });
         let class = self.graph_mut().class_mut(class);
         class.facts = class.facts.meet(&facts);
-        class.traits.set(Traits::NONNULL, is_nonnull);
+        class.traits.set(Traits::NONNULL, !function.may_be_null(value, module));
         class.extended = extension_of(value, function, module);
     }
 

@@ -226,8 +226,7 @@ impl Lowering<'_> {
         }
         let mut root = match graph.principal(object).head {
             Head::Fixed(inst) => Some(Value::Inst(inst)),
-            // `noalias` ends where a coroutine first suspends.
-            Head::Argument(index) if !self.is_coroutine => Some(Value::Argument(index)),
+            Head::Argument(index) => Some(Value::Argument(index)),
             _ => None,
         };
         // However a constant address is spelled, it has one class for its global.

@@ -88,14 +88,12 @@ pub fn lower(schedule: Eager<'_>) -> (Saturated, Engine<'_>) {
             .filter_map(|operand| operand.as_inst())
             .for_each(|operand| uses[operand] += 1);
     }
-    let is_coroutine = function.is_coroutine();
     let mut lowering = Lowering {
         schedule,
-        copies: Copies::find(scope, flow, is_coroutine),
+        copies: Copies::find(scope, flow),
         function,
         module: env.module,
         flow,
-        is_coroutine,
         memory: Memory::new(function, flow, |inst| effects[inst].writes.intersects(Storage::ADDRESSABLE)),
         hidden: Memory::new(function, flow, |inst| effects[inst].writes.contains(Storage::HIDDEN)),
         effects,
@@ -162,7 +160,6 @@ struct Lowering<'a> {
     memory: Memory,
     /// The state that no pointer reaches. Only calls read it.
     hidden: Memory,
-    is_coroutine: bool,
     block: BlockId,
 }
 
@@ -220,7 +217,7 @@ impl Lowering<'_> {
             (_, Kind::Call(_)) if let Some(pair) = self.folded_frexp(inst) => {
                 self.graph_mut().add_constant(pair)
             }
-            (_, Kind::Call(_)) => self.lower_call(id),
+            (_, Kind::Call(_) | Kind::Pure(_)) => self.lower_call(id),
             _ => self.add_fixed(id),
         }
     }

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use super::memory::{Memory, State};
-use crate::egraph::{Head, Node, Relation};
-use crate::ir::{Flags, Inst, InstId, Kind, Op, Pure, Storage};
+use crate::egraph::{Node, Relation};
+use crate::ir::{Flags, Inst, InstId, Kind, Pure, Storage};
 use crate::rules::Native;
 
 /// The operands of a call, and the states of memory and of the hidden state if it reads them.
@@ -23,11 +23,13 @@ pub struct Computed {
 }
 
 impl Lowering<'_> {
-    /// Whether `inst` is that operation. Under `strictfp` an intrinsic depends on the floating-point environment.
+    /// Whether `inst` is that operation wherever it stands. Under `strictfp` an intrinsic depends on the floating-point environment.
     pub(super) fn is_well_formed(&self, inst: &Inst, pure: &Pure<'_>) -> bool {
-        !matches!(inst.kind, Kind::Call(_))
-            || (pure.is_well_typed(inst.ty, self.function)
-                && !(pure.op.is_float_math() && self.module.call_attribute(inst, "strictfp").is_some()))
+        if !matches!(inst.kind, Kind::Call(_)) {
+            return inst.may_move(self.function, self.module);
+        }
+        pure.is_well_typed(inst.ty, self.function)
+            && !(pure.op.is_float_math() && self.module.call_attribute(inst, "strictfp").is_some())
     }
 
     pub(super) fn lower_operation(&mut self, id: InstId, pure: &Pure<'_>) -> Id {
@@ -100,12 +102,7 @@ impl Lowering<'_> {
         if duplicate.replacement.is_some() || key.is_freeze() {
             return None;
         }
-        let flags = if matches!(key.head, Head::Pure(Op::Gep(_))) {
-            with_implied(flags) & with_implied(earlier.flags)
-        } else {
-            flags & earlier.flags
-        };
-        let flags = if flags.contains(Flags::INBOUNDS) { flags - Flags::NUSW } else { flags };
+        let flags = flags.shared_with(earlier.flags);
         let class =
             self.schedule.add_original(Node { flags, site: earlier.site, ..key.clone() }, duplicate.weight);
         self.graph_mut().link(Native::Sharing.name(), earlier.class, class, Relation::Replaces);
@@ -113,13 +110,11 @@ impl Lowering<'_> {
         Some(class)
     }
 
-    /// A call that has no effect.
+    /// A call that has no effect, or an operation that may not move. A dominating duplicate can stand in for it.
     pub(super) fn lower_call(&mut self, id: InstId) -> Id {
         let inst = &self.function[id];
-        // A coroutine may go on in another thread, for which such a call gives another result. Each `noalias`
-        // result is an object of its own.
-        if self.is_coroutine
-            || self.module.call_attribute(inst, "nomerge").is_some()
+        // Each `noalias` result is an object of its own.
+        if self.module.call_attribute(inst, "nomerge").is_some()
             || self.module.result_attribute(inst, "noalias").is_some()
         {
             return self.add_fixed(id);
@@ -136,9 +131,4 @@ impl Lowering<'_> {
         self.calls.insert(key, id);
         self.add_fixed(id)
     }
-}
-
-/// `inbounds` says `nusw` too.
-fn with_implied(flags: Flags) -> Flags {
-    if flags.contains(Flags::INBOUNDS) { flags | Flags::NUSW } else { flags }
 }

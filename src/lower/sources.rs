@@ -36,19 +36,13 @@ pub(super) struct SourceFinder<'a> {
     function: &'a Function,
     flow: &'a ControlFlow,
     env: Environment<'a>,
-    is_coroutine: bool,
     /// The block of each instruction, and its position in the function.
     places: OnceCell<SecondaryMap<InstId, Option<(BlockId, usize)>>>,
 }
 
 impl<'a> SourceFinder<'a> {
-    pub fn new(
-        function: &'a Function,
-        flow: &'a ControlFlow,
-        env: Environment<'a>,
-        is_coroutine: bool,
-    ) -> Self {
-        Self { function, flow, env, is_coroutine, places: OnceCell::new() }
+    pub fn new(function: &'a Function, flow: &'a ControlFlow, env: Environment<'a>) -> Self {
+        Self { function, flow, env, places: OnceCell::new() }
     }
 
     pub fn source_of(&self, uses: &AllocaUses) -> Option<ConstantSource> {
@@ -71,9 +65,9 @@ impl<'a> SourceFinder<'a> {
         let is_in_constant_space = [base, address].iter().any(|&pointer| {
             function.type_of(pointer).address_space().is_some_and(|space| constant_spaces.contains(&space))
         });
-        // `noalias` ends where a coroutine first suspends. Its caller may then change or free the argument.
-        let outlives_promise = self.is_coroutine && base.as_constant().is_none();
-        ((object.is_constant && !outlives_promise) || is_in_constant_space).then_some(())?;
+        if !object.is_constant && !is_in_constant_space {
+            return None;
+        }
 
         // A copy that has run shows that its source is there, as large and as aligned as it says.
         let has_run = self.runs_before_reads(copy, uses);
@@ -177,7 +171,7 @@ fn describe(base: Value, function: &Function, module: &Module) -> Object {
 }
 
 fn describe_global(name: Symbol, module: &Module) -> Option<Object> {
-    let global = module.globals.get(&name).filter(|global| global.linkage != Linkage::ExternWeak)?;
+    let global = module.globals.get(&name).filter(|global| global.linkage != Linkage::MaybeAbsent)?;
     let GlobalKind::Variable {
         ty,
         is_constant,

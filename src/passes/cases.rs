@@ -1,27 +1,19 @@
 //! Switches that have fewer ways to go than they list.
 
 use super::simplify_cfg::{remove_stale_incoming, remove_unreachable_blocks};
-use crate::ir::{
-    Attachment, BlockId, Function, Inst, InstId, IntOp, Kind, Metadata, Module, Symbol, Type, Value,
-};
+use crate::ir::{BlockId, Function, Inst, InstId, IntOp, Kind, Module, Type, Value};
 
 /// Deletes the cases that `dead` lists for each switch, by the index of their edge and in ascending order.
 /// Returns whether there were any.
 pub fn remove_cases(function: &mut Function, module: &Module, dead: &[(InstId, Vec<usize>)]) -> bool {
     for (switch, edges) in dead {
-        let weights = module.attached_integers(&function[*switch], "prof");
+        let weights = module.branch_weights(&function[*switch]).unwrap_or_default();
         let switch = &mut function[*switch];
         let stays = |index: &usize| edges.binary_search(index).is_err();
-        let weights = weights.filter(|weights| weights.len() == switch.blocks.len()).map(|weights| {
-            let kept = (0..weights.len()).filter(stays).filter_map(|index| weights[index].as_int());
-            let kept: String =
-                kept.map(|weight| format!(", i{} {}", weight.width(), weight.unsigned())).collect();
-            Metadata::Inline(Symbol::new(&format!("!{{!\"branch_weights\"{kept}}}")))
-        });
+        let weights: Vec<_> = (0..weights.len()).filter(stays).map(|index| weights[index]).collect();
         let kept = switch.incoming().enumerate().filter(|(index, _)| stays(index));
         (switch.operands, switch.blocks) = kept.map(|(_, edge)| edge).unzip();
-        switch.metadata.retain(|attachment| attachment.kind.as_str() != "prof");
-        switch.metadata.extend(weights.map(|node| Attachment { kind: Symbol::new("prof"), node }));
+        switch.set_branch_weights(&weights);
     }
     if !dead.is_empty() {
         remove_unreachable_blocks(function);

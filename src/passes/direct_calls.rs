@@ -1,6 +1,6 @@
 //! Keeps the calls valid that were indirect, and now name their callee.
 
-use crate::ir::{Attachment, CastOp, Function, GlobalKind, Inst, Kind, Metadata, Module, Op, Symbol};
+use crate::ir::{CastOp, Function, GlobalKind, Inst, Kind, Module, Op};
 
 /// LLVM has rules that hold for direct calls only. The input kept to them, so a call that breaks one has just
 /// become direct, whichever pass did that.
@@ -20,15 +20,10 @@ pub fn repair_direct_calls(function: &mut Function, module: &Module) {
         let lacks_token = has_tokens && attributes.has("convergent") && !has_bundle("convergencectrl");
         if inst.intrinsic().is_none() && (has_bundle("ptrauth") || lacks_token) {
             disguised.push((block, id));
-        } else if let Some(scope) = function.subprogram.filter(|_| *has_subprogram)
-            && inst.attachment("dbg").is_none()
-        {
+        } else if *has_subprogram && inst.attachment("dbg").is_none() {
             // A call that could be inlined needs a location, or LLVM drops the debug info of the whole module.
-            // Line 0 says that the place in the source is not known.
-            let location = Symbol::new(&format!("!DILocation(line: 0, scope: !{scope})"));
-            function[id]
-                .metadata
-                .push(Attachment { kind: Symbol::new("dbg"), node: Metadata::Inline(location) });
+            let location = function.unknown_location();
+            function[id].set_attachment("dbg", location);
         }
     }
     for (block, call) in disguised {

@@ -15,7 +15,7 @@ mod tails;
 mod threading;
 mod undefined;
 
-pub use address_spaces::infer_address_spaces;
+pub use address_spaces::{Inlining, infer_address_spaces};
 pub use cases::remove_cases;
 pub use dead_code::remove_dead_code;
 pub use direct_calls::repair_direct_calls;

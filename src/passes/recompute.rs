@@ -48,8 +48,7 @@ pub fn recompute_addresses(function: &mut Function, module: &Module, usage: &Usa
 /// Computes each value again in the blocks that use it, if the model prices that below holding it. `usage` is
 /// that of the function as it is. Returns whether there was any.
 pub fn recompute_cheap_values(function: &mut Function, env: Environment<'_>, usage: &Usage) -> bool {
-    // A copy must not come to stand between a coroutine's suspension and its `switch`.
-    if usage.held_values().next().is_none() || function.is_coroutine() {
+    if usage.held_values().next().is_none() {
         return false;
     }
     let mut chosen = EntitySet::new();

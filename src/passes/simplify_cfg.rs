@@ -6,7 +6,7 @@ use super::cases::{as_branch, case_target};
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
 use super::undefined::cut_at_undefined_behaviour;
-use crate::ir::{BlockId, Cfg, Function, Inst, InstId, Kind, Module, Type};
+use crate::ir::{BlockId, Cfg, Function, Inst, InstId, Kind, Module, Type, forget_value};
 
 /// Returns whether the function changed.
 pub fn simplify_cfg(function: &mut Function, module: &Module) -> bool {
@@ -55,7 +55,8 @@ fn bypass_empty_blocks(function: &mut Function) -> bool {
     let headers = headers_to_keep(function);
     let mut destinations = SecondaryMap::<_, Option<BlockId>>::new();
     let mut seen = EntitySet::new();
-    let mut chain = Vec::new();
+    // Each comes after the block that it jumps to.
+    let (mut bypassed, mut chain) = (Vec::new(), Vec::new());
     for &start in &function.layout[1..] {
         let mut end = start;
         while let Some(next) =
@@ -65,17 +66,20 @@ fn bypass_empty_blocks(function: &mut Function) -> bool {
             end = next;
         }
         let end = destinations[end].unwrap_or(end);
-        chain.drain(..).filter(|&block| block != end).for_each(|block| destinations[block] = Some(end));
+        for block in chain.drain(..).rev().filter(|&block| block != end) {
+            destinations[block] = Some(end);
+            bypassed.push(block);
+        }
     }
-    if destinations.is_empty() {
+    if bypassed.is_empty() {
         return false;
     }
+    rescue_records(function, &bypassed, &destinations);
     let mut changed = false;
     for index in 0..function.layout.len() {
         let terminator = function.terminator(function.layout[index]);
         let terminator = &mut function[terminator];
-        if matches!(terminator.kind, Kind::Br | Kind::Switch) && terminator.attachment("llvm.loop").is_none()
-        {
+        if can_be_redirected(terminator) {
             for target in &mut terminator.blocks {
                 changed |= destinations[*target].is_some();
                 *target = destinations[*target].unwrap_or(*target);
@@ -83,6 +87,48 @@ fn bypass_empty_blocks(function: &mut Function) -> bool {
         }
     }
     changed
+}
+
+fn can_be_redirected(terminator: &Inst) -> bool {
+    matches!(terminator.kind, Kind::Br | Kind::Switch) && terminator.attachment("llvm.loop").is_none()
+}
+
+/// Moves the debug records out of the blocks that are about to be bypassed, which would else leave their
+/// variables with the values from before.
+///
+/// A record goes to a neighbour that runs exactly when its block does. If there is none, it goes to the successor,
+/// and says there that the value is not known.
+fn rescue_records(
+    function: &mut Function,
+    bypassed: &[BlockId],
+    destinations: &SecondaryMap<BlockId, Option<BlockId>>,
+) {
+    if bypassed.iter().all(|&block| function[block].insts.len() == 1) {
+        return;
+    }
+    let cfg = Cfg::new(function);
+    for &block in bypassed.iter().rev() {
+        let predecessors = cfg.predecessors(block);
+        if !predecessors.iter().any(|&from| can_be_redirected(&function[function.terminator(from)])) {
+            continue;
+        }
+        let (jump, next) = (function.terminator(block), function.successors(block)[0]);
+        let mut records = std::mem::replace(&mut function[block].insts, vec![jump]);
+        records.pop();
+        if let &[from] = predecessors
+            && function.successors(from).len() == 1
+            && destinations[from].is_none()
+        {
+            let end = function[from].insts.len() - 1;
+            function[from].insts.splice(end..end, records);
+            continue;
+        }
+        if cfg.predecessors(next).len() > 1 {
+            records.retain(|&record| forget_value(function, record));
+        }
+        records.append(&mut function[next].insts);
+        function[next].insts = records;
+    }
 }
 
 /// The block that a conditional branch or a switch always goes to.

@@ -17,7 +17,9 @@ pub fn cut_at_undefined_behaviour(function: &mut Function) -> bool {
                 })
         };
         if let Some(position) = function[block].insts.iter().position(|&inst| is_invalid(&function[inst])) {
-            let end = function.insts.push(Inst::new(Kind::Unreachable, Type::void(), []));
+            let metadata = function[function[block].insts[position]].attachment("dbg").into_iter().collect();
+            let end =
+                function.insts.push(Inst { metadata, ..Inst::new(Kind::Unreachable, Type::void(), []) });
             function[block].insts.splice(position.., [end]);
             changed = true;
         }

@@ -10,8 +10,8 @@ use super::terms::{Term, TermId, Terms};
 use crate::cost::Environment;
 use crate::egraph::Head;
 use crate::ir::{
-    Access, BlockId, Constant, Function, Inst, InstId, Kind, Op, POISONING_METADATA, Pure, Type, Value,
-    filled_map, salvage,
+    Access, BlockId, Constant, Function, Inst, InstId, Kind, Motion, Op, POISONING_METADATA, Pure, Type,
+    Value, filled_map, salvage,
 };
 use crate::lower::{Role, Root, Saturated};
 
@@ -132,6 +132,10 @@ impl Rebuilder<'_> {
         let value = self.value(term.args[0], self.slots.of(store));
         let is_retyped = self.new.type_of(value) != self.old.type_of(self.old[store].operands[0]);
         self.new[store].operands[0] = value;
+        if is_retyped {
+            // Only the store of a pointer may say what it captures.
+            self.new[store].set_attachment("captures", None);
+        }
         // An alignment that is not stated is that of the type.
         if let (Kind::Store(access), true) = (&mut self.new[store].kind, is_retyped) {
             access.align = Some(self.saturated.graph.accesses[&store].1);
@@ -164,7 +168,7 @@ impl Rebuilder<'_> {
             Some(was) if is_same && was.flags == term.flags => term.flags,
             _ => term.flags.readable_by(self.env.llvm_version, op),
         };
-        let inst = match before.filter(|before| {
+        let mut inst = match before.filter(|before| {
             is_same && (before.call().is_none() || before.as_pure().is_some_and(|was| was.flags == flags))
         }) {
             Some(before) => {
@@ -187,6 +191,12 @@ impl Rebuilder<'_> {
                 )
             },
         };
+        if let Some(before) = before {
+            inst.take_weights_from(before, self.env.module);
+        }
+        if replaces.is_some_and(|old| self.slots.block(self.slots.of(old)) != self.slots.block(slot)) {
+            self.old.note_motion(&mut inst, Motion::Hoisted);
+        }
         if replaces == Some(place) {
             self.new[place] = inst;
             self.inserted[place].push(place);

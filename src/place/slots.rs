@@ -66,17 +66,6 @@ impl<'a> Slots<'a> {
         self.of(self.function.terminator(block))
     }
 
-    /// The last slot of `block` where a value that its successors share may be computed.
-    ///
-    /// That is before a coroutine suspends there. Code between the suspension and its `switch` would also run on
-    /// the way out to the caller, when another thread may have freed the frame that holds its operands.
-    fn shared_end(&self, block: BlockId) -> Slot {
-        let terminator = &self.function[self.function.terminator(block)];
-        let tested = terminator.operands.first().and_then(|operand| operand.as_inst());
-        let suspension = tested.filter(|&inst| self.function[inst].suspends()).map(|inst| self.of(inst));
-        suspension.filter(|&slot| self.block(slot) == block).unwrap_or(self.end(block))
-    }
-
     /// The first slot from `slot` on, in its block, where there may be an instruction.
     pub fn open_from(&self, slot: Slot) -> Option<Slot> {
         Some(self.starts[self.block(slot)]?.max(slot))
@@ -97,13 +86,13 @@ impl<'a> Slots<'a> {
     /// The last slot that dominates both.
     pub fn common(&self, first: Slot, second: Slot) -> Slot {
         let block = self.flow.dominators.common(self.block(first), self.block(second));
-        self.shared_end(block).min(first).min(second)
+        self.end(block).min(first).min(second)
     }
 
     /// The last slot that dominates the innermost loop around `slot` from outside.
     pub fn before_loop(&self, slot: Slot) -> Option<Slot> {
         let header = self.flow.loops.header(self.flow.loops.innermost(self.block(slot))?);
-        self.open_up_to(self.shared_end(self.flow.dominators.parent(header)?))
+        self.open_up_to(self.end(self.flow.dominators.parent(header)?))
     }
 
     /// Whether `inner` lies in every loop that `slot` does.

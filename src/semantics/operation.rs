@@ -12,8 +12,8 @@ pub struct Operation<'a> {
     pub flags: Flags,
     pub ty: Type,
     pub operand_types: &'a [Type],
-    /// Decides where the lanes lie in a `bitcast` that changes their number.
-    pub is_big_endian: bool,
+    /// Decides where the lanes lie in a `bitcast` that changes their number. Without it that has no known result.
+    pub is_big_endian: Option<bool>,
 }
 
 impl Operation<'_> {
@@ -132,7 +132,8 @@ impl Operation<'_> {
         mut operand: impl FnMut(usize) -> Option<Lane>,
     ) -> Option<Lane> {
         let (from, to) = (self.operand_types[0].lane_width()? as usize, self.ty.lane_width()? as usize);
-        let rank = |index: usize, count: usize| if self.is_big_endian { count - 1 - index } else { index };
+        let is_big_endian = self.is_big_endian?;
+        let rank = |index: usize, count: usize| if is_big_endian { count - 1 - index } else { index };
         let start = rank(index, length(self.ty)?) * to;
         let mut value = 0;
         for piece in start / from..(start + to).div_ceil(from) {

@@ -71,8 +71,13 @@ fn lanes_move_with_their_poison() {
         |value: Option<u128>, width| value.map_or(Lane::Poison, |value| Lane::Value(Bits::new(width, value)));
     let run = |op, ty: Type, is_big_endian, operands: &[(Type, &[Option<u128>])]| -> Vec<Option<u128>> {
         let operand_types: Vec<_> = operands.iter().map(|&(ty, _)| ty).collect();
-        let operation =
-            Operation { op, flags: Flags::empty(), ty, operand_types: &operand_types, is_big_endian };
+        let operation = Operation {
+            op,
+            flags: Flags::empty(),
+            ty,
+            operand_types: &operand_types,
+            is_big_endian: Some(is_big_endian),
+        };
         let read = |at: usize, index: usize| Some(lane(operands[at].1[index], operands[at].0.int_width()?));
         let count = ty.lanes().map_or(1, |lanes| lanes.count as usize);
         (0..count).map(|index| operation.lane(index, read).unwrap().value().map(Bits::unsigned)).collect()

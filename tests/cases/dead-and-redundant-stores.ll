@@ -3,7 +3,7 @@ target datalayout = "e-n8:16:32:64"
 @text = constant [4 x i8] c"abcd"
 declare void @unknown()
 declare void @may_throw() memory(none)
-declare void @fill(ptr captures(none)) nounwind willreturn memory(argmem: write)
+declare void @fill(ptr captures(none)) nosync nounwind willreturn memory(argmem: write)
 
 ; CHECK-LABEL: define void @overwritten(
 ; CHECK-NEXT: store i32 2

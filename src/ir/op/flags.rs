@@ -66,6 +66,11 @@ impl Flags {
         if self.contains(Self::INBOUNDS) { self - Self::NUSW } else { self }
     }
 
+    /// The flags that hold wherever these or `other` do.
+    pub fn shared_with(self, other: Self) -> Self {
+        (self.with_implied() & other.with_implied()).without_implied()
+    }
+
     pub fn from_keyword(keyword: &str) -> Option<Self> {
         Self::SPELLINGS.iter().find(|(_, spelling)| *spelling == keyword).map(|(flag, _)| *flag)
     }

@@ -68,6 +68,11 @@ impl Op {
             _ => false,
         }
     }
+
+    /// Whether it may give the preferred NaN for any other. `canonicalize` has to keep the payload.
+    pub fn chooses_nan(self) -> bool {
+        self.is_float_math() && self != Self::Float(FloatOp::Canonicalize)
+    }
 }
 
 /// The casts that are not from one integer to another.

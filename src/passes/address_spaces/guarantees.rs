@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Target, has_convention};
+use super::{Inlining, Target, has_convention};
 use crate::ir::{Attributes, BlockId, Cfg, Dominators, Function, InstId, IntOp, Kind, Value};
 
 /// The most guarantees that are kept for one pointer, and the most terms that are read of one assumption.
@@ -82,7 +82,9 @@ fn space_of_argument(function: &Function, attributes: Attributes, target: Target
     }
     let may_be_kernel =
         spaces.kernel_metadata.as_ref().is_some_and(|name| module.named_metadata.contains(name));
-    spaces.byval_arguments.filter(|_| attributes.has("byval") && !may_be_kernel)
+    spaces
+        .byval_arguments
+        .filter(|_| attributes.has("byval") && !may_be_kernel && target.inlining == Inlining::IsOver)
 }
 
 fn space_of_result(function: &Function, inst: InstId, target: Target<'_>) -> Option<u32> {

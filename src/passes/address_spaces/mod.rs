@@ -12,8 +12,16 @@ use crate::ir::{Flags, Function, Module, Type};
 use guarantees::Guarantees;
 use infer::Inference;
 
+/// Whether the function may yet be inlined. The inliner gives a callee that only reads a `byval` argument the
+/// caller's own pointer, which may be in any space.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inlining {
+    MayFollow,
+    IsOver,
+}
+
 /// Returns whether the function changed.
-pub fn infer_address_spaces(function: &mut Function, env: Environment<'_>) -> bool {
+pub fn infer_address_spaces(function: &mut Function, env: Environment<'_>, inlining: Inlining) -> bool {
     let spaces = &env.target.description.address_spaces;
     let Some(flat) = spaces.flat.filter(|_| !has_convention(function, &spaces.skipped_conventions)) else {
         return false;
@@ -22,8 +30,8 @@ pub fn infer_address_spaces(function: &mut Function, env: Environment<'_>) -> bo
     if !env.module.layout.is_known() {
         return false;
     }
-    let null_is_valid = function.attributes.has("null_pointer_is_valid");
-    let target = Target { module: env.module, spaces, flat, null_is_valid };
+    let null_is_valid = function.null_is_valid(flat);
+    let target = Target { module: env.module, spaces, flat, null_is_valid, inlining };
     let inference = Inference::new(function, target, Guarantees::find(function, target));
     rewrite::rewrite(function, target, &inference)
 }
@@ -39,6 +47,7 @@ struct Target<'a> {
     spaces: &'a AddressSpaces,
     flat: u32,
     null_is_valid: bool,
+    inlining: Inlining,
 }
 
 impl Target<'_> {

@@ -44,10 +44,6 @@ const RULES: &[(Native, Rule)] = &[
 
 /// Applies the rules that are `in_force`. Returns whether the function changed.
 pub fn simplify_memory(function: &mut Function, module: &Module, in_force: impl Fn(Native) -> bool) -> bool {
-    // The frame of a coroutine outlasts a suspension, and `noalias` does not.
-    if function.is_coroutine() {
-        return false;
-    }
     let mut round = || {
         let rules = RULES.iter().filter(|(native, _)| in_force(*native));
         rules.fold(false, |changed, (_, rule)| apply(*rule, function, module) | changed)

@@ -3,7 +3,9 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Access, BlockId, Effects, Function, Inst, InstId, Kind, Module, Storage, Value};
+use crate::ir::{
+    Access, BlockId, Cfg, Effects, Function, Inst, InstId, Kind, Module, Motion, Storage, Value,
+};
 use crate::passes::dead_code::remove_unneeded;
 
 /// How far from the end of its block a load may be.
@@ -24,8 +26,13 @@ pub fn sink_loads(function: &mut Function, module: &Module) -> bool {
     blocks.retain(|&block| !function[block].insts.iter().any(|&inst| function[inst].is_exception_pad()));
     let (mut is_phi, mut new_phis) = (EntitySet::<InstId>::new(), FxHashMap::default());
     is_phi.extend(blocks.iter().flat_map(|&block| function.phis(block)));
-    for (_, phi) in phis.into_iter().filter(|&(_, phi)| is_phi.contains(phi)) {
-        let Some((addresses, load)) = merged_load(phi, function, module, &uses) else { continue };
+    let cfg = Cfg::new(function);
+    for (block, phi) in phis.into_iter().filter(|&(_, phi)| is_phi.contains(phi)) {
+        let Some((addresses, mut load)) = merged_load(phi, function, module, &uses) else { continue };
+        let is_header = cfg.predecessors(block).iter().any(|&from| cfg.rank(from) >= cfg.rank(block));
+        let starts_turn =
+            is_header || function[phi].incoming().any(|(load, from)| passes_scope(load, from, function));
+        function.note_motion(&mut load, if starts_turn { Motion::SunkIntoNextTurn } else { Motion::Sunk });
         sunk.extend(function[phi].operands.iter().filter_map(|load| load.as_inst()));
         let is_one_address = addresses.operands.iter().all(|&address| address == addresses.operands[0]);
         let merged = (!is_one_address).then(|| function.insts.push(addresses.clone()));
@@ -47,7 +54,7 @@ pub fn sink_loads(function: &mut Function, module: &Module) -> bool {
     !sunk.is_empty()
 }
 
-/// The PHI of the addresses, and the load without its operand.
+/// The PHI of the addresses, and the load, which is yet to get that as its operand.
 fn merged_load(
     phi: InstId,
     function: &Function,
@@ -57,7 +64,7 @@ fn merged_load(
     let phi = Some(&function[phi]).filter(|phi| phi.operands.len() > 1)?;
     let first = function.definition(phi.operands[0])?;
     let ty = function.type_of(first.operands[0]);
-    let (mut align, mut metadata, mut incoming) = (u64::MAX, first.metadata.clone(), Vec::new());
+    let (mut align, mut incoming) = (u64::MAX, Vec::new());
     for (value, from) in phi.incoming() {
         let id = value
             .as_inst()
@@ -68,14 +75,17 @@ fn merged_load(
         (access.is_plain() && function.type_of(address) == ty && is_worth_merging(address, function))
             .then_some(())?;
         align = align.min(access.align.or(module.alignment_of(phi.ty))?);
-        metadata.retain(|attachment| function[id].metadata.contains(attachment));
         incoming.push((address, from));
     }
     let kind = Kind::Load(Access { volatile: false, atomic: None, align: Some(align) });
-    if !metadata.iter().any(|attachment| attachment.kind.as_str() == "dbg") {
-        metadata.extend(phi.attachment("dbg"));
-    }
-    Some((Inst::phi(ty, incoming), Inst { name: phi.name, metadata, ..Inst::new(kind, phi.ty, []) }))
+    let load = function.merged(phi.operands.iter().filter_map(|load| load.as_inst()));
+    Some((Inst::phi(ty, incoming), Inst { name: phi.name, kind, ..load }))
+}
+
+/// Whether an alias scope is declared between `load` and the end of its block.
+fn passes_scope(load: Value, block: BlockId, function: &Function) -> bool {
+    let mut later = function[block].insts.iter().rev().take_while(|&&inst| Value::Inst(inst) != load);
+    later.any(|&inst| function[inst].intrinsic() == Some("experimental.noalias.scope.decl"))
 }
 
 /// Whether `load` is in `block`, and memory is the same at the end of that.

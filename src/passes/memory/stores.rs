@@ -2,7 +2,7 @@
 
 use super::Edits;
 use super::accesses::store_instead_of;
-use crate::ir::{Effects, Function, Inst, Kind, Location, Module, Storage, Value};
+use crate::ir::{Effects, Function, Inst, InstId, Kind, Location, Module, Storage, Value};
 
 /// The locations that a walk through a block keeps in mind. It forgets the oldest first.
 const MAX_LOCATIONS: usize = 16;
@@ -12,6 +12,8 @@ struct Content {
     location: Location<Value>,
     value: Value,
     is_stored: bool,
+    /// The load, store or copy.
+    access: InstId,
 }
 
 fn remember<T>(list: &mut Vec<T>, item: T) {
@@ -45,7 +47,7 @@ fn may_write(inst: &Inst) -> bool {
 /// just stored becomes a store of it.
 pub(super) fn drop_redundant(function: &mut Function, module: &Module, edits: &mut Edits) {
     let mut contents: Vec<Content> = Vec::new();
-    let mut stores = Vec::new();
+    let (mut stores, mut repeated) = (Vec::new(), Vec::new());
     for &block in &function.layout {
         let insts = &function[block].insts;
         let end = insts.iter().rposition(|&inst| may_write(&function[inst]));
@@ -54,22 +56,35 @@ pub(super) fn drop_redundant(function: &mut Function, module: &Module, edits: &m
             let inst = &function[id];
             match (accessed(inst, function, module), &inst.kind) {
                 (Some([Some(read), None]), _) => {
-                    remember(&mut contents, Content { location: read, value: id.into(), is_stored: false });
+                    remember(
+                        &mut contents,
+                        Content { location: read, value: id.into(), is_stored: false, access: id },
+                    );
                 }
                 (Some([read, Some(written)]), kind) => {
                     let copied = read.and_then(|read| copied_value(&contents, &read, function, module));
                     let stored = if matches!(kind, Kind::Store(_)) { Some(inst.operands[0]) } else { copied };
-                    let is_there = |known: &Content| {
-                        Some(known.value) == stored && known.location.position_of(&written) == Some(0)
+                    // Writing a loaded value back with another `!tbaa` changes the type that the memory has.
+                    let is_there = |known: &&Content| {
+                        Some(known.value) == stored
+                            && known.location.position_of(&written) == Some(0)
+                            && (known.is_stored
+                                || function[known.access].attachment("tbaa") == inst.attachment("tbaa"))
                     };
-                    if contents.iter().any(is_there) {
+                    if let Some(known) = contents.iter().find(is_there) {
+                        if known.is_stored {
+                            repeated.push((known.access, id));
+                        }
                         edits.idle.insert(id);
                         continue;
                     }
                     stores.extend(copied.map(|value| (id, store_instead_of(inst, value, module))));
                     contents.retain(|known| known.location.is_apart_from(&written));
                     if let Some(value) = stored {
-                        remember(&mut contents, Content { location: written, value, is_stored: true });
+                        remember(
+                            &mut contents,
+                            Content { location: written, value, is_stored: true, access: id },
+                        );
                     }
                 }
                 _ if contents.is_empty()
@@ -80,6 +95,10 @@ pub(super) fn drop_redundant(function: &mut Function, module: &Module, edits: &m
     }
     edits.any_rewritten |= !stores.is_empty();
     stores.into_iter().for_each(|(id, store)| function[id] = store);
+    for (first, second) in repeated {
+        let second = function[second].clone();
+        function[first].stand_in_for(&second);
+    }
 }
 
 /// The value that has exactly the bytes at `read`. A loaded one need not: it is all poison if one of them is.

@@ -21,12 +21,12 @@ use rustc_hash::FxHashMap;
 use self::plan::{Column, Plan, Planner};
 use super::dead_code::remove_unneeded;
 use crate::cost::{Cost, Environment};
-use crate::ir::{Block, BlockId, ControlFlow, Function, Inst, InstId, Kind, Value};
+use crate::ir::{Block, BlockId, ControlFlow, Function, Inst, InstId, Kind, Value, forget_value};
 
 /// Merges the tails that gain more than `margin`, and returns whether there were any. It leaves blocks and PHIs
 /// for the clean-up, after which more tails may be equal.
 pub fn merge_tails(function: &mut Function, env: Environment<'_>, margin: Cost) -> bool {
-    if function.layout.len() < 3 || function.is_coroutine() || function.has_convergence_tokens() {
+    if function.layout.len() < 3 || function.has_convergence_tokens() {
         return false;
     }
     if is_dispatch_duplicated(function) {
@@ -87,12 +87,7 @@ fn carry_out(plan: &Plan, join: BlockId, function: &mut Function) -> BlockId {
     let mut builder = TailBuilder { blocks: &plan.blocks, values: FxHashMap::default(), phis: Vec::new() };
     let mut code = Vec::new();
     for row in plan.rows.iter().rev() {
-        let mut inst = function[row[0]].clone();
-        for other in row[1..].iter().map(|&other| &function[other]) {
-            inst.flags &= other.flags;
-            // LLVM refuses a call without a location in a function that has them, so the first copy's stays.
-            inst.metadata.retain(|own| own.kind.as_str() == "dbg" || other.metadata.contains(own));
-        }
+        let mut inst = function.merged(row.iter().copied());
         for (index, operand) in inst.operands.iter_mut().enumerate() {
             let column = row.iter().map(|&copy| function[copy].operands[index]).collect();
             *operand = builder.value(column, function);
@@ -111,13 +106,28 @@ fn carry_out(plan: &Plan, join: BlockId, function: &mut Function) -> BlockId {
         let value = builder.value(plan.blocks.iter().map(|block| gone[block]).collect(), function);
         (function[phi].operands, function[phi].blocks) = kept.into_iter().chain([(value, tail)]).unzip();
     }
-    for &block in &plan.blocks {
+    for (&block, &first) in plan.blocks.iter().zip(plan.rows.last().expect("a plan has a row")) {
+        forget_records_after(first, block, function);
         let jump = function.terminator(block);
         function[jump].blocks[0] = tail;
     }
-    code.push(function.insts.push(Inst::jump(join)));
+    let location =
+        function.merged(plan.blocks.iter().map(|&block| function.terminator(block))).attachment("dbg");
+    code.push(function.insts.push(Inst { metadata: location.into_iter().collect(), ..Inst::jump(join) }));
     function[tail].insts = builder.phis.into_iter().chain(code).collect();
     tail
+}
+
+/// The debug records among the merged instructions stay behind, where they would give their variables the new
+/// values too early.
+fn forget_records_after(first: InstId, block: BlockId, function: &mut Function) {
+    let mut insts = std::mem::take(&mut function[block].insts);
+    let mut is_in_tail = false;
+    insts.retain(|&inst| {
+        is_in_tail |= inst == first;
+        !is_in_tail || !function[inst].is_debug() || forget_value(function, inst)
+    });
+    function[block].insts = insts;
 }
 
 struct TailBuilder<'a> {

@@ -85,13 +85,8 @@ fn state_switches(function: &Function) -> Vec<(BlockId, InstId)> {
         Outcomes::of(function, function[switch].operands[0], MAX_CHOICES).phis(function).next().is_some()
     };
     let found: Vec<_> = switches.filter(has_state).collect();
-    // Convergence tokens are tied to the cycles that threading changes. In a coroutine, unfolding could put code
-    // on the way from a suspension to the caller, where the frame may be gone.
-    if found.is_empty() || function.has_convergence_tokens() || function.is_coroutine() {
-        Vec::new()
-    } else {
-        found
-    }
+    // Convergence tokens are tied to the cycles that threading changes.
+    if found.is_empty() || function.has_convergence_tokens() { Vec::new() } else { found }
 }
 
 fn thread(function: &mut Function, env: Environment<'_>, policy: Policy) -> bool {

@@ -82,7 +82,9 @@ fn bytes_of(constant: Constant, module: &Module) -> Vec<Byte> {
         (0..OBJECT_SIZE as usize / size).filter_map(|index| constant.element(index, element)?.as_int());
     let in_order = |value: Bits| {
         let bytes = value.unsigned().to_le_bytes();
-        (0..size).map(move |index| bytes[if module.layout.big_endian { size - 1 - index } else { index }])
+        (0..size).map(move |index| {
+            bytes[if module.layout.is_big_endian() == Some(true) { size - 1 - index } else { index }]
+        })
     };
     elements.flat_map(in_order).map(Byte::plain).collect()
 }
@@ -265,7 +267,7 @@ impl Run<'_> {
     fn load(&mut self, address: Bits, ty: Type) -> Result<Set, End> {
         let (used, width) = (Self::used_bits(ty), ty.int_width().unwrap_or(POINTER_WIDTH));
         let mut bytes = self.memory.bytes(address, used.len(), false)?.to_vec();
-        if self.module.layout.big_endian {
+        if self.module.layout.is_big_endian() == Some(true) {
             bytes.reverse();
         }
         if bytes.contains(&Byte::Poison) {
@@ -298,7 +300,7 @@ impl Run<'_> {
             })
         };
         let mut bytes: Vec<_> = Self::used_bits(ty).into_iter().enumerate().map(byte).collect();
-        if self.module.layout.big_endian {
+        if self.module.layout.is_big_endian() == Some(true) {
             bytes.reverse();
         }
         self.memory.bytes(address, bytes.len(), true)?.copy_from_slice(&bytes);

@@ -9,7 +9,7 @@ use crate::semantics::{Lane, Operation, float};
 impl Run<'_> {
     pub(super) fn on_numbers(&mut self, pure: &Pure<'_>, ty: Type, operands: &[Lanes]) -> Lanes {
         let types: Vec<_> = pure.operands.iter().map(|&operand| self.function.type_of(operand)).collect();
-        let is_big_endian = self.module.layout.big_endian;
+        let is_big_endian = self.module.layout.is_big_endian();
         let operation =
             Operation { op: pure.op, flags: pure.flags, ty, operand_types: &types, is_big_endian };
         (0..lane_count(ty)).map(|index| self.lane(&operation, index, operands)).collect()

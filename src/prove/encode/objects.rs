@@ -238,7 +238,7 @@ impl Encoder<'_> {
             return Ok(Scalar { bits, object: self.object_constant(number) });
         }
         let (global, count) = (self.module.globals.get(&name), self.objects.globals.len());
-        let global = global.filter(|global| global.linkage != Linkage::ExternWeak && count < MAX_GLOBALS);
+        let global = global.filter(|global| global.linkage != Linkage::MaybeAbsent && count < MAX_GLOBALS);
         let (ty, align, is_constant, initializer) = match global.map(|global| &global.kind) {
             Some(&GlobalKind::Variable { ty, align, is_constant, initializer, .. }) => {
                 (ty, align, is_constant, initializer)

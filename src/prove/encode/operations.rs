@@ -165,7 +165,8 @@ impl Encoder<'_> {
 
     /// The same bits in pieces of another width, as they lie in memory. A piece is poison if any of its bits is.
     pub(super) fn regroup(&mut self, pieces: &[Wire], to: u32) -> Vec<Wire> {
-        let (from, is_big_endian) = (self.circuit.width(pieces[0]), self.module.layout.big_endian);
+        let (from, is_big_endian) =
+            (self.circuit.width(pieces[0]), self.module.layout.is_big_endian() == Some(true));
         let lowest_first = |mut pieces: Vec<Wire>| {
             if is_big_endian {
                 pieces.reverse();

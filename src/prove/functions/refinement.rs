@@ -54,7 +54,7 @@ impl<'a> Refinement<'a> {
         let mut encoder = Encoder::new(module, scope.numbers);
         encoder.heeds_alive2 = true;
         encoder.has_one_lane = is_lanewise(source) && is_lanewise(target);
-        if source.attributes.has("null_pointer_is_valid") {
+        if source.null_is_valid(0) {
             encoder.allow_null();
         }
         let mut arguments = Vec::new();

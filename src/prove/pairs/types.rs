@@ -67,7 +67,7 @@ impl Types {
             has_shapes,
             floats: exact().filter_map(Type::modelled_float).collect(),
             pointers: exact().filter_map(Type::address_space).filter_map(pointer).collect(),
-            is_big_endian: parts.iter().any(sees_order).then_some(module.layout.big_endian),
+            is_big_endian: module.layout.is_big_endian().filter(|_| parts.iter().any(sees_order)),
         }
     }
 

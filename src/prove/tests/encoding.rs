@@ -132,7 +132,8 @@ fn check(form: &Form) {
         let operands: Vec<_> = row.iter().zip(&form.operands).map(operand).collect();
         let result = encoder.operation(form.op, form.flags, form.ty, &operands).unwrap();
         let Form { op, flags, ty, is_big_endian, .. } = *form;
-        let operation = Operation { op, flags, ty, operand_types: &form.operands, is_big_endian };
+        let operation =
+            Operation { op, flags, ty, operand_types: &form.operands, is_big_endian: Some(is_big_endian) };
         for (index, lane) in result.lanes.iter().enumerate() {
             let expected =
                 form.settled(operation.lane(index, |position, lane| Some(row[position][lane])).unwrap());

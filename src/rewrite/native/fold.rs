@@ -4,7 +4,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use crate::egraph::Node;
-use crate::ir::{Bits, CastOp, Constant, ConstantKind, Flags, Float, FloatClasses, IntOp, Op, Type};
+use crate::ir::{Bits, Constant, ConstantKind, Flags, Float, FloatClasses, IntOp, Op, Type};
 use crate::rewrite::Site;
 use crate::rules::Native;
 use crate::semantics::{Lane, Operation, evaluate};
@@ -32,8 +32,8 @@ fn known_value(site: &Site<'_>) -> Option<Constant> {
     let Some(kind) = ty.modelled_float() else { return Some(Constant::int(ty, facts.constant()?)) };
     let value = match facts.floats().classes() {
         classes if classes.is_empty() => return Some(Constant::poison(ty)),
-        // Arithmetic may always choose the preferred NaN, and under `nsz` either zero.
-        classes if FloatClasses::NAN.contains(classes) && site.node.op()?.is_float_math() => Float::nan(kind),
+        classes if FloatClasses::NAN.contains(classes) && site.node.op()?.chooses_nan() => Float::nan(kind),
+        // Under `nsz` it may choose either zero.
         FloatClasses::ZERO if site.node.flags.contains(Flags::NSZ) => Float::zero(kind),
         _ => facts.floats().constant(kind)?,
     };
@@ -71,11 +71,9 @@ fn folded(site: &mut Site<'_>, op: Op, node: &Node) -> Option<Id> {
         _ => {
             let constants: SmallVec<[_; 3]> = constants.iter().copied().collect::<Option<_>>()?;
             let types: SmallVec<[_; 3]> = constants.iter().map(|constant| constant.ty()).collect();
-            let is_big_endian = site.env().module.layout.big_endian;
+            let is_big_endian = site.env().module.layout.is_big_endian();
             let operation =
                 Operation { op, flags: node.flags, ty: node.ty, operand_types: &types, is_big_endian };
-            let needs_layout = op == Op::Cast(CastOp::BitCast) && !operation.is_lanewise();
-            (!needs_layout || site.env().module.layout.is_known).then_some(())?;
             evaluate_lanes(&operation, &constants)?
         }
     };

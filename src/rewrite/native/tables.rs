@@ -91,7 +91,7 @@ pub(super) fn summarize(site: &mut Site<'_>, load: &Node) -> Option<()> {
 fn run(graph: &Graph, module: &Module, chain: &[&Node], operand: Bits) -> Option<Bits> {
     chain.iter().rev().try_fold(operand, |operand, step| {
         let types: SmallVec<[Type; 2]> = step.args.iter().map(|&arg| graph.ty(arg)).collect();
-        let (flags, is_big_endian) = (Flags::empty(), module.layout.big_endian);
+        let (flags, is_big_endian) = (Flags::empty(), module.layout.is_big_endian());
         let operation =
             Operation { op: step.op()?, flags, ty: step.ty, operand_types: &types, is_big_endian };
         let bits = |position| {

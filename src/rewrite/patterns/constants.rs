@@ -224,7 +224,7 @@ impl Match<'_> {
             TermKind::WidthOf(ty) => fitting(self.width(ty)?.into()),
             TermKind::LengthOf(shape) => fitting(self.shape(shape)?.map_or(1, |lanes| lanes.count.into())),
             TermKind::LaneIndex => fitting(index as u128),
-            TermKind::BigEndian => Some(Bits::from_bool(self.env.module.layout.big_endian)),
+            TermKind::BigEndian => self.env.module.layout.is_big_endian().map(Bits::from_bool),
             TermKind::Converted(operand) => match self.lane(operand, index)? {
                 Lane::Value(bits) => fitting(bits.unsigned()),
                 Lane::Poison => return Some(Lane::Poison),
@@ -262,7 +262,7 @@ impl Match<'_> {
             flags,
             ty,
             operand_types: &types,
-            is_big_endian: self.env.module.layout.big_endian,
+            is_big_endian: self.env.module.layout.is_big_endian(),
         };
         operation.lane(index, |position, lane| {
             self.lane(operands[position], if is_lanewise { index } else { lane })

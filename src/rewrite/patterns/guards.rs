@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::bindings::Match;
 use crate::analysis::Facts;
-use crate::egraph::{Address, Head, Node, Traits, is_null_invalid};
+use crate::egraph::{Address, Head, Node, Traits};
 use crate::ir::{Bits, CastOp, Flags, IntOp, Op};
 use crate::rules::{Guard, Hint, ScalarType, TermId, TermKind};
 use crate::semantics::{Lane, Operation};
@@ -20,7 +20,7 @@ impl Match<'_> {
             Guard::NotUndef(term) => self.guarantees(term).is_not_undef(),
             Guard::NullIsInvalid(term) => {
                 let space = self.element(self.rule.terms[term].ty).and_then(|ty| ty.address_space());
-                space.is_some_and(|space| is_null_invalid(self.function, space))
+                space.is_some_and(|space| !self.function.null_is_valid(space))
             }
             Guard::Dereferenceable(pointer, bytes) => {
                 let found = self.address(pointer).zip(self.constant(bytes));
@@ -149,7 +149,7 @@ impl Match<'_> {
             _ => op,
         };
         Some(Facts::of_operation(
-            &Operation { op, flags, ty, operand_types: &types, is_big_endian: false },
+            &Operation { op, flags, ty, operand_types: &types, is_big_endian: None },
             &facts,
         ))
     }

@@ -271,7 +271,10 @@ impl Reader<'_> {
 
     /// Returns the names of the parameters too.
     fn header<'s>(self, mut parts: Children<'s>) -> Result<'s, (Global, Function, Vec<Option<&'s str>>)> {
-        while parts.optional(Rule::attachment).is_some() {}
+        let mut is_absolute = false;
+        while let Some(attached) = parts.optional(Rule::attachment) {
+            is_absolute |= marks_absolute_symbol(attached);
+        }
         let prefix_node = parts.required();
         let (prefix_text, prefix) = (prefix_node.as_str(), self.prefix(prefix_node)?);
         let result = self.ty(parts.required())?;
@@ -332,13 +335,14 @@ impl Reader<'_> {
             layout: Vec::new(),
             use_list_orders: Vec::new(),
         };
-        Ok((Global { linkage: linkage(&prefix.attributes), kind }, header, parameter_names))
+        let linkage = if is_absolute { Linkage::MaybeAbsent } else { linkage(&prefix.attributes) };
+        Ok((Global { linkage, kind }, header, parameter_names))
     }
 
     fn global<'s>(self, mut parts: Children<'s>) -> Result<'s, Item<'s>> {
         let name = names::symbol(parts.required().as_str());
         let prefix = self.prefix(parts.required())?;
-        let linkage = linkage(&prefix.attributes);
+        let mut linkage = linkage(&prefix.attributes);
         let Some(variable) = parts.optional(Rule::variable) else {
             return Ok(Item::Global(name, Global { linkage, kind: GlobalKind::Indirect }, None));
         };
@@ -356,6 +360,7 @@ impl Reader<'_> {
                 }
                 Rule::property => has_section |= part.as_str().starts_with("section"),
                 Rule::attribute if part.as_str().starts_with(['#', '"']) => has_section = true,
+                Rule::attachment if marks_absolute_symbol(part.clone()) => linkage = Linkage::MaybeAbsent,
                 Rule::attachment | Rule::attribute => {}
                 _ => (place, initializer) = (end_of(&part), Some(self.constant(part, ty)?)),
             }
@@ -385,12 +390,16 @@ fn is_plain_node(entity: &Entity<'_>) -> bool {
     is_opaque && is_number(&name[1..]) && kind.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
+fn marks_absolute_symbol(node: Node<'_>) -> bool {
+    attachment(node).kind.as_str() == "absolute_symbol"
+}
+
 fn linkage(words: &[Attribute]) -> Linkage {
     let named = words.iter().find_map(|word| match word.name {
         "private" | "internal" => Some(Linkage::Local),
         "linkonce_odr" | "weak_odr" | "available_externally" => Some(Linkage::Equivalent),
         "weak" | "linkonce" | "common" | "appending" => Some(Linkage::Replaceable),
-        "extern_weak" => Some(Linkage::ExternWeak),
+        "extern_weak" => Some(Linkage::MaybeAbsent),
         _ => None,
     });
     named.unwrap_or(Linkage::External)

@@ -57,9 +57,9 @@ impl Change {
         }
     }
 
-    /// Where it can be made. Nothing in a coroutine is changed, since code must not move across a suspension.
+    /// Where it can be made.
     pub fn sites(self, function: &Function, module: &Module) -> Vec<InstId> {
-        if function.attributes.has("optnone") || function.is_coroutine() {
+        if !function.may_be_changed() {
             return Vec::new();
         }
         let all = function.code().map(|(_, inst)| inst);

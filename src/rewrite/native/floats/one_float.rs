@@ -204,7 +204,7 @@ impl<'a> Test<'a> {
                         node.args.iter().map(|&arg| self.graph.ty(arg).scalar()).collect();
                     let lanes: SmallVec<[_; 3]> = operands.iter().map(|&place| values[place]).collect();
                     let (op, flags, ty) = (node.op()?, node.flags, node.ty.scalar());
-                    Operation { op, flags, ty, operand_types: &types, is_big_endian: false }.scalar(&lanes)?
+                    Operation { op, flags, ty, operand_types: &types, is_big_endian: None }.scalar(&lanes)?
                 }
             });
         }

@@ -31,7 +31,12 @@ fn is_simple(constant: Constant, depth: usize, module: &Module) -> bool {
             !matches!(global.kind, GlobalKind::Variable { is_thread_local: true, .. } | GlobalKind::Indirect)
         }),
         ConstantKind::Expression { op, operands, .. } => {
+            // Opening a cast of a non-integral pointer would make it run where none did.
+            let is_stable = |side: &Constant| {
+                side.ty().address_space().is_none_or(|space| module.layout.has_stable_addresses(space))
+            };
             depth > 0
+                && (!op.is_cast() || operands.iter().chain([&constant]).all(is_stable))
                 && has_expression(*op)
                 && operands.iter().all(|&operand| is_simple(operand, depth - 1, module))
         }

@@ -84,7 +84,7 @@ pub fn shuffle_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
         }
         _ => matching_forms(site, [sides[0], sides[1]], &picks)?,
     };
-    let flags = (pair[0].flags.with_implied() & pair[1].flags.with_implied()).without_implied();
+    let flags = pair[0].flags.shared_with(pair[1].flags);
     let mut result = Node { flags, ty: node.ty, ..pair[0].clone() };
     // Two copies of one lane are alike, whereas an operation that is done twice may choose two NaNs or zeros.
     let has_choice =

@@ -69,7 +69,7 @@ pub struct Tracer {
 impl Tracer {
     pub fn new(element: Type, layout: &DataLayout) -> Self {
         let can_regroup = layout.is_known() && element.lane_width().is_some();
-        Self { element, is_big_endian: layout.big_endian, can_regroup }
+        Self { element, is_big_endian: layout.is_big_endian() == Some(true), can_regroup }
     }
 
     pub fn width(&self) -> usize {
