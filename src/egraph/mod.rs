@@ -15,6 +15,7 @@ mod table;
 mod verify;
 
 pub use accesses::Access;
+pub use addresses::Pointer;
 pub use alternatives::View;
 pub use class::{Class, Traits};
 pub use graph::{Graph, Phi};

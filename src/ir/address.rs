@@ -1,8 +1,12 @@
-//! Which object a pointer points into, and where.
+//! Which object a pointer points into, and where; and whether two accesses can overlap.
+//!
+//! There is one walk from a pointer to its base, [`Module::trace`]. It serves the values of a function, constant
+//! expressions and the classes of an e-graph, each of which only says what lies one [`Step`] below a pointer.
 
-use smallvec::SmallVec;
-
-use super::{CastOp, ConstantKind, Function, GlobalKind, Kind, Linkage, Module, Op, Value, count_steps};
+use super::{
+    Bits, CastOp, Constant, ConstantKind, Function, GlobalKind, Kind, Linkage, Module, Op, Symbol, Value,
+    count_steps,
+};
 
 /// The GEPs and casts that are looked through.
 const MAX_STEPS: usize = 8;
@@ -15,6 +19,13 @@ pub enum Provenance {
     Global,
     Argument,
     Unknown,
+}
+
+/// A GEP or a cast, seen from its result.
+pub struct Step<P> {
+    pub below: P,
+    /// The bytes that it adds, if they are a constant.
+    pub offset: Option<i64>,
 }
 
 /// Some bytes of memory. `P` names a pointer: a value of a function, or a class of its e-graph.
@@ -56,54 +67,110 @@ impl<P: Copy + Eq> Location<P> {
     }
 }
 
-impl Function {
-    /// The operation of an instruction or of a constant expression, with its operands.
-    pub fn operation_of(&self, value: Value) -> Option<(Op, SmallVec<[Value; 4]>)> {
-        match value {
-            Value::Inst(inst) if let Kind::Pure(op) = self[inst].kind => {
-                Some((op, self[inst].operands[..].into()))
+impl Module {
+    /// Follows a pointer of the address space `space` down its steps, and gives the `size` bytes at it.
+    ///
+    /// For `gep (gep (gep %a, 4), %i), 8` the base is the GEP with `%i`, the offset is 8 and the object is `%a`.
+    /// The provenance is left unknown.
+    pub fn trace<P: Copy + Eq>(
+        &self,
+        pointer: P,
+        space: u32,
+        size: Option<u64>,
+        step: impl Fn(P) -> Option<Step<P>>,
+    ) -> Location<P> {
+        let is_small = |offset| self.layout.is_small_offset(offset, space);
+        let size = size.filter(|&size| i64::try_from(size).is_ok_and(is_small));
+        let mut found =
+            Location { base: pointer, offset: 0, size, object: pointer, provenance: Provenance::Unknown };
+        for _ in 0..MAX_STEPS {
+            let Some(Step { below, offset }) = step(found.object) else { break };
+            if found.base == found.object
+                && let Some(total) = offset.and_then(|offset| offset.checked_add(found.offset))
+                && is_small(total)
+            {
+                (found.base, found.offset) = (below, total);
             }
+            found.object = below;
+        }
+        found
+    }
+
+    /// The step that `op` takes from its first operand, if it is a GEP or a cast that changes no bit.
+    pub fn step<P>(&self, op: Op, below: P, indices: impl Iterator<Item = Option<Bits>>) -> Option<Step<P>> {
+        let offset = match op {
+            Op::Cast(CastOp::BitCast) => Some(0),
+            Op::Gep(source) => match self.gep_offset(source, indices) {
+                Some(offset) if offset.scaled.is_empty() => Some(offset.constant),
+                _ => None,
+            },
+            _ => return None,
+        };
+        Some(Step { below, offset })
+    }
+
+    pub fn step_of_constant(&self, pointer: Constant) -> Option<Step<Constant>> {
+        let ConstantKind::Expression { op, operands, .. } = pointer.kind() else { return None };
+        self.step(*op, operands[0], operands[1..].iter().map(|index| index.as_int()))
+    }
+
+    /// The global that a constant address is derived from, and its distance from the start of that.
+    pub fn global_and_offset(&self, address: Constant) -> Option<(Symbol, i64)> {
+        let space = address.ty().address_space()?;
+        let found = self.trace(address, space, None, |pointer| self.step_of_constant(pointer));
+        let ConstantKind::Global(name) = found.base.kind() else { return None };
+        Some((*name, found.offset))
+    }
+
+    /// The global whose address `value` is.
+    pub fn global_of(&self, value: Value) -> Option<(Linkage, &GlobalKind)> {
+        let ConstantKind::Global(name) = value.as_constant()?.kind() else { return None };
+        self.globals.get(name).map(|global| (global.linkage, &global.kind))
+    }
+}
+
+impl Function {
+    /// The operation of an instruction or of a constant expression, with its first operand.
+    pub fn operation_of(&self, value: Value) -> Option<(Op, Value)> {
+        match value {
+            Value::Inst(inst) if let Kind::Pure(op) = self[inst].kind => Some((op, self[inst].operands[0])),
             Value::Constant(constant)
                 if let ConstantKind::Expression { op, operands, .. } = constant.kind() =>
             {
-                Some((*op, operands.iter().map(|&operand| operand.into()).collect()))
+                Some((*op, operands[0].into()))
             }
             _ => None,
         }
     }
 
-    /// `pointer`, and then those that it is derived from by GEPs and by casts that change no bit.
+    /// `pointer`, and then those that it is derived from. It is for callers that need no offsets.
     pub fn pointers_below(&self, pointer: Value) -> impl Iterator<Item = Value> {
         let below = |&pointer: &Value| match self.operation_of(pointer)? {
-            (Op::Gep(_) | Op::Cast(CastOp::BitCast), operands) => Some(operands[0]),
+            (Op::Gep(_) | Op::Cast(CastOp::BitCast), below) => Some(below),
             _ => None,
         };
-        std::iter::successors(Some(pointer), below).take(MAX_STEPS)
+        std::iter::successors(Some(pointer), below).take(MAX_STEPS + 1)
     }
 
     pub fn object_of(&self, pointer: Value) -> Value {
         self.pointers_below(pointer).last().unwrap_or(pointer)
     }
 
+    pub fn step_of(&self, pointer: Value, module: &Module) -> Option<Step<Value>> {
+        if let Value::Constant(constant) = pointer {
+            let Step { below, offset } = module.step_of_constant(constant)?;
+            return Some(Step { below: below.into(), offset });
+        }
+        let inst = self.definition(pointer)?;
+        let Kind::Pure(op) = inst.kind else { return None };
+        module.step(op, inst.operands[0], inst.operands[1..].iter().map(|index| index.as_int()))
+    }
+
     /// The `size` bytes at `pointer`.
     pub fn locate(&self, pointer: Value, size: Option<u64>, module: &Module) -> Location<Value> {
         let space = self.type_of(pointer).address_space().unwrap_or(0);
-        let is_small = |offset| module.layout.is_small_offset(offset, space);
-        let (mut base, mut offset) = (pointer, 0i64);
-        for below in self.pointers_below(pointer).skip(1) {
-            if let Some((Op::Gep(source), operands)) = self.operation_of(base) {
-                let step = module.gep_offset(source, operands[1..].iter().map(|index| index.as_int()));
-                let total = step
-                    .filter(|step| step.scaled.is_empty())
-                    .and_then(|step| offset.checked_add(step.constant));
-                let Some(total) = total.filter(|&total| is_small(total)) else { break };
-                offset = total;
-            }
-            base = below;
-        }
-        let (object, size) =
-            (self.object_of(base), size.filter(|&size| i64::try_from(size).is_ok_and(is_small)));
-        Location { base, offset, size, object, provenance: self.provenance_of(object, module) }
+        let found = module.trace(pointer, space, size, |pointer| self.step_of(pointer, module));
+        Location { provenance: self.provenance_of(found.object, module), ..found }
     }
 
     pub fn provenance_of(&self, object: Value, module: &Module) -> Provenance {
@@ -138,13 +205,5 @@ impl Function {
         let count =
             inst.operands.first().map_or(Some(1), |count| u64::try_from(count.as_int()?.unsigned()).ok())?;
         module.size_of(alloca.allocated)?.checked_mul(count)
-    }
-}
-
-impl Module {
-    /// The global whose address `value` is.
-    pub fn global_of(&self, value: Value) -> Option<(Linkage, &GlobalKind)> {
-        let ConstantKind::Global(name) = value.as_constant()?.kind() else { return None };
-        self.globals.get(name).map(|global| (global.linkage, &global.kind))
     }
 }

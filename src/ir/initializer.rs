@@ -1,29 +1,11 @@
-//! Constant addresses, and what the initializers of constant globals hold there.
+//! What the initializers of constant globals hold at an address.
 
-use super::{Bits, CastOp, Constant, ConstantKind, GlobalKind, Linkage, Module, Op, Symbol, Type, TypeKind};
+use super::{Bits, Constant, ConstantKind, GlobalKind, Linkage, Module, Symbol, Type, TypeKind};
 
 /// Longer vectors are not put together from bytes.
 const MAX_LANES: u32 = 64;
 
 impl Module {
-    /// The global that a constant address is derived from, and its distance from the start of that.
-    pub fn global_and_offset(&self, mut address: Constant) -> Option<(Symbol, i64)> {
-        let mut offset = 0i64;
-        while let ConstantKind::Expression { op, operands, .. } = address.kind() {
-            match op {
-                Op::Cast(CastOp::BitCast) => {}
-                Op::Gep(source) => {
-                    let step = self.gep_offset(*source, operands[1..].iter().map(|index| index.as_int()))?;
-                    offset = offset.checked_add(step.constant).filter(|_| step.scaled.is_empty())?;
-                }
-                _ => return None,
-            }
-            address = operands[0];
-        }
-        let ConstantKind::Global(name) = address.kind() else { return None };
-        Some((*name, offset))
-    }
-
     /// The initializer of the global `name`, if the global holds that in every run of the program.
     pub fn constant_contents(&self, name: Symbol) -> Option<Constant> {
         let global = self.globals.get(&name).filter(|global| global.linkage != Linkage::Replaceable)?;

@@ -34,7 +34,7 @@ mod triple;
 mod types;
 mod verify;
 
-pub use address::{Location, Provenance};
+pub use address::{Location, Provenance, Step};
 pub use alloca_uses::{AllocaUse, AllocaUses, Derivation, Usage};
 pub use attributes::{Attribute, Attributes};
 pub use bits::Bits;

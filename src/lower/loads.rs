@@ -4,15 +4,12 @@ use egg::Id;
 
 use super::Lowering;
 use super::memory::{Content, Footprint, Write};
-use crate::egraph::{Head, Node, Relation};
+use crate::egraph::{Head, Node, Pointer, Relation};
 use crate::ir::{
-    Bits, CastOp, Constant, ConstantKind, Inst, InstId, IntOp, Kind, Location, Op, POISONING_METADATA,
-    Provenance, Type, Value,
+    Bits, CastOp, Constant, Inst, InstId, IntOp, Kind, Location, Op, POISONING_METADATA, Provenance, Type,
+    Value,
 };
 use crate::rules::Native;
-
-/// The GEPs that are looked through to find an address's base.
-const MAX_GEP_DEPTH: usize = 8;
 
 impl Lowering<'_> {
     pub(super) fn lower_load(&mut self, id: InstId) -> Id {
@@ -206,46 +203,8 @@ impl Lowering<'_> {
         self.memory.write(id, Footprint { location, owner });
     }
 
-    /// Like [`crate::ir::Function::locate`], on classes. So pointers that are computed twice are still the same.
-    fn location(&mut self, pointer: Id, size: Option<u64>) -> Location<Id> {
-        let (module, graph) = (self.module, self.graph());
-        let space = graph.ty(pointer).address_space().unwrap_or(0);
-        let is_small = |offset| module.layout.is_small_offset(offset, space);
-        let advanced = |offset: i64, step| offset.checked_add(step).filter(|&total| is_small(total));
-        let (mut base, mut offset, mut object) = (pointer, 0, pointer);
-        for _ in 0..MAX_GEP_DEPTH {
-            let node = graph.principal(object);
-            let Some(Op::Gep(source)) = node.op() else { break };
-            let step = module
-                .gep_offset(source, node.args[1..].iter().map(|&index| graph.constant(index)?.as_int()));
-            let step = step.filter(|step| base == object && step.scaled.is_empty());
-            object = graph.plain(node.args[0]);
-            if let Some(total) = step.and_then(|step| advanced(offset, step.constant)) {
-                (base, offset) = (object, total);
-            }
-        }
-        let mut root = match graph.principal(object).head {
-            Head::Fixed(inst) => Some(Value::Inst(inst)),
-            Head::Argument(index) => Some(Value::Argument(index)),
-            _ => None,
-        };
-        // However a constant address is spelled, it has one class for its global.
-        if let Some((name, step)) =
-            graph.constant(object).and_then(|address| module.global_and_offset(address))
-        {
-            let global = Constant::new(Type::pointer(space), ConstantKind::Global(name));
-            let total = advanced(offset, step).filter(|_| base == object);
-            (root, object) = (Some(global.into()), self.graph_mut().add_constant(global));
-            (base, offset) = total.map_or((base, offset), |total| (object, total));
-        }
-        let provenance = root.map_or(Provenance::Unknown, |root| self.function.provenance_of(root, module));
-        Location {
-            base,
-            offset,
-            size: size.filter(|&size| i64::try_from(size).is_ok_and(is_small)),
-            object,
-            provenance,
-        }
+    fn location(&self, pointer: Id, size: Option<u64>) -> Location<Pointer> {
+        self.graph().locate(pointer, size, self.function, self.module)
     }
 }
 

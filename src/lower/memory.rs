@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use egg::Id;
 
 use super::scoped::ScopedMap;
+use crate::egraph::Pointer;
 use crate::ir::{BlockId, ControlFlow, Function, InstId, Location, LoopId, Type, Value};
 
 /// The writes that a load looks past.
@@ -13,7 +14,7 @@ const MAX_WRITES_SKIPPED: usize = 32;
 #[derive(Clone, Copy)]
 pub struct Footprint {
     /// None if it may be anywhere.
-    pub location: Option<Location<Id>>,
+    pub location: Option<Location<Pointer>>,
     /// The alloca that it lies in, if that is one whose every write is known to be to it.
     pub owner: Option<InstId>,
 }
@@ -53,7 +54,7 @@ pub struct Memory {
     current: State,
     at_end: SecondaryMap<BlockId, Option<State>>,
     loop_writes: SecondaryMap<LoopId, bool>,
-    contents: ScopedMap<(Id, i64, Type), (Content, State)>,
+    contents: ScopedMap<(Pointer, i64, Type), (Content, State)>,
 }
 
 impl Memory {
@@ -121,7 +122,7 @@ impl Memory {
         self.current = State(self.origins.len() as u32 - 1);
     }
 
-    pub fn remember(&mut self, location: &Location<Id>, ty: Type, content: Content) {
+    pub fn remember(&mut self, location: &Location<Pointer>, ty: Type, content: Content) {
         self.contents.insert(key(location, ty), (content, self.current));
     }
 
@@ -149,7 +150,7 @@ impl Memory {
 }
 
 /// Types between which a `bitcast` does what memory would share one key.
-fn key(location: &Location<Id>, ty: Type) -> (Id, i64, Type) {
+fn key(location: &Location<Pointer>, ty: Type) -> (Pointer, i64, Type) {
     let bytes = location.size.filter(|_| ty.has_whole_bytes()).and_then(|size| u32::try_from(8 * size).ok());
     (location.base, location.offset, bytes.map_or(ty, Type::int))
 }

@@ -7,11 +7,8 @@ use cranelift_entity::SecondaryMap;
 use crate::cost::Environment;
 use crate::ir::{
     AllocaUse, AllocaUses, BlockId, CastOp, Constant, ConstantKind, ControlFlow, Derivation, Function,
-    GlobalKind, InstId, Kind, Linkage, Module, Op, Symbol, Usage, Value,
+    GlobalKind, InstId, Kind, Linkage, Module, Op, Step, Symbol, Usage, Value,
 };
-
-/// The GEPs and casts that are looked through to find the source's object.
-const MAX_STEPS: usize = 8;
 
 /// Memory that never changes while the function runs, and is as large and as aligned as a copy of it.
 pub struct ConstantSource {
@@ -130,23 +127,14 @@ impl<'a> SourceFinder<'a> {
 }
 
 /// The pointer that `address` is derived from, and how far above that it lies if that is known.
-fn strip_offsets(mut address: Value, function: &Function, module: &Module) -> (Value, Option<u64>) {
-    let mut offset = Some(0i64);
-    for _ in 0..MAX_STEPS {
-        let Some((op, operands)) = function.operation_of(address) else { break };
-        match op {
-            Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {}
-            Op::Gep(source) => {
-                let step = module.gep_offset(source, operands[1..].iter().map(|index| index.as_int()));
-                offset = step
-                    .filter(|step| step.scaled.is_empty())
-                    .and_then(|step| offset?.checked_add(step.constant));
-            }
-            _ => break,
-        }
-        address = operands[0];
-    }
-    (address, offset.and_then(|offset| offset.try_into().ok()))
+fn strip_offsets(address: Value, function: &Function, module: &Module) -> (Value, Option<u64>) {
+    // A cast to another space keeps the object and the offset, though not the address.
+    let step = |pointer| match function.operation_of(pointer)? {
+        (Op::Cast(CastOp::AddrSpaceCast), below) => Some(Step { below, offset: Some(0) }),
+        _ => function.step_of(pointer, module),
+    };
+    let found = module.trace(address, function.type_of(address).address_space().unwrap_or(0), None, step);
+    (found.object, u64::try_from(found.offset).ok().filter(|_| found.base == found.object))
 }
 
 fn describe(base: Value, function: &Function, module: &Module) -> Object {

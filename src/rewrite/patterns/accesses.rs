@@ -5,11 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::bindings::Match;
 use crate::egraph::{Access, Graph, Head, Node};
-use crate::ir::{Module, Op, Type};
+use crate::ir::{Op, Type};
 use crate::rules::{AddressOp, Operator, TermId};
-
-/// The GEPs that are looked through to find out how a new load is aligned.
-const MAX_STEPS: usize = 4;
 
 /// Whether `node` can be a `wanted`, judging by its head.
 pub fn has_head_of(node: &Node, wanted: Operator) -> bool {
@@ -86,29 +83,21 @@ impl Match<'_> {
             let is_alike = size(ty)? == old_size
                 && graph.plain(site.address) == graph.plain(args[0])
                 && !matches!(old.head, Head::Store(_) | Head::Load { is_alike: false, .. });
-            let alignments =
-                accesses.iter().map(|(_, known)| alignment(graph, self.env.module, args[0], known));
+            let alignments = accesses.iter().map(|(_, known)| self.alignment(args[0], known));
             let align_log2 = alignments.max()?.trailing_zeros() as u8;
             Node::new(Head::Load { at: site.at, align_log2, is_alike }, ty, args)
         };
         Some((node, self.bindings.classes[last]))
     }
-}
 
-/// How `address` is aligned, given that the `known` access is defined.
-fn alignment(graph: &Graph, module: &Module, address: Id, known: &Access) -> u64 {
-    let split = |address: Id| {
-        let step = |&(address, offset): &(Id, i64)| {
-            let gep = graph.principal(address);
-            let step = graph.offset_of(gep, module).filter(|step| step.scaled.is_empty())?;
-            Some((graph.plain(gep.args[0]), offset.wrapping_add(step.constant)))
-        };
-        std::iter::successors(Some((graph.plain(address), 0)), step).take(MAX_STEPS).last()
-    };
-    match split(address).zip(split(known.address)) {
-        Some((own, other)) if own.0 == other.0 => {
-            1 << (own.1.wrapping_sub(other.1) as u64 | known.align).trailing_zeros()
+    /// How `address` is aligned, given that the `known` access is defined.
+    fn alignment(&self, address: Id, known: &Access) -> u64 {
+        let [own, other] =
+            [address, known.address].map(|it| self.graph.locate(it, None, self.function, self.env.module));
+        if own.base == other.base {
+            1 << ((own.offset - other.offset) as u64 | known.align).trailing_zeros()
+        } else {
+            1
         }
-        _ => 1,
     }
 }
