@@ -66,6 +66,17 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Where the next comment starts. `at` is in no string or comment.
+pub fn next_comment(text: &str, mut at: usize) -> Option<usize> {
+    loop {
+        at += memchr3(b'"', b';', b'/', &text.as_bytes()[at..])?;
+        if skip_trivia(text, at) > at {
+            return Some(at);
+        }
+        at = token_end(text, at);
+    }
+}
+
 /// Where `part`, which is a slice of `whole`, starts in it.
 pub fn offset_in(whole: &str, part: &str) -> usize {
     part.as_ptr().addr() - whole.as_ptr().addr()

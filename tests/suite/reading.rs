@@ -130,3 +130,29 @@ pad:
 ";
     assert!(reprint(typed).unwrap().contains("store i32 0, i32* %2"));
 }
+
+#[test]
+fn comments_are_dropped_wherever_they_stand() {
+    let module = r#"; CHECK: "an open string
+
+@text = constant [6 x i8] c"; /*;\22" ; CHECK
+@"a;b" = /* CHECK */ global i8 0/* CHECK */, section "/*"
+
+; CHECK
+define /* CHECK */ dso_local ; CHECK
+    void @f(ptr dereferenceable(/* CHECK */1) %p) noinline ; CHECK
+    optnone personality ptr null { ; CHECK
+  ; CHECK
+  fence /* CHECK */ seq_cst ; CHECK
+  call void asm "nop ; nop", /* CHECK */ ""(), !note !{ ; CHECK
+  }
+  ret void
+} ; CHECK
+!0 = !{!"; kept", ; CHECK
+       !0} ; CHECK"#;
+    let printed = reprint(module).unwrap();
+    assert!(!printed.contains("CHECK"), "{printed}");
+    assert!(printed.starts_with("@text") && printed.ends_with("!0}\n"), "{printed}");
+    assert_eq!(opt(&printed, "verify"), opt(module, "verify"));
+    assert_eq!(reprint("; CHECK").unwrap(), "");
+}

@@ -10,7 +10,7 @@ use super::{PrintedFunction, separated};
 use crate::ir::{GlobalKind, Symbol, TypeKind};
 use crate::text::Program;
 use crate::text::names::{self, quote};
-use crate::text::tokens::{block_addresses, offset_in};
+use crate::text::tokens::{block_addresses, next_comment, offset_in, skip_trivia};
 
 /// A slice of a text, and what takes its place.
 type Edit<'t> = (&'t str, Cow<'t, str>);
@@ -37,8 +37,8 @@ impl Program<'_> {
                 edits.push((&brace[..0], function.use_list_orders.into()));
             }
         }
-        let mut printed = apply(text, edits);
-        if let Some(remark) = self.remark.filter(|remark| !text.contains(remark)) {
+        let mut printed = without_comments(apply(text, edits));
+        if let Some(remark) = self.remark {
             printed.insert_str(0, &format!("; {remark}\n"));
         }
         if moved_addresses.is_empty() {
@@ -94,6 +94,36 @@ impl Program<'_> {
         }
         ending
     }
+}
+
+/// Drops comments, so that the `CHECK` lines of a test cannot match themselves in its output.
+///
+/// A run of comments with the white space around it becomes one space, line break or empty line.
+fn without_comments(text: String) -> String {
+    let (mut gaps, mut end) = (Vec::new(), 0);
+    while let Some(comment) = next_comment(&text, end) {
+        let start = text[..comment].trim_ascii_end().len();
+        end = skip_trivia(&text, comment);
+        let gap = &text[start..end];
+        let separator = match gap {
+            _ if start == 0 => "",
+            _ if end == text.len() => "\n",
+            _ if gap.contains("\n\n") => "\n\n",
+            _ if gap.contains('\n') => "\n",
+            _ => " ",
+        };
+        gaps.push((start..end, separator));
+    }
+    // The text may be large, so it closes up in place.
+    let (mut bytes, mut length, mut kept) = (text.into_bytes(), 0, 0);
+    for (gap, separator) in gaps {
+        bytes.copy_within(kept..gap.start, length);
+        length += gap.start - kept;
+        bytes[length..][..separator.len()].copy_from_slice(separator.as_bytes());
+        (length, kept) = (length + separator.len(), gap.end);
+    }
+    bytes.drain(length..kept);
+    String::from_utf8(bytes).expect("whole characters were removed")
 }
 
 /// `edits` do not overlap. Of those that start in one place, insertions come first.
