@@ -3,8 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::files;
+use super::inspect_options::ReportOptions;
 use super::optimizer_options::OptimizerOptions;
+use crate::host::claims::Claims;
+use crate::host::output::write_output;
+use crate::source::Source;
 use crate::workbench::join_pairs;
 
 /// Tell whether the rules in force lead from @src to @tgt, and by which steps
@@ -18,14 +21,24 @@ pub struct EqualCommand {
 
     #[command(flatten)]
     optimizer: OptimizerOptions,
+
+    #[command(flatten)]
+    reports: ReportOptions,
 }
 
 impl EqualCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
+        let mut claims = Claims::default();
+        claims.read(self.optimizer.files());
+        claims.read([&self.pair]);
+        let dump = self.reports.claim(&mut claims)?;
         let options = self.optimizer.load()?;
-        let (are_joined, report) =
-            join_pairs(&files::read_input(Some(&self.pair), self.optimizer.llvm_version)?, &options)?;
-        files::write_output(None, &report)?;
+        let source = Source::read_input(&self.pair, options.llvm_version)?;
+        let (are_joined, findings) = join_pairs(&source, &options, dump)?;
+        if !self.reports.takes_standard_output() {
+            write_output(None, &findings.answers)?;
+        }
+        self.reports.report(&findings.statistics, "\n")?;
         Ok(ExitCode::from(if are_joined { 0 } else { 3 }))
     }
 }

@@ -1,5 +1,6 @@
 //! The commands `compare`, `tune` and `bisect`.
 
+use std::cell::Cell;
 use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -7,13 +8,15 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use clap::Parser as _;
 
-use super::files::{check_outputs, read_input, write_module, write_output};
 use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
 use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
 use crate::driver::Options;
 use crate::host::Tool;
+use crate::host::claims::{Claims, Content};
+use crate::host::output::{write_module, write_output};
+use crate::source::Source;
 use crate::workbench::{self, ComparisonShare, Experiment, Part};
 
 /// Measure the options given against the defaults, on a corpus
@@ -68,14 +71,20 @@ impl Baseline {
 
 impl CompareCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        check_outputs(self.json.iter().chain(&self.html))?;
+        let (inputs, mut claims) = (self.shards.inputs(&self.paths)?, Claims::default());
+        claims.read(&inputs);
+        claims.read(self.optimizer.files());
+        claims.read(self.baseline.iter().flat_map(|baseline| baseline.files()));
+        claims.read(self.tools.program());
+        claims.write(self.json.as_deref(), Content::Report)?;
+        claims.write(self.html.as_deref(), Content::Report)?;
         let mut share = ComparisonShare::default();
         let corpus = if self.shards.merge {
-            Part::merge(&self.paths, "compare", |part| share.add(part))?
+            Part::merge(&inputs, "compare", |part| share.add(part))?
         } else {
-            let corpus = corpus(&self.paths)?;
-            share = self.measure(&corpus)?;
-            corpus
+            optnone::warn_of_corpus(&inputs);
+            share = self.measure(&inputs, &claims)?;
+            inputs
         };
         let question = format!("compare {:?}", (&self.optimizer, &self.baseline, self.llc, &self.tools));
         let part = self.shards.part(&question, &corpus, || share.clone());
@@ -94,7 +103,7 @@ impl CompareCommand {
         Ok(status)
     }
 
-    fn measure(&self, corpus: &[PathBuf]) -> anyhow::Result<ComparisonShare> {
+    fn measure(&self, corpus: &[PathBuf], claims: &Claims) -> anyhow::Result<ComparisonShare> {
         let changed = self.optimizer.load()?;
         let baseline = self.baseline.as_ref().map(|options| options.load()).transpose()?.unwrap_or_default();
         ensure!(
@@ -102,7 +111,7 @@ impl CompareCommand {
             "both sides have one target; give --mtriple outside --baseline"
         );
         let baseline = Options { llvm_version: baseline.llvm_version.or(changed.llvm_version), ..baseline };
-        let machine = self.llc.then(|| self.tools.find()).transpose()?;
+        let machine = self.llc.then(|| self.tools.find(claims)).transpose()?;
         let experiment = Experiment {
             baseline: &baseline,
             changed: &changed,
@@ -154,8 +163,12 @@ enum Objective {
 
 impl TuneCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        check_outputs([&self.output])?;
-        let (options, mut machine) = (self.optimizer.load()?, self.tools.find()?);
+        let (corpus, mut claims) = (workbench::corpus_files(&self.paths)?, Claims::default());
+        claims.read(&corpus);
+        claims.read(self.optimizer.files());
+        claims.read(self.tools.program().into_iter().chain(&self.mca_path));
+        claims.write(Some(&self.output), Content::Model)?;
+        let (options, mut machine) = (self.optimizer.load()?, self.tools.find(&claims)?);
         if self.objective == Objective::Cycles {
             machine.mca = Some(Tool::find(
                 "llvm-mca",
@@ -164,9 +177,13 @@ impl TuneCommand {
                 &self.tools.target_arguments(),
             )?);
         }
-        let skip = |error| _ = writeln!(std::io::stderr(), "eqsat-opt: left out a file: {error:#}");
-        let tuning =
-            workbench::tune(&corpus(&self.paths)?, &options, &machine, self.iterations.into(), skip)?;
+        optnone::warn_of_corpus(&corpus);
+        let status = Cell::new(ExitCode::SUCCESS);
+        let skip = |error| {
+            _ = writeln!(std::io::stderr(), "eqsat-opt: left out a file: {error:#}");
+            status.set(ExitCode::FAILURE);
+        };
+        let tuning = workbench::tune(&corpus, &options, &machine, self.iterations.into(), skip)?;
         let record = format!("Written by: {}\n\n{tuning}", command_line());
         let comment =
             |line: &str| format!("# {}", line.replace(char::is_control, " ")).trim_end().to_owned() + "\n";
@@ -177,7 +194,7 @@ impl TuneCommand {
         if self.output != *"-" {
             write_output(None, &tuning.to_string())?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(status.get())
     }
 }
 
@@ -202,9 +219,14 @@ pub struct BisectCommand {
 
 impl BisectCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        check_outputs(&self.output)?;
+        let mut claims = Claims::default();
+        claims.read([&self.input]);
+        claims.read(self.optimizer.files());
+        // The test may be a script, alone or after its interpreter.
+        claims.read(shlex::split(&self.test).into_iter().flatten());
+        claims.write_module(self.output.as_deref(), self.optimizer.llvm_version)?;
         let options = self.optimizer.load()?;
-        let source = read_input(Some(&self.input), options.llvm_version)?;
+        let source = Source::read_input(&self.input, options.llvm_version)?;
         optnone::warn_of_module(&source);
         let culprit = workbench::bisect(&source, &options, &self.test)?;
         write_output(None, &culprit.to_string())?;
@@ -213,11 +235,6 @@ impl BisectCommand {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// The modules that `paths` stand for, after a warning about those that come from `-O0`.
-pub fn corpus(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
-    workbench::corpus_files(paths).inspect(|files| optnone::warn_of_corpus(files))
 }
 
 /// The command that is running, as a shell would take it.

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 
-use super::files::{check_outputs, write_output};
 use super::shard_options::{ShardOptions, report_failures, write_json};
+use crate::host::claims::{Claims, Content};
+use crate::host::output::write_output;
 use crate::source::Source;
-use crate::workbench::{Part, Pattern, SightingsShare, corpus_files};
+use crate::workbench::{Part, Pattern, SightingsShare};
 
 /// List the instructions of a corpus at which a pattern occurs
 #[derive(Clone, Debug, clap::Args)]
@@ -39,15 +40,17 @@ pub struct FindCommand {
 
 impl FindCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        check_outputs(&self.json)?;
+        let (inputs, mut claims) = (self.shards.inputs(&self.paths)?, Claims::default());
+        claims.read(&inputs);
+        claims.read([&self.pattern]);
+        claims.write(self.json.as_deref(), Content::Report)?;
         let pattern = self.pattern()?;
         let (question, mut share) = (format!("find {}", pattern.text), SightingsShare::default());
         let corpus = if self.shards.merge {
-            Part::merge(&self.paths, &question, |part| share.add(part))?
+            Part::merge(&inputs, &question, |part| share.add(part))?
         } else {
-            let corpus = corpus_files(&self.paths)?;
-            share = pattern.search(&self.shards.shard.unwrap_or_default().files(&corpus), self.llvm_version);
-            corpus
+            share = pattern.search(&self.shards.shard.unwrap_or_default().files(&inputs), self.llvm_version);
+            inputs
         };
         let part = self.shards.part(&question, &corpus, || share.clone());
         let sightings = share.summed();

@@ -3,22 +3,34 @@
 use std::io::Write as _;
 use std::path::PathBuf;
 
-use super::files;
 use crate::driver::Options;
+use crate::host::claims::{Claims, Content, Folder};
+use crate::host::output::write_output;
 use crate::source::Source;
 use crate::workbench::{Questions, Statistics, inspect};
 
+/// What every run of the rules can tell of itself.
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Looking inside (text goes to standard error)")]
-#[command(group = clap::ArgGroup::new("questions").multiple(true))]
-pub struct InspectOptions {
+pub struct ReportOptions {
     /// Print what each rule did, and what became of each function
     #[arg(long)]
     pub stats: bool,
 
     /// Write the same as JSON
     #[arg(long, value_name = "FILE")]
-    pub stats_json: Option<PathBuf>,
+    stats_json: Option<PathBuf>,
+
+    /// Write each function's e-graph into this folder, as Graphviz and as egraph-serialize JSON
+    #[arg(long, value_name = "DIR")]
+    dump_egraph: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("questions").multiple(true).arg("dump_egraph"))]
+pub struct InspectOptions {
+    #[command(flatten)]
+    pub reports: ReportOptions,
 
     /// Print the rules that lead from each changed instruction to its replacement
     #[arg(long, group = "questions")]
@@ -28,31 +40,52 @@ pub struct InspectOptions {
     #[arg(long, value_name = "RULE", group = "questions")]
     why_not: Option<String>,
 
-    /// Write each function's e-graph into this folder, as Graphviz and as egraph-serialize JSON
-    #[arg(long, value_name = "DIR", group = "questions")]
-    dump_egraph: Option<PathBuf>,
-
     /// Narrow --explain, --why-not and --dump-egraph to this function; * and ? are wildcards
     #[arg(long, value_name = "NAME", requires = "questions")]
     function: Option<String>,
 }
 
 impl InspectOptions {
-    /// Optimizes and answers, if anything is asked.
-    pub fn run(&self, source: &Source, options: &Options) -> anyhow::Result<Option<String>> {
-        let Self { stats, stats_json, explain, why_not, dump_egraph: dump, function } = self.clone();
-        if !(stats || explain || stats_json.is_some() || why_not.is_some() || dump.is_some()) {
+    /// Optimizes and answers, if anything is asked. `dump` is what [`ReportOptions::claim`] has given.
+    pub fn run(
+        &self,
+        source: &Source,
+        options: &Options,
+        dump: Option<Folder>,
+    ) -> anyhow::Result<Option<String>> {
+        if !self.reports.asks_for_statistics() && !self.has_question() {
             return Ok(None);
         }
+        let Self { explain, why_not, function, .. } = self.clone();
         let findings = inspect(source, options, &Questions { explain, why_not, dump, function })?;
         _ = write!(std::io::stderr(), "{}", findings.answers);
-        self.report(&findings.statistics, if findings.answers.is_empty() { "" } else { "\n" })?;
+        self.reports.report(&findings.statistics, if findings.answers.is_empty() { "" } else { "\n" })?;
         Ok(Some(findings.output))
     }
 
+    fn has_question(&self) -> bool {
+        self.explain || self.why_not.is_some() || self.reports.dump_egraph.is_some()
+    }
+
     pub fn asks_only_for_statistics(&self) -> bool {
-        let has_question = self.explain || self.why_not.is_some() || self.dump_egraph.is_some();
-        (self.stats || self.stats_json.is_some()) && !has_question
+        self.reports.asks_for_statistics() && !self.has_question()
+    }
+}
+
+impl ReportOptions {
+    /// Claims the reports, and returns the folder for e-graphs if they are asked for.
+    pub fn claim(&self, claims: &mut Claims) -> anyhow::Result<Option<Folder>> {
+        claims.write(self.stats_json.as_deref(), Content::Report)?;
+        self.dump_egraph.as_ref().map(|folder| claims.folder(folder)).transpose()
+    }
+
+    fn asks_for_statistics(&self) -> bool {
+        self.stats || self.stats_json.is_some()
+    }
+
+    /// Whether the JSON takes the place of what the command would print.
+    pub fn takes_standard_output(&self) -> bool {
+        self.stats_json.as_ref().is_some_and(|path| path == "-")
     }
 
     /// Prints the statistics after `gap`, and writes them, as far as that is asked.
@@ -61,7 +94,7 @@ impl InspectOptions {
             _ = std::io::stderr().write_all(format!("{gap}{statistics}").as_bytes());
         }
         if let Some(path) = &self.stats_json {
-            files::write_output(Some(path), &(serde_json::to_string_pretty(statistics)? + "\n"))?;
+            write_output(Some(path), &(serde_json::to_string_pretty(statistics)? + "\n"))?;
         }
         Ok(())
     }

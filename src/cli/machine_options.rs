@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::driver::Options;
 use crate::host::Tool;
+use crate::host::claims::Claims;
 use crate::source::Source;
 use crate::workbench::{Effort, Machine, pick_by_llc};
 
@@ -24,8 +25,16 @@ pub struct LlcOptions {
 }
 
 impl LlcOptions {
+    /// The program that the flags name, which no output may replace.
+    pub fn program(&self) -> Option<&PathBuf> {
+        self.llc_path.as_ref()
+    }
+
     /// A machine that measures bytes.
-    pub fn find(&self) -> anyhow::Result<Machine> {
+    pub fn find(&self, claims: &Claims) -> anyhow::Result<Machine> {
+        if let Some(folder) = &self.llc_cache {
+            claims.folder(folder)?;
+        }
         let llc = Tool::find("llc", self.llc_path.as_deref(), "--llc-path", &self.llc_arg)?;
         let mut machine = Machine::new(llc, |line| _ = writeln!(std::io::stderr(), "eqsat-opt: llc: {line}"));
         machine.cache.clone_from(&self.llc_cache);
@@ -57,13 +66,24 @@ pub struct PickOptions {
     candidates: Option<u16>,
 
     #[command(flatten)]
-    llc: LlcOptions,
+    pub llc: LlcOptions,
 }
 
 impl PickOptions {
-    pub fn run(&self, source: &Source, options: &Options, prints_statistics: bool) -> anyhow::Result<String> {
+    /// The machine to pick by, if that is asked for.
+    pub fn machine(&self, claims: &Claims) -> anyhow::Result<Option<Machine>> {
+        self.pick_by_llc.then(|| self.llc.find(claims)).transpose()
+    }
+
+    pub fn run(
+        &self,
+        source: &Source,
+        options: &Options,
+        machine: &Machine,
+        prints_statistics: bool,
+    ) -> anyhow::Result<String> {
         let effort = Effort { modules: self.effort.or(self.candidates), versions: self.candidates };
-        let (text, picks) = pick_by_llc(source, options, &self.llc.find()?, effort)?;
+        let (text, picks) = pick_by_llc(source, options, machine, effort)?;
         if prints_statistics {
             _ = write!(std::io::stderr(), "\n{picks}");
         }

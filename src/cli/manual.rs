@@ -6,8 +6,8 @@ use clap::CommandFactory as _;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::files::write_bytes;
 use super::{Arguments, launcher};
+use crate::host::output::write_bytes;
 
 /// Print a script that completes the options in a shell
 #[derive(Clone, Debug, clap::Args)]

@@ -4,14 +4,16 @@ use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, ensure};
+use anyhow::ensure;
 
-use super::experiments::{command_line, corpus};
-use super::files::{check_outputs, write_output};
+use super::experiments::command_line;
 use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
+use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
 use crate::host::Tool;
+use crate::host::claims::{Claims, Content, Folder};
+use crate::host::output::write_output;
 use crate::prove::SolverCommand;
 use crate::workbench::{Harvest, Memo, Miner, Mining, MiningShare, Part};
 
@@ -73,14 +75,20 @@ pub struct MineCommand {
 
 impl MineCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        check_outputs(self.outputs())?;
+        let (inputs, mut claims) = (self.shards.inputs(&self.paths)?, Claims::default());
+        claims.read(&inputs);
+        claims.read(self.optimizer.files());
+        claims.read(self.tools.program().into_iter().chain(&self.opt_path));
+        claims.write(self.output.as_deref(), Content::Rules)?;
+        claims.write(self.json.as_deref(), Content::Report)?;
+        claims.write(self.html.as_deref(), Content::Report)?;
         let options = self.optimizer.load()?;
         ensure!(
             !options.assume_noundef,
             "mined folds hold for undef and poison too; leave out --assume-noundef"
         );
         let solver = SolverCommand::find(&self.optimizer.rules.solver)?;
-        let machine = self.llc.then(|| self.tools.find()).transpose()?;
+        let machine = self.llc.then(|| self.tools.find(&claims)).transpose()?;
         let opt = match &self.opt_path {
             Some(path) => Some(Tool::find("opt", Some(path), "--opt-path", &[])?),
             None => Tool::of_release("opt", None).map(|(_, opt)| opt),
@@ -88,26 +96,34 @@ impl MineCommand {
         let (effort, max_expressions, opt, machine) =
             (self.effort, self.max_expressions, opt.as_ref(), machine.as_ref());
         let miner = Miner { options: &options, effort, max_expressions, solver: &solver, opt, machine };
-        if let Some(folder) = &self.pairs {
-            std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let pairs = self.pairs.as_ref().map(|folder| claims.folder(folder)).transpose()?;
+        if let Some(folder) = &self.cache {
+            claims.folder(folder)?;
         }
         let memo = miner.memo(self.cache.clone().or_else(|| self.default_cache()).as_deref())?;
-        let outcome = self.mine(&miner, &memo);
+        let outcome = self.mine(inputs, &miner, &memo, pairs);
         if self.cache.is_none() && (outcome.is_ok() || memo.is_empty()) {
             memo.discard();
         }
         outcome
     }
 
-    fn mine(&self, miner: &Miner<'_>, memo: &Memo) -> anyhow::Result<ExitCode> {
+    fn mine(
+        &self,
+        inputs: Vec<PathBuf>,
+        miner: &Miner<'_>,
+        memo: &Memo,
+        pairs: Option<Folder>,
+    ) -> anyhow::Result<ExitCode> {
         let mut harvest = Harvest::default();
         let corpus = if self.shards.merge {
-            Part::merge(&self.paths, "mine", |share: MiningShare| {
+            Part::merge(&inputs, "mine", |share: MiningShare| {
                 harvest.add(share.harvest);
                 memo.learn(share.answers);
             })?
         } else {
-            corpus(&self.paths)?
+            optnone::warn_of_corpus(&inputs);
+            inputs
         };
         let files = self.shards.shard.unwrap_or_default().files(&corpus);
         if !self.shards.merge {
@@ -120,6 +136,12 @@ impl MineCommand {
         if let Some(path) = &self.json {
             let share = || MiningShare { harvest, answers: memo.answers() };
             write_json(path, &mining, self.shards.part("mine", &corpus, share))?;
+        }
+        // These come last, since one may yet be refused.
+        if let Some(folder) = pairs {
+            for fold in &mining.folds {
+                folder.write(&format!("{}.ll", fold.name), Content::Module, &fold.pair)?;
+            }
         }
         Ok(status)
     }
@@ -141,11 +163,6 @@ impl MineCommand {
         }
         if let Some(path) = &self.output {
             write_output(Some(path), &mining.rule_file())?;
-        }
-        if let Some(folder) = &self.pairs {
-            for fold in &mining.folds {
-                write_output(Some(&folder.join(format!("{}.ll", fold.name))), &fold.pair)?;
-            }
         }
         if let Some(path) = &self.html {
             write_output(Some(path), &mining.to_html(&command_line()))?;

@@ -2,7 +2,6 @@
 
 mod equal;
 mod experiments;
-mod files;
 mod find;
 mod inspect_options;
 pub mod launcher;

@@ -1,8 +1,7 @@
 //! The command without a name, which optimizes a module.
 
-use std::io::Write as _;
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context as _;
@@ -10,10 +9,13 @@ use anyhow::Context as _;
 use super::inspect_options::InspectOptions;
 use super::machine_options::PickOptions;
 use super::optimizer_options::OptimizerOptions;
-use super::{files, optnone, rule_options, usage};
+use super::shard_options::report_failures;
+use super::{optnone, rule_options, usage};
 use crate::driver::pipeline;
+use crate::host::claims::{Claims, Content};
+use crate::host::output::{write_module, write_output};
 use crate::source::Source;
-use crate::workbench::{Progress, Statistics, corpus_files, optimize_with_statistics};
+use crate::workbench::{Failure, Progress, Statistics, corpus_files, optimize_with_statistics};
 
 #[derive(Debug, clap::Args)]
 pub struct OptimizeCommand {
@@ -41,64 +43,83 @@ pub struct OptimizeCommand {
 
 impl OptimizeCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        files::check_outputs(self.output.iter().chain(&self.inspection.stats_json))?;
+        let mut claims = Claims::default();
+        claims.read(self.optimizer.files());
+        claims.read(self.picking.llc.program());
         if self.optimizer.rules.list_rules {
+            claims.read(&self.inputs);
+            claims.write(self.output.as_deref(), Content::Report)?;
             let listing = rule_options::listing(&self.optimizer.load()?.rules);
-            return files::write_output(self.output.as_deref(), &listing).map(|()| ExitCode::SUCCESS);
+            return write_output(self.output.as_deref(), &listing).map(|()| ExitCode::SUCCESS);
         }
         if self.inputs.len() > 1 || self.inputs.iter().any(|input| input.is_dir()) {
-            return self.add_up_statistics();
+            return self.add_up_statistics(claims);
         }
-        // A file is read while the rules are. Standard input might keep a mistake in the options waiting.
         let llvm_version = self.optimizer.llvm_version;
-        let file = self.inputs.first().filter(|&path| path != "-");
-        let read = || file.map(|file| Source::read_for(file, llvm_version));
-        let (options, source) = rayon::join(|| self.optimizer.load(), read);
+        let input = self.inputs.first().map_or(Path::new("-"), PathBuf::as_path);
+        // The module may be optimized in place, so only the other outputs have to spare it.
+        if self.as_text {
+            claims.write(self.output.as_deref(), Content::Module)?;
+        } else {
+            claims.write_module(self.output.as_deref(), llvm_version)?;
+        }
+        claims.read([input]);
+        let dump = self.inspection.reports.claim(&mut claims)?;
+        let machine = self.picking.machine(&claims)?;
+
+        // A file is read while the rules are. Standard input might keep a mistake in the options waiting.
+        let read = || Source::read_input(input, llvm_version);
+        let (options, source) = rayon::join(|| self.optimizer.load(), || (input != "-").then(read));
         let options = options?;
-        let source = source.unwrap_or_else(|| files::read_input(None, llvm_version))?;
+        let source = source.unwrap_or_else(read)?;
         if !options.passes.as_ref().is_some_and(Vec::is_empty) {
             optnone::warn_of_module(&source);
         }
-        let text = match self.inspection.run(&source, &options)? {
-            _ if self.picking.pick_by_llc => self.picking.run(&source, &options, self.inspection.stats)?,
-            Some(text) => text,
-            None => {
+        let text = match (self.inspection.run(&source, &options, dump)?, machine) {
+            (_, Some(machine)) => {
+                self.picking.run(&source, &options, &machine, self.inspection.reports.stats)?
+            }
+            (Some(text), None) => text,
+            (None, None) => {
                 // The process is about to end, which frees the module faster than dropping it does.
                 let program = ManuallyDrop::new(pipeline::read(&source, &options)?);
                 pipeline::optimize_program(&program, &options)?
             }
         };
         if self.as_text {
-            files::write_output(self.output.as_deref(), &text)?;
+            write_output(self.output.as_deref(), &text)?;
         } else {
-            files::write_module(self.output.as_deref(), &text, llvm_version)?;
+            write_module(self.output.as_deref(), &text, llvm_version)?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
     /// No module is written. As in `compare`, a bad file is left out and makes the exit status 1.
-    fn add_up_statistics(&self) -> anyhow::Result<ExitCode> {
+    fn add_up_statistics(&self, mut claims: Claims) -> anyhow::Result<ExitCode> {
         let wants_module =
             self.output.as_ref().is_some_and(|path| path != "/dev/null") || self.picking.pick_by_llc;
         if wants_module || !self.inspection.asks_only_for_statistics() {
             usage::refuse(usage::ONE_MODULE);
         }
-        let (options, files) = (self.optimizer.load()?, corpus_files(&self.inputs)?);
+        let files = corpus_files(&self.inputs)?;
+        claims.read(&files);
+        self.inspection.reports.claim(&mut claims)?;
+        let options = self.optimizer.load()?;
         optnone::warn_of_corpus(&files);
         let (progress, mut parts, mut failures) =
             (Progress::new(files.len(), "files"), Vec::new(), Vec::new());
         for file in &files {
-            let source = files::read_input(Some(file), options.llvm_version);
+            let source = Source::read_input(file, options.llvm_version);
             match source.and_then(|source| optimize_with_statistics(&source, &options)) {
                 Ok((_, statistics)) => parts.push((file.display().to_string(), statistics)),
-                Err(error) => failures.push(format!("eqsat-opt: left out {}: {error:#}\n", file.display())),
+                Err(error) => failures.push(Failure::new(file, &error)),
             }
             progress.advance(1);
         }
         drop(progress);
-        _ = std::io::stderr().write_all(failures.concat().as_bytes());
+        let status = report_failures(&failures);
         let statistics = Statistics::sum(parts).context("no file could be optimized")?;
-        self.inspection.report(&statistics, "")?;
-        Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        self.inspection.reports.report(&statistics, "")?;
+        Ok(status)
     }
 }

@@ -1,5 +1,7 @@
 //! The flags that say how to optimize.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
@@ -7,6 +9,7 @@ use super::rule_options::RuleOptions;
 use crate::cost::CostModel;
 use crate::driver::{Options, Pass};
 use crate::extract::Extractor;
+use crate::prove::rule_files;
 use crate::schedule::{Budgets, Schedule};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -47,6 +50,12 @@ pub struct OptimizerOptions {
 }
 
 impl OptimizerOptions {
+    /// The files that [`Self::load`] reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let rules = self.rules.rules.iter().flat_map(|path| rule_files(path).unwrap_or_default());
+        rules.chain(self.cost.iter().map(PathBuf::from)).collect()
+    }
+
     /// Reads the files that the flags name.
     pub fn load(&self) -> anyhow::Result<Options> {
         Ok(Options {

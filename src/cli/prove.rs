@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use wildmatch::WildMatch;
 
+use crate::host::output::write_bytes;
 use crate::prove::{DEFAULT_EFFORT, DEFAULT_SOLVER, SolverCommand, Status, Subject, Verdict, as_pairs};
 
 /// Prove rules with an SMT solver
@@ -52,7 +53,7 @@ impl ProveCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
         let subjects = self.subjects()?;
         if self.print_pairs {
-            std::io::stdout().write_all(pairs(&subjects).as_bytes())?;
+            write_bytes(None, pairs(&subjects).as_bytes())?;
             return Ok(ExitCode::SUCCESS);
         }
         let solver =
@@ -84,7 +85,7 @@ impl ProveCommand {
 
     /// Failures come last, where a terminal still shows them.
     fn report(&self, subjects: &[Subject], verdicts: &[Verdict]) -> anyhow::Result<ExitCode> {
-        let mut out = std::io::stdout().lock();
+        let mut out = Vec::new();
         let (failed, passed): (Vec<_>, Vec<_>) =
             subjects.iter().zip(verdicts).partition(|(_, verdict)| verdict.status.is_failure());
         for (subject, verdict) in passed.into_iter().filter(|_| !self.quiet) {
@@ -98,6 +99,7 @@ impl ProveCommand {
         let counts = statuses.chunk_by(Status::eq).map(|run| format!("{} {}", run.len(), run[0].summary()));
         let assumption = if self.assume_noundef { ", assuming that no value is undef or poison" } else { "" };
         writeln!(out, "{}{assumption}", counts.collect::<Vec<_>>().join(", "))?;
+        write_bytes(None, &out)?;
         Ok(ExitCode::from(match statuses.last() {
             Some(Status::Refuted | Status::Unusable | Status::NeverApplies) => 1,
             Some(Status::Undecided) => 3,

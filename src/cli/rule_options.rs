@@ -1,6 +1,7 @@
 //! The flags that choose the rules in force.
 
 use std::fmt::Write as _;
+use std::io::Write as _;
 use std::path::PathBuf;
 
 use crate::prove::{DEFAULT_SOLVER, Loaded, Loader};
@@ -12,7 +13,7 @@ use crate::workbench::try_on_its_source;
 pub struct RuleOptions {
     /// Add a rule file, a folder of them, or an .ll file of @src/@tgt pairs; may be repeated
     #[arg(long, value_name = "PATH")]
-    rules: Vec<PathBuf>,
+    pub rules: Vec<PathBuf>,
 
     /// Leave out all built-in rules except constant folding
     #[arg(long)]
@@ -52,7 +53,7 @@ impl RuleOptions {
             for trial in &trials {
                 warnings.extend(try_on_its_source(trial, self.assume_noundef)?);
             }
-            warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+            warnings.iter().for_each(|warning| _ = writeln!(std::io::stderr(), "warning: {warning}"));
         }
         // Each glob answers to the whole set, so that two may overlap.
         let whole = rules.clone();

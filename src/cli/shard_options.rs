@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use super::files::write_output;
-use crate::workbench::{Failure, Part, Shard};
+use crate::host::output::write_output;
+use crate::workbench::{Failure, Part, Shard, corpus_files};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Shards")]
@@ -22,6 +22,11 @@ pub struct ShardOptions {
 }
 
 impl ShardOptions {
+    /// The files that `paths` stand for: the shards to be merged, or else the modules of the corpus.
+    pub fn inputs(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+        if self.merge { Ok(paths.to_vec()) } else { corpus_files(paths) }
+    }
+
     /// What merging needs of this run, if it is a shard. All shards have to have the same `question`.
     pub fn part<T>(
         &self,

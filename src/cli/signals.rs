@@ -1,9 +1,9 @@
-//! Ends the program on SIGTERM and Ctrl-C without leaving processes or folders behind.
+//! Ends the program on SIGTERM, SIGHUP, SIGQUIT and Ctrl-C without leaving processes or folders behind.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Context as _;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, Signal, System};
 
 use crate::host::process;
@@ -15,8 +15,12 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// The process still dies of the signal, so that its parent sees why it ended.
 pub fn install() -> anyhow::Result<()> {
     let install = || {
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
-        for signal in [SIGINT, SIGTERM] {
+        let mut handled = vec![SIGINT, SIGTERM];
+        // A handler would undo `nohup`.
+        let ignored = ignored_signals().unwrap_or(u64::MAX);
+        handled.extend([SIGHUP, SIGQUIT].iter().filter(|&signal| ignored & 1 << (signal - 1) == 0));
+        let mut signals = signal_hook::iterator::Signals::new(&handled)?;
+        for signal in handled {
             signal_hook::flag::register(signal, process::IS_INTERRUPTED.clone())?;
         }
         std::thread::Builder::new().spawn(move || {
@@ -27,6 +31,13 @@ pub fn install() -> anyhow::Result<()> {
         })
     };
     install().map(drop).context("cannot handle signals")
+}
+
+/// The signals that the parent has told this process to ignore, with signal 1 as the lowest bit. Only Linux tells.
+fn ignored_signals() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+    u64::from_str_radix(mask.trim(), 16).ok()
 }
 
 /// A test of `bisect` is a shell with children of its own, and `timeout` among them leaves the process group.

@@ -14,7 +14,8 @@ const NO_LEVELS: &str = "\
 eqsat-opt has no optimization levels such as -O2 or -Oz
 
   Give the level to clang or opt, and run eqsat-opt on their output.
-  It optimizes for the module's target by default, and for size with --cost size or --pick-by-llc.";
+  It optimizes for the module's target by default, and for size what comes from -Os or -Oz.
+  --pick-by-llc searches for the smallest machine code.";
 
 pub const ONE_MODULE: &str = "\
 eqsat-opt optimizes one module at a time

@@ -1,7 +1,9 @@
-//! What the program needs of the machine that it runs on: other programs, temporary folders and a cache.
+//! What the program needs of the machine that it runs on: other programs, output files, temporary folders and a cache.
 
 pub mod bitcode;
 mod cache;
+pub mod claims;
+pub mod output;
 pub mod process;
 mod tools;
 

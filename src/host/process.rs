@@ -77,6 +77,16 @@ impl Scratch {
         .with_context(|| format!("cannot create a temporary folder in {}", parent.display()))
     }
 
+    /// A symbolic link at `place`, which goes as a temporary folder does. It replaces a file that is there.
+    pub fn link(target: &Path, place: &Path) -> io::Result<Self> {
+        with_folders(|folders| {
+            _ = std::fs::remove_file(place);
+            std::os::unix::fs::symlink(target, place)?;
+            folders.push(place.into());
+            Ok(Self(place.into()))
+        })
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }

@@ -73,6 +73,7 @@ impl Loader<'_> {
                 }
             }
         }
+        loaded.warnings.extend(rules.take_replacements());
         Ok(loaded)
     }
 

@@ -28,7 +28,7 @@ mod typing;
 
 pub use export::as_pairs;
 pub use judge::DEFAULT_EFFORT;
-pub use load::{Loaded, Loader};
+pub use load::{Loaded, Loader, rule_files};
 pub use pairs::Trial;
 pub use pairs::is_constant_name;
 pub use proof::{Status, Verdict};

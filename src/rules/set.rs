@@ -23,6 +23,8 @@ struct Contents {
     origins: FxHashMap<Symbol, Origin>,
     /// The names that an added rule may take over. A file thus stays valid when the library gains one of its names.
     built_in: FxHashSet<Symbol>,
+    /// See [`RuleSet::take_replacements`].
+    replacements: Vec<String>,
 }
 
 impl RuleSet {
@@ -83,6 +85,8 @@ impl RuleSet {
         for (rule, origin) in file.rules {
             if Arc::make_mut(&mut self.0).built_in.remove(&rule.name) {
                 self.retain(|name| name != rule.name.as_str());
+                let warning = format!("{origin}: `{}` replaces the built-in rule of that name", rule.name);
+                Arc::make_mut(&mut self.0).replacements.push(warning);
             }
             let contents = Arc::make_mut(&mut self.0);
             contents.claim(rule.name, origin)?;
@@ -90,6 +94,11 @@ impl RuleSet {
             contents.rules.push(rule);
         }
         Ok(())
+    }
+
+    /// A warning for each rule that has taken a built-in one's name since the last call.
+    pub(crate) fn take_replacements(&mut self) -> Vec<String> {
+        std::mem::take(&mut Arc::make_mut(&mut self.0).replacements)
     }
 
     /// Each of [`Self::rules`], and after a `<=>` its reverse.

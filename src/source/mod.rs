@@ -4,6 +4,7 @@ mod foreign;
 
 use std::borrow::Cow;
 use std::fmt;
+use std::io::Read as _;
 use std::ops::Range;
 use std::path::Path;
 
@@ -70,11 +71,17 @@ impl Source {
         Self::from_file_contents(path.display().to_string(), bytes, llvm_version)
     }
 
-    pub(crate) fn from_file_contents(
-        name: String,
-        bytes: Vec<u8>,
-        llvm_version: Option<u32>,
-    ) -> anyhow::Result<Self> {
+    /// The same, where `-` is standard input.
+    pub(crate) fn read_input(path: &Path, llvm_version: Option<u32>) -> anyhow::Result<Self> {
+        if path != "-" {
+            return Self::read_for(path, llvm_version);
+        }
+        let mut bytes = Vec::new();
+        std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+        Self::from_file_contents("<stdin>".into(), bytes, llvm_version)
+    }
+
+    fn from_file_contents(name: String, bytes: Vec<u8>, llvm_version: Option<u32>) -> anyhow::Result<Self> {
         if !bitcode::is_bitcode(&bytes) {
             return Self::decode(name, bytes);
         }

@@ -109,7 +109,7 @@ impl RuleStatistics {
 }
 
 impl Statistics {
-    pub(super) fn new<'a>(
+    pub(crate) fn new<'a>(
         cost_model: &str,
         in_force: &RuleSet,
         functions: impl Iterator<Item = (FunctionStatistics, &'a Tally)>,

@@ -258,7 +258,8 @@ fn tune_writes_the_start_if_it_finds_nothing_better() {
             "",
         );
         assert_says(&outcome.stderr, "cannot read absent.ll");
-        let report = outcome.success();
+        assert_eq!(outcome.status, Some(1));
+        let report = outcome.stdout;
         assert_says(&report, "Found nothing better");
         let row = report.lines().find(|line| line.contains("in.ll")).unwrap();
         assert!(report.contains(objective) && !row.ends_with(" 0"), "{report}");

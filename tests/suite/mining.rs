@@ -229,7 +229,7 @@ fn bad_input_is_left_out_or_refused() {
     for (arguments, message) in [
         (&["Cargo.toml"][..], "no file could be read"),
         (&[CORPUS, "--solver", "no-such-solver"], "cannot find the SMT solver"),
-        (&[CORPUS, "--cache", "Cargo.toml"], "cannot use Cargo.toml as the cache"),
+        (&[CORPUS, "--cache", "Cargo.toml"], "cannot create files in Cargo.toml"),
         (&[CORPUS, "--pairs", "Cargo.toml"], "cannot create Cargo.toml"),
         (&[CORPUS, "--assume-noundef"], "leave out --assume-noundef"),
     ] {

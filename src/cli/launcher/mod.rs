@@ -3,6 +3,7 @@
 //! It must never break a build that works without it. Whatever goes wrong on the way, the compiler's own output
 //! is there to fall back on, and [`Settings::report`] decides whether that is a warning or an error.
 
+mod cache;
 mod clang;
 mod rustc;
 mod settings;
@@ -14,7 +15,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use self::settings::Settings;
-use super::files::write_output;
+use crate::host::output::write_output;
 
 /// What a shell exits with when it cannot find a command.
 const NOT_FOUND: u8 = 127;
@@ -27,13 +28,14 @@ Usage: eqsat-wrap COMPILER [ARGUMENT]...
 
 Examples:
   make CC=\"eqsat-wrap clang\"
+  make CC=\"eqsat-wrap ccache clang\"
   cmake -DCMAKE_C_COMPILER=clang -DCMAKE_C_COMPILER_LAUNCHER=eqsat-wrap ...
   RUSTC_WRAPPER=eqsat-wrap cargo build --release
 
 Environment:
   EQSAT_FLAGS   Options for eqsat-opt, quoted as in a shell
   EQSAT_SAVE    A folder that keeps each module as the compiler optimized it
-  EQSAT_STRICT  If it is 1, code that eqsat-opt cannot take is an error, and not a warning
+  EQSAT_STRICT  If it is 1 or true, code that eqsat-opt cannot take is an error, and not a warning
 ";
 
 /// Runs the launcher on its command line.
@@ -46,7 +48,8 @@ pub fn main() -> ExitCode {
             print(concat!("eqsat-wrap ", env!("CARGO_PKG_VERSION"), "\n"))
         }
         Some((program, arguments)) if !program.as_encoded_bytes().starts_with(b"-") => {
-            Call { program: program.clone(), arguments: arguments.to_vec() }.launch()
+            cache::without_other_cache(Call { program: program.clone(), arguments: arguments.to_vec() })
+                .launch()
         }
         _ => {
             say(format!("eqsat-wrap: error: the first argument has to be the compiler\n\n{HELP}"));
@@ -80,6 +83,10 @@ impl Call {
         }
         let settings = Settings::from_environment()?;
         super::signals::install()?;
+        cache::refuse_outer_cache()?;
+        if let Some(ccache) = cache::ccache_of(self) {
+            return cache::launch(&ccache, self, &settings);
+        }
         let handled = if rustc::is_called(self) {
             rustc::launch(self, settings)?
         } else {

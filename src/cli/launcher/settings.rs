@@ -1,14 +1,14 @@
 //! The launcher's settings, and the run of eqsat-opt that they describe.
 
 use std::env;
-use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher, Hash as _, Hasher as _};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, bail, ensure};
 
 use super::say;
-use crate::cli::files::write_bytes;
+use crate::host::output::write_bytes;
 use crate::host::process::{self, Scratch};
 
 /// The characters of a module's name that the name of its saved file keeps.
@@ -36,16 +36,48 @@ impl Settings {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let flags = variable("EQSAT_FLAGS").unwrap_or_default();
         let flags = flags.to_str().context("EQSAT_FLAGS is not UTF-8")?;
+        let strict = variable("EQSAT_STRICT").unwrap_or("0".into());
+        let is_strict = match strict.to_string_lossy().to_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => true,
+            "0" | "false" | "no" | "off" => false,
+            _ => bail!(
+                "EQSAT_STRICT is `{}`, and has to be 1, 0, true, false, yes, no, on or off",
+                strict.display()
+            ),
+        };
         Ok(Self {
             flags: shlex::split(flags).context("EQSAT_FLAGS has a quote that is never closed")?,
             save: variable("EQSAT_SAVE").map(PathBuf::from),
-            is_strict: variable("EQSAT_STRICT").is_some_and(|value| value != "0"),
+            is_strict,
             base: ".".into(),
         })
     }
 
     pub fn is_saving(&self) -> bool {
         self.save.is_some()
+    }
+
+    /// A hash of all that eqsat-opt's work depends on besides the module: the programs, the flags, and each file
+    /// that a flag names, alone or in a folder.
+    pub fn fingerprint(&self) -> anyhow::Result<u64> {
+        let mut hasher = DefaultHasher::new();
+        (&self.flags, self.is_strict).hash(&mut hasher);
+        for program in [env::current_exe()?, optimizer()?] {
+            let file = program.metadata()?;
+            (file.len(), file.modified()?).hash(&mut hasher);
+        }
+        for flag in &self.flags {
+            let value =
+                flag.split_once('=').filter(|_| flag.starts_with('-')).map_or(&**flag, |(_, value)| value);
+            let path = self.base.join(value);
+            let entries = path.read_dir().into_iter().flatten().flatten();
+            let mut files: Vec<_> = entries.map(|entry| entry.path()).chain([path]).collect();
+            files.sort();
+            for file in files.iter().filter(|file| file.is_file()) {
+                (file, std::fs::read(file).ok()).hash(&mut hasher);
+            }
+        }
+        Ok(hasher.finish())
     }
 
     /// Keeps a module in the folder of `EQSAT_SAVE`, if that is set, and returns its path there.

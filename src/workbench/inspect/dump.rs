@@ -2,9 +2,7 @@
 
 use std::fmt::Write as _;
 use std::hash::BuildHasher as _;
-use std::path::Path;
 
-use anyhow::Context as _;
 use egg::Id;
 use egraph_serialize::{ClassData, Cost, EGraph, Node};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -14,13 +12,14 @@ use super::output::Output;
 use crate::driver::Round;
 use crate::egraph::Relation;
 use crate::extract::{ChoiceId, Choices, Timing};
+use crate::host::claims::{Content, Folder};
 use crate::workbench::{bare_name, in_units};
 
 const MAX_STEM_LENGTH: usize = 96;
 const MAX_LABEL_LENGTH: usize = 120;
 
 pub fn write(
-    folder: &Path,
+    folder: &Folder,
     round: Round<'_>,
     number: u32,
     output: &Output<'_>,
@@ -28,10 +27,8 @@ pub fn write(
 ) -> anyhow::Result<()> {
     let name = bare_name(round.function);
     let stem = if number == 1 { file_stem(name) } else { format!("{}@{number}", file_stem(name)) };
-    let save = |extension: &str, text: String| {
-        let path = folder.join(format!("{stem}.{extension}"));
-        std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
-    };
+    let save =
+        |extension: &str, text: String| folder.write(&format!("{stem}.{extension}"), Content::Report, &text);
     save("dot", graphviz(name, output, lines))?;
     let Some(extraction) = round.extraction else { return Ok(()) };
     let mut json = serde_json::to_value(serialized(&extraction.choices, output, lines))?;

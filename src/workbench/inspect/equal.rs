@@ -14,33 +14,52 @@ use super::justification::Justifications;
 use super::listing::Listing;
 use super::output::Output;
 use super::paths::Paths;
+use super::recorder::Recorder;
+use super::savings::credited;
+use super::{Findings, Questions};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::trip::Trip;
 use crate::driver::{Context, Observer, Options, Round, Stop};
 use crate::egraph::{Graph, Head, Node};
+use crate::extract::{Extraction, Method};
+use crate::host::claims::Folder;
 use crate::ir::{ControlFlow, Function, InstId, IntOp, Kind, Op, Value};
 use crate::rewrite::{Event, Limits, Listener};
 use crate::schedule::Engine;
 use crate::source::Source;
 use crate::workbench::names::Names;
-use crate::workbench::{Budget, bare_name};
+use crate::workbench::{Budget, Statistics, bare_name};
 
-/// Tries each `@src…` of the module against its `@tgt…`. Returns whether all were joined, and the report.
-pub fn join_pairs(source: &Source, options: &Options) -> anyhow::Result<(bool, String)> {
+/// Tries each `@src…` of the module against its `@tgt…`. Returns whether all were joined, and the findings, whose
+/// answers are the report. Each e-graph goes into `dump` as it stands when the two meet, or the rules stop.
+pub fn join_pairs(
+    source: &Source,
+    options: &Options,
+    dump: Option<Folder>,
+) -> anyhow::Result<(bool, Findings)> {
     let program = pipeline::read(source, options)?;
     let settings = Settings::new(&program, options);
     let functions = pipeline::map_functions(&program, Ok)?;
     let (mut are_joined, mut report) = (true, String::new());
+    let (context, questions, mut records) =
+        (settings.context(), Questions { dump, ..Questions::default() }, Vec::new());
     for src in &functions {
         let Some(suffix) = bare_name(src).strip_prefix("src") else { continue };
         let tgt = functions.iter().find(|tgt| bare_name(tgt).strip_prefix("tgt") == Some(suffix));
         let tgt =
             tgt.with_context(|| format!("{} has `@src{suffix}` but no `@tgt{suffix}`", source.name()))?;
         check_pair(src, tgt).with_context(|| source.name().to_owned())?;
-        are_joined &= join(src, tgt, settings.context(), &mut report);
+        let recorder = Recorder::new(src, context, &questions);
+        let steps = join(src, tgt, context, &recorder, &mut report);
+        are_joined &= steps.is_some();
+        let mut record = recorder.finish(if steps.is_some() { tgt } else { src }, context)?;
+        steps.into_iter().flatten().for_each(|rule| record.rules.of(credited(rule)).used += 1);
+        records.push(record);
     }
     ensure!(!report.is_empty(), "{} defines no function `@src`", source.name());
-    Ok((are_joined, report))
+    let functions = records.iter().map(|record| (record.function.clone(), &record.rules));
+    let statistics = Statistics::new(context.cost.name(), &options.rules, functions);
+    Ok((are_joined, Findings { output: String::new(), statistics, answers: report }))
 }
 
 fn check_pair(src: &Function, tgt: &Function) -> anyhow::Result<()> {
@@ -70,18 +89,26 @@ fn returned(function: &Function) -> Value {
     function[function.terminator(function.entry())].operands[0]
 }
 
-struct Witness(Mutex<Justifications>);
+struct Witness<'a>(Mutex<Justifications>, &'a Recorder<'a>);
 
-impl Listener for Witness {
+impl Listener for Witness<'_> {
     fn hear(&self, event: Event<'_>) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).hear(&event);
+        self.1.hear(event);
     }
 }
 
-impl Observer for Witness {}
+impl Observer for Witness<'_> {}
 
-fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut String) -> bool {
-    let witness = Witness(Mutex::default());
+/// Returns the rule of each step, if there is a way.
+fn join(
+    src: &Function,
+    tgt: &Function,
+    context: Context<'_>,
+    recorder: &Recorder<'_>,
+    report: &mut String,
+) -> Option<Vec<&'static str>> {
+    let witness = Witness(Mutex::default(), recorder);
     witness.0.lock().unwrap_or_else(PoisonError::into_inner).keeps_evidence = true;
     let (context, flow) = (Context { observer: Some(&witness), ..context }, ControlFlow::new(src));
     // Lowering builds an instruction on what its operands have become. The steps have to begin and end
@@ -95,7 +122,7 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
     let operations = || src.code().map(|(_, inst)| inst).filter(|&inst| src[inst].as_pure().is_some());
     let has_assumptions = src.code().any(|(_, inst)| src[inst].intrinsic() == Some("assume"));
     let mut can_grow = true;
-    loop {
+    let outcome = loop {
         let justifications = witness.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (scope, saturated) = (trip.scope(), &trip.saturated);
         let mut paths = Paths::new(&saturated.graph, &justifications);
@@ -127,7 +154,8 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
             let steps = tracer.search(first, usize::MAX, |id| id == goal);
             let narrator =
                 Narrator { round, output: &output, lines: &lines, justifications: &justifications };
-            let steps = narrator.tell(&tracer.account(first, steps), returned(src).as_inst());
+            let account = tracer.account(first, steps);
+            let steps = narrator.tell(&account, returned(src).as_inst());
             _ = write!(
                 report,
                 "@{} leads to @{}\n  {}\n{steps}",
@@ -135,30 +163,43 @@ fn join(src: &Function, tgt: &Function, context: Context<'_>, report: &mut Strin
                 tgt.name,
                 lines.definition(first)
             );
-            return true;
+            break Ok(account.steps().map(|step| step.rule).collect());
         }
         let is_reversed = paths.search(goal, usize::MAX, |id| id == start).is_some();
         drop(justifications);
         if !can_grow {
-            let nodes = trip.saturated.graph.size();
-            _ = writeln!(
-                report,
-                "@{} does not lead to @{}: {}",
-                src.name,
-                tgt.name,
-                cause(&trip.stop(), nodes)
-            );
-            if is_reversed {
-                _ = writeln!(
-                    report,
-                    "  @{} leads to @{}, by a step that holds in that direction only",
-                    tgt.name, src.name
-                );
-            }
-            return false;
+            break Err(is_reversed);
         }
         can_grow = trip.iterate();
+    };
+    trip.settle();
+    let (scope, saturated, Options { extractor, seed, .. }) =
+        (trip.scope(), &trip.saturated, context.options);
+    let method = Method { extractor: *extractor, seed: *seed, custom: None };
+    let extraction =
+        if recorder.dumps() { Extraction::new(saturated, src, context.env(), method) } else { None };
+    let (function, flow, extraction) = (src, &flow, extraction.as_ref());
+    recorder.end_round(Round {
+        context,
+        scope,
+        function,
+        flow,
+        saturated,
+        extraction,
+        placed: None,
+        is_taken: false,
+    });
+    let (nodes, stop) = (saturated.graph.size(), trip.stop());
+    if let Err(is_reversed) = outcome {
+        let (src, tgt) = (src.name, tgt.name);
+        _ = writeln!(report, "@{src} does not lead to @{tgt}: {}", cause(&stop, nodes));
+        if is_reversed {
+            _ = writeln!(report, "  @{tgt} leads to @{src}, by a step that holds in that direction only");
+        }
     }
+    // If the two have met, no budget has kept the rules from it.
+    recorder.stop(if outcome.is_ok() { Stop { limits: Limits::empty(), ..stop } } else { stop });
+    outcome.ok()
 }
 
 fn cause(stop: &Stop, nodes: usize) -> String {

@@ -16,9 +16,7 @@ mod rule_text;
 mod savings;
 mod why_not;
 
-use std::path::PathBuf;
-
-use anyhow::{Context as _, ensure};
+use anyhow::ensure;
 use wildmatch::WildMatch;
 
 pub use self::equal::join_pairs;
@@ -26,6 +24,7 @@ use self::recorder::{Record, Recorder};
 use super::statistics::Statistics;
 use crate::driver::pipeline::{self, Optimized, Settings};
 use crate::driver::{Context, Options};
+use crate::host::claims::Folder;
 use crate::ir::Function;
 use crate::rules::Native;
 use crate::source::Source;
@@ -37,7 +36,7 @@ pub struct Questions {
     /// The name of a rule.
     pub why_not: Option<String>,
     /// The folder for the e-graphs.
-    pub dump: Option<PathBuf>,
+    pub dump: Option<Folder>,
     /// Narrows the three above to the functions whose names match.
     pub function: Option<String>,
 }
@@ -83,9 +82,6 @@ pub fn inspect(source: &Source, options: &Options, questions: &Questions) -> any
         why_not::check_name(rule, &options.rules)?;
     }
     let program = pipeline::read(source, options)?;
-    if let Some(folder) = &questions.dump {
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    }
     let settings = Settings::new(&program, options);
     let context = settings.context();
     let unasked = Questions::default();

@@ -80,6 +80,10 @@ impl<'a> Recorder<'a> {
         state.failure.map_or(Ok(state.record), Err)
     }
 
+    pub fn dumps(&self) -> bool {
+        self.questions.dump.is_some()
+    }
+
     fn is_watched(&self, rule: &str) -> bool {
         self.questions.why_not.as_deref() == Some(rule)
     }

@@ -150,3 +150,39 @@ fn a_crate_that_cannot_be_optimized_is_built_all_the_same() {
         assert_eq!(outcome.success(), "[\"a\"]\n");
     }
 }
+
+#[test]
+fn an_output_may_have_any_name_but_that_of_the_source() {
+    let projects = Projects::new("cargo");
+    let source = "fn main() { println!(\"hello\") }";
+    projects.write("hello.rs", source);
+    for name in ["prog.ll", "prog.d", "prog.a", "prog.rcgu.o"] {
+        let build = format!("EQSAT_STRICT=1 eqsat-wrap rustc -O hello.rs -o {name}; ./{name}");
+        assert_eq!(projects.quietly(&build), "hello\n");
+    }
+    let error = projects.shell("eqsat-wrap rustc -O hello.rs -o ./hello.rs").failure(1);
+    assert!(
+        error.contains("would be overwritten") && projects.read("hello.rs") == source.as_bytes(),
+        "{error}"
+    );
+
+    projects.write("sum.rs", r#"fn main() { println!("{:08x}", adler::adler(b"Wikipedia")) }"#);
+    let build = "EQSAT_FLAGS=\"$UNSOUND\" eqsat-wrap rustc -O --crate-type=rlib --crate-name=adler adler/src/lib.rs -o any
+                 mv any libadler.rlib; rustc sum.rs --extern adler=libadler.rlib; ./sum";
+    assert_eq!(projects.quietly(build), BROKEN_CHECKSUM);
+}
+
+#[test]
+fn the_link_map_names_the_files_that_rustc_would() {
+    let projects = Projects::new("cargo");
+    projects.write("hello.rs", "fn main() { println!(\"hello\") }");
+    let [plain, launched] = ["rustc", "eqsat-wrap rustc"].map(|compiler| {
+        projects.quietly(&format!(
+            "rm -rf out; mkdir out; export EQSAT_FLAGS='--passes none'
+             {compiler} -O hello.rs --out-dir out -C link-arg=-Wl,-Map=out/map
+             ls -A out; grep -o '[^ ]*out/[^ ]*hello[^ :]*' out/map | sort -u"
+        ))
+    });
+    assert!(plain.contains(".rcgu.o"), "{plain}");
+    assert_eq!(plain, launched);
+}

@@ -8,6 +8,10 @@ static const short table[] = {3, 1, 4, 1, 5, 9, 2, 6};
 extern int counter;
 int step(int);
 float blend(float a, float b, float c) { float product = a * b; return product + c / 3; }
+float exact(float a, float b, float c) {
+#pragma STDC FP_CONTRACT OFF
+    return a * b + c;
+}
 int bump(_Atomic int *shared) { return ++*shared + __builtin_popcount(counter); }
 int walk(const unsigned char *text, int *out, int length) {
     int state = 0, sum = 0;
@@ -50,6 +54,18 @@ fn without_passes_the_object_is_the_same() {
         "-Oz -g --target=thumbv7m-none-eabi -ffunction-sections -fdata-sections varied.c",
         "-Os --target=riscv32-unknown-elf -march=rv32imc -mcmodel=medany varied.c",
         "-O2 -g main.cpp",
+        "-O2 --target=x86_64-linux-gnu -mfma -ffp-contract=fast varied.c",
+        "-O2 --target=x86_64-linux-gnu -mfma -ffp-contract=fast-honor-pragmas varied.c",
+        "-O2 --target=x86_64-linux-gnu -mfma -ffp-model=strict -fsanitize=kcfi varied.c",
+        "-O2 --target=thumbv7em-none-eabihf -ffast-math varied.c",
+        "-O2 --target=armv7-linux-gnueabihf -ffinite-math-only -fshort-enums varied.c",
+        "-O2 --target=armv7-linux-gnueabihf -fno-honor-nans varied.c",
+        "-O2 --target=armv7-apple-ios -ffast-math varied.c",
+        "-O2 --target=arm64-apple-macos -ffast-math varied.c",
+        "-O2 --target=riscv64-linux-gnu -ffast-math varied.c",
+        "-O2 --target=powerpc64le-linux-gnu -ffp-contract=fast varied.c",
+        "-O2 --target=wasm32 -pthread varied.c",
+        "-O2 -g -frecord-command-line -grecord-command-line -DSPACED='a b' varied.c",
     ];
     for build in builds {
         projects.quietly(&format!("clang -c {build} -o out.o; mv out.o plain.o"));
@@ -70,6 +86,9 @@ fn what_the_build_sees_is_the_same() {
         ("bad-asm.c", "void f(void) { __asm__(\"no_such_instruction\"); }"),
         ("start.s", ".data\n.byte 1\n"),
         ("a b.c", "#include \"adler.h\"\nint f(int x) { volatile int a[9]; return a[x]; }"),
+        ("outer", "@inner"),
+        ("inner", "-MJ entry.json"),
+        ("my.cfg", "-MJ entry.json"),
         ("options", "-O2 -c \"a b.c\" -MD -MF 'a b.deps' -MT target -o 'out put.o'"),
     ];
     let calls = [
@@ -84,6 +103,11 @@ fn what_the_build_sees_is_the_same() {
         "-O2 -g -gsplit-dwarf -c adler.c",
         "-O2 -c adler.c -fsave-optimization-record -Rpass=loop-unroll",
         "@options",
+        "-O2 -c adler.c @outer",
+        "-O2 -c adler.c --config ./my.cfg",
+        "-O2 -c adler.c -gen-cdb-fragment-path fragments; cat fragments/*; rm -r fragments",
+        "-O2 -c adler.c -fproc-stat-report=times; cut -d, -f1,2 times; rm times",
+        "-O2 -c adler.c -fproc-stat-report | cut -d, -f1",
         "-O2 -S adler.c -o -",
         "-O2 -Wall -S -x c - -o - <warns.c",
         "-O2 -E adler.c",
@@ -164,6 +188,16 @@ fn a_file_that_cannot_be_optimized_gets_one_warning_or_an_error() {
         assert!(!projects.path("adler.o").exists());
     }
     projects.quietly("eqsat-wrap gcc --version; eqsat-wrap gcc -E main.c; eqsat-wrap gcc -r plain.o");
+}
+
+#[test]
+fn strictness_is_on_or_off_as_its_value_says() {
+    let projects = Projects::new("c");
+    let build = |value| projects.shell(&format!("EQSAT_STRICT={value} eqsat-wrap gcc -O2 -c adler.c"));
+    for (value, status) in [("false", 0), ("No", 0), ("off", 0), ("0", 0), ("true", 1), ("ON", 1)] {
+        assert!(build(value).failure(status).contains("is not one of LLVM's compilers"), "with {value}");
+    }
+    assert!(build("maybe").failure(1).contains("EQSAT_STRICT is `maybe`"));
 }
 
 #[test]

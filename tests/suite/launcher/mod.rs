@@ -1,6 +1,7 @@
 //! `eqsat-wrap` in the projects of `tests/projects`. Those that `docs/builds.md` shows are built by its commands.
 
 mod cargo;
+mod ccache;
 mod clang;
 
 use std::path::{Path, PathBuf};
@@ -62,6 +63,7 @@ impl Projects {
         shell.env("UNSOUND", format!("--no-rule-check --rules '{}'", rules.display()));
         shell
             .env("TMPDIR", self.path("../tmp"))
+            .env("CCACHE_DIR", self.path("../ccache"))
             .env("CARGO_NET_OFFLINE", "true")
             .env("CARGO_TERM_QUIET", "true");
         for name in ["CARGO_TARGET_DIR", "MAKEFLAGS", "EQSAT_FLAGS", "EQSAT_SAVE", "EQSAT_STRICT"] {

@@ -1,6 +1,7 @@
 //! One of the commands that clang's driver would run.
 
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStringExt as _;
 use std::path::Path;
 use std::process::Command;
 
@@ -19,19 +20,36 @@ const TIME_TRACE: &str = "-ftime-trace=";
 const FRONT_END_ONLY: [&str; 4] =
     ["-discard-value-names", "-disable-llvm-verifier", "-fembed-offload-object=", TIME_TRACE];
 
+/// Options whose value is the driver's command line.
+const RECORDING_OPTIONS: [&str; 2] = ["-record-command-line", "-dwarf-debug-flags"];
+const PROBE: &[u8] = b" -###";
+
 pub struct Job {
     pub program: OsString,
     pub arguments: Vec<OsString>,
 }
 
 impl Job {
+    /// A job as `-###` lists it. That option is no part of the build's command line, so it must not be recorded.
+    pub fn new(program: OsString, mut arguments: Vec<OsString>) -> Self {
+        for index in 1..arguments.len() {
+            if RECORDING_OPTIONS.iter().any(|option| arguments[index - 1] == *option) {
+                let line = arguments[index].as_encoded_bytes();
+                if let Some(at) = memchr::memmem::find(line, PROBE) {
+                    arguments[index] = OsString::from_vec([&line[..at], &line[at + PROBE.len()..]].concat());
+                }
+            }
+        }
+        Self { program, arguments }
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);
         command
     }
 
-    fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
+    pub fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.arguments.iter().filter_map(|argument| argument.to_str())
     }
 

@@ -9,6 +9,7 @@
 //! status. If it succeeds, the jobs then replace its outputs, from the modules that are optimized already.
 
 mod job;
+mod language;
 mod plan;
 
 use std::fs::{self, File};
@@ -21,7 +22,7 @@ use self::job::Job;
 use self::plan::Plan;
 use super::settings::{Module, Settings};
 use super::{Call, Handled, exit_code};
-use crate::cli::files::write_bytes;
+use crate::host::output::write_bytes;
 use crate::host::process::{self, Scratch};
 
 const SOURCE_EXTENSIONS: [&str; 9] = ["c", "C", "cc", "cpp", "cxx", "c++", "i", "ii", "m"];
@@ -123,7 +124,15 @@ impl Build<'_> {
                 original.stdin(self.standard_input()?).stdout(Stdio::piped());
                 let original = process::wait(process::spawn(&mut original)?)?;
                 match attempt {
-                    Ok(_) if original.status.success() => self.run_jobs()?,
+                    Ok(_) if original.status.success() => {
+                        let printed = self.run_jobs()?;
+                        // Unless code goes to standard output, all that is there is the driver's.
+                        if printed.output.is_empty() {
+                            Printed { output: original.stdout, ..printed }
+                        } else {
+                            printed
+                        }
+                    }
                     attempt => {
                         write_bytes(None, &original.stdout)?;
                         if let (Err(cause), true) = (attempt, original.status.success()) {
@@ -180,7 +189,7 @@ impl Build<'_> {
         let text = Module::new(&fs::read(&module)?);
         match self.settings.optimize(&name, &text, &job.backend(self.plan.llvm_version)) {
             Ok(optimized) => {
-                fs::write(&module, optimized)?;
+                fs::write(&module, language::with_options(job, &optimized))?;
                 Ok(Route::Optimized { module, front_end })
             }
             Err(cause) => Ok(Route::Refused(cause)),

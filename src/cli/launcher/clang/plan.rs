@@ -12,6 +12,10 @@ use crate::host::process;
 /// What the driver's own diagnostics contain, as in `clang: warning: argument unused during compilation`.
 const SEVERITIES: [&str; 3] = ["warning: ", "error: ", "remark: "];
 
+/// What makes the driver itself write a report, which it does not under `-###`.
+const DRIVER_REPORTS: [&str; 4] = ["-MJ", "-gen-cdb-fragment-path", "-fproc-stat-report", "-gen-reproducer"];
+const DRIVER_REPORT_VARIABLES: [&str; 2] = ["CC_PRINT_PROC_STAT", "CC_PRINT_OPTIONS"];
+
 pub struct Plan {
     pub llvm_version: u32,
     /// None are listed if the driver refuses the command line.
@@ -30,6 +34,8 @@ impl Plan {
             .split_at(call.arguments.iter().position(is_option).unwrap_or(call.arguments.len()));
         let mut driver = Command::new(&call.program);
         driver.args(head).arg("-###").args(tail).env("TMPDIR", scratch).stdin(Stdio::null());
+        // Behind another launcher, ccache would cache this question, and answer it with an earlier object.
+        driver.env("CCACHE_DISABLE", "1");
         let answer = process::output(&mut driver)?;
 
         let (mut jobs, mut remarks, mut job_text) = (Vec::new(), String::new(), Vec::new());
@@ -42,7 +48,7 @@ impl Plan {
             job_text.extend(line);
             if let Some(words) = shlex::bytes::split(&job_text) {
                 let mut words = words.into_iter().map(OsString::from_vec);
-                jobs.extend(words.next().map(|program| Job { program, arguments: words.collect() }));
+                jobs.extend(words.next().map(|program| Job::new(program, words.collect())));
                 job_text.clear();
             }
         }
@@ -50,13 +56,35 @@ impl Plan {
         if !answer.status.success() || only_asks {
             jobs.clear();
         }
-        let writes_database = |word: &OsString| word.as_encoded_bytes().starts_with(b"-MJ");
         let needs_driver = SEVERITIES.iter().any(|severity| remarks.contains(severity))
-            || call.arguments.iter().any(writes_database)
+            || driver_writes_report(call, &remarks)
             || jobs.iter().any(Job::writes_report);
         let all_said = remarks + &String::from_utf8_lossy(&answer.stdout);
         Ok(version_in(&all_said).map(|llvm_version| Self { llvm_version, jobs, needs_driver }))
     }
+}
+
+/// Options reach the driver from its command line, the response files there and in each other, its configuration
+/// files and its environment. A false alarm only costs a second compilation.
+fn driver_writes_report(call: &Call, remarks: &str) -> bool {
+    let configurations = remarks.lines().filter_map(|line| line.strip_prefix("Configuration file: "));
+    let mut words: Vec<_> = call.arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    words.extend(configurations.map(|path| format!("@{path}")));
+    words.extend(std::env::var("CCC_OVERRIDE_OPTIONS"));
+    let mut files = Vec::new();
+    while let Some(word) = words.pop() {
+        if DRIVER_REPORTS.iter().any(|option| word.contains(option)) {
+            return true;
+        }
+        if let Some(path) = word.strip_prefix('@').filter(|_| !files.contains(&word)) {
+            let text = std::fs::read_to_string(path).ok();
+            // What cannot be read here, such as UTF-16, may have any option.
+            let Some(inner) = text.and_then(|text| shlex::split(&text)) else { return true };
+            words.extend(inner);
+            files.push(word);
+        }
+    }
+    DRIVER_REPORT_VARIABLES.iter().any(|name| std::env::var_os(name).is_some())
 }
 
 fn version_in(banner: &str) -> Option<u32> {

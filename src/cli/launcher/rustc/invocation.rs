@@ -9,6 +9,10 @@ use super::super::Call;
 /// The crate types that are archives of objects. The linker makes the others.
 const ARCHIVE_TYPES: [&str; 3] = ["lib", "rlib", "staticlib"];
 
+/// Options whose value may be the name of a file too, such as that of an earlier build's program.
+const NAMING_OPTIONS: [&str; 7] =
+    ["-o", "--crate-name", "--crate-type", "--target", "--cfg", "--extern", "-l"];
+
 pub struct Invocation {
     /// The compiler, and the path of rustc after it if that is a driver such as clippy's.
     program: Vec<OsString>,
@@ -87,7 +91,7 @@ impl Invocation {
         self.codegen(name).is_some_and(|value| !["n", "no", "off", "false"].contains(&value))
     }
 
-    fn list(&self, name: &str) -> impl Iterator<Item = &str> {
+    pub fn list(&self, name: &str) -> impl Iterator<Item = &str> {
         self.values(name).flat_map(|list| list.split(','))
     }
 
@@ -134,9 +138,18 @@ impl Invocation {
         self.codegen("codegen-units") == Some("1") && self.values("-o").next().is_none()
     }
 
+    /// The crate's root: the first argument that is a file, and not the value of an option that may name one.
+    pub fn source(&self) -> Option<&str> {
+        let is_value =
+            |index: usize| index > 0 && NAMING_OPTIONS.contains(&self.arguments[index - 1].as_str());
+        let mut words = self.arguments.iter().enumerate();
+        words
+            .find(|&(index, word)| !is_value(index) && Path::new(word).is_file())
+            .map(|(_, word)| word.as_str())
+    }
+
     /// What messages call the crate.
     pub fn name(&self) -> &str {
-        let source = self.arguments.iter().map(String::as_str).find(|word| word.ends_with(".rs"));
-        self.values("--crate-name").last().or(source).unwrap_or("the crate")
+        self.values("--crate-name").last().or(self.source()).unwrap_or("the crate")
     }
 }

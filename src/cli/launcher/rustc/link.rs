@@ -1,30 +1,34 @@
 //! Runs rustc's linker command a second time.
 
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, bail};
 
+use super::staging::Staging;
 use crate::host::process;
 
-/// `printed` is what `--print link-args` wrote. If the link fails, the first one's output stays.
-pub fn again(printed: &str, spare: &Path) -> anyhow::Result<()> {
-    let mut linker = parse(printed).context("cannot read the linker command that rustc printed")?;
-    let output = linker.get_args().skip_while(|&argument| argument != "-o").nth(1);
-    let output = output.context("rustc's linker command has no -o")?.to_owned();
-    fs::rename(&output, spare)?;
-    let linked = process::output(linker.stdin(Stdio::null())).and_then(|run| {
-        let complaint = String::from_utf8_lossy(&run.stderr);
-        if !run.status.success() {
-            bail!("the linker failed ({}) {}", run.status, complaint.lines().next().unwrap_or_default());
-        }
-        Ok(())
-    });
-    if linked.is_err() {
-        fs::rename(spare, &output)?;
+/// Links the new objects. If that fails, the first link's output stays.
+///
+/// The linker's own reports, such as a map, name its files. So each stands where rustc alone would have it meanwhile.
+pub fn again(staging: &Staging<'_>) -> anyhow::Result<()> {
+    let printed = fs::read_to_string(staging.note("link")).unwrap_or_default();
+    if printed.is_empty() {
+        return Ok(());
     }
-    linked
+    let unreadable = "cannot read the linker command that rustc printed";
+    let mut linker = parse(&staging.unstaged(&printed)).context(unreadable)?;
+    let output = linker.get_args().skip_while(|&argument| argument != "-o").nth(1);
+    let output = PathBuf::from(output.context("rustc's linker command has no -o")?);
+    let name = output.file_name().unwrap_or_default();
+    let _inputs = staging.show(|entry| entry != name && staging.is_named_in(&printed, entry))?;
+    let run = process::output(linker.stdin(Stdio::null()))?;
+    let complaint = String::from_utf8_lossy(&run.stderr);
+    if !run.status.success() {
+        bail!("the linker failed ({}) {}", run.status, complaint.lines().next().unwrap_or_default());
+    }
+    Ok(fs::rename(&output, staging.path().join(name))?)
 }
 
 /// Reads a command as Rust's `Debug` prints it: `env -u NAME LC_ALL="C" "cc" "-m64" "a b.o"`.

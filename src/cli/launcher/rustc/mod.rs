@@ -10,7 +10,6 @@ mod link;
 mod staging;
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -19,7 +18,7 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use self::codegen::Tools;
 use self::invocation::Invocation;
-use self::staging::Staging;
+use self::staging::{Staging, begins_with};
 use super::settings::Settings;
 use super::{Call, Handled, exit_code};
 use crate::host::process;
@@ -46,6 +45,10 @@ pub fn launch(call: &Call, mut settings: Settings) -> anyhow::Result<Handled> {
         Err(cause) => return settings.report(rustc.name(), &cause).map(|()| Handled::NothingToDo),
     };
     let status = staging.compile(tools.llvm_version)?;
+    // rustc refuses that, but could not see it from the private folder.
+    if staging.would_replace_source()? {
+        return Ok(Handled::NothingToDo);
+    }
     if status.success()
         && let Err(cause) = replace_code(&rustc, &staging, &tools, &settings)
     {
@@ -89,25 +92,20 @@ fn replace_code(
     settings: &Settings,
 ) -> anyhow::Result<()> {
     let files = staging.files()?;
-    let ending_in = |ends: &'static [&str]| {
-        files.iter().filter(move |file| ends.iter().any(|end| file.to_string_lossy().ends_with(end)))
-    };
+    let objects =
+        || files.iter().filter(|file| staging.is_temporary(file) && file.extension() == Some("o".as_ref()));
     // One at a time, since cargo runs as many jobs as there are cores already.
-    let remade: Vec<_> =
-        ending_in(&[".rcgu.o"]).map(|object| tools.remake(object, rustc, settings)).collect();
-    for archive in ending_in(&[".rlib", ".a"]) {
+    let remade: Vec<_> = objects().map(|object| tools.remake(object, rustc, settings)).collect();
+    for archive in files.iter().filter(|file| begins_with(file, b"!<arch>\n")) {
         // A library lacks some of the objects of a program that is built with it, such as the allocator's.
         let members = tools.archiver.run(&[OsStr::new("t"), archive.as_ref()], "")?;
         let members = String::from_utf8_lossy(&members);
         let is_member = |object: &&PathBuf| members.lines().any(|member| object.ends_with(member));
-        let objects = ending_in(&[".rcgu.o"]).filter(is_member).map(|object| object.as_os_str());
+        let objects = objects().filter(is_member).map(|object| object.as_os_str());
         tools
             .archiver
             .run(&[OsStr::new("r"), archive.as_ref()].into_iter().chain(objects).collect::<Vec<_>>(), "")?;
     }
-    match fs::read_to_string(staging.note("link")) {
-        Ok(printed) if !printed.is_empty() => link::again(&printed, &staging.note("first-link"))?,
-        _ => {}
-    }
+    link::again(staging)?;
     remade.into_iter().collect()
 }

@@ -3,8 +3,9 @@
 //! `-C save-temps` leaves files and folders that cannot be told from those of other jobs. Here they are all
 //! removed together, and an output appears in its place only when it is final.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, BufRead as _, BufReader};
+use std::io::{self, BufRead as _, BufReader, Read as _};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
@@ -12,6 +13,7 @@ use anyhow::Context as _;
 
 use super::super::say;
 use super::invocation::Invocation;
+use crate::host::output::is_same_file;
 use crate::host::process::{self, Scratch};
 
 /// What the name of each temporary file of a codegen unit contains.
@@ -92,8 +94,52 @@ impl<'a> Staging<'a> {
     }
 
     /// `text` with the private folder taken out of each path.
-    fn unstaged(&self, text: &str) -> String {
+    pub fn unstaged(&self, text: &str) -> String {
         text.replace(&format!("{}/", self.outputs.path().file_name().unwrap_or_default().display()), "")
+    }
+
+    pub fn path(&self) -> &Path {
+        self.outputs.path()
+    }
+
+    /// Whether `text` has the path of this entry of the private folder, or one that leads through it.
+    pub fn is_named_in(&self, text: &str, entry: &OsStr) -> bool {
+        let path = Path::new(self.path().file_name().unwrap_or_default()).join(entry);
+        // The linker's command is printed with Rust's escapes.
+        let path = format!("{path:?}");
+        let path = path.trim_matches('"');
+        text.contains(&format!("{path}\"")) || text.contains(&format!("{path}/"))
+    }
+
+    /// Makes some entries of the private folder appear where the outputs belong, for as long as the result lives.
+    pub fn show(&self, is_wanted: impl Fn(&OsStr) -> bool) -> io::Result<Vec<Scratch>> {
+        let mut links = Vec::new();
+        for entry in self.path().read_dir()? {
+            let name = entry?.file_name();
+            if is_wanted(&name) {
+                let target = Path::new(self.path().file_name().unwrap_or_default()).join(&name);
+                links.push(Scratch::link(&target, &self.path().with_file_name(name))?);
+            }
+        }
+        Ok(links)
+    }
+
+    /// Whether it is one of the files of a codegen unit that only `-C save-temps` keeps.
+    pub fn is_temporary(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default();
+        name.to_string_lossy().contains(TEMPORARY)
+            && !self.rustc.values("-o").any(|path| Path::new(path).ends_with(name))
+    }
+
+    /// Whether an output would take the place of the crate's source.
+    pub fn would_replace_source(&self) -> io::Result<bool> {
+        let Some(Ok(source)) = self.rustc.source().map(fs::metadata) else { return Ok(false) };
+        let places = self.files()?.into_iter().map(|file| self.place_of(&file));
+        Ok(places.filter_map(|place| place.metadata().ok()).any(|place| is_same_file(&place, &source)))
+    }
+
+    fn place_of(&self, file: &Path) -> PathBuf {
+        self.path().with_file_name(file.file_name().unwrap_or_default())
     }
 
     pub fn note(&self, name: &str) -> PathBuf {
@@ -112,22 +158,31 @@ impl<'a> Staging<'a> {
     /// Moves the outputs to where the build expects them.
     pub fn publish(&self) -> anyhow::Result<()> {
         for file in self.files()? {
-            let name = file.file_name().unwrap_or_default();
-            let is_temporary = name.to_string_lossy().contains(TEMPORARY) && !self.rustc.is_on("save-temps");
-            if is_temporary || file.extension().is_some_and(|end| end == "ll") {
+            // `-o` may give an output any name, so only the text tells the IR that the launcher has asked for.
+            if (self.is_temporary(&file) && !self.rustc.is_on("save-temps"))
+                || begins_with(&file, b"; ModuleID")
+            {
                 continue;
             }
-            if file.extension().is_some_and(|end| end == "d") {
+            let has_dependencies = self.rustc.list("--emit").any(|kind| kind == "dep-info");
+            if has_dependencies && file.extension().is_some_and(|end| end == "d") {
                 // Each output has a paragraph, and the build has not asked for the IR.
                 let rules = self.unstaged(&fs::read_to_string(&file)?);
-                let is_asked =
-                    |rule: &&str| !rule.split(": ").next().is_some_and(|target| target.ends_with(".ll"));
+                let is_asked = |rule: &&str| {
+                    !self.rustc.can_emit_ir()
+                        || !rule.split(": ").next().is_some_and(|target| target.ends_with(".ll"))
+                };
                 fs::write(&file, rules.split_inclusive("\n\n").filter(is_asked).collect::<String>())?;
             }
-            let place = self.outputs.path().with_file_name(name);
+            let place = self.place_of(&file);
             process::uninterrupted(|| fs::rename(&file, &place))
                 .with_context(|| format!("cannot write {}", place.display()))?;
         }
         Ok(())
     }
+}
+
+pub fn begins_with(file: &Path, opening: &[u8]) -> bool {
+    let mut head = vec![0; opening.len()];
+    fs::File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == opening
 }

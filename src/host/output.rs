@@ -1,31 +1,18 @@
-//! Input and output, where `-` or no path means the standard streams.
+//! Writes outputs whole or not at all. `-` or no path means standard output.
 
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::io::{self, Read as _, Write};
+use std::io::{self, Write};
 use std::os::fd::{AsFd as _, BorrowedFd};
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, ensure};
+use anyhow::Context as _;
 
-use crate::host::{bitcode, process};
-use crate::source::Source;
-
-/// A module as text or bitcode. Bitcode is spelled as `llvm_version` does, if its tools are installed.
-pub fn read_input(path: Option<&Path>, llvm_version: Option<u32>) -> anyhow::Result<Source> {
-    match path.filter(|&path| path != "-") {
-        Some(path) => Source::read_for(path, llvm_version),
-        None => {
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-            Source::from_file_contents("<stdin>".into(), bytes, llvm_version)
-        }
-    }
-}
+use super::{bitcode, process};
 
 /// Writes a module, as bitcode if the file's name ends in `.bc`.
 pub fn write_module(path: Option<&Path>, text: &str, llvm_version: Option<u32>) -> anyhow::Result<()> {
-    match path.filter(|path| path.extension().is_some_and(|end| end == "bc")) {
+    match path.filter(|path| bitcode::is_named_so(path)) {
         Some(file) => {
             let bytes = bitcode::assemble(text, llvm_version).with_context(|| cannot_write(path))?;
             write_bytes(Some(file), &bytes)
@@ -46,21 +33,7 @@ pub fn write_bytes(path: Option<&Path>, bytes: &[u8]) -> anyhow::Result<()> {
     }
 }
 
-/// Fails before the work starts if an output is sure to be refused, or if one would replace another.
-pub fn check_outputs<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> anyhow::Result<()> {
-    let mut files = Vec::new();
-    for path in paths {
-        if let Destination::File(file, _) =
-            Destination::of(Some(path)).with_context(|| cannot_write(Some(path)))?
-        {
-            ensure!(!files.contains(&file), "{}: it is named for two outputs", cannot_write(Some(path)));
-            files.push(file);
-        }
-    }
-    Ok(())
-}
-
-fn cannot_write(path: Option<&Path>) -> String {
+pub(super) fn cannot_write(path: Option<&Path>) -> String {
     format!(
         "cannot write {}",
         path.filter(|&path| path != "-").unwrap_or("standard output".as_ref()).display()
@@ -68,7 +41,7 @@ fn cannot_write(path: Option<&Path>) -> String {
 }
 
 /// What a path stands for.
-enum Destination {
+pub(super) enum Destination {
     /// Under any name. Opening it anew would not share the position that the shell has in a redirected stream.
     StandardOutput,
     StandardError,
@@ -79,7 +52,7 @@ enum Destination {
 }
 
 impl Destination {
-    fn of(path: Option<&Path>) -> io::Result<Self> {
+    pub fn of(path: Option<&Path>) -> io::Result<Self> {
         let Some(path) = path.filter(|&path| path != "-") else { return Ok(Self::StandardOutput) };
         // This also reports links that lead in a circle, so the loop below ends.
         let existing = match fs::metadata(path) {
@@ -99,7 +72,7 @@ impl Destination {
             let (folder, name) = end.parent().zip(end.file_name()).ok_or_else(no_folder)?;
             let folder = folder.canonicalize().map_err(|_| no_folder())?;
             if folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev")) {
-                return Ok(Self::Stream(end));
+                return fs::metadata(&end).map(|_| Self::Stream(end));
             }
             match fs::read_link(&end) {
                 Ok(target) => end = folder.join(target),
@@ -133,7 +106,12 @@ impl Destination {
 
 fn is_open_as(file: &Metadata, descriptor: BorrowedFd<'_>) -> bool {
     let open = descriptor.try_clone_to_owned().and_then(|descriptor| File::from(descriptor).metadata());
-    open.is_ok_and(|open| (open.dev(), open.ino()) == (file.dev(), file.ino()))
+    open.is_ok_and(|open| is_same_file(&open, file))
+}
+
+/// Whether two paths lead to one file, by whatever spellings and links.
+pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
 
 fn replace(path: &Path, existing: Option<Metadata>, bytes: &[u8]) -> io::Result<()> {
