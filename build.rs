@@ -2,8 +2,14 @@
 
 #![allow(dead_code, unused_imports, reason = "most of these modules serve the library alone")]
 
-#[path = "src/host/mod.rs"]
-mod host;
+#[path = "src/host"]
+mod host {
+    pub mod bitcode;
+    pub mod process;
+    mod tools;
+
+    pub use self::tools::Tool;
+}
 #[path = "src/ir/mod.rs"]
 mod ir;
 #[path = "src/rules/mod.rs"]

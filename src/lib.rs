@@ -31,21 +31,42 @@
 
 mod analysis;
 #[cfg(feature = "cli")]
+mod bisect;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod compare;
+#[cfg(feature = "cli")]
+mod corpus;
 mod cost;
 mod driver;
 mod egraph;
 mod extract;
+#[cfg(feature = "cli")]
+mod find;
 mod host;
+#[cfg(feature = "workbench")]
+mod inspect;
 mod ir;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod launcher;
 mod library;
 mod lower;
+#[cfg(feature = "cli")]
+mod machine;
+#[cfg(feature = "cli")]
+mod mine;
 mod passes;
+#[cfg(feature = "cli")]
+mod pick;
 mod place;
 #[cfg(test)]
 mod properties;
 mod prove;
+#[cfg(feature = "workbench")]
+mod report;
 mod rewrite;
 mod rules;
 mod schedule;
@@ -53,8 +74,10 @@ mod semantics;
 mod source;
 mod synthesis;
 mod text;
-#[cfg(feature = "workbench")]
-mod workbench;
+#[cfg(feature = "cli")]
+mod tune;
+#[cfg(feature = "cli")]
+mod variants;
 
 pub use cost::{CostModel, Instruction};
 pub use driver::pipeline::optimize;
@@ -62,9 +85,9 @@ pub use driver::queries::{Proof, prove, with_egraph};
 pub use driver::{Options, Pass};
 pub use extract::Extractor;
 pub use extract::public::{Choice, Class, EGraph, Extract};
+#[cfg(feature = "workbench")]
+pub use inspect::{Budget, FunctionStatistics, RuleStatistics, Statistics, optimize_with_statistics};
 pub use rewrite::{Operation, Rewrite, Site, Value};
 pub use rules::RuleSet;
 pub use schedule::{Budgets, Iteration, Schedule};
 pub use source::{Diagnostic, Source};
-#[cfg(feature = "workbench")]
-pub use workbench::{Budget, FunctionStatistics, RuleStatistics, Statistics, optimize_with_statistics};

@@ -1,5 +1,5 @@
 //! The `eqsat-wrap` program.
 
 fn main() -> std::process::ExitCode {
-    eqsat_opt::cli::launcher::main()
+    eqsat_opt::launcher::main()
 }

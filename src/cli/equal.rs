@@ -7,8 +7,8 @@ use super::inspect_options::ReportOptions;
 use super::optimizer_options::OptimizerOptions;
 use crate::host::claims::Claims;
 use crate::host::output::write_output;
+use crate::inspect::join_pairs;
 use crate::source::Source;
-use crate::workbench::join_pairs;
 
 /// Tell whether the rules in force lead from @src to @tgt, and by which steps
 #[derive(Clone, Debug, clap::Args)]

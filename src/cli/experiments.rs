@@ -12,12 +12,16 @@ use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
 use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
+use crate::bisect::bisect;
+use crate::compare::{ComparisonShare, Experiment};
+use crate::corpus::{Part, corpus_files};
 use crate::driver::Options;
 use crate::host::Tool;
 use crate::host::claims::{Claims, Content};
 use crate::host::output::{write_module, write_output};
 use crate::source::Source;
-use crate::workbench::{self, ComparisonShare, Experiment, Part};
+use crate::tune::tune;
+use crate::variants::weights::to_toml;
 
 /// Measure the options given against the defaults, on a corpus
 #[derive(Clone, Debug, clap::Args)]
@@ -163,7 +167,7 @@ enum Objective {
 
 impl TuneCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        let (corpus, mut claims) = (workbench::corpus_files(&self.paths)?, Claims::default());
+        let (corpus, mut claims) = (corpus_files(&self.paths)?, Claims::default());
         claims.read(&corpus);
         claims.read(self.optimizer.files());
         claims.read(self.tools.program().into_iter().chain(&self.mca_path));
@@ -183,13 +187,13 @@ impl TuneCommand {
             _ = writeln!(std::io::stderr(), "eqsat-opt: left out a file: {error:#}");
             status.set(ExitCode::FAILURE);
         };
-        let tuning = workbench::tune(&corpus, &options, &machine, self.iterations.into(), skip)?;
+        let tuning = tune(&corpus, &options, &machine, self.iterations.into(), skip)?;
         let record = format!("Written by: {}\n\n{tuning}", command_line());
         let comment =
             |line: &str| format!("# {}", line.replace(char::is_control, " ")).trim_end().to_owned() + "\n";
         write_output(
             Some(&self.output),
-            &(record.lines().map(comment).collect::<String>() + &workbench::to_toml(&tuning.model)?),
+            &(record.lines().map(comment).collect::<String>() + &to_toml(&tuning.model)?),
         )?;
         if self.output != *"-" {
             write_output(None, &tuning.to_string())?;
@@ -228,7 +232,7 @@ impl BisectCommand {
         let options = self.optimizer.load()?;
         let source = Source::read_input(&self.input, options.llvm_version)?;
         optnone::warn_of_module(&source);
-        let culprit = workbench::bisect(&source, &options, &self.test)?;
+        let culprit = bisect(&source, &options, &self.test)?;
         write_output(None, &culprit.to_string())?;
         if let Some(path) = &self.output {
             write_module(Some(path), &culprit.module, options.llvm_version)?;

@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::shard_options::{ShardOptions, report_failures, write_json};
+use crate::corpus::Part;
+use crate::find::{Pattern, SightingsShare};
 use crate::host::claims::{Claims, Content};
 use crate::host::output::write_output;
 use crate::source::Source;
-use crate::workbench::{Part, Pattern, SightingsShare};
 
 /// List the instructions of a corpus at which a pattern occurs
 #[derive(Clone, Debug, clap::Args)]

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use crate::driver::Options;
 use crate::host::claims::{Claims, Content, Folder};
 use crate::host::output::write_output;
+use crate::inspect::{Questions, Statistics, inspect};
 use crate::source::Source;
-use crate::workbench::{Questions, Statistics, inspect};
 
 /// What every run of the rules can tell of itself.
 #[derive(Clone, Debug, clap::Args)]

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use crate::driver::Options;
 use crate::host::Tool;
 use crate::host::claims::Claims;
+use crate::machine::Machine;
+use crate::pick::{Effort, pick_by_llc};
 use crate::source::Source;
-use crate::workbench::{Effort, Machine, pick_by_llc};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct LlcOptions {

@@ -6,8 +6,9 @@ use clap::CommandFactory as _;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::{Arguments, launcher};
+use super::Arguments;
 use crate::host::output::write_bytes;
+use crate::launcher;
 
 /// Print a script that completes the options in a shell
 #[derive(Clone, Debug, clap::Args)]

@@ -11,11 +11,12 @@ use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
 use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
+use crate::corpus::Part;
 use crate::host::Tool;
 use crate::host::claims::{Claims, Content, Folder};
 use crate::host::output::write_output;
+use crate::mine::{Harvest, Memo, Miner, Mining, MiningShare};
 use crate::prove::SolverCommand;
-use crate::workbench::{Harvest, Memo, Miner, Mining, MiningShare, Part};
 
 /// Find folds that a corpus still has, prove them, and make rules of them
 #[derive(Clone, Debug, clap::Args)]

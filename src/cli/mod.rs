@@ -4,7 +4,6 @@ mod equal;
 mod experiments;
 mod find;
 mod inspect_options;
-pub mod launcher;
 mod machine_options;
 mod manual;
 mod mine;
@@ -14,7 +13,6 @@ mod optnone;
 mod prove;
 mod rule_options;
 mod shard_options;
-mod signals;
 mod usage;
 
 use std::io::Write as _;
@@ -23,7 +21,7 @@ use std::process::ExitCode;
 
 use anyhow::Context as _;
 
-use crate::host::process;
+use crate::host::{process, signals};
 use crate::source::Diagnostic;
 use equal::EqualCommand;
 use experiments::{BisectCommand, CompareCommand, TuneCommand};

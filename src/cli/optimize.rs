@@ -11,11 +11,13 @@ use super::machine_options::PickOptions;
 use super::optimizer_options::OptimizerOptions;
 use super::shard_options::report_failures;
 use super::{optnone, rule_options, usage};
+use crate::corpus::{Failure, corpus_files};
 use crate::driver::pipeline;
 use crate::host::claims::{Claims, Content};
 use crate::host::output::{write_module, write_output};
+use crate::inspect::{Statistics, optimize_with_statistics};
+use crate::report::Progress;
 use crate::source::Source;
-use crate::workbench::{Failure, Progress, Statistics, corpus_files, optimize_with_statistics};
 
 #[derive(Debug, clap::Args)]
 pub struct OptimizeCommand {

@@ -4,9 +4,9 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::PathBuf;
 
+use crate::inspect::try_on_its_source;
 use crate::prove::{DEFAULT_SOLVER, Loaded, Loader};
 use crate::rules::RuleSet;
-use crate::workbench::try_on_its_source;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Rules")]

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
+use crate::corpus::{Failure, Part, Shard, corpus_files};
 use crate::host::output::write_output;
-use crate::workbench::{Failure, Part, Shard, corpus_files};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Shards")]

@@ -5,6 +5,8 @@ mod cache;
 pub mod claims;
 pub mod output;
 pub mod process;
+#[cfg(feature = "cli")]
+pub mod signals;
 mod tools;
 
 pub use self::cache::Cache;

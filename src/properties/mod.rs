@@ -7,7 +7,7 @@ mod float_shapes;
 mod generate;
 mod growth;
 mod interpret;
-#[cfg(feature = "workbench")]
+#[cfg(feature = "cli")]
 mod neutral;
 
 use std::ops::Range;

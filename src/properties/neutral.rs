@@ -8,7 +8,7 @@ use super::{Allowed, functions, seeds};
 use crate::Source;
 use crate::ir::Function;
 use crate::text::{Printer, Program};
-use crate::workbench::Change;
+use crate::variants::neutral::Change;
 
 #[test]
 fn neutral_changes_refine() {

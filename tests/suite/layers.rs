@@ -4,11 +4,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The folders of `src`. Each may name only those that come after it.
-const LAYERS: [&str; 22] = [
+const LAYERS: [&str; 33] = [
     "bin",
     "properties",
     "cli",
-    "workbench",
+    "launcher",
+    "mine",
+    "compare",
+    "tune",
+    "pick",
+    "find",
+    "bisect",
+    "inspect",
+    "machine",
+    "variants",
+    "corpus",
+    "report",
     "driver",
     "passes",
     "place",

@@ -1,0 +1,43 @@
+//! Two versions of a function, side by side.
+
+use serde::{Deserialize, Serialize};
+use similar::{DiffTag, TextDiff};
+
+use super::summary::Pair;
+use crate::inspect::Names;
+use crate::ir::Function;
+use crate::text::Printer;
+
+/// The equal lines that are shown around a change.
+const CONTEXT: usize = 3;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub enum Row {
+    Same(String),
+    Different(Pair<Option<String>>),
+    /// Equal lines that are left out.
+    Gap,
+}
+
+/// Values keep the numbers of the input, or one deleted instruction would change every line after it.
+pub fn side_by_side(functions: Pair<&Function>, names: &Names, printer: Printer<'_>) -> Vec<Row> {
+    let texts = functions.map(|function| printer.of(&names.by_position(function)).function().to_string());
+    of_texts(Pair { baseline: &texts.baseline, changed: &texts.changed })
+}
+
+/// There is no row if the texts are the same.
+pub fn of_texts(texts: Pair<&str>) -> Vec<Row> {
+    let lines = texts.map(|text| text.lines().collect::<Vec<_>>());
+    let mut rows = Vec::new();
+    for hunk in TextDiff::from_slices(&lines.baseline, &lines.changed).grouped_ops(CONTEXT) {
+        rows.extend((!rows.is_empty()).then_some(Row::Gap));
+        for (tag, old, new) in hunk.iter().map(|operation| operation.as_tag_tuple()) {
+            let part = Pair { baseline: &lines.baseline[old], changed: &lines.changed[new] };
+            rows.extend((0..part.baseline.len().max(part.changed.len())).map(|line| match tag {
+                DiffTag::Equal => Row::Same(part.baseline[line].into()),
+                _ => Row::Different(part.map(|lines| lines.get(line).map(|&line| line.into()))),
+            }));
+        }
+    }
+    rows
+}

@@ -1,0 +1,134 @@
+//! `compare`: runs a corpus with and without a change, and says what differs and which rules are behind it.
+
+mod bytes;
+mod chart;
+mod diff;
+pub(crate) mod html;
+mod share;
+mod summary;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+pub use self::share::ComparisonShare;
+use self::summary::{FileReport, FunctionChange, Measures, Pair};
+use crate::corpus::Failure;
+use crate::driver::pipeline::{self, Settings};
+use crate::driver::{Context, Options};
+use crate::inspect::{Names, Questions, Tally, price_of, record};
+use crate::ir::Function;
+use crate::machine::{Gauge, Machine};
+use crate::report::{Progress, bare_name, in_units};
+use crate::source::Source;
+use crate::text::Printer;
+
+pub struct Experiment<'a> {
+    pub baseline: &'a Options,
+    pub changed: &'a Options,
+    /// Measures bytes too.
+    pub machine: Option<&'a Machine>,
+    pub wants_diffs: bool,
+}
+
+/// One function, both ways.
+struct Outcome {
+    measures: Measures,
+    uses: BTreeMap<&'static str, Pair<u64>>,
+    change: Option<FunctionChange>,
+    /// Only where bytes are measured.
+    versions: Option<bytes::Versions>,
+}
+
+impl Experiment<'_> {
+    /// Each file comes with its index in the corpus.
+    pub fn run(&self, files: &[(usize, &Path)]) -> ComparisonShare {
+        let progress = Progress::new(files.len(), "files");
+        let attempt = |&(index, path): &(usize, &Path)| {
+            let report = self.compare_file(path);
+            progress.advance(1);
+            (index, report.map_err(|error| Failure::new(path, &error)))
+        };
+        ComparisonShare::new(
+            files.par_iter().with_max_len(1).map(attempt).collect(),
+            &self.rules_that_differ(),
+        )
+    }
+
+    /// The rules that only one side has.
+    fn rules_that_differ(&self) -> BTreeSet<&str> {
+        let [before, after] =
+            [self.baseline, self.changed].map(|options| options.rules.names().collect::<BTreeSet<_>>());
+        before.symmetric_difference(&after).copied().collect()
+    }
+
+    fn compare_file(&self, path: &Path) -> anyhow::Result<FileReport> {
+        let source = Source::read_for(path, self.changed.llvm_version)?;
+        let program = pipeline::read(&source, self.changed)?;
+        let settings = [self.baseline, self.changed].map(|options| Settings::new(&program, options));
+        let contexts = [settings[0].context(), settings[1].context()];
+        let mut outcomes = pipeline::map_functions(&program, |function| {
+            self.compare_function(source.name(), function, contexts)
+        })?;
+        if let Some(machine) = self.machine {
+            bytes::measure(
+                &mut outcomes,
+                &mut Gauge::new(&program, machine, contexts[1])?,
+                self.wants_diffs,
+            )?;
+        }
+        let mut report = FileReport::new(source.name(), contexts[1].cost.name());
+        for Outcome { measures, uses, change, .. } in outcomes {
+            report.add(measures, &uses, change.map(|change| FunctionChange { measures, ..change }));
+        }
+        Ok(report)
+    }
+
+    fn compare_function(
+        &self,
+        file: &str,
+        input: Function,
+        contexts: [Context<'_>; 2],
+    ) -> anyhow::Result<Outcome> {
+        let [old, new] = contexts.map(|context| record(input.clone(), context, &Questions::default()));
+        let ((old, old_record), (new, new_record)) = (old?, new?);
+        // Both are priced by one model, or the costs could not be compared.
+        let context = contexts[1];
+        let sides = Pair { baseline: &old.function, changed: &new.function };
+        let measures = Measures {
+            cost: sides.map(|function| in_units(price_of(function, context) as f64)),
+            instructions: sides.map(|function| function.code().count() as u64),
+            ..Measures::default()
+        };
+        let uses = uses(&old_record.rules, &new_record.rules);
+        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+        let change = (old.printed.text() != new.printed.text()).then(|| FunctionChange {
+            file: file.into(),
+            name: bare_name(&input).into(),
+            measures,
+            rules: uses
+                .iter()
+                .filter(|(_, uses)| uses.baseline != uses.changed)
+                .map(|(&rule, _)| rule.into())
+                .collect(),
+            diff: if self.wants_diffs {
+                diff::side_by_side(sides, &Names::of(&input), printer)
+            } else {
+                Vec::new()
+            },
+            assembly: None,
+        });
+        let versions = self.machine.map(|_| bytes::Versions::new(old, new.printed, printer));
+        Ok(Outcome { measures, uses, change, versions })
+    }
+}
+
+fn uses(baseline: &Tally, changed: &Tally) -> BTreeMap<&'static str, Pair<u64>> {
+    let used = |tally: &Tally, rule| tally.0.get(rule).map_or(0, |statistics| statistics.used);
+    let rules = baseline.0.keys().chain(changed.0.keys());
+    let all =
+        rules.map(|&rule| (rule, Pair { baseline: used(baseline, rule), changed: used(changed, rule) }));
+    all.filter(|(_, uses)| uses.baseline + uses.changed > 0).collect()
+}

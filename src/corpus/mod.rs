@@ -1,0 +1,51 @@
+//! The files that `compare`, `find`, `mine`, `tune` and `--stats` work on, and what they ask of each.
+
+pub mod known;
+pub mod places;
+mod shard;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, ensure};
+use serde::{Deserialize, Serialize};
+
+pub use self::shard::{Part, Shard};
+
+/// A file of a corpus that is left out, and why.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Failure {
+    pub file: String,
+    pub error: String,
+}
+
+impl Failure {
+    pub fn new(path: &Path, error: &anyhow::Error) -> Self {
+        Self { file: path.display().to_string(), error: format!("{error:#}") }
+    }
+}
+
+/// Each path that is no folder, and the `.ll` and `.bc` files below each that is, in the order of their names.
+pub fn corpus_files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    let (mut files, mut pending) = (Vec::new(), paths.iter().rev().cloned().collect::<Vec<_>>());
+    while let Some(path) = pending.pop() {
+        if !path.is_dir() {
+            files.push(path);
+            continue;
+        }
+        let mut inside = Vec::new();
+        for entry in path.read_dir().with_context(|| format!("cannot read {}", path.display()))? {
+            let entry = entry?;
+            // A link to a folder is not followed, since it may lead in a circle.
+            let is_module = entry.path().extension().is_some_and(|end| end == "ll" || end == "bc")
+                && !entry.path().is_dir();
+            inside.extend((is_module || entry.file_type()?.is_dir()).then(|| entry.path()));
+        }
+        inside.sort();
+        pending.extend(inside.into_iter().rev());
+    }
+    // A file named twice would count twice, and could be on both sides of a held-out split.
+    let mut seen = rustc_hash::FxHashSet::default();
+    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    ensure!(!files.is_empty(), "there is no .ll or .bc file in the given folders");
+    Ok(files)
+}

@@ -1,0 +1,150 @@
+//! Runs the optimizer under an observer, and answers questions about what it did.
+
+mod budget;
+mod congruence;
+mod derivation;
+mod dump;
+mod equal;
+mod evidence;
+mod explain;
+mod justification;
+mod listing;
+mod margin;
+mod names;
+mod output;
+mod paths;
+mod recorder;
+mod rule_text;
+mod savings;
+mod statistics;
+mod trial;
+mod why_not;
+
+use anyhow::ensure;
+use wildmatch::WildMatch;
+
+pub use self::budget::Budget;
+pub use self::equal::join_pairs;
+pub use self::names::Names;
+use self::recorder::{Record, Recorder};
+pub use self::statistics::{FunctionStatistics, RuleStatistics, Statistics, Tally};
+pub use self::trial::try_on_its_source;
+use crate::driver::pipeline::{self, Optimized, Settings};
+use crate::driver::{Context, Options};
+use crate::host::claims::Folder;
+use crate::ir::Function;
+use crate::report::bare_name;
+use crate::rules::Native;
+use crate::source::Source;
+
+/// What is asked besides the statistics.
+#[derive(Clone, Debug, Default)]
+pub struct Questions {
+    pub explain: bool,
+    /// The name of a rule.
+    pub why_not: Option<String>,
+    /// The folder for the e-graphs.
+    pub dump: Option<Folder>,
+    /// Narrows the three above to the functions whose names match.
+    pub function: Option<String>,
+}
+
+pub struct Findings {
+    pub output: String,
+    pub statistics: Statistics,
+    /// The answers to `explain` and `why_not`.
+    pub answers: String,
+}
+
+/// Like [`optimize`](crate::optimize), with the statistics of the run. The text is the same.
+///
+/// ```
+/// use eqsat_opt::{CostModel, Options, RuleSet, Source, optimize_with_statistics};
+///
+/// let mut options = Options::default();
+/// options.rules = RuleSet::empty();
+/// options.rules.load("examples/experiment.rules")?;
+/// options.cost = Some(CostModel::load("x86-64")?);
+///
+/// let input = "
+/// define i1 @both(i1 %a, i1 %b) {
+///   %both = select i1 %a, i1 %b, i1 false
+///   ret i1 %both
+/// }";
+/// let (output, statistics) = optimize_with_statistics(&Source::new("both.ll", input), &options)?;
+/// assert!(output.contains("%both = and i1"));
+/// assert_eq!(statistics.rule("eager-and").map(|rule| rule.used), Some(1));
+/// assert!(statistics.functions[0].cost_after < statistics.functions[0].cost_before);
+/// # Ok::<(), anyhow::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of [`optimize`](crate::optimize).
+pub fn optimize_with_statistics(source: &Source, options: &Options) -> anyhow::Result<(String, Statistics)> {
+    inspect(source, options, &Questions::default()).map(|findings| (findings.output, findings.statistics))
+}
+
+pub fn inspect(source: &Source, options: &Options, questions: &Questions) -> anyhow::Result<Findings> {
+    if let Some(rule) = &questions.why_not {
+        why_not::check_name(rule, &options.rules)?;
+    }
+    let program = pipeline::read(source, options)?;
+    let settings = Settings::new(&program, options);
+    let context = settings.context();
+    let unasked = Questions::default();
+    let results = pipeline::map_functions(&program, |function| {
+        let is_asked = questions.is_about(bare_name(&function));
+        let (optimized, record) = record(function, context, if is_asked { questions } else { &unasked })?;
+        Ok((optimized.printed, record))
+    })?;
+    let (printed, records): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    if let Some(wanted) = &questions.function {
+        let is_found = records.iter().any(|record| questions.is_about(&record.function.name));
+        ensure!(is_found, "{} defines no function `{wanted}`", source.name());
+    }
+    let mut answers: String = records.iter().map(|record| record.explanation.as_str()).collect();
+    if questions.explain && answers.is_empty() {
+        answers += "nothing changed\n";
+    }
+    if let Some(rule) = &questions.why_not {
+        let asked = records.iter().filter(|record| questions.is_about(&record.function.name));
+        answers += &why_not::report(rule, &options.rules, &asked.collect::<Vec<_>>());
+    }
+    let functions = records.iter().map(|record| (record.function.clone(), &record.rules));
+    let mut statistics = Statistics::new(context.cost.name(), &options.rules, functions);
+    let has_no_model = !context.is_cost_given && context.cost.description.target.architectures.is_empty();
+    let triple = context.module.triple.as_ref().filter(|triple| has_no_model && !triple.is_empty());
+    statistics.triples_without_model.extend(triple.cloned());
+    Ok(Findings { output: program.print(printed), statistics, answers })
+}
+
+/// Optimizes one function under observation.
+pub fn record(
+    function: Function,
+    context: Context<'_>,
+    questions: &Questions,
+) -> anyhow::Result<(Optimized, Record)> {
+    let recorder = Recorder::new(&function, context, questions);
+    let optimized = pipeline::optimize_function(function, Context { observer: Some(&recorder), ..context })?;
+    let record = recorder.finish(&optimized.function, context)?;
+    Ok((optimized, record))
+}
+
+impl Questions {
+    fn is_about(&self, name: &str) -> bool {
+        self.function.as_ref().is_none_or(|wanted| {
+            WildMatch::new(wanted.strip_prefix('@').unwrap_or(wanted).trim_matches('"')).matches(name)
+        })
+    }
+}
+
+/// The rules that are in force whatever the rule set.
+pub fn essential_rules<'a>() -> impl Iterator<Item = &'a str> {
+    Native::ALL.iter().filter(|native| native.is_essential()).map(|native| native.name())
+}
+
+/// What a function costs, in hundredths.
+pub fn price_of(function: &Function, context: Context<'_>) -> u64 {
+    context.for_function(function).cost.price_function(function, context.module).total
+}

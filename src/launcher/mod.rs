@@ -1,0 +1,123 @@
+//! `eqsat-wrap`, a compiler launcher: it runs eqsat-opt between a compiler's optimizer and its code generator.
+//!
+//! It must never break a build that works without it. Whatever goes wrong on the way, the compiler's own output
+//! is there to fall back on, and [`Settings::report`] decides whether that is a warning or an error.
+
+mod cache;
+mod clang;
+mod rustc;
+mod settings;
+
+use std::ffi::OsString;
+use std::io::Write as _;
+use std::os::unix::process::{CommandExt as _, ExitStatusExt as _};
+use std::path::Path;
+use std::process::{Command, ExitCode, ExitStatus};
+
+use self::settings::Settings;
+use crate::host::output::write_output;
+
+/// What a shell exits with when it cannot find a command.
+const NOT_FOUND: u8 = 127;
+const BAD_USAGE: u8 = 2;
+
+pub(crate) const HELP: &str = "\
+Runs clang or rustc, with eqsat-opt between its optimizer and its code generator
+
+Usage: eqsat-wrap COMPILER [ARGUMENT]...
+
+Examples:
+  make CC=\"eqsat-wrap clang\"
+  make CC=\"eqsat-wrap ccache clang\"
+  cmake -DCMAKE_C_COMPILER=clang -DCMAKE_C_COMPILER_LAUNCHER=eqsat-wrap ...
+  RUSTC_WRAPPER=eqsat-wrap cargo build --release
+
+Environment:
+  EQSAT_FLAGS   Options for eqsat-opt, quoted as in a shell
+  EQSAT_SAVE    A folder that keeps each module as the compiler optimized it
+  EQSAT_STRICT  If it is 1 or true, code that eqsat-opt cannot take is an error, and not a warning
+";
+
+/// Runs the launcher on its command line.
+pub fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let print = |text: &str| write_output(None, text).map(|()| ExitCode::SUCCESS);
+    let result = match words.split_first() {
+        Some((first, _)) if first == "-h" || first == "--help" => print(HELP),
+        Some((first, _)) if first == "-V" || first == "--version" => {
+            print(concat!("eqsat-wrap ", env!("CARGO_PKG_VERSION"), "\n"))
+        }
+        Some((program, arguments)) if !program.as_encoded_bytes().starts_with(b"-") => {
+            cache::without_other_cache(Call { program: program.clone(), arguments: arguments.to_vec() })
+                .launch()
+        }
+        _ => {
+            say(format!("eqsat-wrap: error: the first argument has to be the compiler\n\n{HELP}"));
+            Ok(ExitCode::from(BAD_USAGE))
+        }
+    };
+    result.unwrap_or_else(|error| {
+        say(format!("eqsat-wrap: error: {error:#}\n"));
+        ExitCode::FAILURE
+    })
+}
+
+/// The compiler's command line, as the build gave it.
+struct Call {
+    program: OsString,
+    arguments: Vec<OsString>,
+}
+
+/// How a compiler's part of the launcher has dealt with a call.
+enum Handled {
+    /// The outputs are written.
+    Done(ExitCode),
+    /// There is no code to optimize, as in preprocessing or linking. Nothing has been written.
+    NothingToDo,
+}
+
+impl Call {
+    fn launch(&self) -> anyhow::Result<ExitCode> {
+        if which::which(&self.program).is_err() {
+            return Ok(self.pass_through());
+        }
+        let settings = Settings::from_environment()?;
+        crate::host::signals::install()?;
+        cache::refuse_outer_cache()?;
+        if let Some(ccache) = cache::ccache_of(self) {
+            return cache::launch(&ccache, self, &settings);
+        }
+        let handled = if rustc::is_called(self) {
+            rustc::launch(self, settings)?
+        } else {
+            clang::launch(self, &settings)?
+        };
+        Ok(match handled {
+            Handled::Done(code) => code,
+            Handled::NothingToDo => self.pass_through(),
+        })
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments);
+        command
+    }
+
+    /// Becomes the compiler. It returns only if that cannot be run.
+    fn pass_through(&self) -> ExitCode {
+        let error = self.command().exec();
+        say(format!("eqsat-wrap: error: cannot run {}: {error}\n", Path::new(&self.program).display()));
+        ExitCode::from(NOT_FOUND)
+    }
+}
+
+/// The status of a compiler as that of the launcher. A signal is reported as a shell reports it.
+fn exit_code(status: ExitStatus) -> ExitCode {
+    ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+}
+
+/// Writes to standard error in one piece, so that parallel jobs do not mix their lines.
+fn say(text: impl AsRef<[u8]>) {
+    _ = std::io::stderr().write_all(text.as_ref());
+}

@@ -1,0 +1,228 @@
+//! Measures many versions of a module's functions, compiling each version once.
+//!
+//! One run of `llc` compiles a whole module with one new version of each function that has any. The other
+//! functions have an empty body in it, which leaves the code of their callers as it is.
+
+use anyhow::{Context as _, ensure};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::cache::Cache;
+use super::cycles::{self, Processor};
+use super::symbols::{Name, name_in_assembly, with_symbols};
+use super::{Build, Machine, Scope, assembly, objects};
+use crate::driver::Context;
+use crate::driver::pipeline::map_functions;
+use crate::ir::{Attributes, Function, Inst, Kind, Symbol, Type};
+use crate::text::{PrintedFunction, Printer, Program};
+use crate::variants::fingerprint;
+
+/// A run of `llc` gets at least this much text of functions, and at least so many times the text that is around
+/// them, since each run pays for starting and for reading that.
+const MIN_BYTES_PER_PART: usize = 200_000;
+const MIN_RATIO_TO_SURROUNDINGS: usize = 2;
+
+pub struct Gauge<'a> {
+    program: &'a Program<'a>,
+    machine: &'a Machine,
+    context: Context<'a>,
+    build: Build,
+    subjects: Vec<Subject>,
+    globals: Vec<Name>,
+    bytes_per_part: usize,
+    cache: Cache,
+}
+
+struct Subject {
+    name: Symbol,
+    symbol: Name,
+    attributes: Attributes,
+    /// False for an `available_externally` function, whose code is in another object.
+    is_emitted: bool,
+    stub: PrintedFunction,
+}
+
+/// A version of the function with this index.
+type Version<'a> = (usize, &'a PrintedFunction);
+
+/// The bytes of a module as a build would compile it.
+pub struct ObjectSize {
+    /// The sections of code.
+    pub code: u64,
+    /// With the constant pools and jump tables.
+    pub total: u64,
+    /// With its pools and tables, and its share of the outlined code that it calls. None if it is not emitted.
+    pub functions: Vec<Option<u64>>,
+}
+
+impl<'a> Gauge<'a> {
+    pub fn new(program: &'a Program<'a>, machine: &'a Machine, context: Context<'a>) -> anyhow::Result<Self> {
+        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+        let subjects = map_functions(program, |function| Ok(Subject::new(function, printer)))?;
+        let surroundings = program.print(subjects.iter().map(|subject| subject.stub.clone()).collect());
+        let build = Build {
+            triple: context.module.triple.clone().or_else(|| context.cost.description.target.triple.clone()),
+            is_position_independent: context.module.is_position_independent,
+        };
+        let open = |folder| {
+            let tools: Vec<_> =
+                machine.mca.iter().chain([&machine.llc]).map(|tool| tool.identity()).collect();
+            let trips = machine.mca.as_ref().map(|_| weights_of(context).weight(1));
+            Cache::open(
+                folder,
+                fingerprint((env!("CARGO_PKG_VERSION"), tools, trips, &build.triple, &surroundings)),
+            )
+        };
+        let cache = machine.cache.as_deref().map(open).transpose()?.unwrap_or_default();
+        Ok(Self {
+            program,
+            machine,
+            context,
+            build,
+            subjects,
+            globals: context.module.globals.keys().map(|name| Name::of_global(name.as_str())).collect(),
+            bytes_per_part: MIN_BYTES_PER_PART.max(MIN_RATIO_TO_SURROUNDINGS * surroundings.len()),
+            cache,
+        })
+    }
+
+    /// The measure of each version on its own, with nothing outlined. None for a function that is not emitted.
+    pub fn measure(&mut self, versions: &[Version<'_>]) -> anyhow::Result<Vec<Option<u64>>> {
+        let keys: Vec<_> = versions.iter().map(|(_, printed)| fingerprint(printed.text())).collect();
+        let (mut modules, mut counts) = (Vec::<Vec<Version<'_>>>::new(), vec![0; self.subjects.len()]);
+        let mut planned = FxHashSet::default();
+        for (&(function, printed), &key) in versions.iter().zip(&keys) {
+            if self.subjects[function].is_emitted && self.cache.get(key).is_none() && planned.insert(key) {
+                counts[function] += 1;
+                modules.resize_with(modules.len().max(counts[function]), Vec::new);
+                modules[counts[function] - 1].push((function, printed));
+            }
+        }
+        let parts: Vec<_> = modules.iter().flat_map(|module| self.split(module)).collect();
+        let results: Vec<_> = parts.par_iter().with_max_len(1).map(|part| self.measure_part(part)).collect();
+        for (part, measures) in parts.iter().zip(results) {
+            for ((_, printed), measure) in part.iter().zip(measures?) {
+                self.cache.insert(fingerprint(printed.text()), vec![measure])?;
+            }
+        }
+        Ok(keys.into_iter().map(|key| self.cache.get(key)?.first().copied()).collect())
+    }
+
+    /// The bytes of the module with `functions` in it, one for each of its own.
+    pub fn measure_object(&mut self, functions: &[&PrintedFunction]) -> anyhow::Result<ObjectSize> {
+        let key = fingerprint(functions.iter().map(|function| function.text()).collect::<Vec<_>>());
+        let all: Vec<_> = functions.iter().copied().enumerate().collect();
+        let emitted: Vec<_> =
+            all.iter().copied().filter(|&(index, _)| self.subjects[index].is_emitted).collect();
+        let values = match self.cache.get(key).filter(|values| values.len() == emitted.len() + 2) {
+            Some(values) => values.to_vec(),
+            None => {
+                let sizes = self.sizes(&emitted, Scope::Object)?;
+                let values =
+                    [vec![sizes.code, sizes.pools], self.all_found(&emitted, sizes.functions)?].concat();
+                self.cache.insert(key, values.clone())?;
+                values
+            }
+        };
+        let mut own = values[2..].iter().copied();
+        let functions = self.subjects.iter().map(|subject| subject.is_emitted.then(|| own.next()).flatten());
+        Ok(ObjectSize { code: values[0], total: values[0] + values[1], functions: functions.collect() })
+    }
+
+    /// The assembly of at most one version of each function, with nothing outlined. It is empty for a function
+    /// that is not emitted.
+    pub fn listings(&self, versions: &[Version<'_>]) -> anyhow::Result<Vec<String>> {
+        let text = self.assembly(versions)?;
+        let functions = assembly::functions(&text);
+        let listing = |&(index, _): &Version<'_>| {
+            let lines = functions.get(&*name_in_assembly(self.subjects[index].name.as_str()));
+            lines.map(|lines| assembly::listing(lines)).unwrap_or_default()
+        };
+        Ok(versions.iter().map(listing).collect())
+    }
+
+    fn measure_part(&self, versions: &[Version<'_>]) -> anyhow::Result<Vec<u64>> {
+        let Some(mca) = &self.machine.mca else {
+            return self.all_found(versions, self.sizes(versions, Scope::Function)?.functions);
+        };
+        let text = self.assembly(versions)?;
+        let processor =
+            Processor { triple: self.build.triple.as_deref(), attributes: self.subjects[0].attributes };
+        let cycles = cycles::measure(&text, mca, &processor, weights_of(self.context))?;
+        let own =
+            |&(index, _): &Version<'_>| cycles.get(&*name_in_assembly(self.subjects[index].name.as_str()));
+        self.all_found(versions, versions.iter().map(|version| own(version).copied()).collect())
+    }
+
+    /// A function that cannot be found is an error. With a measure of 0, any version of it would be the best.
+    fn all_found(&self, versions: &[Version<'_>], measures: Vec<Option<u64>>) -> anyhow::Result<Vec<u64>> {
+        for (&(index, _), measure) in versions.iter().zip(&measures) {
+            ensure!(measure.is_some(), "cannot find `@{}` in what llc wrote", self.subjects[index].name);
+        }
+        Ok(measures.into_iter().flatten().collect())
+    }
+
+    fn sizes(&self, versions: &[Version<'_>], scope: Scope) -> anyhow::Result<objects::Sizes> {
+        let object = self.machine.compile(&self.module_with(versions), &self.build, scope, "obj")?;
+        let names: Vec<_> = versions.iter().map(|&(index, _)| &self.subjects[index].symbol).collect();
+        objects::sizes(&object, &self.globals, &names).context("cannot read the object file that llc wrote")
+    }
+
+    fn assembly(&self, versions: &[Version<'_>]) -> anyhow::Result<String> {
+        let text = self.machine.compile(&self.module_with(versions), &self.build, Scope::Function, "asm")?;
+        Ok(String::from_utf8_lossy(&text).into())
+    }
+
+    fn module_with(&self, versions: &[Version<'_>]) -> String {
+        let mut functions: Vec<_> = self.subjects.iter().map(|subject| subject.stub.clone()).collect();
+        versions.iter().for_each(|&(index, printed)| functions[index].clone_from(printed));
+        with_symbols(&self.program.print(functions))
+    }
+
+    /// Parts with about as much text in each, to be compiled side by side. They do not depend on the threads.
+    fn split<'v>(&self, versions: &[Version<'v>]) -> Vec<Vec<Version<'v>>> {
+        let length = |(_, printed): &Version<'_>| printed.text().len();
+        let count =
+            (versions.iter().map(length).sum::<usize>() / self.bytes_per_part).clamp(1, versions.len());
+        let (mut parts, mut longest_first) = (vec![(0, Vec::new()); count], versions.to_vec());
+        longest_first.sort_by_key(|version| std::cmp::Reverse(length(version)));
+        for version in longest_first {
+            if let Some((total, part)) = parts.iter_mut().min_by_key(|(total, _)| *total) {
+                *total += length(&version);
+                part.push(version);
+            }
+        }
+        parts.into_iter().map(|(_, part)| part).collect()
+    }
+}
+
+/// The model that says how often a loop runs.
+fn weights_of(context: Context<'_>) -> &crate::cost::CostModel {
+    if context.cost.weight(1) > 1 { context.cost } else { context.target }
+}
+
+impl Subject {
+    fn new(mut function: Function, printer: Printer<'_>) -> Self {
+        empty(&mut function);
+        let mut stub = printer.of(&function).function();
+        stub.changed = true;
+        Self {
+            name: function.name,
+            symbol: Name::of_function(&function),
+            attributes: function.attributes,
+            is_emitted: !function.prefix.split(' ').any(|word| word == "available_externally"),
+            stub,
+        }
+    }
+}
+
+/// Leaves the entry, and the blocks that a `blockaddress` names, with nothing in them.
+fn empty(function: &mut Function) {
+    let entry = function.entry();
+    function.layout.retain(|&block| block == entry || function.blocks[block].address.is_some());
+    for &block in &function.layout {
+        function.blocks[block].insts =
+            vec![function.insts.push(Inst::new(Kind::Unreachable, Type::void(), []))];
+    }
+    function.use_list_orders.clear();
+}

@@ -1,0 +1,168 @@
+//! Measures what each fold does to the machine code of the functions that have it.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::expression::Kind;
+use super::fold::Fold;
+use super::{Found, harvest};
+use crate::corpus::known::only_learning;
+use crate::driver::pipeline::{self, Settings};
+use crate::driver::{Context, Options};
+use crate::ir::{Constant, Function, Inst, InstId, Pure, Type, Value};
+use crate::machine::{Gauge, Machine};
+use crate::passes::remove_dead_code;
+use crate::report::Progress;
+use crate::source::Source;
+use crate::synthesis::cone::Operation;
+use crate::text::{PrintedFunction, Printer};
+use crate::variants::neutral;
+
+/// How many neutral changes are measured for each function, and the share of operations that each swaps.
+const NOISE_TRIALS: usize = 3;
+const SWAPPED_SHARE: f64 = 0.5;
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Bytes {
+    /// By how much the code shrinks if the fold alone is made, at all its sites.
+    #[serde(rename = "bytes_saved")]
+    pub saved: i64,
+    /// Two standard deviations of what swapped operands do to the same functions.
+    pub noise: f64,
+}
+
+/// The versions of a function that are compiled: itself, its neutral changes, and one for each of its `folds`.
+#[derive(Default)]
+struct Versions {
+    folds: Vec<usize>,
+    printed: Vec<PrintedFunction>,
+}
+
+pub fn measure(
+    folds: &[Found],
+    files: &[&Path],
+    machine: &Machine,
+    options: &Options,
+) -> anyhow::Result<Vec<Bytes>> {
+    let Options { triple, cost, llvm_version, .. } = options.clone();
+    let options = &Options { triple, cost, llvm_version, ..only_learning() };
+    let lines = folds
+        .iter()
+        .enumerate()
+        .flat_map(|(index, it)| it.expressions.iter().map(move |line| (&**line, index)));
+    let meter = Meter { folds, by_expression: lines.collect(), machine, options };
+    let (mut totals, progress) =
+        (vec![Bytes::default(); folds.len()], Progress::new(files.len(), "files measured"));
+    for path in files {
+        meter.add_file(path, &mut totals)?;
+        progress.advance(1);
+    }
+    Ok(totals)
+}
+
+struct Meter<'a> {
+    folds: &'a [Found],
+    by_expression: FxHashMap<&'a str, usize>,
+    machine: &'a Machine,
+    options: &'a Options,
+}
+
+impl Meter<'_> {
+    fn add_file(&self, path: &Path, totals: &mut [Bytes]) -> anyhow::Result<()> {
+        let source = Source::read_for(path, self.options.llvm_version)?;
+        let program = pipeline::read(&source, self.options)?;
+        let settings = Settings::new(&program, self.options);
+        let context = settings.context();
+        let functions = pipeline::map_functions(&program, |function| Ok(self.versions(function, context)))?;
+        let jobs = functions
+            .iter()
+            .enumerate()
+            .flat_map(|(index, it)| it.printed.iter().map(move |text| (index, text)));
+        let sizes = Gauge::new(&program, self.machine, context)?.measure(&Vec::from_iter(jobs))?;
+        let mut sizes = sizes.into_iter().map(|size| size.unwrap_or(0) as i64);
+        for Versions { folds, .. } in functions.iter().filter(|versions| !versions.folds.is_empty()) {
+            let own = sizes.next().unwrap_or(0);
+            let squares: i64 = sizes.by_ref().take(NOISE_TRIALS).map(|size| (size - own).pow(2)).sum();
+            for (&fold, size) in folds.iter().zip(sizes.by_ref()) {
+                totals[fold].saved += own - size;
+                totals[fold].noise =
+                    totals[fold].noise.hypot(2.0 * (squares as f64 / NOISE_TRIALS as f64).sqrt());
+            }
+        }
+        Ok(())
+    }
+
+    fn versions(&self, mut function: Function, context: Context<'_>) -> Versions {
+        let mut sites = std::collections::BTreeMap::<usize, Vec<InstId>>::new();
+        for (root, expression) in harvest::expressions(&function, context) {
+            if let Some(&fold) = self.by_expression.get(&*expression.to_string()) {
+                sites.entry(fold).or_default().push(root);
+            }
+        }
+        if sites.is_empty() {
+            return Versions::default();
+        }
+        function.use_list_orders.clear();
+        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+        let version = |change: &dyn Fn(&mut Function)| {
+            let mut changed = function.clone();
+            change(&mut changed);
+            remove_dead_code(&mut changed, context.module);
+            let mut printed = printer.of(&changed).function();
+            (printed.changed, printed.new_intrinsics) = (true, printer.undeclared_intrinsics(&changed));
+            printed
+        };
+        let neutral = |seed| {
+            version(&|function| {
+                neutral::swap_some_operands(function, SWAPPED_SHARE, &mut fastrand::Rng::with_seed(seed))
+            })
+        };
+        let folded = sites
+            .iter()
+            .map(|(&fold, roots)| version(&|function| apply(&self.folds[fold].fold, roots, function)));
+        let printed = [version(&|_| {})]
+            .into_iter()
+            .chain((0..NOISE_TRIALS as u64).map(neutral))
+            .chain(folded)
+            .collect();
+        Versions { folds: sites.into_keys().collect(), printed }
+    }
+}
+
+/// Puts the target of `fold` in the place of each of `roots`, which compute its source.
+fn apply(fold: &Fold, roots: &[InstId], function: &mut Function) {
+    let (nodes, mut replacements, mut added) = (&fold.both.nodes, FxHashMap::default(), FxHashMap::default());
+    for &root in roots {
+        // Users come after their operands, so going backwards finds the value of each node before it is needed.
+        let mut values = vec![Value::Inst(root); nodes.len()];
+        for (index, node) in nodes[..=fold.root].iter().enumerate().rev() {
+            let operands = values[index].as_inst().map_or(&[][..], |inst| &function[inst].operands);
+            node.operands().iter().zip(operands).for_each(|(&operand, &value)| values[operand] = value);
+        }
+        for (index, node) in nodes.iter().enumerate().skip(fold.root + 1) {
+            values[index] = match &node.kind {
+                Kind::Constant(value) => Constant::scalar(*value).into(),
+                Kind::Variable(_) => unreachable!("a target has no variable of its own"),
+                Kind::Operation { operation: Operation { op, flags, operands }, .. } => {
+                    let types: Vec<_> =
+                        operands.iter().map(|&operand| Type::int(nodes[operand].width)).collect();
+                    let operands: &Vec<_> = &operands.iter().map(|&operand| values[operand]).collect();
+                    let pure = Pure { op: crate::ir::Op::Int(*op), flags: *flags, operands };
+                    let inst = function.insts.push(Inst::from_pure(pure, Type::int(node.width), &types));
+                    added.entry(root).or_insert_with(Vec::new).push(inst);
+                    inst.into()
+                }
+            };
+        }
+        replacements.insert(Value::Inst(root), values[fold.result]);
+    }
+    for block in function.blocks.values_mut() {
+        let with_added = |inst: &InstId| added.remove(inst).into_iter().flatten().chain([*inst]);
+        block.insts = block.insts.iter().flat_map(with_added).collect();
+    }
+    // One root may be replaced by another, which comes before it.
+    let last = |value| std::iter::successors(Some(value), |value| replacements.get(value).copied()).last();
+    function.map_operands(|value| last(value).unwrap_or(value));
+}

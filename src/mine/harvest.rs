@@ -1,0 +1,189 @@
+//! Collects the expressions of a corpus, and counts those that are the same up to names.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use cranelift_entity::SecondaryMap;
+use serde::{Deserialize, Serialize};
+
+use super::expression::{Expression, Kind, Node, is_minable};
+use super::knowledge::Promise;
+use crate::analysis::Facts;
+use crate::corpus::Failure;
+use crate::corpus::known::{KnownFacts, only_learning};
+use crate::corpus::places::{Locator, Place};
+use crate::driver::pipeline::{self, Settings};
+use crate::driver::{Context, Options};
+use crate::ir::{ControlFlow, Function, InstId, IntOp, Pure, Value};
+use crate::report::{Progress, bare_name};
+use crate::source::Source;
+use crate::synthesis::cone::Operation;
+use crate::text::Printer;
+
+/// The operations of an expression: its root, and those nearest to that.
+pub const MAX_OPERATIONS: usize = 12;
+
+/// The places that are kept of each expression and each fold. All are counted.
+const MAX_PLACES: usize = 8;
+
+#[derive(Default, Deserialize, Serialize)]
+pub struct Harvest {
+    pub files: usize,
+    pub functions: usize,
+    /// By the line that an [`Expression`] prints as.
+    pub expressions: BTreeMap<String, Occurrences>,
+    /// By the index of the file in the corpus.
+    pub failures: BTreeMap<usize, Failure>,
+}
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Occurrences {
+    pub count: u64,
+    /// The first ones, each with the index of its file and its number there.
+    pub places: Vec<([usize; 2], Place)>,
+}
+
+impl Occurrences {
+    /// The result does not depend on the order in which parts are added.
+    pub fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.places.extend(other.places);
+        self.places.sort_by_key(|&(position, _)| position);
+        self.places.truncate(MAX_PLACES);
+    }
+}
+
+impl Harvest {
+    /// Reads one file at a time. Each comes with its index in the corpus.
+    pub fn of(files: &[(usize, &Path)], llvm_version: Option<u32>) -> Self {
+        let (mut harvest, progress) = (Self::default(), Progress::new(files.len(), "files"));
+        let options = Options { llvm_version, ..only_learning() };
+        for &(index, path) in files {
+            if let Err(error) = harvest.add_file(index, path, &options) {
+                harvest.failures.insert(index, Failure::new(path, &error));
+            }
+            progress.advance(1);
+        }
+        harvest
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.files += other.files;
+        self.functions += other.functions;
+        self.failures.extend(other.failures);
+        other
+            .expressions
+            .into_iter()
+            .for_each(|(line, more)| self.expressions.entry(line).or_default().add(more));
+    }
+
+    fn add_file(&mut self, index: usize, path: &Path, options: &Options) -> anyhow::Result<()> {
+        let source = Source::read_for(path, options.llvm_version)?;
+        let program = pipeline::read(&source, options)?;
+        let (settings, locator) = (Settings::new(&program, options), Locator::new(&source));
+        let context = settings.context();
+        let functions = pipeline::map_functions(&program, |function| {
+            let printer =
+                Printer { module: context.module, llvm_version: context.llvm_version }.of(&function);
+            let place = |root| locator.place(bare_name(&function), &function[root], &printer.statement(root));
+            let found = expressions(&function, context).into_iter();
+            Ok(Vec::from_iter(found.map(|(root, expression)| (expression.to_string(), place(root)))))
+        })?;
+        self.files += 1;
+        self.functions += functions.len();
+        for (number, (line, place)) in functions.into_iter().flatten().enumerate() {
+            let occurrence = Occurrences { count: 1, places: vec![([index, number], place)] };
+            self.expressions.entry(line).or_default().add(occurrence);
+        }
+        Ok(())
+    }
+}
+
+/// The expression at each integer operation that can be reached. `context` has the options of [`only_learning`].
+pub fn expressions(function: &Function, context: Context<'_>) -> Vec<(InstId, Expression)> {
+    let flow = ControlFlow::new(function);
+    let (known, uses) = (KnownFacts::new(function, &flow, context), function.use_counts());
+    let roots = function
+        .code()
+        .filter(|&(block, inst)| flow.cfg.is_reachable(block) && operation(function, inst).is_some());
+    let expression = |(_, root)| {
+        let opened = nearest_operations(function, root, &uses);
+        let mut gathering = Gathering {
+            function,
+            known: &known,
+            uses: &uses,
+            opened: &opened,
+            values: Vec::new(),
+            nodes: Vec::new(),
+        };
+        gathering.node(Value::Inst(root));
+        (root, Expression { nodes: gathering.nodes })
+    };
+    roots.map(expression).collect()
+}
+
+/// What `inst` computes, if that is an operation on scalar integers that an expression may have.
+pub fn operation(function: &Function, inst: InstId) -> Option<(IntOp, Pure<'_>)> {
+    let (pure, ty) = (function[inst].as_pure()?, function[inst].ty);
+    let mut types = pure.operands.iter().map(|&operand| function.type_of(operand)).chain([ty]);
+    let is_plain = types.all(|ty| ty.modelled_width().is_some() && ty.lanes().is_none())
+        && pure.operands.iter().all(|operand| operand.as_constant().is_none_or(|it| it.as_int().is_some()));
+    let op = pure.op.as_int().filter(|&op| is_plain && is_minable(op) && pure.is_well_typed(ty, function))?;
+    Some((op, pure))
+}
+
+/// `root` and the operations nearest to it. Those with one user come first, since a fold can free them.
+fn nearest_operations(function: &Function, root: InstId, uses: &SecondaryMap<InstId, u32>) -> Vec<InstId> {
+    let (mut opened, mut waiting) = (Vec::new(), vec![root]);
+    while !waiting.is_empty() && opened.len() < MAX_OPERATIONS {
+        let inst = waiting.remove(waiting.iter().position(|&inst| uses[inst] == 1).unwrap_or(0));
+        if let Some((_, pure)) = operation(function, inst).filter(|_| !opened.contains(&inst)) {
+            opened.push(inst);
+            waiting.extend(pure.operands.iter().filter_map(|operand| operand.as_inst()));
+        }
+    }
+    opened
+}
+
+struct Gathering<'a> {
+    function: &'a Function,
+    known: &'a KnownFacts<'a>,
+    uses: &'a SecondaryMap<InstId, u32>,
+    /// The operations of the expression, the root first.
+    opened: &'a [InstId],
+    /// The value of each node.
+    values: Vec<Value>,
+    nodes: Vec<Node>,
+}
+
+impl Gathering<'_> {
+    /// Adds `value` after its operands.
+    fn node(&mut self, value: Value) -> usize {
+        if let Some(index) = self.values.iter().position(|&known| known == value && value.as_int().is_none())
+        {
+            return index;
+        }
+        let function = self.function;
+        let width = function.type_of(value).modelled_width().expect("operations have integer operands");
+        let users = self.opened.iter().flat_map(|&user| {
+            function[user].operands.iter().filter(move |&&operand| operand == value).map(move |_| user)
+        });
+        let opened = value.as_inst().filter(|inst| self.opened.contains(inst));
+        let kind = if let Some(constant) = value.as_int() {
+            Kind::Constant(constant)
+        } else if let Some((inst, (op, pure))) =
+            opened.and_then(|inst| Some((inst, operation(function, inst)?)))
+        {
+            let is_shared = inst != self.opened[0] && users.count() < self.uses[inst] as usize;
+            let operands = pure.operands.iter().map(|&operand| self.node(operand)).collect();
+            Kind::Operation { operation: Operation { op, flags: pure.flags, operands }, is_shared }
+        } else {
+            let facts = users
+                .fold(Facts::unknown(Some(width)), |facts, user| facts.meet(&self.known.at(user, value)));
+            Kind::Variable(Promise::all_of(&facts, width))
+        };
+        self.values.push(value);
+        self.nodes.push(Node { width, kind });
+        self.nodes.len() - 1
+    }
+}

@@ -1,0 +1,181 @@
+//! `mine`: finds what an optimizer has missed in a corpus, and makes proved rules of it.
+//!
+//! The expressions of the corpus are [`harvest`]ed and counted. The [`search`] looks for a cheaper form of each, and
+//! strips what it finds to a [`fold`], which the solver proves as a [`pair`]. The [`library`] has each fold that the
+//! rules in force lack [`generalize`]d. Each step depends only on its input and the settings, so the [`memo`] can
+//! hand its answers from one run to another.
+
+mod bytes;
+mod expression;
+mod fold;
+mod generalize;
+mod harvest;
+mod html;
+mod knowledge;
+mod library;
+mod memo;
+mod pair;
+mod report;
+mod search;
+mod trial;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use self::expression::Expression;
+use self::fold::{Fold, Pricing};
+use self::generalize::Generalizer;
+pub use self::harvest::Harvest;
+use self::harvest::Occurrences;
+use self::library::Library;
+pub use self::memo::Memo;
+pub use self::report::Mining;
+use self::report::Totals;
+use self::search::{Find, Searcher};
+use crate::corpus::known::only_learning;
+use crate::cost::CostModel;
+use crate::driver::Options;
+use crate::host::Tool;
+use crate::ir::Module;
+use crate::machine::Machine;
+use crate::prove::SolverCommand;
+use crate::report::Progress;
+use crate::synthesis::superoptimize::Superoptimizer;
+use crate::variants::weights::to_toml;
+
+/// The steps of the search at one cut of an expression, for each unit of effort.
+const FUEL_PER_EFFORT: u32 = 5000;
+
+/// The units of effort that make one of `prove --effort`.
+const EFFORT_PER_SOLVER_EFFORT: u32 = 10;
+
+pub struct Miner<'a> {
+    /// It has the rules in force, the cost model and the seed.
+    pub options: &'a Options,
+    pub effort: u32,
+    /// How many expressions are searched, the most frequent first.
+    pub max_expressions: usize,
+    pub solver: &'a SolverCommand,
+    /// Marks the folds that LLVM has too.
+    pub opt: Option<&'a Tool>,
+    /// Measures bytes too.
+    pub machine: Option<&'a Machine>,
+}
+
+/// What a shard hands to the run that merges it. That run mines the sum of the harvests, and finds its questions
+/// answered.
+#[derive(Deserialize, Serialize)]
+pub struct MiningShare {
+    pub harvest: Harvest,
+    pub answers: memo::Answers,
+}
+
+/// A fold, and where the corpus has it.
+struct Found {
+    name: String,
+    fold: Fold,
+    occurrences: Occurrences,
+    /// At all its sites together, in hundredths.
+    saving: u64,
+    /// The lines of the expressions that have it.
+    expressions: Vec<String>,
+}
+
+impl Miner<'_> {
+    fn model(&self) -> CostModel {
+        self.options.cost.clone().unwrap_or_else(|| CostModel::for_triple(self.options.triple.as_deref()))
+    }
+
+    /// Opens the answers that suit these settings.
+    pub fn memo(&self, folder: Option<&Path>) -> anyhow::Result<Memo> {
+        let (version, seed, model) = (env!("CARGO_PKG_VERSION"), self.options.seed, to_toml(&self.model())?);
+        Memo::open(folder, &format!("{version} {} {seed} {model}", self.effort))
+    }
+
+    /// `files` are those that were harvested. They are read again only to measure bytes.
+    pub fn run(&self, harvest: &Harvest, files: &[(usize, &Path)], memo: &Memo) -> anyhow::Result<Mining> {
+        let (model, seed) = (self.model(), self.options.seed);
+        let solver_effort = self.effort.div_ceil(EFFORT_PER_SOLVER_EFFORT);
+        let superoptimizer = Superoptimizer { seed, fuel: self.effort.saturating_mul(FUEL_PER_EFFORT) };
+        let pricing = Pricing { model: &model, module: &Module::default() };
+        let candidates = self.search(harvest, Searcher { superoptimizer, pricing, memo })?;
+        let totals = Totals::new(harvest, self.max_expressions, candidates.len());
+        let folds = self.named(self.proved(candidates, solver_effort, memo)?);
+
+        let bare = Options { cost: Some(model.clone()), ..only_learning() };
+        let generalizer = Generalizer { solver: self.solver, solver_effort, seed, bare: &bare, memo };
+        let in_force = Options { cost: bare.cost.clone(), ..self.options.clone() };
+        let library = Library::build(&folds, &in_force, generalizer)?;
+
+        let mut mining = Mining::new(totals, model.name(), &folds, &library, harvest);
+        if let Some(opt) = self.opt {
+            mining.mark(trial::folded_by_llvm(&Vec::from_iter(folds.iter().map(|found| &found.fold)), opt));
+        }
+        if let Some(machine) = self.machine {
+            let files = files
+                .iter()
+                .filter(|(index, _)| !harvest.failures.contains_key(index))
+                .map(|&(_, path)| path);
+            mining.weigh(bytes::measure(&folds, &Vec::from_iter(files), machine, self.options)?);
+        }
+        mining.rank();
+        Ok(mining)
+    }
+
+    /// The different folds of the most frequent expressions.
+    fn search(&self, harvest: &Harvest, searcher: Searcher<'_>) -> anyhow::Result<Vec<Found>> {
+        let mut expressions: Vec<_> = harvest.expressions.iter().collect();
+        expressions.sort_by_key(|(_, occurrences)| Reverse(occurrences.count));
+        expressions.truncate(self.max_expressions);
+        let progress = Progress::new(expressions.len(), "expressions searched");
+        let search = |(line, occurrences): (&String, &Occurrences)| {
+            let find = Expression::parse(line).map(|expression| searcher.find(&expression)).transpose();
+            progress.advance(1);
+            find.map(|find| find.flatten().map(|find| (find, line.clone(), occurrences.clone()))).transpose()
+        };
+        let finds: anyhow::Result<Vec<_>> = expressions.into_iter().par_bridge().filter_map(search).collect();
+        let mut folds = BTreeMap::new();
+        for (Find { fold, saving }, line, occurrences) in finds? {
+            let blank = Found {
+                name: String::new(),
+                fold,
+                occurrences: Occurrences::default(),
+                saving: 0,
+                expressions: Vec::new(),
+            };
+            let found = folds.entry(String::from(blank.fold.clone())).or_insert(blank);
+            found.saving += saving * occurrences.count;
+            found.occurrences.add(occurrences);
+            found.expressions.push(line);
+        }
+        Ok(folds.into_values().collect())
+    }
+
+    fn proved(&self, candidates: Vec<Found>, effort: u32, memo: &Memo) -> anyhow::Result<Vec<Found>> {
+        let progress = Progress::new(candidates.len(), "folds judged");
+        let judge = |found: Found| {
+            let prove = || trial::is_proved(&found.fold, self.solver, effort);
+            let is_proved = memo.answer("pair", &String::from(found.fold.clone()), prove);
+            progress.advance(1);
+            is_proved.map(|is_proved| is_proved.then_some(found)).transpose()
+        };
+        candidates.into_par_iter().with_max_len(1).filter_map(judge).collect()
+    }
+
+    /// The folds that save most come first, and each gets a name that no rule in force has.
+    fn named(&self, mut folds: Vec<Found>) -> Vec<Found> {
+        folds.sort_by_key(|found| (Reverse(found.saving), Reverse(found.occurrences.count)));
+        let mut taken: BTreeSet<_> = self.options.rules.names().map(String::from).collect();
+        for found in &mut folds {
+            let shape = found.fold.shape();
+            let mut names =
+                std::iter::once(shape.clone()).chain((2..).map(|number| format!("{shape}-{number}")));
+            found.name = names.find(|name| taken.insert(name.clone())).expect("the numbers do not end");
+        }
+        folds
+    }
+}

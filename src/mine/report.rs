@@ -1,0 +1,251 @@
+//! What mining found. These types are the JSON of `--json`.
+
+use std::fmt::{self, Write as _};
+
+use serde::Serialize;
+
+use super::bytes::Bytes;
+use super::generalize::spell_literally;
+use super::library::Library;
+use super::pair::{self, OtherUsers};
+use super::{Found, Harvest};
+use crate::corpus::Failure;
+use crate::corpus::places::Place;
+use crate::report::{Table, counted, in_units};
+
+/// The folds that the table shows.
+const MAX_ROWS: usize = 20;
+
+/// It prints as the table.
+#[derive(Serialize)]
+pub struct Mining {
+    pub cost_model: String,
+    pub total: Totals,
+    /// The greatest saving first, here and in `rules`.
+    pub folds: Vec<FoldReport>,
+    pub rules: Vec<RuleReport>,
+    pub failures: Vec<Failure>,
+    /// Why no fold is marked, though there is an `opt`.
+    #[serde(skip)]
+    pub opt_error: Option<anyhow::Error>,
+}
+
+#[derive(Serialize)]
+pub struct Totals {
+    pub files: usize,
+    pub functions: usize,
+    /// The integer operations, each of which is the root of an expression.
+    pub sites: u64,
+    /// Those that differ by more than their names.
+    pub expressions: usize,
+    pub searched: usize,
+    /// The different folds that the search has proposed, of which the report has those that the solver has proved.
+    pub proposed: usize,
+}
+
+#[derive(Serialize)]
+pub struct FoldReport {
+    pub name: String,
+    /// Its two sides in the rule language, with its own constants and widths.
+    pub source: String,
+    pub target: String,
+    /// The file with its `@src` and `@tgt`.
+    pub pair: String,
+    pub sites: u64,
+    /// At all sites together.
+    pub cost_saved: f64,
+    #[serde(flatten)]
+    pub bytes: Option<Bytes>,
+    /// Whether `opt -O2` makes `@src` as short as `@tgt`. None without an `opt`.
+    pub folded_by_opt: Option<bool>,
+    pub given_by: Giver,
+    /// The mined rules that give it, or else those in force that do.
+    pub rules: Vec<&'static str>,
+    /// The first of its sites.
+    pub places: Vec<Place>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Giver {
+    RulesInForce,
+    MinedRules,
+    /// No rule was found that is proved and gives it.
+    Nothing,
+}
+
+#[derive(Serialize)]
+pub struct RuleReport {
+    pub name: String,
+    pub text: String,
+    /// The folds that it takes part in, and their sites and saving.
+    pub folds: usize,
+    pub sites: u64,
+    pub cost_saved: f64,
+}
+
+impl Totals {
+    pub fn new(harvest: &Harvest, max_expressions: usize, proposed: usize) -> Self {
+        let (&Harvest { files, functions, .. }, expressions) = (harvest, harvest.expressions.len());
+        let sites = harvest.expressions.values().map(|occurrences| occurrences.count).sum();
+        Self { files, functions, sites, expressions, searched: expressions.min(max_expressions), proposed }
+    }
+}
+
+impl FoldReport {
+    fn new(found: &Found, givers: Option<&[&'static str]>, library: &Library<'_>) -> Self {
+        let is_mined = |name: &&str| library.rules.iter().any(|rule| rule.name == *name);
+        let (given_by, rules) = match givers {
+            Some(rules) if rules.iter().any(is_mined) => {
+                (Giver::MinedRules, rules.iter().copied().filter(is_mined).collect())
+            }
+            Some(rules) => (Giver::RulesInForce, rules.to_vec()),
+            None => (Giver::Nothing, Vec::new()),
+        };
+        let [source, target] = spell_literally(&found.fold);
+        Self {
+            name: found.name.clone(),
+            source,
+            target,
+            pair: pair::text(&found.fold, OtherUsers::Shown),
+            sites: found.occurrences.count,
+            cost_saved: in_units(found.saving as f64),
+            bytes: None,
+            folded_by_opt: None,
+            given_by,
+            rules,
+            places: found.occurrences.places.iter().map(|(_, place)| place.clone()).collect(),
+        }
+    }
+
+    pub fn opt_verdict(&self) -> &'static str {
+        self.folded_by_opt.map_or("", |is_folded| if is_folded { "folds" } else { "misses" })
+    }
+
+    pub fn rule_verdict(&self) -> String {
+        match self.given_by {
+            Giver::RulesInForce => "(in force)".into(),
+            Giver::MinedRules => self.rules.join(", "),
+            Giver::Nothing => "(none)".into(),
+        }
+    }
+}
+
+impl Mining {
+    pub(super) fn new(
+        total: Totals,
+        cost_model: &str,
+        folds: &[Found],
+        library: &Library<'_>,
+        harvest: &Harvest,
+    ) -> Self {
+        let givers = folds.iter().zip(&library.givers);
+        let folds: Vec<_> =
+            givers.map(|(found, rules)| FoldReport::new(found, rules.as_deref(), library)).collect();
+        let rules = library.rules.iter().map(|rule| {
+            let own = folds.iter().filter(|fold| fold.rules.contains(&rule.name.as_str()));
+            RuleReport {
+                name: rule.name.clone(),
+                text: rule.text.clone(),
+                folds: own.clone().count(),
+                sites: own.clone().map(|fold| fold.sites).sum(),
+                cost_saved: in_units(own.map(|fold| fold.cost_saved * 100.0).sum()),
+            }
+        });
+        let (rules, failures) = (rules.collect(), harvest.failures.values().cloned().collect());
+        Self { cost_model: cost_model.into(), total, folds, rules, failures, opt_error: None }
+    }
+
+    /// Takes a verdict for each fold, in the order in which they were given. So does [`Self::weigh`].
+    pub(super) fn mark(&mut self, verdicts: anyhow::Result<Vec<bool>>) {
+        match verdicts {
+            Ok(verdicts) => {
+                self.folds.iter_mut().zip(verdicts).for_each(|(fold, it)| fold.folded_by_opt = Some(it))
+            }
+            Err(error) => self.opt_error = Some(error),
+        }
+    }
+
+    pub(super) fn weigh(&mut self, measures: Vec<Bytes>) {
+        let rounded = measures.into_iter().map(|bytes| Bytes { noise: bytes.noise.round(), ..bytes });
+        self.folds.iter_mut().zip(rounded).for_each(|(fold, bytes)| fold.bytes = Some(bytes));
+    }
+
+    /// Folds are in the order of their cost saved already, and bytes outrank that.
+    pub(super) fn rank(&mut self) {
+        self.folds.sort_by_key(|fold| fold.bytes.map(|bytes| -bytes.saved));
+        self.rules.sort_by(|first, second| second.cost_saved.total_cmp(&first.cost_saved));
+    }
+
+    /// The text that `--rules` loads.
+    pub fn rule_file(&self) -> String {
+        let mut text = String::from("# Rules found by `eqsat-opt mine`. The solver has proved each.\n");
+        for rule in &self.rules {
+            let (sites, folds) = (counted(rule.sites, "site"), counted(rule.folds as u64, "fold"));
+            _ = write!(text, "\n# Saves {} at {sites}, in {folds}.\n{}", rule.cost_saved, rule.text);
+        }
+        text
+    }
+
+    /// What a reader should take away.
+    pub fn verdict(&self) -> String {
+        let Totals { files, functions, sites, expressions, searched, proposed } = self.total;
+        let count =
+            |holds: &dyn Fn(&FoldReport) -> bool| self.folds.iter().filter(|fold| holds(fold)).count();
+        let mut text = format!(
+            "Searched {searched} of {}, from {} in {} of {}.\nProved {} of {} found, which save {} by the cost model `{}` at {}.",
+            counted(expressions as u64, "different expression"),
+            counted(sites, "site"),
+            counted(functions as u64, "function"),
+            counted(files as u64, "file"),
+            self.folds.len(),
+            counted(proposed as u64, "fold"),
+            in_units(self.folds.iter().map(|fold| fold.cost_saved * 100.0).sum()),
+            self.cost_model,
+            counted(self.folds.iter().map(|fold| fold.sites).sum(), "site"),
+        );
+        if count(&|fold| fold.folded_by_opt.is_some()) > 0 {
+            _ = write!(
+                text,
+                " Of those, opt -O2 misses {}.",
+                count(&|fold| fold.folded_by_opt == Some(false))
+            );
+        }
+        let [old, new] =
+            [Giver::RulesInForce, Giver::MinedRules].map(|giver| count(&|fold| fold.given_by == giver));
+        text + &format!(
+            "\nThe rules in force give {old}, and {new} more with {}.",
+            counted(self.rules.len() as u64, "new rule")
+        )
+    }
+}
+
+impl fmt::Display for Mining {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(first) = self.folds.first() {
+            let (has_bytes, has_opt) = (first.bytes.is_some(), first.folded_by_opt.is_some());
+            let is_shown = [true, true, true, has_bytes, has_bytes, has_opt, true];
+            let headings =
+                ["fold", "sites", "saved", "bytes", "noise", "opt", "rule"].into_iter().zip(is_shown);
+            let headings: Vec<_> =
+                headings.filter_map(|(heading, is_shown)| is_shown.then_some(heading)).collect();
+            let mut table = Table::new(&headings, 1..if has_bytes { 5 } else { 3 });
+            for fold in self.folds.iter().take(MAX_ROWS) {
+                let bytes = fold.bytes.unwrap_or_default();
+                let (noise, opt, rule) =
+                    (format!("±{}", bytes.noise), fold.opt_verdict(), fold.rule_verdict());
+                let cells: [&dyn fmt::Display; 7] =
+                    [&fold.name, &fold.sites, &fold.cost_saved, &bytes.saved, &noise, &opt, &rule];
+                table.row(&Vec::from_iter(
+                    cells.into_iter().zip(is_shown).filter_map(|(cell, is_shown)| is_shown.then_some(cell)),
+                ));
+            }
+            write!(f, "{table}")?;
+            if self.folds.len() > MAX_ROWS {
+                writeln!(f, "and {} more, which --html and --json show", self.folds.len() - MAX_ROWS)?;
+            }
+            writeln!(f)?;
+        }
+        writeln!(f, "{}", self.verdict())
+    }
+}
