@@ -166,7 +166,7 @@ fn a_cache_spares_llc_and_changes_no_result() {
     assert!(pick(&["--candidates=2", "--llc-arg=-O1"]).1 < runs);
     assert_says(
         &run(tool().args(["--pick-by-llc", "--llc-cache"]).arg(&log), repetitive()).failure(1),
-        "cannot keep measures in",
+        "cannot create files in",
     );
 }
 

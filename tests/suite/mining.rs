@@ -230,7 +230,7 @@ fn bad_input_is_left_out_or_refused() {
         (&["Cargo.toml"][..], "no file could be read"),
         (&[CORPUS, "--solver", "no-such-solver"], "cannot find the SMT solver"),
         (&[CORPUS, "--cache", "Cargo.toml"], "cannot create files in Cargo.toml"),
-        (&[CORPUS, "--pairs", "Cargo.toml"], "cannot create Cargo.toml"),
+        (&[CORPUS, "--pairs", "Cargo.toml"], "cannot create files in Cargo.toml"),
         (&[CORPUS, "--assume-noundef"], "leave out --assume-noundef"),
     ] {
         assert!(run(miner().args(arguments), "").failure(1).contains(message), "{message}");

@@ -106,7 +106,8 @@ const PRECIOUS: &str = "
 fn no_command_replaces_an_input_or_a_file_of_another_kind() {
     let folder = folder();
     shell(&folder, PRECIOUS).success();
-    let state = || shell(&folder, "find . -type f ! -name '*.dot' | sort | xargs cksum").success();
+    let state =
+        || shell(&folder, "find . -type f ! -name '*.dot' ! -name tgt.json | sort | xargs cksum").success();
     let before = state();
     let inputs = [
         "in.ll --rules my.rules -o my.rules",

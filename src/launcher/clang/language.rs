@@ -13,16 +13,26 @@ const FINITE_NUMBERS: &str = "module asm \".eabi_attribute 23, 1\"\n";
 const FUSIBLE: [&str; 3] = ["fadd", "fsub", "fmul"];
 const FUSIBLE_CALLS: [&str; 2] = ["@llvm.vector.reduce.fadd.", "@llvm.vector.reduce.fmul."];
 
+/// Where all may be fused, 32-bit Arm does not use the multiply-add that rounds twice. This feature says the same.
+const FEATURES: &str = r#""target-features"=""#;
+const WITHOUT_UNFUSED: &str = r#""target-features"="+slowfpvmlx,"#;
+
 /// `module`, which eqsat-opt has printed, with what the options of `job` say to the code generator.
 pub fn with_options(job: &Job, module: &[u8]) -> Vec<u8> {
     let has = |option| job.words().any(|word| word == option);
     let mut text = Vec::with_capacity(module.len());
-    let is_finite = has("-menable-no-infs") && has("-menable-no-nans") && has_arm_attributes(job);
+    let triple = job.values("-triple").last().unwrap_or_default().to_string_lossy();
+    let is_arm = triple.starts_with("thumb") || (triple.starts_with("arm") && !triple.starts_with("arm64"));
+    let is_elf = !["apple", "macho", "windows"].iter().any(|other_format| triple.contains(other_format));
+    let is_finite = is_arm && is_elf && has("-menable-no-infs") && has("-menable-no-nans");
     // This mode fuses whatever a pragma or an instruction's flags say.
     let fuses_all = job.words().rev().find_map(|word| word.strip_prefix("-ffp-contract=")) == Some("fast");
     for line in module.split_inclusive(|&byte| byte == b'\n') {
         match place_of_flags(line) {
             Some(at) if fuses_all => text.extend([&line[..at], b" contract", &line[at..]].concat()),
+            _ if fuses_all && is_arm && line.starts_with(b"attributes #") => {
+                text.extend(String::from_utf8_lossy(line).replace(FEATURES, WITHOUT_UNFUSED).bytes());
+            }
             _ => text.extend(line),
         }
         // The triple ends the module's header.
@@ -31,12 +41,6 @@ pub fn with_options(job: &Job, module: &[u8]) -> Vec<u8> {
         }
     }
     text
-}
-
-fn has_arm_attributes(job: &Job) -> bool {
-    let triple = job.values("-triple").last().unwrap_or_default().to_string_lossy();
-    let is_arm = triple.starts_with("thumb") || (triple.starts_with("arm") && !triple.starts_with("arm64"));
-    is_arm && !["apple", "macho", "windows"].iter().any(|other_format| triple.contains(other_format))
 }
 
 /// Where the fast-math flags go, if `line` is an instruction that may be fused. LLVM reads a flag twice as once.

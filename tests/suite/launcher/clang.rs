@@ -60,6 +60,7 @@ fn without_passes_the_object_is_the_same() {
         "-O2 --target=thumbv7em-none-eabihf -ffast-math varied.c",
         "-O2 --target=armv7-linux-gnueabihf -ffinite-math-only -fshort-enums varied.c",
         "-O2 --target=armv7-linux-gnueabihf -fno-honor-nans varied.c",
+        "-O2 --target=armv7-linux-gnueabihf -ffp-contract=fast varied.c",
         "-O2 --target=armv7-apple-ios -ffast-math varied.c",
         "-O2 --target=arm64-apple-macos -ffast-math varied.c",
         "-O2 --target=riscv64-linux-gnu -ffast-math varied.c",
@@ -68,13 +69,13 @@ fn without_passes_the_object_is_the_same() {
         "-O2 -g -frecord-command-line -grecord-command-line -DSPACED='a b' varied.c",
     ];
     for build in builds {
-        projects.quietly(&format!("clang -c {build} -o out.o; mv out.o plain.o"));
+        projects.quietly(&format!("rm -rf ir; clang -c {build} -o out.o; mv out.o plain.o"));
         projects.quietly(&format!(
             "EQSAT_SAVE=ir EQSAT_FLAGS='--passes none' eqsat-wrap clang -c {build} -o out.o"
         ));
         assert!(projects.read("out.o") == projects.read("plain.o"), "with {build}");
+        assert_eq!(projects.list("ir").len(), 1);
     }
-    assert_eq!(projects.list("ir").len(), builds.len());
 }
 
 #[test]
