@@ -6,6 +6,7 @@ mod facts;
 #[cfg(test)]
 mod float_tests;
 mod floats;
+mod latitude;
 mod operation;
 #[cfg(test)]
 mod tests;
@@ -14,3 +15,4 @@ mod transfer;
 
 pub use facts::Facts;
 pub use floats::FloatFacts;
+pub use latitude::Latitude;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::floats::hull;
-use super::{Facts, FloatFacts};
+use super::{Facts, FloatFacts, Latitude};
 use crate::ir::{Bits, CastOp, Flags, FloatClasses, FloatKind, FloatOp, Op, Type};
 use crate::semantics::{Operation, float};
 
@@ -28,11 +28,7 @@ impl Facts {
                 let may_not_fit = matches!(op, Op::Cast(CastOp::FpToSi | CastOp::FpToUi));
                 let is_checked = flags.intersects(Flags::NNAN | Flags::NINF | Flags::NNEG);
                 // Users that are rewritten apart may come to see different choices, just as with `undef`.
-                let has_choice = flags.intersects(Flags::NSZ | Flags::REWRITES)
-                    || matches!(op, Op::Float(FloatOp::MulAdd | FloatOp::MinNum | FloatOp::MaxNum))
-                    || (op.is_float_math()
-                        && ty.float_kind().is_some()
-                        && values.floats.may_be(FloatClasses::NAN));
+                let has_choice = !Latitude::of_operation(op, flags, ty, &values, operands).is_empty();
                 Self {
                     not_poison: !may_not_fit && !is_checked && operands.iter().all(Self::is_not_poison),
                     not_undef: !has_choice && operands.iter().all(Self::is_not_undef),

@@ -5,9 +5,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::lanes;
 use super::node::{Head, Node};
-use crate::analysis::Facts;
+use crate::analysis::{Facts, Latitude};
 use crate::cost::Extended;
-use crate::ir::{Constant, FloatOp, IntOp, Op, Type};
+use crate::ir::{Constant, Flags, FloatOp, IntOp, Op, Type};
 use crate::semantics::Operation;
 
 /// A set of nodes that are equal, poison and `undef` included.
@@ -15,6 +15,8 @@ use crate::semantics::Operation;
 pub struct Class {
     pub ty: Type,
     pub facts: Facts,
+    /// What its value may differ in from one way of computing it to another.
+    pub latitude: Latitude,
     /// The constant among its members, which may have `undef` in it.
     pub constant: Option<Constant>,
     /// Its nodes, oldest first, each by the id that egg gave it. Of congruent nodes a rebuild keeps one.
@@ -102,8 +104,10 @@ pub(super) fn with_operation<T>(
 }
 
 pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
-    if let Head::Constant(constant) = node.head {
-        return Facts::of_constant(constant);
+    match node.head {
+        Head::Constant(constant) => return Facts::of_constant(constant),
+        Head::Settled => return class_of(egraph, node.args[0]).facts,
+        _ => {}
     }
     let facts = with_operation(egraph, node, |operation, operands| {
         let facts = Facts::of_operation(operation, operands);
@@ -115,6 +119,18 @@ pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
     let facts = facts.unwrap_or_else(|| Facts::unknown(node.ty.modelled_width()));
     let facts = if lanes::moves_defined_lanes(egraph, node) { facts.assume_noundef() } else { facts };
     lanes::common_facts(egraph, node).map_or(facts, |common| facts.meet(&common))
+}
+
+fn latitude_of(egraph: &EGraph<Node, Classes>, node: &Node, facts: &Facts) -> Latitude {
+    let Some(op) = node.op() else { return Latitude::empty() };
+    let operands = node.args.iter().map(|&arg| class_of(egraph, arg));
+    let inherited: Latitude = operands.clone().map(|class| class.latitude).collect();
+    if inherited.is_empty() && !op.is_float_math() && !node.flags.intersects(Flags::FAST) {
+        return inherited;
+    }
+    let operands: SmallVec<[Facts; 3]> = operands.map(|class| class.facts).collect();
+    Latitude::of_operation(op, node.flags, node.ty, facts, &operands)
+        | inherited.through(op, node.flags, node.ty)
 }
 
 fn hints_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Traits {
@@ -148,9 +164,11 @@ impl Analysis<Node> for Classes {
     type Data = Id;
 
     fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Id {
+        let facts = facts_of(egraph, node);
         let mut class = Class {
             ty: node.ty,
-            facts: facts_of(egraph, node),
+            facts,
+            latitude: latitude_of(egraph, node, &facts),
             constant: if let Head::Constant(constant) | Head::Undef(constant, _) = node.head {
                 Some(constant)
             } else {
@@ -197,6 +215,7 @@ impl Class {
             (self.original, self.arrival, self.weight) = (other.original, other.arrival, other.weight);
         }
         self.facts = self.facts.meet(&other.facts);
+        self.latitude |= other.latitude;
         self.constant = self.constant.or(other.constant);
         self.replacement = self.replacement.or(other.replacement);
         let is_in_order = self.members.last() < other.members.first();

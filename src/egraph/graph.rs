@@ -127,6 +127,12 @@ impl Graph {
         self.at_root(root).base.map_or(root, |base| self.resolve(base))
     }
 
+    /// The operand of `id` if that is a [`Head::Settled`] or a region's leaf for one, and else `id`.
+    pub fn unsettled(&self, id: Id) -> Id {
+        let node = self.principal(id);
+        if node.head == Head::Settled { node.args[0] } else { id }
+    }
+
     pub fn class(&self, id: Id) -> &Class {
         self.at_root(self.find(id))
     }

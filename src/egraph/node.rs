@@ -47,6 +47,9 @@ pub enum Head {
     Phi(PhiId),
     /// A value within a region where more is known of it. Its class refines to that value.
     Given(u32),
+    /// Its argument, with all [latitude](crate::analysis::Latitude) decided once for all users. It is no
+    /// instruction, and no pattern looks through it.
+    Settled,
     /// A `switch` on its argument, with these cases from [`super::Graph::switch_cases`].
     Switch(u32),
     /// A conditional branch on its argument, with the targets exchanged if it `is_inverted`.

@@ -110,7 +110,7 @@ impl Choices {
             let node = graph.node(member);
             match (prices.of(node, Some(member) == class.original), node.head) {
                 (None, _) => {}
-                (Some(price), Head::Read) => add(None, price, Timing::Before, &node.args),
+                (Some(price), Head::Read | Head::Settled) => add(None, price, Timing::Before, &node.args),
                 (Some(price), Head::Phi(phi)) => {
                     let timing = if graph.phis[phi].is_merge { Timing::OnEdges } else { Timing::AroundLoop };
                     add(Some(member), price, timing, &graph.phis[phi].incoming);

@@ -58,6 +58,7 @@ impl<'a> Listing<'a> {
             (Head::Constant(constant) | Head::Undef(constant, _), _) => constant.into(),
             (Head::Argument(index), _) => Value::Argument(index),
             (Head::Fixed(inst) | Head::Stripped(inst), _) | (_, Some(inst)) => inst.into(),
+            (Head::Settled, _) => self.value(node.args[0]),
             (Head::Given(_), _) => self.value(graph.class(id).base.unwrap_or(id)),
             _ => {
                 let name = Some(Symbol::new(&format!("e{id}")));

@@ -107,10 +107,11 @@ impl<'a> Output<'a> {
         let count =
             if matches!(pure.op, Op::Gep(_)) && node.op() != Some(pure.op) { 1 } else { pure.operands.len() };
         (node.op()?.name() == pure.op.name() && count <= node.args.len()).then_some(())?;
-        let operands = pure.operands[..count].iter().zip(&node.args);
+        let args: Vec<Id> = node.args[..count].iter().map(|&arg| graph.unsettled(arg)).collect();
+        let operands = pure.operands[..count].iter().zip(&args);
         let written: Vec<Id> =
             operands.map(|(&operand, &arg)| self.node_of(operand).unwrap_or(arg)).collect();
-        let mut pairs = paired_operands(graph, &written, &node.args[..count]);
+        let mut pairs = paired_operands(graph, &written, &args);
         pairs.iter().all(|&(from, to)| graph.plain(from) == graph.plain(to)).then_some(())?;
         pairs.retain(|&mut (from, to)| from != to && graph.class(to).base.is_none());
         Some(pairs)
@@ -153,7 +154,7 @@ impl<'a> Output<'a> {
 
     /// Whether it is an operation that is no instruction of the input.
     pub fn is_made(&self, id: Id) -> bool {
-        self.owner(id).is_none() && !self.operands(id).is_empty()
+        self.owner(id).is_none() && !self.operands(id).is_empty() && self.graph.node(id).head != Head::Settled
     }
 
     pub fn site(&self, id: Id) -> Option<InstId> {

@@ -57,10 +57,10 @@ impl Paths {
             }
             steps[link.from].push(step);
         }
-        for read in graph.ids().filter(|&id| graph.node(id).head == Head::Read) {
-            let address = graph.node(read).args[0];
-            steps[read]
-                .push(Step { time: 0, ..Step::unlinked(Native::Sharing.name(), address, Premises::new()) });
+        for id in graph.ids().filter(|&id| matches!(graph.node(id).head, Head::Read | Head::Settled)) {
+            let operand = graph.node(id).args[0];
+            steps[id]
+                .push(Step { time: 0, ..Step::unlinked(Native::Sharing.name(), operand, Premises::new()) });
         }
         Self { steps }
     }

@@ -109,7 +109,9 @@ impl<'a> Lowering<'a> {
 
     fn can_speculate(&self, value: Value, decider: BlockId, depth: u32) -> bool {
         self.is_there_at(value, decider)
+            // A copy of a settled instruction could choose otherwise than the instruction does.
             || (depth > 0
+                && value.as_inst().is_some_and(|inst| self.settled.of(inst).is_none())
                 && self.harmless_operation(value).is_some_and(|pure| {
                     pure.operands.iter().all(|&operand| self.can_speculate(operand, decider, depth - 1))
                 }))

@@ -14,6 +14,7 @@ mod phis;
 mod region;
 mod roots;
 mod scoped;
+mod settle;
 mod sources;
 
 use cranelift_entity::SecondaryMap;
@@ -26,6 +27,7 @@ use self::memory::{Footprint, Memory};
 use self::operations::{CallKey, Computed};
 use self::region::Region;
 use self::scoped::ScopedMap;
+use self::settle::Settled;
 use crate::analysis::Facts;
 use crate::cost::Frequencies;
 use crate::egraph::{Graph, Head, Node, Traits};
@@ -110,6 +112,7 @@ pub fn lower(schedule: Eager<'_>) -> (Saturated, Engine<'_>) {
         computed: ScopedMap::default(),
         calls: ScopedMap::default(),
         region: Region::default(),
+        settled: Settled::default(),
         block: function.entry(),
     };
     let mut depths = filled_map(function.blocks.len(), 0);
@@ -157,6 +160,7 @@ struct Lowering<'a> {
     /// The dominating calls without effects.
     calls: ScopedMap<CallKey, InstId>,
     region: Region,
+    settled: Settled,
     memory: Memory,
     /// The state that no pointer reaches. Only calls read it.
     hidden: Memory,
@@ -200,6 +204,7 @@ impl Lowering<'_> {
                 }
                 self.classes[inst] = Some(class);
                 self.roles[inst] = Role::Value;
+                self.settle_if_shared(inst, class);
             }
             self.homes[inst] = Some(block);
         }
@@ -320,7 +325,9 @@ impl Lowering<'_> {
         let (known, head, weight) = match value {
             Value::Constant(constant) => return self.graph_mut().add_constant(constant),
             Value::Argument(index) => (self.arguments[index as usize], Head::Argument(index), 1),
-            Value::Inst(inst) => (self.classes[inst], Head::Fixed(inst), self.weights[inst]),
+            Value::Inst(inst) => {
+                (self.settled.of(inst).or(self.classes[inst]), Head::Fixed(inst), self.weights[inst])
+            }
         };
         if let Some(class) = known {
             return self.graph().resolve(class);

@@ -79,11 +79,12 @@ impl Lowering<'_> {
         if graph.resolve(plain) != graph.find(plain) {
             return plain;
         }
-        let facts = *graph.facts(plain);
+        let (facts, latitude) = (*graph.facts(plain), graph.class(plain).latitude);
         let class = self.add_fixed(id);
         // The promises only add poison, unless `noundef` makes that undefined behaviour.
         let own = self.graph_mut().class_mut(class);
         own.facts = own.facts.meet(&facts.without_guarantees());
+        own.latitude = latitude;
         self.graph_mut().link(Native::Sharing.name(), class, plain, Relation::Refines);
         class
     }

@@ -56,6 +56,7 @@ impl Lowering<'_> {
         let class = self.schedule.add_original(Node::new(Head::Phi(phi), inst.ty, &[]), self.weights[id]);
         let graph = self.graph();
         let traits = entering.iter().map(|&class| graph.class(class).traits & Traits::HINTS).collect();
+        let latitude = entering.iter().map(|&class| graph.class(class).latitude).collect();
         let entry_facts = on_edges.or_else(|| {
             entering.iter().map(|&class| *graph.facts(class)).reduce(|all, next| all.join(&next))
         });
@@ -67,7 +68,7 @@ impl Lowering<'_> {
             }
         });
         let own = self.graph_mut().class_mut(class);
-        (own.facts, own.traits) = (facts.unwrap_or(own.facts), traits);
+        (own.facts, own.traits, own.latitude) = (facts.unwrap_or(own.facts), traits, latitude);
         if can_have_twins && !entering.is_empty() {
             self.schedule.rewrite(class);
         }

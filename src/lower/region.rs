@@ -94,7 +94,7 @@ impl Lowering<'_> {
             let class = self.class_of(value);
             let before = self.facts_here(class);
             let facts = before.meet(&facts);
-            if facts != before {
+            if facts != before && self.has_one_value(class) {
                 let partners = self.region.known.get(&class).map_or([None; 2], |known| known.partners);
                 self.region.known.insert(class, Known { facts, leaf: None, partners });
             }
@@ -181,6 +181,23 @@ impl Lowering<'_> {
         found: &mut SmallVec<[(Value, Facts); 4]>,
     ) {
         let (left, right) = (self.class_of(operands[0]), self.class_of(operands[1]));
+        if self.has_one_value(left) && self.has_one_value(right) {
+            self.note_order(left, predicate, right);
+        }
+        let (left, right) = (self.facts_here(left), self.facts_here(right));
+        if left.width().is_some() {
+            found.push((operands[0], left.given(predicate, &right).assume_not_poison()));
+            found.push((operands[1], right.given(predicate.swapped(), &left).assume_not_poison()));
+        }
+    }
+
+    /// A class with latitude may stand for a later duplicate too, which is free to choose otherwise than the
+    /// instruction that a branch has tested.
+    fn has_one_value(&self, class: Id) -> bool {
+        self.graph().class(class).latitude.is_empty()
+    }
+
+    fn note_order(&mut self, left: Id, predicate: Predicate, right: Id) {
         let (pair, in_order) = ordered(predicate, left, right);
         let before = self.region.orders.get(&pair).copied().unwrap_or(Orders::ANY);
         self.region.orders.insert(pair, before.meet(Orders::satisfying(in_order)));
@@ -189,11 +206,6 @@ impl Lowering<'_> {
         if is_variable(left) && is_variable(right) {
             self.add_partner(left, predicate, right);
             self.add_partner(right, predicate.swapped(), left);
-        }
-        let (left, right) = (self.facts_here(left), self.facts_here(right));
-        if left.width().is_some() {
-            found.push((operands[0], left.given(predicate, &right).assume_not_poison()));
-            found.push((operands[1], right.given(predicate.swapped(), &left).assume_not_poison()));
         }
     }
 

@@ -3,7 +3,8 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use crate::egraph::Node;
+use crate::analysis::Latitude;
+use crate::egraph::{Head, Node, Relation};
 use crate::ir::{Bits, Constant, ConstantKind, Flags, Float, FloatClasses, IntOp, Op, Type};
 use crate::rewrite::Site;
 use crate::rules::Native;
@@ -84,6 +85,31 @@ pub(super) fn drop_freeze(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let operand = node.is_freeze().then(|| node.args[0])?;
     let facts = site.graph.facts(operand);
     (facts.is_not_poison() && facts.is_not_undef()).then(|| site.simplify(operand))
+}
+
+/// Lets an operation see what a settled operand is made of, if its result cannot show how that was settled.
+///
+/// No `fcmp` tells one NaN from another, so `fcmp (fmul x, 2.0), 0.0` may fold although the product is stored too.
+pub(super) fn look_past_settling(site: &mut Site<'_>, node: &Node) -> Option<()> {
+    let hidden = Latitude::hidden_by(node.op()?, node.flags, node.ty);
+    let (mut opened, mut seen) = (None, Latitude::empty());
+    for (position, &arg) in node.args.iter().enumerate().filter(|_| !hidden.is_empty()) {
+        let operand = site.graph.principal(arg);
+        if operand.head != Head::Settled {
+            continue;
+        }
+        let inner = site.graph.resolve(operand.args[0]);
+        let latitude = site.graph.class(inner).latitude;
+        if hidden.contains(latitude) {
+            opened.get_or_insert_with(|| node.clone()).args[position] = inner;
+            seen |= latitude;
+        }
+    }
+    let opened = site.add(opened?);
+    let is_equal = (Latitude::NAN_BITS | Latitude::ZERO_SIGN).contains(seen)
+        && node.args.iter().all(|&arg| site.graph.class(arg).base.is_none());
+    site.relate(opened, if is_equal { Relation::Equal } else { Relation::Refines });
+    Some(())
 }
 
 /// Gives poison for undefined behaviour. Arithmetic takes zero for `undef`; where a lane with `undef` is only

@@ -46,6 +46,7 @@ pub const NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::Branches, Roots::SWITCH, branches::rewrite_switch),
     rule(Native::Branches, Roots::BRANCH, branches::invert_branch),
     rule(Native::NeedlessFreeze, Roots::INTEGER, fold::drop_freeze).on_all_visits(),
+    rule(Native::Sharing, Roots::OTHER_OPERATION, fold::look_past_settling),
     rule(Native::NullChecks, Roots::INTEGER, pointers::decide_compare).on_all_visits(),
     rule(Native::PointerOrders, Roots::INTEGER, pointers::join_compares),
     rule(Native::DemandedBits, Roots::INTEGER, demanded::skip_undemanded).on_all_visits(),
