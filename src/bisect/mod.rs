@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Options, Pass};
+use crate::host::digest;
 use crate::host::process::{self, Scratch};
 use crate::inspect::{Questions, record};
 use crate::report::Progress;
 use crate::source::Source;
-use crate::text::{PrintedFunction, Printer, Program};
+use crate::text::{PrintedFunction, Program};
 
 /// What a shell exits with when it cannot run the command.
 const NOT_RUN: [i32; 2] = [126, 127];
@@ -45,7 +46,7 @@ pub fn bisect(source: &Source, options: &Options, test: &str) -> anyhow::Result<
     let program = pipeline::read(source, options)?;
     let settings = Settings::new(&program, options);
     let context = settings.context();
-    let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+    let printer = context.printer();
     let both = pipeline::map_functions(&program, |function| {
         Ok((printer.of(&function).function(), pipeline::optimize_function(function, context)?.printed))
     })?;
@@ -144,7 +145,7 @@ impl Bisection<'_> {
     }
 
     fn fails(&mut self, module: &str) -> anyhow::Result<bool> {
-        let key = crate::variants::fingerprint(module);
+        let key = digest(module);
         if let Some(&fails) = self.results.get(&key) {
             return Ok(fails);
         }

@@ -4,8 +4,8 @@ use std::io::Write as _;
 use std::path::PathBuf;
 
 use crate::driver::Options;
-use crate::host::Tool;
 use crate::host::claims::Claims;
+use crate::host::{Cache, Tool};
 use crate::machine::Machine;
 use crate::pick::{Effort, pick_by_llc};
 use crate::source::Source;
@@ -38,7 +38,7 @@ impl LlcOptions {
         }
         let llc = Tool::find("llc", self.llc_path.as_deref(), "--llc-path", &self.llc_arg)?;
         let mut machine = Machine::new(llc, |line| _ = writeln!(std::io::stderr(), "eqsat-opt: llc: {line}"));
-        machine.cache.clone_from(&self.llc_cache);
+        machine.cache = self.llc_cache.as_deref().map(Cache::open).transpose()?;
         Ok(machine)
     }
 

@@ -12,9 +12,9 @@ use super::optimizer_options::OptimizerOptions;
 use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
 use crate::corpus::Part;
-use crate::host::Tool;
 use crate::host::claims::{Claims, Content, Folder};
 use crate::host::output::write_output;
+use crate::host::{Cache, Tool};
 use crate::mine::{Harvest, Memo, Miner, Mining, MiningShare};
 use crate::prove::SolverCommand;
 
@@ -101,10 +101,12 @@ impl MineCommand {
         if let Some(folder) = &self.cache {
             claims.folder(folder)?;
         }
-        let memo = miner.memo(self.cache.clone().or_else(|| self.default_cache()).as_deref())?;
+        let cache = self.cache.clone().or_else(|| self.default_cache());
+        let cache = cache.as_deref().map(Cache::open).transpose()?;
+        let memo = miner.memo(cache.clone())?;
         let outcome = self.mine(inputs, &miner, &memo, pairs);
-        if self.cache.is_none() && (outcome.is_ok() || memo.is_empty()) {
-            memo.discard();
+        if let Some(cache) = cache.filter(|_| self.cache.is_none()) {
+            cache.close(outcome.is_ok());
         }
         outcome
     }
@@ -120,7 +122,7 @@ impl MineCommand {
         let corpus = if self.shards.merge {
             Part::merge(&inputs, "mine", |share: MiningShare| {
                 harvest.add(share.harvest);
-                memo.learn(share.answers);
+                memo.answers().extend(share.answers);
             })?
         } else {
             optnone::warn_of_corpus(&inputs);
@@ -135,7 +137,7 @@ impl MineCommand {
         let mining = miner.run(&harvest, &files, memo)?;
         self.write(&mining)?;
         if let Some(path) = &self.json {
-            let share = || MiningShare { harvest, answers: memo.answers() };
+            let share = || MiningShare { harvest, answers: memo.answers().clone() };
             write_json(path, &mining, self.shards.part("mine", &corpus, share))?;
         }
         // These come last, since one may yet be refused.

@@ -3,8 +3,7 @@
 use std::io::Write as _;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-
+use crate::host::parallel;
 use crate::source::Source;
 use crate::text::Program;
 
@@ -19,8 +18,9 @@ pub fn warn_of_module(source: &Source) {
 
 /// One warning for all files. A pipe is left out, since the command has yet to read it.
 pub fn warn_of_corpus(files: &[PathBuf]) {
-    let files = files.par_iter().filter(|file| file.is_file());
-    let findings: Vec<_> = files.filter_map(|file| finding(&Source::read(file).ok()?)).collect();
+    let files = files.iter().filter(|file| file.is_file());
+    let findings = parallel::map(files, |file| finding(&Source::read(file).ok()?));
+    let findings: Vec<_> = findings.into_iter().flatten().collect();
     if let Some((first, others)) = findings.split_first() {
         let more = match others.len() {
             0 => String::new(),

@@ -57,7 +57,7 @@ pub fn write_json<T: Serialize>(
 pub fn report_failures<'a>(failures: impl IntoIterator<Item = &'a Failure>) -> ExitCode {
     let mut status = ExitCode::SUCCESS;
     for failure in failures {
-        _ = writeln!(std::io::stderr(), "eqsat-opt: left out {}: {}", failure.file, failure.error);
+        _ = writeln!(std::io::stderr(), "eqsat-opt: left out {failure}");
         status = ExitCode::FAILURE;
     }
     status

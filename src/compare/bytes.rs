@@ -5,11 +5,7 @@ use super::{Outcome, diff};
 use crate::driver::pipeline::Optimized;
 use crate::machine::Gauge;
 use crate::text::{PrintedFunction, Printer};
-use crate::variants::neutral;
-
-/// How many neutral changes are measured for each function that differs, and the share of operations that each swaps.
-const NOISE_TRIALS: u64 = 3;
-const SWAPPED_SHARE: f64 = 0.5;
+use crate::variants::noise;
 
 /// What `llc` is given of one function.
 pub struct Versions {
@@ -20,18 +16,15 @@ pub struct Versions {
 
 impl Versions {
     pub fn new(baseline: Optimized, changed: PrintedFunction, printer: Printer<'_>) -> Self {
-        let swapped = |seed| {
-            let mut function = baseline.function.clone();
-            neutral::swap_some_operands(&mut function, SWAPPED_SHARE, &mut fastrand::Rng::with_seed(seed));
+        let print = |function| {
             let mut printed = printer.of(&function).function();
             printed.inherit(&baseline.printed);
             printed
         };
-        let trials = if baseline.printed.text() == changed.text() { 0 } else { NOISE_TRIALS };
-        Self {
-            neutral: (0..trials).map(swapped).collect(),
-            sides: Pair { baseline: baseline.printed, changed },
-        }
+        let is_same = baseline.printed.text() == changed.text();
+        let neutral =
+            if is_same { Vec::new() } else { noise::versions(&baseline.function).map(print).into() };
+        Self { neutral, sides: Pair { baseline: baseline.printed, changed } }
     }
 }
 
@@ -56,10 +49,8 @@ pub fn measure(outcomes: &mut [Outcome], gauge: &mut Gauge<'_>, wants_diffs: boo
         std::iter::once(baseline[index]).chain(&versions[index].neutral).map(move |version| (index, version))
     });
     let sizes = gauge.measure(&trials.collect::<Vec<_>>())?;
-    for (&index, own) in differing.iter().zip(sizes.chunks(1 + NOISE_TRIALS as usize)) {
-        let squares = own[1..].iter().filter_map(|&size| Some(size?.abs_diff(own[0]?).pow(2) as f64));
-        outcomes[index].measures.noise =
-            Some(2.0 * (squares.sum::<f64>() / NOISE_TRIALS as f64).sqrt() + 0.0);
+    for (&index, own) in differing.iter().zip(sizes.chunks(1 + noise::TRIALS)) {
+        outcomes[index].measures.noise = Some(noise::of(own));
     }
 
     if wants_diffs && !differing.is_empty() {

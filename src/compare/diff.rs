@@ -1,7 +1,7 @@
 //! Two versions of a function, side by side.
 
 use serde::{Deserialize, Serialize};
-use similar::{DiffTag, TextDiff};
+use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
 use super::summary::Pair;
 use crate::inspect::Names;
@@ -29,7 +29,8 @@ pub fn side_by_side(functions: Pair<&Function>, names: &Names, printer: Printer<
 pub fn of_texts(texts: Pair<&str>) -> Vec<Row> {
     let lines = texts.map(|text| text.lines().collect::<Vec<_>>());
     let mut rows = Vec::new();
-    for hunk in TextDiff::from_slices(&lines.baseline, &lines.changed).grouped_ops(CONTEXT) {
+    let operations = capture_diff_slices(Algorithm::Myers, &lines.baseline, &lines.changed);
+    for hunk in group_diff_ops(operations, CONTEXT) {
         rows.extend((!rows.is_empty()).then_some(Row::Gap));
         for (tag, old, new) in hunk.iter().map(|operation| operation.as_tag_tuple()) {
             let part = Pair { baseline: &lines.baseline[old], changed: &lines.changed[new] };

@@ -3,7 +3,7 @@
 mod bytes;
 mod chart;
 mod diff;
-pub(crate) mod html;
+mod html;
 mod share;
 mod summary;
 mod text;
@@ -11,19 +11,17 @@ mod text;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use rayon::prelude::*;
-
 pub use self::share::ComparisonShare;
 use self::summary::{FileReport, FunctionChange, Measures, Pair};
 use crate::corpus::Failure;
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
+use crate::host::parallel;
 use crate::inspect::{Names, Questions, Tally, price_of, record};
 use crate::ir::Function;
 use crate::machine::{Gauge, Machine};
 use crate::report::{Progress, bare_name, in_units};
 use crate::source::Source;
-use crate::text::Printer;
 
 pub struct Experiment<'a> {
     pub baseline: &'a Options,
@@ -51,10 +49,7 @@ impl Experiment<'_> {
             progress.advance(1);
             (index, report.map_err(|error| Failure::new(path, &error)))
         };
-        ComparisonShare::new(
-            files.par_iter().with_max_len(1).map(attempt).collect(),
-            &self.rules_that_differ(),
-        )
+        ComparisonShare::new(parallel::map(files, attempt), &self.rules_that_differ())
     }
 
     /// The rules that only one side has.
@@ -103,7 +98,7 @@ impl Experiment<'_> {
             ..Measures::default()
         };
         let uses = uses(&old_record.rules, &new_record.rules);
-        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+        let printer = context.printer();
         let change = (old.printed.text() != new.printed.text()).then(|| FunctionChange {
             file: file.into(),
             name: bare_name(&input).into(),

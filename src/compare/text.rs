@@ -45,7 +45,7 @@ impl Comparison {
                 ]);
             }
             cells.extend(measures.noise.map(|noise| format!("±{noise:.0}")));
-            table.row(&cells.iter().map(|cell| cell as _).collect::<Vec<_>>());
+            table.add(cells);
         }
         table
     }

@@ -3,13 +3,16 @@
 pub mod known;
 pub mod places;
 mod shard;
+mod survey;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use self::shard::{Part, Shard};
+pub use self::survey::survey;
 
 /// A file of a corpus that is left out, and why.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -21,6 +24,12 @@ pub struct Failure {
 impl Failure {
     pub fn new(path: &Path, error: &anyhow::Error) -> Self {
         Self { file: path.display().to_string(), error: format!("{error:#}") }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.file, self.error)
     }
 }
 

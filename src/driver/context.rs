@@ -4,6 +4,7 @@ use super::{Observer, Options};
 use crate::cost::{CostModel, Environment, Usage};
 use crate::ir::{Function, Module};
 use crate::rewrite::Registry;
+use crate::text::Printer;
 
 /// The options of a run, with their defaults settled for one module.
 #[derive(Clone, Copy)]
@@ -25,6 +26,10 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    pub fn printer(self) -> Printer<'a> {
+        Printer { module: self.module, llvm_version: self.llvm_version }
+    }
+
     /// With `cost` for every function.
     pub fn with_cost(self, cost: &'a CostModel) -> Self {
         Self { cost, is_cost_given: true, ..self }

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::anyhow;
-use rayon::prelude::*;
 
 use super::order;
 use super::round::Carryover;
 use crate::cost::CostModel;
 use crate::driver::{Context, Options};
+use crate::host::parallel;
 use crate::ir::{DataLayout, Function, Module};
 use crate::rewrite::Registry;
 use crate::source::{Diagnostic, Source};
@@ -106,12 +106,19 @@ pub(crate) fn map_functions<T: Send>(
             (index < first_failure.load(Ordering::Relaxed)).then(|| work(program.function(index)?))?;
         Some(result.inspect_err(|_| _ = first_failure.fetch_min(index, Ordering::Relaxed)))
     };
-    // Large functions take long, so they start first and the others fill the gaps.
+    let order = largest_first(program);
+    let mut results = Vec::from_iter(order.iter().map(|_| None));
+    for (&index, result) in order.iter().zip(parallel::map(order.iter().copied(), attempt)) {
+        results[index] = result;
+    }
+    results.into_iter().flatten().collect()
+}
+
+/// Large functions take long, so they start first and the others fill the gaps.
+fn largest_first(program: &Program<'_>) -> Vec<usize> {
     let mut order: Vec<usize> = (0..program.function_count()).collect();
     order.sort_by_key(|&index| Reverse(program.function_text(index).len()));
-    let mut results: Vec<_> = order.into_iter().par_bridge().map(|index| (index, attempt(index))).collect();
-    results.sort_unstable_by_key(|result| result.0);
-    results.into_iter().filter_map(|result| result.1).collect()
+    order
 }
 
 /// What has become of one function.

@@ -10,14 +10,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 pub use self::pattern::Pattern;
-use crate::corpus::Failure;
-use crate::corpus::known::only_learning;
-use crate::corpus::places::{Locator, Place};
-use crate::driver::Options;
-use crate::driver::pipeline::{self, Settings};
-use crate::report::{Progress, bare_name, counted};
-use crate::source::Source;
-use crate::text::Printer;
+use crate::corpus::places::Place;
+use crate::corpus::{Failure, survey};
+use crate::report::counted;
 
 /// The sites in each of some files, by its index in the corpus.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -37,28 +32,20 @@ pub struct Sightings {
 impl Pattern {
     /// Reads one file at a time. Each comes with its index in the corpus.
     pub fn search(&self, files: &[(usize, &Path)], llvm_version: Option<u32>) -> SightingsShare {
-        let (options, progress) =
-            (Options { llvm_version, ..only_learning() }, Progress::new(files.len(), "files"));
-        let search = |&(index, path): &(usize, &Path)| {
-            let places = self.places(path, &options).map_err(|error| Failure::new(path, &error));
-            progress.advance(1);
-            (index, places)
-        };
-        SightingsShare(files.iter().map(search).collect())
-    }
-
-    fn places(&self, path: &Path, options: &Options) -> anyhow::Result<Vec<Place>> {
-        let source = Source::read_for(path, options.llvm_version)?;
-        let program = pipeline::read(&source, options)?;
-        let (settings, locator) = (Settings::new(&program, options), Locator::new(&source));
-        let context = settings.context();
-        let functions = pipeline::map_functions(&program, |function| {
-            let printer =
-                Printer { module: context.module, llvm_version: context.llvm_version }.of(&function);
-            let place = |inst| locator.place(bare_name(&function), &function[inst], &printer.statement(inst));
-            Ok(Vec::from_iter(written::matches(&self.rule, &function, context).into_iter().map(place)))
-        })?;
-        Ok(functions.concat())
+        let mut share = SightingsShare::default();
+        survey(
+            files,
+            llvm_version,
+            |function, context| {
+                written::matches(&self.rule, function, context).into_iter().map(|inst| (inst, ())).collect()
+            },
+            |index, finds| {
+                let places =
+                    finds.map(|functions| functions.into_iter().flatten().map(|((), place)| place).collect());
+                share.0.insert(index, places);
+            },
+        );
+        share
     }
 }
 

@@ -57,6 +57,16 @@ impl Cache {
         Ok(answer)
     }
 
+    /// Ends a cache that is kept for one task. It deletes the answers if they `have_served`, and the folder if it is empty.
+    pub fn close(self, have_served: bool) {
+        for file in self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if have_served && file.extension() == Some("answer".as_ref()) {
+                _ = fs::remove_file(file);
+            }
+        }
+        _ = fs::remove_dir(&self.folder);
+    }
+
     fn path(&self, question: impl Hash) -> PathBuf {
         self.folder.join(format!("{:016x}{:016x}.answer", digest((0, &question)), digest((1, &question))))
     }
@@ -71,7 +81,8 @@ impl Cache {
     }
 }
 
-fn digest(value: impl Hash) -> u64 {
+/// Tells values apart without keeping them.
+pub fn digest(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 

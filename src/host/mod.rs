@@ -4,10 +4,11 @@ pub mod bitcode;
 mod cache;
 pub mod claims;
 pub mod output;
+pub mod parallel;
 pub mod process;
 #[cfg(feature = "cli")]
 pub mod signals;
 mod tools;
 
-pub use self::cache::Cache;
+pub use self::cache::{Cache, digest};
 pub use self::tools::Tool;

@@ -100,9 +100,12 @@ pub fn check_name(rule: &str, rules: &RuleSet) -> anyhow::Result<()> {
     } else if RuleSet::default().names().any(|name| name == rule) {
         bail!("the rule `{rule}` is disabled");
     }
-    match similar::get_close_matches(rule, &names, 3, 0.6)[..] {
-        [] => bail!("there is no rule `{rule}`; --list-rules names them all"),
-        ref close => bail!("there is no rule `{rule}`; there is `{}`", close.join("`, `")),
+    let distances = names.iter().map(|name| (strsim::levenshtein(rule, name), name));
+    match distances.min() {
+        Some((edits, closest)) if 2 * edits <= rule.len() => {
+            bail!("there is no rule `{rule}`; there is `{closest}`")
+        }
+        _ => bail!("there is no rule `{rule}`; --list-rules names them all"),
     }
 }
 

@@ -1,13 +1,14 @@
 //! The launcher's settings, and the run of eqsat-opt that they describe.
 
 use std::env;
-use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher, Hash as _, Hasher as _};
+use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, bail, ensure};
 
 use super::say;
+use crate::host::digest;
 use crate::host::output::write_bytes;
 use crate::host::process::{self, Scratch};
 
@@ -92,7 +93,7 @@ impl Settings {
         let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
         let stem: String = stem.trim_start_matches('-').chars().take(MAX_SAVED_NAME).map(plain).collect();
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((&module.0, env::current_dir()?));
+        let hash = digest((&module.0, env::current_dir()?));
         let path = folder.join(format!("{stem}-{hash:016x}.ll"));
         write_bytes(Some(&path), &module.0)?;
         Ok(Some(path))

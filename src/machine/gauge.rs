@@ -4,18 +4,16 @@
 //! functions have an empty body in it, which leaves the code of their callers as it is.
 
 use anyhow::{Context as _, ensure};
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cache::Cache;
 use super::cycles::{self, Processor};
 use super::symbols::{Name, name_in_assembly, with_symbols};
 use super::{Build, Machine, Scope, assembly, objects};
 use crate::driver::Context;
 use crate::driver::pipeline::map_functions;
+use crate::host::{digest, parallel};
 use crate::ir::{Attributes, Function, Inst, Kind, Symbol, Type};
 use crate::text::{PrintedFunction, Printer, Program};
-use crate::variants::fingerprint;
 
 /// A run of `llc` gets at least this much text of functions, and at least so many times the text that is around
 /// them, since each run pays for starting and for reading that.
@@ -30,7 +28,10 @@ pub struct Gauge<'a> {
     subjects: Vec<Subject>,
     globals: Vec<Name>,
     bytes_per_part: usize,
-    cache: Cache,
+    /// A digest of all that a measure depends on, apart from the text of its functions.
+    circumstances: u64,
+    /// By the digest of that text.
+    known: FxHashMap<u64, Vec<u64>>,
 }
 
 struct Subject {
@@ -57,23 +58,16 @@ pub struct ObjectSize {
 
 impl<'a> Gauge<'a> {
     pub fn new(program: &'a Program<'a>, machine: &'a Machine, context: Context<'a>) -> anyhow::Result<Self> {
-        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
+        let printer = context.printer();
         let subjects = map_functions(program, |function| Ok(Subject::new(function, printer)))?;
         let surroundings = program.print(subjects.iter().map(|subject| subject.stub.clone()).collect());
         let build = Build {
             triple: context.module.triple.clone().or_else(|| context.cost.description.target.triple.clone()),
             is_position_independent: context.module.is_position_independent,
         };
-        let open = |folder| {
-            let tools: Vec<_> =
-                machine.mca.iter().chain([&machine.llc]).map(|tool| tool.identity()).collect();
-            let trips = machine.mca.as_ref().map(|_| weights_of(context).weight(1));
-            Cache::open(
-                folder,
-                fingerprint((env!("CARGO_PKG_VERSION"), tools, trips, &build.triple, &surroundings)),
-            )
-        };
-        let cache = machine.cache.as_deref().map(open).transpose()?.unwrap_or_default();
+        let tools: Vec<_> = machine.mca.iter().chain([&machine.llc]).map(|tool| tool.identity()).collect();
+        let trips = machine.mca.as_ref().map(|_| weights_of(context).weight(1));
+        let circumstances = digest((env!("CARGO_PKG_VERSION"), tools, trips, &build.triple, &surroundings));
         Ok(Self {
             program,
             machine,
@@ -82,45 +76,62 @@ impl<'a> Gauge<'a> {
             subjects,
             globals: context.module.globals.keys().map(|name| Name::of_global(name.as_str())).collect(),
             bytes_per_part: MIN_BYTES_PER_PART.max(MIN_RATIO_TO_SURROUNDINGS * surroundings.len()),
-            cache,
+            circumstances,
+            known: FxHashMap::default(),
         })
     }
 
     /// The measure of each version on its own, with nothing outlined. None for a function that is not emitted.
     pub fn measure(&mut self, versions: &[Version<'_>]) -> anyhow::Result<Vec<Option<u64>>> {
-        let keys: Vec<_> = versions.iter().map(|(_, printed)| fingerprint(printed.text())).collect();
+        let key = |(_, printed): &Version<'_>| digest(printed.text());
         let (mut modules, mut counts) = (Vec::<Vec<Version<'_>>>::new(), vec![0; self.subjects.len()]);
         let mut planned = FxHashSet::default();
-        for (&(function, printed), &key) in versions.iter().zip(&keys) {
-            if self.subjects[function].is_emitted && self.cache.get(key).is_none() && planned.insert(key) {
+        for version @ &(function, printed) in versions {
+            let key = key(version);
+            if self.subjects[function].is_emitted && self.recall(key).is_none() && planned.insert(key) {
                 counts[function] += 1;
                 modules.resize_with(modules.len().max(counts[function]), Vec::new);
                 modules[counts[function] - 1].push((function, printed));
             }
         }
         let parts: Vec<_> = modules.iter().flat_map(|module| self.split(module)).collect();
-        let results: Vec<_> = parts.par_iter().with_max_len(1).map(|part| self.measure_part(part)).collect();
+        let results = parallel::map(&parts, |part| self.measure_part(part));
         for (part, measures) in parts.iter().zip(results) {
-            for ((_, printed), measure) in part.iter().zip(measures?) {
-                self.cache.insert(fingerprint(printed.text()), vec![measure])?;
+            for (version, measure) in part.iter().zip(measures?) {
+                self.keep(key(version), vec![measure]);
             }
         }
-        Ok(keys.into_iter().map(|key| self.cache.get(key)?.first().copied()).collect())
+        Ok(versions.iter().map(|version| self.known.get(&key(version))?.first().copied()).collect())
+    }
+
+    /// What this run has measured, or an earlier one with the same cache.
+    fn recall(&mut self, key: u64) -> Option<&[u64]> {
+        if !self.known.contains_key(&key) {
+            self.known.insert(key, self.machine.cache.as_ref()?.get(("llc", self.circumstances, key))?);
+        }
+        Some(&self.known[&key])
+    }
+
+    fn keep(&mut self, key: u64, values: Vec<u64>) {
+        if let Some(cache) = &self.machine.cache {
+            cache.insert(("llc", self.circumstances, key), &values);
+        }
+        self.known.insert(key, values);
     }
 
     /// The bytes of the module with `functions` in it, one for each of its own.
     pub fn measure_object(&mut self, functions: &[&PrintedFunction]) -> anyhow::Result<ObjectSize> {
-        let key = fingerprint(functions.iter().map(|function| function.text()).collect::<Vec<_>>());
+        let key = digest(functions.iter().map(|function| function.text()).collect::<Vec<_>>());
         let all: Vec<_> = functions.iter().copied().enumerate().collect();
         let emitted: Vec<_> =
             all.iter().copied().filter(|&(index, _)| self.subjects[index].is_emitted).collect();
-        let values = match self.cache.get(key).filter(|values| values.len() == emitted.len() + 2) {
+        let values = match self.recall(key).filter(|values| values.len() == emitted.len() + 2) {
             Some(values) => values.to_vec(),
             None => {
                 let sizes = self.sizes(&emitted, Scope::Object)?;
                 let values =
                     [vec![sizes.code, sizes.pools], self.all_found(&emitted, sizes.functions)?].concat();
-                self.cache.insert(key, values.clone())?;
+                self.keep(key, values.clone());
                 values
             }
         };

@@ -1,19 +1,17 @@
 //! What LLVM's back end makes of a function: its bytes, its cycles, or its assembly.
 
 mod assembly;
-mod cache;
 mod cycles;
 mod gauge;
 mod objects;
 mod symbols;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
 pub use self::gauge::{Gauge, ObjectSize};
-use crate::host::Tool;
+use crate::host::{Cache, Tool};
 
 /// These keep `llc` from making the code of one function depend on the others.
 const ISOLATING_ARGUMENTS: [&str; 2] = ["-enable-machine-outliner=never", "-enable-global-merge=false"];
@@ -24,8 +22,8 @@ pub struct Machine {
     llc: Tool,
     /// With it, cycles are measured in place of bytes.
     pub mca: Option<Tool>,
-    /// The folder in which measures are kept between runs.
-    pub cache: Option<PathBuf>,
+    /// Where measures are kept between runs.
+    pub cache: Option<Cache>,
     warn: fn(&str),
     /// `llc` runs many times, and says the same each time.
     warned_of: Arc<Mutex<FxHashSet<String>>>,

@@ -17,12 +17,8 @@ use crate::passes::remove_dead_code;
 use crate::report::Progress;
 use crate::source::Source;
 use crate::synthesis::cone::Operation;
-use crate::text::{PrintedFunction, Printer};
-use crate::variants::neutral;
-
-/// How many neutral changes are measured for each function, and the share of operations that each swaps.
-const NOISE_TRIALS: usize = 3;
-const SWAPPED_SHARE: f64 = 0.5;
+use crate::text::PrintedFunction;
+use crate::variants::noise;
 
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Bytes {
@@ -81,14 +77,14 @@ impl Meter<'_> {
             .enumerate()
             .flat_map(|(index, it)| it.printed.iter().map(move |text| (index, text)));
         let sizes = Gauge::new(&program, self.machine, context)?.measure(&Vec::from_iter(jobs))?;
-        let mut sizes = sizes.into_iter().map(|size| size.unwrap_or(0) as i64);
-        for Versions { folds, .. } in functions.iter().filter(|versions| !versions.folds.is_empty()) {
-            let own = sizes.next().unwrap_or(0);
-            let squares: i64 = sizes.by_ref().take(NOISE_TRIALS).map(|size| (size - own).pow(2)).sum();
-            for (&fold, size) in folds.iter().zip(sizes.by_ref()) {
-                totals[fold].saved += own - size;
-                totals[fold].noise =
-                    totals[fold].noise.hypot(2.0 * (squares as f64 / NOISE_TRIALS as f64).sqrt());
+        let mut rest = &sizes[..];
+        for Versions { folds, printed } in functions.iter().filter(|versions| !versions.folds.is_empty()) {
+            let own;
+            (own, rest) = rest.split_at(printed.len());
+            let (unfolded, folded) = own.split_at(1 + noise::TRIALS);
+            for (&fold, size) in folds.iter().zip(folded) {
+                totals[fold].saved += own[0].unwrap_or(0) as i64 - size.unwrap_or(0) as i64;
+                totals[fold].noise = totals[fold].noise.hypot(noise::of(unfolded));
             }
         }
         Ok(())
@@ -105,28 +101,20 @@ impl Meter<'_> {
             return Versions::default();
         }
         function.use_list_orders.clear();
-        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
-        let version = |change: &dyn Fn(&mut Function)| {
-            let mut changed = function.clone();
-            change(&mut changed);
+        let printer = context.printer();
+        let print = |mut changed: Function| {
             remove_dead_code(&mut changed, context.module);
             let mut printed = printer.of(&changed).function();
             (printed.changed, printed.new_intrinsics) = (true, printer.undeclared_intrinsics(&changed));
             printed
         };
-        let neutral = |seed| {
-            version(&|function| {
-                neutral::swap_some_operands(function, SWAPPED_SHARE, &mut fastrand::Rng::with_seed(seed))
-            })
-        };
-        let folded = sites
-            .iter()
-            .map(|(&fold, roots)| version(&|function| apply(&self.folds[fold].fold, roots, function)));
-        let printed = [version(&|_| {})]
-            .into_iter()
-            .chain((0..NOISE_TRIALS as u64).map(neutral))
-            .chain(folded)
-            .collect();
+        let folded = sites.iter().map(|(&fold, roots)| {
+            let mut folded = function.clone();
+            apply(&self.folds[fold].fold, roots, &mut folded);
+            folded
+        });
+        let versions = [function.clone()].into_iter().chain(noise::versions(&function)).chain(folded);
+        let printed = versions.map(print).collect();
         Versions { folds: sites.into_keys().collect(), printed }
     }
 }

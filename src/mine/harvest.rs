@@ -9,16 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::expression::{Expression, Kind, Node, is_minable};
 use super::knowledge::Promise;
 use crate::analysis::Facts;
-use crate::corpus::Failure;
-use crate::corpus::known::{KnownFacts, only_learning};
-use crate::corpus::places::{Locator, Place};
-use crate::driver::pipeline::{self, Settings};
-use crate::driver::{Context, Options};
+use crate::corpus::known::KnownFacts;
+use crate::corpus::places::Place;
+use crate::corpus::{Failure, survey};
+use crate::driver::Context;
 use crate::ir::{ControlFlow, Function, InstId, IntOp, Pure, Value};
-use crate::report::{Progress, bare_name};
-use crate::source::Source;
 use crate::synthesis::cone::Operation;
-use crate::text::Printer;
 
 /// The operations of an expression: its root, and those nearest to that.
 pub const MAX_OPERATIONS: usize = 12;
@@ -56,14 +52,14 @@ impl Occurrences {
 impl Harvest {
     /// Reads one file at a time. Each comes with its index in the corpus.
     pub fn of(files: &[(usize, &Path)], llvm_version: Option<u32>) -> Self {
-        let (mut harvest, progress) = (Self::default(), Progress::new(files.len(), "files"));
-        let options = Options { llvm_version, ..only_learning() };
-        for &(index, path) in files {
-            if let Err(error) = harvest.add_file(index, path, &options) {
-                harvest.failures.insert(index, Failure::new(path, &error));
-            }
-            progress.advance(1);
-        }
+        let lines = |function: &Function, context: Context<'_>| {
+            expressions(function, context).into_iter().map(|(root, it)| (root, it.to_string())).collect()
+        };
+        let mut harvest = Self::default();
+        survey(files, llvm_version, lines, |index, finds| match finds {
+            Ok(functions) => harvest.add_file(index, functions),
+            Err(failure) => _ = harvest.failures.insert(index, failure),
+        });
         harvest
     }
 
@@ -77,29 +73,17 @@ impl Harvest {
             .for_each(|(line, more)| self.expressions.entry(line).or_default().add(more));
     }
 
-    fn add_file(&mut self, index: usize, path: &Path, options: &Options) -> anyhow::Result<()> {
-        let source = Source::read_for(path, options.llvm_version)?;
-        let program = pipeline::read(&source, options)?;
-        let (settings, locator) = (Settings::new(&program, options), Locator::new(&source));
-        let context = settings.context();
-        let functions = pipeline::map_functions(&program, |function| {
-            let printer =
-                Printer { module: context.module, llvm_version: context.llvm_version }.of(&function);
-            let place = |root| locator.place(bare_name(&function), &function[root], &printer.statement(root));
-            let found = expressions(&function, context).into_iter();
-            Ok(Vec::from_iter(found.map(|(root, expression)| (expression.to_string(), place(root)))))
-        })?;
+    fn add_file(&mut self, index: usize, functions: Vec<Vec<(String, Place)>>) {
         self.files += 1;
         self.functions += functions.len();
         for (number, (line, place)) in functions.into_iter().flatten().enumerate() {
             let occurrence = Occurrences { count: 1, places: vec![([index, number], place)] };
             self.expressions.entry(line).or_default().add(occurrence);
         }
-        Ok(())
     }
 }
 
-/// The expression at each integer operation that can be reached. `context` has the options of [`only_learning`].
+/// The expression at each integer operation that can be reached. `context` has the options of a [`survey`].
 pub fn expressions(function: &Function, context: Context<'_>) -> Vec<(InstId, Expression)> {
     let flow = ControlFlow::new(function);
     let (known, uses) = (KnownFacts::new(function, &flow, context), function.use_counts());

@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 
-use rayon::prelude::*;
-
 use super::generalize::Generalizer;
 use super::{Found, trial};
 use crate::driver::Options;
+use crate::host::parallel;
 use crate::report::Progress;
 use crate::source::Source;
 
@@ -69,8 +68,7 @@ impl<'a> Library<'a> {
             }
             later.into_iter().rev().for_each(|index| waiting.push_front(index));
             let generalize = |&index: &usize| generalizer.rule_for(&folds[index].fold);
-            let bodies: Vec<_> =
-                batch.par_iter().with_max_len(1).map(generalize).collect::<anyhow::Result<_>>()?;
+            let bodies = parallel::try_map(&batch, generalize)?;
             for (index, body) in batch.into_iter().zip(bodies) {
                 let (name, Some(body)) = (folds[index].name.clone(), body) else { continue };
                 let text = format!("rule {name}:\n{body}\n");

@@ -23,7 +23,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::expression::Expression;
@@ -39,7 +38,7 @@ use self::search::{Find, Searcher};
 use crate::corpus::known::only_learning;
 use crate::cost::CostModel;
 use crate::driver::Options;
-use crate::host::Tool;
+use crate::host::{Cache, Tool, parallel};
 use crate::ir::Module;
 use crate::machine::Machine;
 use crate::prove::SolverCommand;
@@ -91,9 +90,9 @@ impl Miner<'_> {
     }
 
     /// Opens the answers that suit these settings.
-    pub fn memo(&self, folder: Option<&Path>) -> anyhow::Result<Memo> {
+    pub fn memo(&self, cache: Option<Cache>) -> anyhow::Result<Memo> {
         let (version, seed, model) = (env!("CARGO_PKG_VERSION"), self.options.seed, to_toml(&self.model())?);
-        Memo::open(folder, &format!("{version} {} {seed} {model}", self.effort))
+        Ok(Memo::new(cache, &format!("{version} {} {seed} {model}", self.effort)))
     }
 
     /// `files` are those that were harvested. They are read again only to measure bytes.
@@ -132,14 +131,14 @@ impl Miner<'_> {
         expressions.sort_by_key(|(_, occurrences)| Reverse(occurrences.count));
         expressions.truncate(self.max_expressions);
         let progress = Progress::new(expressions.len(), "expressions searched");
-        let search = |(line, occurrences): (&String, &Occurrences)| {
-            let find = Expression::parse(line).map(|expression| searcher.find(&expression)).transpose();
+        let finds = parallel::try_map(&expressions, |(line, _)| {
+            let find = Expression::parse(line).map_or(Ok(None), |expression| searcher.find(&expression));
             progress.advance(1);
-            find.map(|find| find.flatten().map(|find| (find, line.clone(), occurrences.clone()))).transpose()
-        };
-        let finds: anyhow::Result<Vec<_>> = expressions.into_iter().par_bridge().filter_map(search).collect();
+            find
+        })?;
         let mut folds = BTreeMap::new();
-        for (Find { fold, saving }, line, occurrences) in finds? {
+        for ((line, occurrences), find) in expressions.into_iter().zip(finds) {
+            let Some(Find { fold, saving }) = find else { continue };
             let blank = Found {
                 name: String::new(),
                 fold,
@@ -149,8 +148,8 @@ impl Miner<'_> {
             };
             let found = folds.entry(String::from(blank.fold.clone())).or_insert(blank);
             found.saving += saving * occurrences.count;
-            found.occurrences.add(occurrences);
-            found.expressions.push(line);
+            found.occurrences.add(occurrences.clone());
+            found.expressions.push(line.clone());
         }
         Ok(folds.into_values().collect())
     }
@@ -161,9 +160,9 @@ impl Miner<'_> {
             let prove = || trial::is_proved(&found.fold, self.solver, effort);
             let is_proved = memo.answer("pair", &String::from(found.fold.clone()), prove);
             progress.advance(1);
-            is_proved.map(|is_proved| is_proved.then_some(found)).transpose()
+            Ok(is_proved?.then_some(found))
         };
-        candidates.into_par_iter().with_max_len(1).filter_map(judge).collect()
+        Ok(parallel::try_map(candidates, judge)?.into_iter().flatten().collect())
     }
 
     /// The folds that save most come first, and each gets a name that no rule in force has.

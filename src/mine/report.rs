@@ -118,8 +118,8 @@ impl FoldReport {
         }
     }
 
-    pub fn opt_verdict(&self) -> &'static str {
-        self.folded_by_opt.map_or("", |is_folded| if is_folded { "folds" } else { "misses" })
+    pub fn opt_verdict(&self) -> Option<&'static str> {
+        self.folded_by_opt.map(|is_folded| if is_folded { "folds" } else { "misses" })
     }
 
     pub fn rule_verdict(&self) -> String {
@@ -223,22 +223,21 @@ impl Mining {
 impl fmt::Display for Mining {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(first) = self.folds.first() {
-            let (has_bytes, has_opt) = (first.bytes.is_some(), first.folded_by_opt.is_some());
-            let is_shown = [true, true, true, has_bytes, has_bytes, has_opt, true];
-            let headings =
-                ["fold", "sites", "saved", "bytes", "noise", "opt", "rule"].into_iter().zip(is_shown);
-            let headings: Vec<_> =
-                headings.filter_map(|(heading, is_shown)| is_shown.then_some(heading)).collect();
-            let mut table = Table::new(&headings, 1..if has_bytes { 5 } else { 3 });
+            let mut headings = vec!["fold", "sites", "saved"];
+            headings.extend(first.bytes.iter().flat_map(|_| ["bytes", "noise"]));
+            let numbers = 1..headings.len();
+            headings.extend(first.folded_by_opt.map(|_| "opt").into_iter().chain(["rule"]));
+            let mut table = Table::new(&headings, numbers);
             for fold in self.folds.iter().take(MAX_ROWS) {
-                let bytes = fold.bytes.unwrap_or_default();
-                let (noise, opt, rule) =
-                    (format!("±{}", bytes.noise), fold.opt_verdict(), fold.rule_verdict());
-                let cells: [&dyn fmt::Display; 7] =
-                    [&fold.name, &fold.sites, &fold.cost_saved, &bytes.saved, &noise, &opt, &rule];
-                table.row(&Vec::from_iter(
-                    cells.into_iter().zip(is_shown).filter_map(|(cell, is_shown)| is_shown.then_some(cell)),
-                ));
+                let mut cells = vec![fold.name.clone(), fold.sites.to_string(), fold.cost_saved.to_string()];
+                cells.extend(
+                    fold.bytes
+                        .iter()
+                        .flat_map(|bytes| [bytes.saved.to_string(), format!("±{}", bytes.noise)]),
+                );
+                cells.extend(fold.opt_verdict().map(String::from));
+                cells.push(fold.rule_verdict());
+                table.add(cells);
             }
             write!(f, "{table}")?;
             if self.folds.len() > MAX_ROWS {

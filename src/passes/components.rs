@@ -1,43 +1,26 @@
-//! Strongly connected components, by Tarjan's algorithm.
+//! Strongly connected components.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use petgraph::graph::DiGraph;
 
-const UNSEEN: usize = 0;
-const DONE: usize = usize::MAX;
-
-/// Calls `visit` on each component that `roots` reach, after the components that it reaches itself.
-pub fn for_each_component<Node: EntityRef, Successors: Iterator<Item = Node>>(
-    roots: impl IntoIterator<Item = Node>,
+/// Each component comes after those that it reaches, and has its nodes in the order of a depth-first search.
+/// An edge that leaves `nodes` does not count.
+pub fn components<Node: EntityRef, Successors: Iterator<Item = Node>>(
+    nodes: &[Node],
     successors: impl Fn(Node) -> Successors,
-    mut visit: impl FnMut(&[Node]),
-) {
-    // For a node in `open`, the lowest position there that it is known to reach, counted from 1.
-    let mut lowest = SecondaryMap::with_default(UNSEEN);
-    let (mut open, mut path) = (Vec::new(), Vec::new());
-    for root in roots {
-        let mut entered = Some(root).filter(|&root| lowest[root] == UNSEEN);
-        loop {
-            if let Some(node) = entered.take() {
-                open.push(node);
-                lowest[node] = open.len();
-                path.push((node, open.len(), successors(node)));
-            }
-            let Some(&mut (node, position, ref mut rest)) = path.last_mut() else { break };
-            match rest.next() {
-                Some(next) if lowest[next] == UNSEEN => entered = Some(next),
-                Some(next) => lowest[node] = lowest[node].min(lowest[next]),
-                None => {
-                    path.pop();
-                    if lowest[node] == position {
-                        visit(&open[position - 1..]);
-                        open.drain(position - 1..).for_each(|member| lowest[member] = DONE);
-                    } else if let Some(&(parent, ..)) = path.last() {
-                        lowest[parent] = lowest[parent].min(lowest[node]);
-                    }
-                }
-            }
+) -> Vec<Vec<Node>> {
+    let (mut graph, mut indices) = (DiGraph::<(), ()>::new(), SecondaryMap::new());
+    for &node in nodes {
+        indices[node] = Some(graph.add_node(()));
+    }
+    for (&node, from) in nodes.iter().zip(graph.node_indices()) {
+        for to in successors(node).filter_map(|next| indices[next]) {
+            graph.add_edge(from, to, ());
         }
     }
+    // petgraph's other algorithm, Tarjan's, recurses.
+    let found = petgraph::algo::kosaraju_scc(&graph).into_iter();
+    found.map(|component| component.into_iter().map(|index| nodes[index.index()]).collect()).collect()
 }
 
 #[cfg(test)]
@@ -48,12 +31,14 @@ mod tests {
     #[test]
     fn components_follow_those_they_reach() {
         let edges: [&[usize]; 6] = [&[1], &[2, 4], &[3], &[2], &[0, 3], &[4, 5]];
-        let mut found = Vec::new();
-        for_each_component(
-            (0..edges.len()).map(BlockId::new),
-            |node| edges[node.index()].iter().map(|&next| BlockId::new(next)),
-            |component| found.push(component.iter().map(|node| node.index()).collect::<Vec<_>>()),
-        );
+        let nodes: Vec<_> = (0..edges.len()).map(BlockId::new).collect();
+        let found = components(&nodes, |node| edges[node.index()].iter().map(|&next| BlockId::new(next)));
+        let sorted = |component: Vec<BlockId>| {
+            let mut indices: Vec<_> = component.iter().map(|node| node.index()).collect();
+            indices.sort_unstable();
+            indices
+        };
+        let found: Vec<_> = found.into_iter().map(sorted).collect();
         assert_eq!(found, [vec![2, 3], vec![0, 1, 4], vec![5]]);
     }
 }

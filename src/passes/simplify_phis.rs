@@ -6,7 +6,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::components::for_each_component;
+use super::components::components;
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
 use crate::ir::{
@@ -76,14 +76,9 @@ impl<'a> Simplifier<'a> {
         let (function, cfg) = (self.function, self.cfg);
         let phis = cfg.order.iter().flat_map(|&block| function.phis(block));
         let suspects: Vec<_> = phis.filter(|&phi| !merges_two_computations(function, cfg, phi)).collect();
-        let mut is_suspect = EntitySet::new();
-        is_suspect.extend(suspects.iter().copied());
-        let suspect_operands = |phi| {
-            let operands = live_operands(function, cfg, phi).filter_map(Value::as_inst);
-            operands.filter(|&operand| is_suspect.contains(operand))
-        };
+        let operands = |phi| live_operands(function, cfg, phi).filter_map(Value::as_inst);
         let mut cycles = SecondaryMap::<_, Option<InstId>>::new();
-        for_each_component(suspects, suspect_operands, |cycle| {
+        for cycle in &components(&suspects, operands) {
             cycle.iter().for_each(|&phi| cycles[phi] = Some(cycle[0]));
             let replaced = self.replace_by_only_input(cycle, |inst| cycles[inst] == Some(cycle[0]));
             if !replaced && cycle.len() > 1 {
@@ -92,7 +87,7 @@ impl<'a> Simplifier<'a> {
                     self.replace_by_only_input(&[phi], |inst| inst == phi);
                 }
             }
-        });
+        }
     }
 
     fn replace_by_only_input(&mut self, phis: &[InstId], is_member: impl Fn(InstId) -> bool) -> bool {

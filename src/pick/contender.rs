@@ -9,10 +9,10 @@ use rustc_hash::FxHashSet;
 use crate::cost::CostModel;
 use crate::driver::Context;
 use crate::driver::pipeline::{self, Optimized};
+use crate::host::digest;
 use crate::ir::{Function, InstId};
-use crate::text::Printer;
 use crate::variants::neutral::Change;
-use crate::variants::{fingerprint, weights};
+use crate::variants::weights;
 
 /// How far the costs of a perturbed model may be from the given ones, as a factor.
 const SPREAD: f64 = 2.5;
@@ -79,12 +79,12 @@ pub struct Contender {
 
 impl Contender {
     pub fn new(function: Function, context: Context<'_>, most_versions: usize) -> Self {
-        let printed = printer(context).of(&function).function();
+        let printed = context.printer().of(&function).function();
         Self {
             winner: None,
             size: None,
             work: WORK_PER_FUNCTION + function.code().count(),
-            seen: [fingerprint(printed.text())].into_iter().collect(),
+            seen: [digest(printed.text())].into_iter().collect(),
             most_versions,
             repeats: 0,
             promise: FIRST_PROMISE,
@@ -146,11 +146,10 @@ impl Contender {
                     )?)
                 }
             };
-            if let Some(mut version) =
-                version.filter(|new| !self.seen.contains(&fingerprint(new.printed.text())))
+            if let Some(mut version) = version.filter(|new| !self.seen.contains(&digest(new.printed.text())))
             {
                 version.printed.inherit(&self.best().printed);
-                let called = printer(context).undeclared_intrinsics(&version.function);
+                let called = context.printer().undeclared_intrinsics(&version.function);
                 version.printed.new_intrinsics.retain(|name, _| called.contains_key(name));
                 return Ok(Some(Attempt { variation, version }));
             }
@@ -182,15 +181,15 @@ impl Contender {
 
         let mut function = self.best().function.clone();
         change.make(&mut function, context.module, &sites, random);
-        pipeline::check(&function, printer(context))?;
-        Ok(Some(Optimized { printed: printer(context).of(&function).function(), function }))
+        pipeline::check(&function, context.printer())?;
+        Ok(Some(Optimized { printed: context.printer().of(&function).function(), function }))
     }
 
     /// Whether `attempt` is to be measured. It then counts as seen.
     pub fn admit(&mut self, attempt: &Attempt) -> bool {
         let is_new = self.size.is_some()
             && self.seen.len() < self.most_versions
-            && self.seen.insert(fingerprint(attempt.version.printed.text()));
+            && self.seen.insert(digest(attempt.version.printed.text()));
         if is_new {
             self.repeats = 0;
         }
@@ -219,8 +218,4 @@ impl Contender {
         }
         gain
     }
-}
-
-fn printer(context: Context<'_>) -> Printer<'_> {
-    Printer { module: context.module, llvm_version: context.llvm_version }
 }

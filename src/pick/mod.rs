@@ -9,7 +9,6 @@ mod record;
 mod report;
 
 use fastrand::Rng;
-use rayon::prelude::*;
 
 use self::contender::{Attempt, Contender};
 use self::record::Records;
@@ -17,6 +16,7 @@ pub use self::report::Picks;
 use crate::cost::{Cost, CostModel, Shrinking};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
+use crate::host::parallel;
 use crate::machine::{Gauge, Machine, ObjectSize};
 use crate::report::Progress;
 use crate::source::Source;
@@ -132,9 +132,9 @@ impl Search<'_> {
         make: impl Fn(&mut Contender, Context<'_>, &mut Rng) -> anyhow::Result<Option<Attempt>> + Sync,
     ) -> anyhow::Result<Vec<Option<Attempt>>> {
         let (seed, context) = (self.random.u64(..), self.context);
-        let all = self.contenders.par_iter_mut().enumerate().with_max_len(1);
-        all.map(|(index, own)| make(own, context, &mut Rng::with_seed(seed.wrapping_add(index as u64))))
-            .collect()
+        parallel::try_map(self.contenders.iter_mut().zip(0..), |(own, index)| {
+            make(own, context, &mut Rng::with_seed(seed.wrapping_add(index)))
+        })
     }
 
     /// Measures the attempts that are new, and keeps each that is smaller than the best so far.

@@ -1,5 +1,7 @@
-//! What all reports are made of: numbers and names as they are shown, tables, and signs of progress.
+//! What all reports are made of: numbers and names as they are shown, tables, pages, and signs of progress.
 
+#[cfg(feature = "cli")]
+pub mod page;
 mod progress;
 mod table;
 

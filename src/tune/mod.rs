@@ -15,7 +15,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, ensure};
 use fastrand::Rng;
-use rayon::prelude::*;
 
 use self::report::Row;
 pub use self::report::Tuning;
@@ -23,6 +22,7 @@ use self::search::Search;
 use self::specimen::Specimen;
 use crate::driver::Options;
 use crate::driver::pipeline::{self, Settings};
+use crate::host::parallel;
 use crate::machine::Machine;
 use crate::report::Progress;
 use crate::source::Source;
@@ -50,11 +50,10 @@ pub fn tune(
     let (start, basis) = basis::start_and_basis(context, machine);
 
     let progress = Progress::new(Search::steps(rounds) + 2, "models");
-    let opened = programs.par_iter().zip(&settings).with_max_len(1).map(|((source, program), settings)| {
+    let opened = parallel::map(programs.iter().zip(&settings), |((source, program), settings)| {
         Specimen::new(source.name(), program, settings, machine, &basis)
     });
-    let mut specimens: Vec<_> =
-        opened.collect::<Vec<_>>().into_iter().filter_map(|opened| opened.map_err(&skip).ok()).collect();
+    let mut specimens: Vec<_> = opened.into_iter().filter_map(|opened| opened.map_err(&skip).ok()).collect();
     ensure!(!specimens.is_empty(), "no file could be compiled");
     ensure_one_target(&specimens)?;
     progress.advance(1);
@@ -78,8 +77,7 @@ pub fn tune(
             new: new?,
         })
     };
-    let rows =
-        specimens.par_iter_mut().enumerate().with_max_len(1).map(row).collect::<anyhow::Result<_>>()?;
+    let rows = parallel::try_map(specimens.iter_mut().enumerate(), row)?;
     Ok(Tuning::new(start, models.of_all, rows, machine.unit(), samples))
 }
 

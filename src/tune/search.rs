@@ -1,11 +1,11 @@
 //! Tries settings of a model, and chooses for each fold the one that does best on the other files.
 
 use fastrand::Rng;
-use rayon::prelude::*;
 
 use super::specimen::{Outcome, Specimen};
 use super::{badness, fit};
 use crate::cost::{Charge, Cost, CostModel, Shape, Sharing};
+use crate::host::parallel;
 use crate::report::Progress;
 use crate::variants::weights::{self, edited, to_cost};
 
@@ -135,10 +135,8 @@ impl<'a, 's> Search<'a, 's> {
 
     /// Measures each specimen under the model of its fold, or under the only one.
     fn measure(&mut self, models: &[CostModel]) -> anyhow::Result<Vec<Outcome>> {
-        let all = self.specimens.par_iter_mut().enumerate().with_max_len(1);
-        let outcomes = all
-            .map(|(index, specimen)| specimen.measure(&models[index % models.len()], self.basis))
-            .collect();
+        let specimens = self.specimens.iter_mut().zip(models.iter().cycle());
+        let outcomes = parallel::try_map(specimens, |(specimen, model)| specimen.measure(model, self.basis));
         self.progress.advance(1);
         outcomes
     }

@@ -8,7 +8,7 @@ use crate::driver::Context;
 use crate::driver::pipeline::{self, Optimized, Settings};
 use crate::ir::Function;
 use crate::machine::{Gauge, Machine};
-use crate::text::{PrintedFunction, Printer, Program};
+use crate::text::{PrintedFunction, Program};
 
 /// The noise of a difference, in the unit of the measure: for any, for each entry that differs, and for each
 /// unit of the function's own measure. They add as variances.
@@ -156,7 +156,7 @@ impl<'a> Specimen<'a> {
 }
 
 fn printed(function: &Function, context: Context<'_>) -> PrintedFunction {
-    Printer { module: context.module, llvm_version: context.llvm_version }.of(function).function()
+    context.printer().of(function).function()
 }
 
 fn features(function: &Function, basis: &CostModel, context: Context<'_>) -> Features {

@@ -158,10 +158,11 @@ fn a_cache_spares_llc_and_changes_no_result() {
     };
     let (first, runs) = pick(&["--effort=4"]);
     assert!(runs >= 4);
-    for file in fs::read_dir(&cache).unwrap().map(|entry| entry.unwrap().path()) {
-        fs::write(&file, fs::read_to_string(&file).unwrap() + "\n[17,[4").unwrap();
+    assert_eq!(pick(&["--effort=4"]), (first.clone(), 0));
+    for file in fs::read_dir(&cache).unwrap() {
+        fs::write(file.unwrap().path(), "damaged by a crash").unwrap();
     }
-    assert_eq!(pick(&["--effort=4"]), (first, 0));
+    assert_eq!(pick(&["--effort=4"]), (first, runs));
     assert_eq!(pick(&["--effort=4", "--llc-arg=-O2"]).1, runs);
     assert!(pick(&["--candidates=2", "--llc-arg=-O1"]).1 < runs);
     assert_says(

@@ -1,5 +1,6 @@
 //! `mine`, and the shards that it has in common with `find` and `compare`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt as _;
 use std::os::unix::process::ExitStatusExt as _;
@@ -159,21 +160,18 @@ fn an_interrupted_run_leaves_its_answers_for_the_next() {
         command.stdout(Stdio::null()).status().unwrap()
     };
     assert_eq!(run_with("kill -TERM $PPID; exec sleep 100", &[]).signal(), Some(15));
-    let log = cache.read_dir().unwrap().next().unwrap().unwrap().path();
-    let answers = fs::read_to_string(&log).unwrap();
-    assert!(answers.contains(" search ") && !answers.contains(" pair ") && !rules.exists(), "{answers}");
+    let written = |folder: &Path| -> BTreeSet<_> {
+        let files = folder.read_dir().unwrap().map(Result::unwrap);
+        files.map(|file| (file.file_name(), file.metadata().unwrap().modified().unwrap())).collect()
+    };
+    let searches = written(&cache);
+    assert!(!searches.is_empty() && !rules.exists());
 
-    // The next run searches nothing again, even if the last line was cut off.
-    fs::write(&log, answers + "[\"cut").unwrap();
+    // The next run adds the solver's answers, and searches nothing again.
     fs::rename(&cache, &kept).unwrap();
     let with_cache = ["--cache".as_ref(), kept.as_path()];
     assert!(run_with("exec z3 -in", &with_cache).success());
-    let logs = kept.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let added: String = logs
-        .filter(|path| path.file_name() != log.file_name())
-        .map(|path| fs::read_to_string(path).unwrap())
-        .collect();
-    assert!(added.contains(" pair ") && !added.contains(" search "), "{added}");
+    assert!(written(&kept).is_superset(&searches) && written(&kept).len() > searches.len());
 
     // The third needs no solver.
     let first = fs::read_to_string(&rules).unwrap();

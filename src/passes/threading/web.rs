@@ -11,7 +11,7 @@ use super::Edge;
 use super::state::{Derived, MAX_CHOICES, Outcomes};
 use super::unfold::can_unfold_on;
 use crate::ir::{BlockId, Cfg, Function, Inst, InstId, Kind, Module, TypeKind, Value};
-use crate::passes::components::for_each_component;
+use crate::passes::components::components;
 
 /// Steps that planning may take in any function, and for each of its instructions and edges on top of that.
 const BASE_FUEL: usize = 50_000;
@@ -32,14 +32,15 @@ impl<'a> Survey<'a> {
     pub fn new(function: &'a Function, module: &'a Module) -> Self {
         let mut cycles = SecondaryMap::new();
         let successors = |block| function.successors(block).iter().copied();
-        for_each_component([function.entry()], successors, |blocks| {
+        let cfg = Cfg::new(function);
+        for blocks in components(&cfg.order, successors) {
             if blocks.len() > 1 || function.successors(blocks[0]).contains(&blocks[0]) {
                 blocks.iter().for_each(|&block| cycles[block] = Some(blocks[0]));
             }
-        });
+        }
         let size: usize = function.code().map(|(_, inst)| 1 + function[inst].blocks.len()).sum();
         let fuel = Cell::new(BASE_FUEL + FUEL_PER_INSTRUCTION * size);
-        Self { function, cfg: Cfg::new(function), module, inst_blocks: function.inst_blocks(), cycles, fuel }
+        Self { function, cfg, module, inst_blocks: function.inst_blocks(), cycles, fuel }
     }
 
     pub fn is_on_cycle(&self, block: BlockId) -> bool {

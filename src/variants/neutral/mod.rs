@@ -8,6 +8,7 @@ mod spelling;
 use cranelift_entity::EntitySet;
 use fastrand::Rng;
 
+pub(super) use self::spelling::{swap, swapped};
 use crate::ir::{Function, InstId, Module};
 use crate::passes::{can_recompute, freeze_phis, recompute_at_uses};
 
@@ -94,15 +95,6 @@ impl Change {
             Self::Recompute => recompute_at_uses(function, module, &chosen),
             Self::MoveBlock => order::move_blocks(function, &chosen, random),
             Self::MovePhi => order::move_phis(function, &chosen),
-        }
-    }
-}
-
-/// Exchanges the operands of about this share of the commutative operations.
-pub fn swap_some_operands(function: &mut Function, share: f64, random: &mut Rng) {
-    for (_, inst) in function.code().collect::<Vec<_>>() {
-        if spelling::swapped(&function[inst]).is_some() && random.f64() < share {
-            spelling::swap(&mut function[inst]);
         }
     }
 }
