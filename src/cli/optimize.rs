@@ -1,5 +1,6 @@
 //! The command without a name, which optimizes a module.
 
+use std::fmt::Display;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -77,21 +78,20 @@ impl OptimizeCommand {
         if !options.passes.as_ref().is_some_and(Vec::is_empty) {
             optnone::warn_of_module(&source);
         }
-        let text = match (self.inspection.run(&source, &options, dump)?, machine) {
+        let write = |text: &dyn Display| match self.as_text {
+            true => write_output(self.output.as_deref(), text),
+            false => write_module(self.output.as_deref(), text, llvm_version),
+        };
+        match (self.inspection.run(&source, &options, dump)?, machine) {
             (_, Some(machine)) => {
-                self.picking.run(&source, &options, &machine, self.inspection.reports.stats)?
+                write(&self.picking.run(&source, &options, &machine, self.inspection.reports.stats)?)?
             }
-            (Some(text), None) => text,
+            (Some(text), None) => write(&text)?,
             (None, None) => {
                 // The process is about to end, which frees the module faster than dropping it does.
                 let program = ManuallyDrop::new(pipeline::read(&source, &options)?);
-                pipeline::optimize_program(&program, &options)?
+                write(&program.printed(&pipeline::optimize_functions(&program, &options)?))?;
             }
-        };
-        if self.as_text {
-            write_output(self.output.as_deref(), &text)?;
-        } else {
-            write_module(self.output.as_deref(), &text, llvm_version)?;
         }
         Ok(ExitCode::SUCCESS)
     }

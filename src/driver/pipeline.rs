@@ -29,14 +29,17 @@ const TYPED_POINTER_LLVM: u32 = 14;
 /// A [`Diagnostic`] for the first mistake in the input. Any other error is a bug that the check of an
 /// optimized function has caught.
 pub fn optimize(source: &Source, options: &Options) -> anyhow::Result<String> {
-    optimize_program(&read(source, options)?, options)
+    let program = read(source, options)?;
+    Ok(program.print(optimize_functions(&program, options)?))
 }
 
-pub(crate) fn optimize_program(program: &Program<'_>, options: &Options) -> anyhow::Result<String> {
+pub(crate) fn optimize_functions(
+    program: &Program<'_>,
+    options: &Options,
+) -> anyhow::Result<Vec<PrintedFunction>> {
     let settings = Settings::new(program, options);
     let context = settings.context();
-    let functions = map_functions(program, |function| Ok(optimize_function(function, context)?.printed))?;
-    Ok(program.print(functions))
+    map_functions(program, |function| Ok(optimize_function(function, context)?.printed))
 }
 
 /// Reads all but the function bodies, and gives the module the target that `options` ask for.

@@ -1,7 +1,8 @@
 //! Writes outputs whole or not at all. `-` or no path means standard output.
 
+use std::fmt::Display;
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::os::fd::{AsFd as _, BorrowedFd};
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
@@ -11,23 +12,35 @@ use anyhow::Context as _;
 use super::{bitcode, process};
 
 /// Writes a module, as bitcode if the file's name ends in `.bc`.
-pub fn write_module(path: Option<&Path>, text: &str, llvm_version: Option<u32>) -> anyhow::Result<()> {
+pub fn write_module(
+    path: Option<&Path>,
+    text: &(impl Display + ?Sized),
+    llvm_version: Option<u32>,
+) -> anyhow::Result<()> {
     match path.filter(|path| bitcode::is_named_so(path)) {
         Some(file) => {
-            let bytes = bitcode::assemble(text, llvm_version).with_context(|| cannot_write(path))?;
+            let bytes =
+                bitcode::assemble(&text.to_string(), llvm_version).with_context(|| cannot_write(path))?;
             write_bytes(Some(file), &bytes)
         }
         None => write_output(path, text),
     }
 }
 
-pub fn write_output(path: Option<&Path>, text: &str) -> anyhow::Result<()> {
-    write_bytes(path, text.as_bytes())
+pub fn write_output(path: Option<&Path>, text: &(impl Display + ?Sized)) -> anyhow::Result<()> {
+    write_contents(path, &|out| write!(out, "{text}"))
 }
 
-/// A reader that has gone away is no error.
 pub fn write_bytes(path: Option<&Path>, bytes: &[u8]) -> anyhow::Result<()> {
-    match Destination::of(path).and_then(|destination| destination.write(bytes)) {
+    write_contents(path, &|out| out.write_all(bytes))
+}
+
+/// What writes an output piece by piece.
+type Contents<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
+/// A reader that has gone away is no error.
+fn write_contents(path: Option<&Path>, contents: Contents<'_>) -> anyhow::Result<()> {
+    match Destination::of(path).and_then(|destination| destination.write(contents)) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.with_context(|| cannot_write(path)),
     }
@@ -93,15 +106,20 @@ impl Destination {
         Ok(Self::File(end, existing))
     }
 
-    fn write(self, bytes: &[u8]) -> io::Result<()> {
-        let send = |stream: &mut dyn Write| stream.write_all(bytes).and_then(|()| stream.flush());
+    fn write(self, contents: Contents<'_>) -> io::Result<()> {
         match self {
-            Self::StandardOutput => send(&mut io::stdout()),
-            Self::StandardError => send(&mut io::stderr()),
-            Self::Stream(path) => send(&mut OpenOptions::new().append(true).open(path)?),
-            Self::File(path, existing) => process::uninterrupted(|| replace(&path, existing, bytes)),
+            Self::StandardOutput => send(io::stdout(), contents),
+            Self::StandardError => send(io::stderr(), contents),
+            Self::Stream(path) => send(OpenOptions::new().append(true).open(path)?, contents),
+            Self::File(path, existing) => process::uninterrupted(|| replace(&path, existing, contents)),
         }
     }
+}
+
+fn send(stream: impl Write, contents: Contents<'_>) -> io::Result<()> {
+    let mut buffered = BufWriter::with_capacity(1 << 16, stream);
+    contents(&mut buffered)?;
+    buffered.flush()
 }
 
 fn is_open_as(file: &Metadata, descriptor: BorrowedFd<'_>) -> bool {
@@ -114,7 +132,7 @@ pub fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
     (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
 
-fn replace(path: &Path, existing: Option<Metadata>, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, existing: Option<Metadata>, contents: Contents<'_>) -> io::Result<()> {
     // Opened so, and not as temporary files are, a new file gets the usual permissions.
     let create = |draft: &Path| OpenOptions::new().write(true).create_new(true).open(draft);
     let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
@@ -123,6 +141,6 @@ fn replace(path: &Path, existing: Option<Metadata>, bytes: &[u8]) -> io::Result<
         _ = std::os::unix::fs::fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid()));
         draft.as_file().set_permissions(existing.permissions())?;
     }
-    draft.as_file_mut().write_all(bytes)?;
+    send(draft.as_file_mut(), contents)?;
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -106,7 +106,9 @@ impl Type {
     }
 
     pub fn pointer(space: u32) -> Self {
-        Self::new(TypeKind::Pointer { space, pointee: None })
+        static DEFAULT: LazyLock<Type> =
+            LazyLock::new(|| Type::new(TypeKind::Pointer { space: 0, pointee: None }));
+        if space == 0 { *DEFAULT } else { Self::new(TypeKind::Pointer { space, pointee: None }) }
     }
 
     pub fn is_void(self) -> bool {

@@ -26,7 +26,7 @@ impl Source {
     /// Takes text that is already decoded.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let mut text: String = text.into();
-        if text.contains('\r') {
+        if memchr::memchr(b'\r', text.as_bytes()).is_some() {
             let line_break = if text.contains('\n') { '\n' } else { '\r' };
             // A file that was converted to CRLF twice has two returns before each line feed.
             text = Vec::from_iter(text.split(line_break).map(|line| line.trim_end_matches('\r'))).join("\n");

@@ -1,6 +1,5 @@
 //! Names and strings, which have several spellings each.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 
 use super::tokens::is_name_byte;
@@ -10,24 +9,34 @@ pub fn is_number(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The one spelling that the IR has for a name, which is given without its sigil.
-pub fn canonical(name: &str) -> Cow<'_, str> {
-    let is_bare = |bytes: &[u8]| {
-        bytes.first().is_some_and(|first| !first.is_ascii_digit()) && bytes.iter().copied().all(is_name_byte)
-    };
-    if is_number(name) {
-        return name[name.bytes().take(name.len() - 1).take_while(|&digit| digit == b'0').count()..].into();
+/// The number that `digits` spell, if it is not too large.
+pub fn as_number(digits: &str) -> Option<u32> {
+    if digits.is_empty() {
+        return None;
     }
-    if is_bare(name.as_bytes()) {
-        return name.into();
+    digits
+        .bytes()
+        .try_fold(0u32, |number, digit| number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?))
+}
+
+/// The one spelling that the IR has for a name, which is given as a token without its sigil.
+pub fn canonical(name: &str) -> &str {
+    if is_number(name) {
+        return &name[name.bytes().take(name.len() - 1).take_while(|&digit| digit == b'0').count()..];
+    }
+    if !name.starts_with(|first: char| first == '"' || first.is_ascii_digit()) {
+        return name;
     }
     let bytes = unquote(name);
-    if is_bare(&bytes) { bytes.into_iter().map(char::from).collect() } else { quote(&bytes).into() }
+    let is_bare =
+        bytes.first().is_some_and(|first| !first.is_ascii_digit()) && bytes.iter().copied().all(is_name_byte);
+    let spelling = if is_bare { bytes.into_iter().map(char::from).collect() } else { quote(&bytes) };
+    Symbol::new(&spelling).as_str()
 }
 
 /// The symbol for a name that is given with its sigil.
 pub fn symbol(token: &str) -> Symbol {
-    Symbol::new(&canonical(&token[1..]))
+    Symbol::new(canonical(&token[1..]))
 }
 
 /// The bytes that a string stands for.

@@ -43,7 +43,7 @@ proptest! {
         prop_assert_eq!(reprint(&printed).unwrap(), printed);
     }
 
-    /// Whole lines are read from a cache and broken ones by the parser, so this compares the two.
+    /// Whole lines are copied from earlier ones and broken ones are parsed, so this compares the two.
     #[test]
     fn line_breaks_and_comments_in_a_body_change_nothing(seed: u64, size in 0..200usize) {
         let module = generator::module(seed, 1, size);
@@ -77,7 +77,7 @@ proptest! {
     }
 }
 
-/// The second statement of each pair is read from what the first left in a cache.
+/// The second statement of each pair has the syntax tree of the first.
 #[test]
 fn statements_that_differ_only_in_literals_keep_their_own() {
     let module = "%pair = type { i8, i32 }
@@ -155,4 +155,20 @@ define /* CHECK */ dso_local ; CHECK
     assert!(printed.starts_with("@text") && printed.ends_with("!0}\n"), "{printed}");
     assert_eq!(opt(&printed, "verify"), opt(module, "verify"));
     assert_eq!(reprint("; CHECK").unwrap(), "");
+}
+
+/// Neither a statement nor a token has to end where a line or a word does.
+#[test]
+fn statements_and_tokens_end_as_in_llvm() {
+    let module = r#"declare i8 @g(i8)
+define void @f(ptr %p, i8 %x) { entry: %a = add i8-1, %x add i8 %a,1 fence seq_cst %b = tail
+call i8 @g(i8 %0) nounwind call i8 @g(i8 %b) sub i8 %1, 2 store <2x float> <float+1.0e+1, float -2.>, ptr
+%p store i8 %2, ptr %p br label %store store: call void asm "%x", ""()
+  call void asm "%a", ""()
+  store i8 %2, ptr %p
+  store i8 %2, ptr %p
+  , align 2
+  ret void
+}"#;
+    assert_eq!(opt(&reprint(module).unwrap(), "verify"), opt(module, "verify"));
 }

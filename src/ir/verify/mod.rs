@@ -18,14 +18,19 @@ pub struct Fault {
 impl Function {
     /// Checks types, the shape of blocks, PHIs against predecessors, and dominance, in linear time.
     pub fn verify(&self, module: &Module) -> Result<(), Fault> {
-        structure::check_blocks(self)?;
-        for (_, inst) in self.code() {
-            typing::check(self, module, &self[inst]).or_else(|cause| fault(inst, cause))?;
+        let places = structure::check_blocks(self)?;
+        let mut operands = Vec::new();
+        for &block in &self.layout {
+            for &inst in &self[block].insts {
+                operands.clear();
+                operands.extend(self[inst].operands.iter().map(|&value| (value, self.type_of(value))));
+                typing::check(self, module, &self[inst], &operands).or_else(|cause| fault(inst, cause))?;
+            }
         }
-        structure::check_flow(self)
+        structure::check_flow(self, &places)
     }
 }
 
-fn fault(inst: InstId, cause: impl Into<String>) -> Result<(), Fault> {
+fn fault<T>(inst: InstId, cause: impl Into<String>) -> Result<T, Fault> {
     Err(Fault { inst, operand: None, cause: cause.into() })
 }

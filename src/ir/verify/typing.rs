@@ -1,21 +1,23 @@
 //! Checks the types and flags of one instruction.
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::operations::is_scalar_int;
 use crate::ir::{Call, Flags, Function, Inst, IntOp, Kind, Module, Op, Type, TypeKind, Value};
 
-pub fn check(function: &Function, module: &Module, inst: &Inst) -> Result<(), String> {
-    let operands: SmallVec<[_; 8]> =
-        inst.operands.iter().map(|&value| (value, function.type_of(value))).collect();
-    if let Some(flag) = Some(inst.flags - allowed_flags(inst)).filter(|stray| !stray.is_empty()) {
-        return Err(format!("this instruction cannot be `{}`", flag.keywords().next().unwrap_or_default()));
+/// `operands` are those of `inst`, each with its type.
+pub fn check(
+    function: &Function,
+    module: &Module,
+    inst: &Inst,
+    operands: &[(Value, Type)],
+) -> Result<(), String> {
+    if !inst.flags.is_empty() && !allowed_flags(inst).contains(inst.flags) {
+        let stray = (inst.flags - allowed_flags(inst)).keywords().next().unwrap_or_default();
+        return Err(format!("this instruction cannot be `{stray}`"));
     }
-    match (&inst.kind, &operands[..]) {
-        (Kind::Pure(op), _) => {
-            same("the result", inst.ty, module.result_type(*op, &operands, Some(inst.ty))?)
-        }
+    match (&inst.kind, operands) {
+        (Kind::Pure(op), _) => same("the result", inst.ty, module.result_type(*op, operands, Some(inst.ty))?),
         (Kind::Phi, _) => {
             require(operands.len() == inst.blocks.len(), "a PHI has one block for each value")?;
             operands.iter().try_for_each(|&(_, ty)| same("an incoming value", ty, inst.ty))

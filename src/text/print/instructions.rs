@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use super::labels::Label;
 use super::{FunctionPrinter, separated, write_attributes, write_number, write_type, write_words};
 use crate::ir::{
-    Access, BlockId, Call, Constant, Inst, IntOp, Kind, Metadata, Op, Piece, Symbol, Template, Value,
+    Access, BlockId, Call, Constant, Inst, IntOp, Kind, Metadata, Op, Piece, Symbol, Template, Type, Value,
 };
 
 impl FunctionPrinter<'_> {
@@ -14,7 +14,7 @@ impl FunctionPrinter<'_> {
             Kind::Pure(op) => self.write_pure(out, inst, *op),
             Kind::Phi => {
                 write_opcode(out, "phi", inst);
-                _ = write!(out, " {} ", inst.ty);
+                write_type_between(out, " ", inst.ty, " ");
                 separated(out, inst.incoming(), |out, (value, block)| {
                     out.push_str("[ ");
                     self.write_value(out, value);
@@ -26,7 +26,7 @@ impl FunctionPrinter<'_> {
             Kind::Alloca(alloca) => {
                 out.push_str("alloca");
                 write_words(out, alloca.marker.map(Symbol::as_str));
-                _ = write!(out, " {}", alloca.allocated);
+                write_type_between(out, " ", alloca.allocated, "");
                 if let Some(&count) = inst.operands.first() {
                     out.push_str(", ");
                     self.write_typed(out, count);
@@ -87,7 +87,9 @@ impl FunctionPrinter<'_> {
             Kind::Debug(template) | Kind::Other(template) => self.write_template(out, inst, template),
         }
         for attachment in &inst.metadata {
-            out.extend([", !", attachment.kind.as_str(), " "]);
+            out.push_str(", !");
+            out.push_str(attachment.kind.as_str());
+            out.push(' ');
             match attachment.node {
                 Metadata::Numbered(number) => {
                     out.push('!');
@@ -103,7 +105,7 @@ impl FunctionPrinter<'_> {
         match op {
             Op::Int(IntOp::ICmp(predicate)) => write_words(out, [predicate.name()]),
             Op::FCmp(predicate) => write_words(out, [predicate.name()]),
-            Op::Gep(element) => _ = write!(out, " {element},"),
+            Op::Gep(element) => write_type_between(out, " ", element, ","),
             _ => {}
         }
         out.push(' ');
@@ -119,17 +121,19 @@ impl FunctionPrinter<'_> {
             Op::ExtractValue(indices) | Op::InsertValue(indices) => {
                 indices.iter().for_each(|index| _ = write!(out, ", {index}"));
             }
-            _ if op.is_cast() => _ = write!(out, " to {}", inst.ty),
+            _ if op.is_cast() => write_type_between(out, " to ", inst.ty, ""),
             _ => {}
         }
     }
 
     fn write_access(&self, out: &mut String, opcode: &str, inst: &Inst, access: Access) {
         out.push_str(opcode);
-        write_words(
-            out,
-            access.atomic.map(|_| "atomic").into_iter().chain(access.volatile.then_some("volatile")),
-        );
+        if access.atomic.is_some() {
+            out.push_str(" atomic");
+        }
+        if access.volatile {
+            out.push_str(" volatile");
+        }
         out.push(' ');
         if !inst.ty.is_void() {
             write_type(out, inst.ty);
@@ -147,7 +151,7 @@ impl FunctionPrinter<'_> {
         if let Some(space) = call.address_space {
             _ = write!(out, " addrspace({space})");
         }
-        _ = write!(out, " {} ", call.signature.unwrap_or(inst.ty));
+        write_type_between(out, " ", call.signature.unwrap_or(inst.ty), " ");
         let (&callee, operands) = inst.operands.split_last().expect("a call has a callee");
         self.write_value(out, callee);
         out.push('(');
@@ -232,6 +236,12 @@ impl FunctionPrinter<'_> {
             self.write_block(out, block);
         });
     }
+}
+
+fn write_type_between(out: &mut String, before: &str, ty: Type, after: &str) {
+    out.push_str(before);
+    write_type(out, ty);
+    out.push_str(after);
 }
 
 fn write_opcode(out: &mut String, opcode: &str, inst: &Inst) {

@@ -4,14 +4,13 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::write_number;
-use crate::ir::{BlockId, Function, InstId, Symbol};
+use crate::ir::{BlockId, Function, InstId, Symbol, filled_map};
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Label {
-    #[default]
     Deleted,
     Number(u32),
-    Name(&'static str),
+    Name(Symbol),
 }
 
 impl Label {
@@ -20,7 +19,7 @@ impl Label {
         match self {
             Self::Deleted => out.push_str("<deleted>"),
             Self::Number(number) => write_number(out, number),
-            Self::Name(name) => out.push_str(name),
+            Self::Name(name) => out.push_str(name.as_str()),
         }
     }
 }
@@ -33,51 +32,64 @@ pub struct Labels {
 
 impl Labels {
     pub fn new(function: &Function) -> Self {
-        let parameters = function.parameters.iter().map(|parameter| parameter.name);
-        let blocks = function.layout.iter().map(|&block| function[block].name);
-        let insts = function.body().map(|(_, inst)| function[inst].name);
-        let unclaimed = parameters.chain(blocks).chain(insts).flatten().collect();
-        let mut namer = Namer { unclaimed, claimed: FxHashSet::default(), next_number: 0, last_suffix: 0 };
-
-        let mut labels = Self {
-            parameters: function.parameters.iter().map(|parameter| namer.label(parameter.name)).collect(),
-            blocks: SecondaryMap::with_capacity(function.blocks.len()),
-            insts: SecondaryMap::with_capacity(function.insts.len()),
-        };
-        for &block in &function.layout {
-            labels.blocks[block] = namer.label(function[block].name);
-            for &inst in function[block].insts.iter().filter(|&&inst| !function[inst].ty.is_void()) {
-                labels.insts[inst] = namer.label(function[inst].name);
-            }
+        let mut namer = Namer::default();
+        let labels = namer.label_all(function);
+        if !namer.has_met_twins {
+            return labels;
         }
-        labels
+        // All names are known now, so none that is made up can be one whose bearer comes later.
+        Namer { reserved: namer.claimed, ..Namer::default() }.label_all(function)
     }
 }
 
+#[derive(Default)]
 struct Namer {
-    /// The names whose first bearer is still to come.
-    unclaimed: FxHashSet<Symbol>,
     claimed: FxHashSet<Symbol>,
+    /// The names that are never made up.
+    reserved: FxHashSet<Symbol>,
+    /// Whether two bearers had one name.
+    has_met_twins: bool,
     next_number: u32,
     last_suffix: u32,
 }
 
 impl Namer {
-    fn label(&mut self, name: Option<Symbol>) -> Label {
-        let Some(name) = name else {
-            self.next_number += 1;
-            return Label::Number(self.next_number - 1);
+    fn label_all(&mut self, function: &Function) -> Labels {
+        let mut labels = Labels {
+            parameters: function.parameters.iter().map(|parameter| self.label(parameter.name)).collect(),
+            blocks: filled_map(function.blocks.len(), Label::Deleted),
+            insts: filled_map(function.insts.len(), Label::Deleted),
         };
-        let mut unique = name;
-        if !self.unclaimed.remove(&name) {
-            let (stem, quote) =
-                name.as_str().strip_suffix('"').map_or((name.as_str(), ""), |stem| (stem, "\""));
-            while self.claimed.contains(&unique) || self.unclaimed.contains(&unique) {
-                self.last_suffix += 1;
-                unique = Symbol::new(&format!("{stem}.{}{quote}", self.last_suffix));
+        for &block in &function.layout {
+            labels.blocks[block] = self.label(function[block].name);
+            for &inst in function[block].insts.iter().filter(|&&inst| !function[inst].ty.is_void()) {
+                labels.insts[inst] = self.label(function[inst].name);
             }
         }
-        self.claimed.insert(unique);
-        Label::Name(unique.as_str())
+        labels
+    }
+
+    fn label(&mut self, name: Option<Symbol>) -> Label {
+        match name {
+            None => {
+                self.next_number += 1;
+                Label::Number(self.next_number - 1)
+            }
+            Some(name) if self.claimed.insert(name) => Label::Name(name),
+            Some(name) => Label::Name(self.variant(name.as_str())),
+        }
+    }
+
+    /// `name` with a suffix that makes it unique.
+    fn variant(&mut self, name: &str) -> Symbol {
+        let (stem, quote) = name.strip_suffix('"').map_or((name, ""), |stem| (stem, "\""));
+        self.has_met_twins = true;
+        loop {
+            self.last_suffix += 1;
+            let variant = Symbol::new(&format!("{stem}.{}{quote}", self.last_suffix));
+            if !self.reserved.contains(&variant) {
+                return variant;
+            }
+        }
     }
 }

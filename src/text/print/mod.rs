@@ -10,7 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 
-use crate::ir::{Attributes, Function, InstId, Module, Symbol, Type, TypeKind, Value};
+use crate::ir::{Attributes, FloatKind, Function, InstId, Module, Symbol, Type, TypeKind, Value};
 use labels::Labels;
 
 /// Prints parts of a module, so that a given release of LLVM reads them.
@@ -137,17 +137,14 @@ impl FunctionPrinter<'_> {
 
     fn write_header(&self, out: &mut String) {
         let function = self.function;
-        let gap = |text: &str| if text.is_empty() { "" } else { " " };
-        _ = write!(
-            out,
-            "define {}{}{} @{}(",
-            function.prefix,
-            gap(&function.prefix),
-            function.result,
-            function.name
-        );
+        out.push_str("define ");
+        if !function.prefix.is_empty() {
+            out.extend([&function.prefix, " "]);
+        }
+        write_type(out, function.result);
+        out.extend([" @", function.name.as_str(), "("]);
         separated(out, function.parameters.iter().zip(0..), |out, (parameter, index)| {
-            _ = write!(out, "{}", parameter.ty);
+            write_type(out, parameter.ty);
             write_attributes(out, parameter.attributes);
             out.push(' ');
             self.write_value(out, Value::Argument(index));
@@ -155,7 +152,8 @@ impl FunctionPrinter<'_> {
         if function.variadic {
             out.push_str(if function.parameters.is_empty() { "..." } else { ", ..." });
         }
-        _ = writeln!(out, "){}{} {{", gap(&function.suffix), function.suffix);
+        let gap = if function.suffix.is_empty() { "" } else { " " };
+        out.extend([")", gap, &function.suffix, " {\n"]);
     }
 
     fn write_statement(&self, out: &mut String, id: InstId) {
@@ -194,10 +192,15 @@ fn write_attributes(out: &mut String, attributes: Attributes) {
 fn write_type(out: &mut String, ty: Type) {
     match ty.kind() {
         TypeKind::Pointer { space: 0, pointee: None } => out.push_str("ptr"),
-        TypeKind::Int(width) => {
-            out.push('i');
-            write_number(out, *width);
-        }
+        TypeKind::Int(1) => out.push_str("i1"),
+        TypeKind::Int(8) => out.push_str("i8"),
+        TypeKind::Int(16) => out.push_str("i16"),
+        TypeKind::Int(32) => out.push_str("i32"),
+        TypeKind::Int(64) => out.push_str("i64"),
+        TypeKind::Void => out.push_str("void"),
+        TypeKind::Float(FloatKind::Float) => out.push_str("float"),
+        TypeKind::Float(FloatKind::Double) => out.push_str("double"),
+        TypeKind::Named(name) => out.extend(["%", name.as_str()]),
         _ => _ = write!(out, "{ty}"),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
+use std::fmt::{self, Write as _};
 
 use rustc_hash::FxHashMap;
 
@@ -15,39 +15,50 @@ use crate::text::tokens::{block_addresses, next_comment, offset_in, skip_trivia}
 /// A slice of a text, and what takes its place.
 type Edit<'t> = (&'t str, Cow<'t, str>);
 
+/// The new spelling of a block that a `blockaddress` names, by its function and its old spelling.
+type MovedAddresses = FxHashMap<(Symbol, Symbol), String>;
+
 impl Program<'_> {
     /// The module with `functions` in place of its own, one for each.
     pub fn print(&self, functions: Vec<PrintedFunction>) -> String {
-        let (text, outline) = (self.source.text(), &self.outline);
+        self.printed(&functions).to_string()
+    }
+
+    /// The same, to be written out without a second copy in memory.
+    pub fn printed(&self, functions: &[PrintedFunction]) -> impl fmt::Display {
+        fmt::from_fn(move |out| {
+            if let Some(remark) = self.remark {
+                writeln!(out, "; {remark}")?;
+            }
+            let mut moved = MovedAddresses::default();
+            for (definition, function) in self.outline.definitions.iter().zip(functions.iter()) {
+                let blocks = function.moved_addresses.iter();
+                moved.extend(blocks.map(|(old, new)| ((definition.header.name, *old), format!("%{new}"))));
+            }
+            let edits = self.edits(functions);
+            pieces(self.outline.text, &edits).try_for_each(|piece| write_piece(out, piece, &moved))
+        })
+    }
+
+    fn edits<'t>(&'t self, functions: &'t [PrintedFunction]) -> Vec<Edit<'t>> {
+        let outline = &self.outline;
         let mut edits: Vec<Edit<'_>> = self.triple_edit().into_iter().collect();
-        edits.extend(self.alignment_edits(&functions));
-        edits.push((&text[text.len()..], self.ending(&functions).into()));
+        edits.extend(self.alignment_edits(functions));
+        edits.push((&outline.text[outline.text.len()..], self.ending(functions).into()));
 
         // A use-list order may be about a global or a constant, so any change can make any of them wrong.
         let changed = functions.iter().any(|function| function.changed);
         edits.extend(outline.use_list_orders.iter().filter(|_| changed).map(|&order| (order, "".into())));
-        let mut moved_addresses = FxHashMap::default();
         for (definition, function) in outline.definitions.iter().zip(functions) {
-            let moved = function.moved_addresses.into_iter();
-            moved_addresses
-                .extend(moved.map(|(old, new)| ((definition.header.name, old), format!("%{new}"))));
             let (replaced, brace) = definition.text.split_at(definition.text.len() - 1);
-            edits.push((replaced, function.body.into()));
+            edits.push((replaced, function.body.as_str().into()));
             if !changed && !function.use_list_orders.is_empty() {
-                edits.push((&brace[..0], function.use_list_orders.into()));
+                edits.push((&brace[..0], function.use_list_orders.as_str().into()));
             }
         }
-        let mut printed = without_comments(apply(text, edits));
-        if let Some(remark) = self.remark {
-            printed.insert_str(0, &format!("; {remark}\n"));
-        }
-        if moved_addresses.is_empty() {
-            return printed;
-        }
-        let edits = block_addresses(&printed).into_iter().filter_map(|(function, block)| {
-            Some((block, moved_addresses.get(&(names::symbol(function), names::symbol(block)))?.into()))
-        });
-        apply(&printed, edits.collect())
+        // Of those that start in one place, insertions come first.
+        edits.sort_by_key(|(old, _)| (old.as_ptr(), old.len()));
+        edits
     }
 
     fn triple_edit(&self) -> Option<Edit<'_>> {
@@ -56,7 +67,7 @@ impl Program<'_> {
             Some(written) if written.trim_matches('"') == triple => None,
             Some(written) => Some((written, quote(triple.as_bytes()).into())),
             None => Some((
-                &self.source.text()[..0],
+                &self.outline.text[..0],
                 format!("target triple = {}\n", quote(triple.as_bytes())).into(),
             )),
         }
@@ -79,10 +90,9 @@ impl Program<'_> {
         })
     }
 
-    /// The last line break if that is missing, and the declarations of new intrinsics.
+    /// The last line break, and the declarations of new intrinsics.
     fn ending(&self, functions: &[PrintedFunction]) -> String {
-        let text = self.source.text();
-        let mut ending = String::from(if text.is_empty() || text.ends_with('\n') { "" } else { "\n" });
+        let mut ending = String::from(if self.outline.text.is_empty() { "" } else { "\n" });
         let intrinsics: BTreeMap<_, _> =
             functions.iter().flat_map(|function| &function.new_intrinsics).collect();
         for (name, signature) in intrinsics {
@@ -96,45 +106,39 @@ impl Program<'_> {
     }
 }
 
-/// Drops comments, so that the `CHECK` lines of a test cannot match themselves in its output.
-///
-/// A run of comments with the white space around it becomes one space, line break or empty line.
-fn without_comments(text: String) -> String {
-    let (mut gaps, mut end) = (Vec::new(), 0);
-    while let Some(comment) = next_comment(&text, end) {
-        let start = text[..comment].trim_ascii_end().len();
-        end = skip_trivia(&text, comment);
-        let gap = &text[start..end];
-        let separator = match gap {
-            _ if start == 0 => "",
-            _ if end == text.len() => "\n",
-            _ if gap.contains("\n\n") => "\n\n",
-            _ if gap.contains('\n') => "\n",
-            _ => " ",
-        };
-        gaps.push((start..end, separator));
-    }
-    // The text may be large, so it closes up in place.
-    let (mut bytes, mut length, mut kept) = (text.into_bytes(), 0, 0);
-    for (gap, separator) in gaps {
-        bytes.copy_within(kept..gap.start, length);
-        length += gap.start - kept;
-        bytes[length..][..separator.len()].copy_from_slice(separator.as_bytes());
-        (length, kept) = (length + separator.len(), gap.end);
-    }
-    bytes.drain(length..kept);
-    String::from_utf8(bytes).expect("whole characters were removed")
+/// What is kept of `text` and what `edits` put in between. They are in order, and do not overlap.
+fn pieces<'t>(text: &'t str, edits: &'t [Edit<'t>]) -> impl Iterator<Item = &'t str> {
+    let end = edits.last().map_or(0, |(old, _)| offset_in(text, old) + old.len());
+    let mut kept = 0;
+    let edited = edits.iter().flat_map(move |(old, new)| {
+        let before = &text[kept..offset_in(text, old)];
+        kept += before.len() + old.len();
+        [before, new]
+    });
+    edited.chain([&text[end..]])
 }
 
-/// `edits` do not overlap. Of those that start in one place, insertions come first.
-fn apply(text: &str, mut edits: Vec<Edit<'_>>) -> String {
-    edits.sort_by_key(|(old, _)| (old.as_ptr(), old.len()));
-    let length = edits.iter().fold(text.len(), |length, (old, new)| length + new.len() - old.len());
-    let (mut edited, mut kept) = (String::with_capacity(length), 0);
-    for (old, new) in edits {
-        let start = offset_in(text, old);
-        edited.extend([&text[kept..start], &new]);
-        kept = start + old.len();
+/// Writes `piece` with its block addresses moved, and without comments, which would let the `CHECK` lines of a test
+/// match themselves in its output.
+fn write_piece(out: &mut fmt::Formatter<'_>, piece: &str, moved: &MovedAddresses) -> fmt::Result {
+    let mut edits: Vec<Edit<'_>> = comment_edits(piece);
+    if !moved.is_empty() {
+        edits.extend(block_addresses(piece).into_iter().filter_map(|(function, block)| {
+            Some((block, moved.get(&(names::symbol(function), names::symbol(block)))?.into()))
+        }));
+        edits.sort_by_key(|(old, _)| old.as_ptr());
     }
-    edited + &text[kept..]
+    pieces(piece, &edits).try_for_each(|piece| out.write_str(piece))
+}
+
+/// Each run of comments, with the white space around it, becomes one space, line break or empty line.
+fn comment_edits(text: &str) -> Vec<Edit<'_>> {
+    let (mut edits, mut end) = (Vec::new(), 0);
+    while let Some(comment) = next_comment(text, end) {
+        end = skip_trivia(text, comment);
+        let gap = &text[text[..comment].trim_ascii_end().len()..end];
+        let separator = ["\n\n", "\n"].into_iter().find(|separator| gap.contains(separator));
+        edits.push((gap, separator.unwrap_or(" ").into()));
+    }
+    edits
 }

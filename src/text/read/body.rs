@@ -1,16 +1,14 @@
 //! Reads a function body statement by statement, and looks up its local names.
 
-use std::borrow::Cow;
-
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::instructions::{Hole, Shape};
-use super::shapes::Statements;
-use super::syntax::number;
+use super::key::Key;
+use super::syntax::{self, Rule};
 use super::{Definition, Mistake, Reader, Result, Shapes, mistake};
-use crate::ir::{Block, BlockId, Fault, Function, Inst, InstId, Symbol, Value};
-use crate::text::names::{canonical, is_number};
+use crate::ir::{Block, BlockId, Fault, Function, Inst, InstId, Metadata, Symbol, Value};
+use crate::text::names::{self, as_number, canonical, is_number};
 use crate::text::tokens::{is_name_byte, offset_in, skip_trivia, token_end, tokens};
 
 /// Tables are sized by it, so that they seldom grow.
@@ -25,64 +23,105 @@ pub fn read_body<'s>(
     let expected = definition.body.len() / USUAL_LINE_LENGTH;
     let mut body = Body {
         function: definition.header.clone(),
-        locals: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
-        next_number: 0,
+        numbered: Vec::with_capacity(expected),
+        named: FxHashMap::default(),
         open_block: None,
+        open_insts: Vec::new(),
         texts: Vec::with_capacity(expected),
         forward: Vec::new(),
     };
     body.function.insts.reserve(expected);
     for (index, name) in definition.parameter_names.iter().enumerate() {
-        let local = Local::Value(Value::Argument(index as u32));
+        let local = Local::Argument(index as u32);
         body.function.parameters[index].name = body.define(name.map(|name| &name[1..]), local)?;
     }
 
     let text = &definition.body[1..definition.body.len() - 1];
-    let (mut at, mut statements) = (skip_trivia(text, 0), Statements::new(shapes));
+    let (mut at, mut key, mut shapes) = (skip_trivia(text, 0), Key::default(), shapes.of_this_thread());
     while at < text.len() {
-        let first = if text.as_bytes()[at] == b'%' { "" } else { &text[at..token_end(text, at)] };
-        if !first.is_empty() && text[at + first.len()..].starts_with(':') {
-            body.start_block(Some(first))?;
-            at += first.len() + 1;
-        } else {
-            let (statement, shape, names) = statements.read(reader, &text[at..])?;
-            body.add(statement, shape, names)?;
-            at += statement.len();
+        let rest = &text[at..];
+        if let Some(label) = leading_label(rest) {
+            body.start_block(Some(label))?;
+            at = skip_trivia(text, at + label.len() + 1);
+            continue;
         }
-        at = skip_trivia(text, at);
+        let scanned = key.scan(reader.scope, rest);
+        if let Some((scanned, next)) = scanned
+            && let Some(shape) = shapes.get(&key)
+        {
+            let inst = body.add(scanned, shape, &key.names)?;
+            for (attachment, &number) in body.function[inst].metadata.iter_mut().zip(&key.numbers) {
+                attachment.node = Metadata::Numbered(number);
+            }
+            at += next;
+            continue;
+        }
+        for node in syntax::parse(Rule::statements, rest)?.root().children() {
+            let statement = reader.statement(node)?;
+            body.add(statement.text, &statement.shape, &statement.names)?;
+            at = skip_trivia(text, offset_in(text, statement.text) + statement.text.len());
+            if scanned.is_some_and(|(scanned, _)| std::ptr::eq(scanned, statement.text)) {
+                shapes.remember(&key, statement);
+            }
+        }
     }
     body.finish(reader, definition)
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// The name of the label that `text` starts with.
+fn leading_label(text: &str) -> Option<&str> {
+    if text.starts_with('%') {
+        return None;
+    }
+    let (token, rest) = text.split_at(token_end(text, 0));
+    rest.starts_with(':').then_some(token)
+}
+
+#[derive(Clone, Copy)]
 enum Name<'s> {
+    /// One that is too large is the largest, which nothing can have.
     Number(u32),
-    Text(Cow<'s, str>),
+    /// In its canonical spelling.
+    Text(&'s str),
 }
 
 impl<'s> Name<'s> {
     /// From a spelling without its sigil.
-    fn new(spelling: &'s str) -> Result<'s, Self> {
-        Ok(if is_number(spelling) {
-            Self::Number(number(spelling)?)
-        } else {
-            Self::Text(canonical(spelling))
-        })
+    fn new(spelling: &'s str) -> Self {
+        match as_number(spelling) {
+            Some(number) => Self::Number(number),
+            None if is_number(spelling) => Self::Number(u32::MAX),
+            None => Self::Text(canonical(spelling)),
+        }
     }
 }
 
 #[derive(Clone, Copy)]
 enum Local {
-    Value(Value),
+    Argument(u32),
+    Inst(InstId),
     Block(BlockId),
+}
+
+impl Local {
+    fn as_value(self) -> Option<Value> {
+        match self {
+            Self::Argument(index) => Some(Value::Argument(index)),
+            Self::Inst(inst) => Some(inst.into()),
+            Self::Block(_) => None,
+        }
+    }
 }
 
 struct Body<'s> {
     function: Function,
-    locals: FxHashMap<Name<'s>, Local>,
-    next_number: u32,
+    /// In ascending order. Unless the text skips a number, each stands at that index.
+    numbered: Vec<(u32, Local)>,
+    named: FxHashMap<&'s str, Local>,
     /// The block that still lacks its terminator.
     open_block: Option<BlockId>,
+    /// Its instructions so far.
+    open_insts: Vec<InstId>,
     /// The text of each instruction.
     texts: Vec<&'s str>,
     /// The holes whose names were not yet defined.
@@ -90,30 +129,40 @@ struct Body<'s> {
 }
 
 impl<'s> Body<'s> {
+    fn find(&self, name: Name<'s>) -> Option<Local> {
+        let number = match name {
+            Name::Text(text) => return self.named.get(text).copied(),
+            Name::Number(number) => number,
+        };
+        match self.numbered.get(number as usize) {
+            Some(&(own, local)) if own == number => Some(local),
+            _ if number >= self.next_number() => None,
+            _ => Some(self.numbered[self.numbered.binary_search_by_key(&number, |entry| entry.0).ok()?].1),
+        }
+    }
+
+    fn next_number(&self) -> u32 {
+        self.numbered.last().map_or(0, |(last, _)| last + 1)
+    }
+
     /// Gives `local` the name that is spelled, or the next number. Returns the name that it keeps in the IR.
     fn define(&mut self, spelling: Option<&'s str>, local: Local) -> Result<'s, Option<Symbol>> {
-        let spelling = spelling.filter(|&spelling| spelling != "\"\"");
-        let name = spelling.map_or(Ok(Name::Number(self.next_number)), Name::new)?;
-        let at = spelling.unwrap_or_default();
-        let symbol = match &name {
-            Name::Text(text) => Some(Symbol::new(text)),
-            &Name::Number(number) if number < self.next_number && !self.locals.contains_key(&name) => {
-                return mistake(
-                    at,
-                    format!("numbers ascend, so this one has to be {} or more", self.next_number),
-                );
-            }
-            &Name::Number(number) if number > i32::MAX as u32 && spelling.is_some() => {
-                return mistake(at, "this number is too large");
-            }
-            Name::Number(number) => {
-                self.next_number = number + 1;
-                None
-            }
+        let next = self.next_number();
+        let Some(at) = spelling.filter(|&spelling| spelling != "\"\"") else {
+            self.numbered.push((next, local));
+            return Ok(None);
         };
-        match self.locals.insert(name, local) {
-            Some(_) => mistake(at, format!("`%{at}` is defined twice")),
-            None => Ok(symbol),
+        match Name::new(at) {
+            Name::Number(number) if number > i32::MAX as u32 => mistake(at, "this number is too large"),
+            Name::Number(number) if number >= next => {
+                self.numbered.push((number, local));
+                Ok(None)
+            }
+            name @ Name::Number(_) if self.find(name).is_none() => {
+                mistake(at, format!("numbers ascend, so this one has to be {next} or more"))
+            }
+            Name::Text(text) if self.named.insert(text, local).is_none() => Ok(Some(Symbol::new(text))),
+            _ => mistake(at, format!("`%{at}` is defined twice")),
         }
     }
 
@@ -132,21 +181,24 @@ impl<'s> Body<'s> {
         Ok(*self.open_block.insert(block))
     }
 
-    fn add(&mut self, text: &'s str, Shape { inst, holes }: Shape, names: &[&'s str]) -> Result<'s, ()> {
+    fn add(&mut self, text: &'s str, Shape { inst, holes }: &Shape, names: &[&'s str]) -> Result<'s, InstId> {
         let (is_terminator, is_void) = (inst.is_terminator(), inst.ty.is_void());
-        let is_directive = is_use_list_order(&inst);
-        let id = self.function.insts.push(inst);
+        let is_directive = is_use_list_order(inst);
+        let id = self.function.insts.push(inst.clone());
         self.texts.push(text);
         if !is_directive {
             let block = self.open_block.map_or_else(|| self.start_block(None), Ok)?;
-            self.function[block].insts.push(id);
-            self.open_block = Some(block).filter(|_| !is_terminator);
+            self.open_insts.push(id);
+            if is_terminator {
+                self.function[block].insts = self.open_insts.drain(..).collect();
+                self.open_block = None;
+            }
         }
         match (matches!(holes.first(), Some(Hole::Result)).then(|| names[0]), is_void) {
             (Some(name), true) => return mistake(name, "this instruction has no result to name"),
             (None, true) => {}
             (name, false) => {
-                self.function[id].name = self.define(name.map(|name| &name[1..]), Local::Value(id.into()))?;
+                self.function[id].name = self.define(name.map(|name| &name[1..]), Local::Inst(id))?;
             }
         }
         for (&hole, &name) in holes.iter().zip(names) {
@@ -154,20 +206,18 @@ impl<'s> Body<'s> {
                 self.forward.push((id, hole, name));
             }
         }
-        Ok(())
+        Ok(id)
     }
 
     /// Returns whether `name` is defined.
     fn fill(&mut self, inst: InstId, hole: Hole, name: &'s str) -> Result<'s, bool> {
-        let Some(&local) = self.locals.get(&Name::new(&name[1..])?) else { return Ok(false) };
+        let Some(local) = self.find(Name::new(&name[1..])) else { return Ok(false) };
         let function = &mut self.function;
-        match (hole, local) {
-            (Hole::Block(index), Local::Block(block)) => function[inst].blocks[index as usize] = block,
-            (Hole::Block(_), Local::Value(_)) => {
-                return mistake(name, format!("`{name}` is a value, not a block"));
-            }
-            (_, Local::Block(_)) => return mistake(name, format!("`{name}` is a block, not a value")),
-            (Hole::Operand(index), Local::Value(value)) => {
+        match (hole, local, local.as_value()) {
+            (Hole::Block(index), Local::Block(block), _) => function[inst].blocks[index as usize] = block,
+            (Hole::Block(_), ..) => return mistake(name, format!("`{name}` is a value, not a block")),
+            (.., None) => return mistake(name, format!("`{name}` is a block, not a value")),
+            (Hole::Operand(index), _, Some(value)) => {
                 let written = function.type_of(function[inst].operands[index as usize]);
                 let actual = function.type_of(value);
                 if actual != written {
@@ -175,9 +225,7 @@ impl<'s> Body<'s> {
                 }
                 function[inst].operands[index as usize] = value;
             }
-            (_, Local::Value(callee)) => {
-                *function[inst].operands.last_mut().expect("a call has a callee") = callee
-            }
+            (.., Some(callee)) => *function[inst].operands.last_mut().expect("a call has a callee") = callee,
         }
         Ok(true)
     }
@@ -193,10 +241,10 @@ impl<'s> Body<'s> {
             }
         }
         for &name in &definition.taken_addresses {
-            let Some(&Local::Block(block)) = self.locals.get(&Name::new(&name[1..])?) else {
+            let Some(Local::Block(block)) = self.find(Name::new(&name[1..])) else {
                 return mistake(name, format!("`@{}` has no block `{name}`", self.function.name));
             };
-            self.function[block].address = Some(Symbol::new(&canonical(&name[1..])));
+            self.function[block].address = Some(names::symbol(name));
         }
         let directives = self.function.insts.values().filter(|inst| is_use_list_order(inst));
         self.function.use_list_orders = directives.cloned().collect();
@@ -210,9 +258,10 @@ impl<'s> Body<'s> {
     fn locate(&self, fault: Fault) -> Mistake<'s> {
         let text = self.texts[fault.inst.index()];
         let names_operand = |token: &&'s str| {
-            let local = token.strip_prefix('%').and_then(|name| self.locals.get(&Name::new(name).ok()?));
+            let local = token.strip_prefix('%').and_then(|name| self.find(Name::new(name)));
             offset_in(text, token) > 0
-                && matches!(local, Some(&Local::Value(value)) if Some(value) == fault.operand)
+                && fault.operand.is_some()
+                && local.and_then(Local::as_value) == fault.operand
         };
         Mistake { at: tokens(text).find(names_operand).unwrap_or(text), cause: fault.cause }
     }

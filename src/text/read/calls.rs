@@ -1,12 +1,16 @@
 //! Reads calls, and what stands before the result type of a call or a function.
 
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::instructions::{Builder, Hole};
-use super::syntax::{Children, Node, Rule};
+use super::syntax::Rule;
+use super::tree::Node;
 use super::{Reader, Result, mistake};
 use crate::ir::{
     Attribute, Attributes, Call, CallArgument, Constant, ConstantKind, Flags, Kind, Symbol, Type, TypeKind,
 };
-use crate::text::tokens::tokens;
 
 /// The words before a result type or a global's `global`, sorted by what they are.
 #[derive(Default)]
@@ -19,9 +23,9 @@ pub struct Prefix {
 }
 
 impl Reader<'_> {
-    pub(super) fn prefix<'s>(self, node: Node<'s>) -> Result<'s, Prefix> {
+    pub(super) fn prefix<'s>(self, node: Node<'_, 's>) -> Result<'s, Prefix> {
         let mut prefix = Prefix::default();
-        for part in Children::of(node) {
+        for part in node.children() {
             let text = part.as_str();
             if part.as_rule() == Rule::address_space {
                 prefix.address_space = Some(self.address_space(part)?);
@@ -43,13 +47,20 @@ fn is_convention(text: &str) -> bool {
     !text.starts_with('"') && (word.ends_with("cc") || families.iter().any(|family| word.starts_with(family)))
 }
 
-pub fn attributes(node: Node<'_>) -> Attributes {
-    Children::of(node).map(|attribute| Attribute::new(attribute.as_str())).collect()
+/// A module has few different lists, so each is read once.
+pub fn attributes(node: Node<'_, '_>) -> Attributes {
+    static LISTS: Mutex<FxHashMap<Symbol, Attributes>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+    if node.tokens().is_empty() {
+        return Attributes::default();
+    }
+    let text = Symbol::new(node.as_str());
+    let read = || node.children().map(|attribute| Attribute::new(attribute.as_str())).collect();
+    *LISTS.lock().unwrap_or_else(PoisonError::into_inner).entry(text).or_insert_with(read)
 }
 
 impl<'s> Builder<'_, 's> {
-    pub(super) fn call(&mut self, node: Node<'s>) -> Result<'s, Kind> {
-        let mut parts = Children::of(node.clone());
+    pub(super) fn call(&mut self, node: Node<'_, 's>) -> Result<'s, Kind> {
+        let mut parts = node.children();
         let tail = parts.optional(Rule::tail).map(|tail| Symbol::new(tail.as_str()));
         let prefix = self.reader.prefix(parts.required())?;
         let written = self.reader.ty(parts.required())?;
@@ -84,7 +95,7 @@ impl<'s> Builder<'_, 's> {
                 _ => {}
             }
         }
-        self.callee(callee, call.address_space.unwrap_or_else(|| self.reader.layout_space("P")))?;
+        self.callee(callee, call.address_space.unwrap_or(self.reader.scope.program_space))?;
         Ok(match node.as_rule() {
             Rule::invoke => Kind::Invoke(call),
             Rule::callbr => Kind::CallBr(call),
@@ -92,7 +103,7 @@ impl<'s> Builder<'_, 's> {
         })
     }
 
-    fn callee(&mut self, node: Node<'s>, space: u32) -> Result<'s, ()> {
+    fn callee(&mut self, node: Node<'_, 's>, space: u32) -> Result<'s, ()> {
         let callee = match node.as_rule() {
             Rule::local => {
                 self.holes.push((node.as_str(), Hole::Callee));
@@ -105,8 +116,8 @@ impl<'s> Builder<'_, 's> {
         Ok(())
     }
 
-    fn argument(&mut self, node: Node<'s>) -> Result<'s, CallArgument> {
-        let mut parts = Children::of(node);
+    fn argument(&mut self, node: Node<'_, 's>) -> Result<'s, CallArgument> {
+        let mut parts = node.children();
         let first = parts.required();
         match first.as_rule() {
             Rule::ty => {
@@ -121,7 +132,8 @@ impl<'s> Builder<'_, 's> {
             }
             _ => {
                 let text = first.as_str();
-                if text.starts_with("!DIArgList") && tokens(text).any(|token| token.starts_with('%')) {
+                if text.starts_with("!DIArgList") && first.tokens().iter().any(|token| token.starts_with('%'))
+                {
                     return mistake(text, "only a debug intrinsic takes a `!DIArgList`");
                 }
                 let node =
@@ -132,8 +144,8 @@ impl<'s> Builder<'_, 's> {
         }
     }
 
-    fn bundle(&mut self, node: Node<'s>) -> Result<'s, (Symbol, usize)> {
-        let mut parts = Children::of(node);
+    fn bundle(&mut self, node: Node<'_, 's>) -> Result<'s, (Symbol, usize)> {
+        let mut parts = node.children();
         let (tag, before) = (Symbol::new(parts.required().as_str()), self.inst.operands.len());
         for part in parts {
             let text = part.as_str();

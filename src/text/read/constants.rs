@@ -1,18 +1,19 @@
 //! Reads constants.
 
-use super::syntax::{Children, Node, Rule};
+use super::syntax::Rule;
+use super::tree::Node;
 use super::{Reader, Result, mistake};
 use crate::ir::{Bits, Constant, ConstantKind, Flags, Float, Op, Symbol, Type, TypeKind, Value};
 use crate::text::names;
 
 impl Reader<'_> {
-    pub(super) fn typed_constant<'s>(self, node: Node<'s>) -> Result<'s, Constant> {
-        let mut parts = Children::of(node);
+    pub(super) fn typed_constant<'s>(self, node: Node<'_, 's>) -> Result<'s, Constant> {
+        let mut parts = node.children();
         let ty = self.value_type(parts.required())?;
         self.constant(parts.required(), ty)
     }
 
-    pub(super) fn constant<'s>(self, node: Node<'s>, ty: Type) -> Result<'s, Constant> {
+    pub(super) fn constant<'s>(self, node: Node<'_, 's>, ty: Type) -> Result<'s, Constant> {
         let text = node.as_str();
         let as_written = || ConstantKind::Other(Symbol::new(text));
         let kind = match (node.as_rule(), self.module.resolve(ty).kind()) {
@@ -40,7 +41,7 @@ impl Reader<'_> {
                 _ => None,
             },
             (Rule::bytes, &TypeKind::Array { element, length }) if element == Type::int(8) => {
-                let bytes = names::unquote(Children::of(node).required().as_str());
+                let bytes = names::unquote(node.children().required().as_str());
                 (bytes.len() as u64 == length).then_some(ConstantKind::Bytes(bytes))
             }
             (Rule::array, &TypeKind::Array { length, .. }) => self.aggregate(node, ty, length)?,
@@ -52,7 +53,7 @@ impl Reader<'_> {
                 self.aggregate(node, ty, fields.len() as u64)?
             }
             (Rule::splat, TypeKind::Vector { element, .. }) => {
-                let lane = self.typed_constant(Children::of(node).required())?;
+                let lane = self.typed_constant(node.children().required())?;
                 (lane.ty() == *element).then(|| match lane.kind() {
                     uniform @ (ConstantKind::Int(_)
                     | ConstantKind::Float(_)
@@ -74,22 +75,10 @@ impl Reader<'_> {
         }
     }
 
-    /// What `literal`, a decimal integer or a global, is in the place of a constant that is written alike.
-    pub(super) fn respelled(self, constant: Constant, literal: &str) -> Option<Constant> {
-        let kind = match constant.kind() {
-            ConstantKind::Int(old) => ConstantKind::Int(Bits::new(old.width(), low_bits(literal))),
-            ConstantKind::Global(_) => {
-                ConstantKind::Global(*self.scope.globals.get(&names::symbol(literal))?)
-            }
-            _ => return None,
-        };
-        Some(Constant::new(constant.ty(), kind))
-    }
-
     /// None if the number of elements is not `length`.
-    fn aggregate<'s>(self, node: Node<'s>, ty: Type, length: u64) -> Result<'s, Option<ConstantKind>> {
+    fn aggregate<'s>(self, node: Node<'_, 's>, ty: Type, length: u64) -> Result<'s, Option<ConstantKind>> {
         let mut elements = Vec::new();
-        for node in Children::of(node) {
+        for node in node.children() {
             let text = node.as_str();
             let element = self.typed_constant(node)?;
             match self.module.element_type(ty, elements.len()) {
@@ -103,11 +92,11 @@ impl Reader<'_> {
     }
 
     /// A constant expression, which gives its own type.
-    pub(super) fn expression<'s>(self, node: Node<'s>) -> Result<'s, Constant> {
+    pub(super) fn expression<'s>(self, node: Node<'_, 's>) -> Result<'s, Constant> {
         let text = node.as_str();
         let (mut op, mut flags, mut operands) = (None, Flags::empty(), Vec::new());
         let (mut target, mut is_modelled) = (None, true);
-        for part in Children::of(node) {
+        for part in node.children() {
             match part.as_rule() {
                 Rule::cast_opcode | Rule::binary_opcode => op = Some(operation(part.as_str())),
                 Rule::flags => flags = read_flags(part),
@@ -133,8 +122,8 @@ pub fn operation(opcode: &str) -> Op {
     Op::from_name(opcode).expect("the grammar lists the opcodes")
 }
 
-pub fn read_flags(node: Node<'_>) -> Flags {
-    Children::of(node).filter_map(|flag| Flags::from_keyword(flag.as_str())).collect()
+pub fn read_flags(node: Node<'_, '_>) -> Flags {
+    node.children().filter_map(|flag| Flags::from_keyword(flag.as_str())).collect()
 }
 
 /// The low 128 bits of an integer literal. LLVM too drops the bits that its type has no room for.

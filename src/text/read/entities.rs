@@ -1,19 +1,21 @@
 //! Reads everything but the function bodies.
 
+use memchr::memmem;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::calls::attributes;
 use super::instructions::attachment;
 use super::split::{Entity, split};
-use super::syntax::{self, Children, Node, Rule, number};
+use super::syntax::{self, Rule, number};
+use super::tree::{Children, Node};
 use super::{Reader, Result, Scope, mistake};
 use crate::ir::{
     Attachment, Attribute, Attributes, Constant, DataLayout, Function, Global, GlobalKind, Linkage, Metadata,
     Module, Parameter, Symbol, Type, TypeKind,
 };
-use crate::text::names::{self, is_number};
-use crate::text::tokens::{block_addresses, offset_in, tokens};
+use crate::text::names::{self, as_number, is_number};
+use crate::text::tokens::{block_addresses, offset_in, references, tokens};
 
 /// The words before a function's result type that are no attributes of the result.
 const LINKAGE_WORDS: [&str; 18] = [
@@ -43,6 +45,8 @@ const LONGEST_ALIAS: usize = 1000;
 /// A module, and the places in its text that printing may change.
 #[derive(Default)]
 pub struct Outline<'s> {
+    /// From the first entity to the last.
+    pub text: &'s str,
     pub module: Module,
     pub scope: Scope<'s>,
     pub definitions: Vec<Definition<'s>>,
@@ -76,20 +80,21 @@ enum Item<'s> {
 
 pub fn read_outline(text: &str) -> Result<'_, Outline<'_>> {
     let split = split(text)?;
-    let mut outline = Outline::default();
+    let mut outline = Outline { text: split.text, ..Outline::default() };
     outline.module.typed_pointers = split.typed_pointers;
     split.entities.iter().try_for_each(|entity| outline.declare(entity))?;
     outline.read_types(&split.entities)?;
 
     let reader = outline.reader();
-    let items: Vec<_> = split.entities.par_iter().map(|entity| reader.item(entity)).collect();
+    let items = split.entities.par_iter().map(|entity| reader.item(entity));
+    let items: Vec<_> = items.filter(|item| !matches!(item, Ok(Item::Nothing))).collect();
     for item in items {
         outline.add(item?);
     }
     outline.mark_block_addresses(text)?;
-    outline.module.is_position_independent = memchr::memmem::rfind(text.as_bytes(), b"!\"PIC Level\"")
+    outline.module.is_position_independent = memmem::rfind(text.as_bytes(), b"!\"PIC Level\"")
         .is_some_and(|start| tokens(&text[start..]).nth(3) != Some("0"));
-    if text.contains("!\"SemanticInterposition\", i32 1") {
+    if memmem::find(text.as_bytes(), b"!\"SemanticInterposition\", i32 1").is_some() {
         outline.allow_interposition(&split.entities);
     }
     Ok(outline)
@@ -104,11 +109,12 @@ impl<'s> Outline<'s> {
     fn declare(&mut self, entity: &Entity<'s>) -> Result<'s, ()> {
         let name = match entity.first_token {
             "define" | "declare" => {
-                tokens(entity.text).find(|token| token.starts_with('@')).unwrap_or_default()
+                references(entity.text).find(|token| token.starts_with('@')).unwrap_or_default()
             }
-            "target" => return self.read_target(syntax::parse(Rule::target_entity, entity.text)?),
+            "target" => return self.read_target(syntax::parse(Rule::target_entity, entity.text)?.root()),
             "attributes" => {
-                let mut parts = Children::of(syntax::parse(Rule::attribute_group, entity.text)?);
+                let tree = syntax::parse(Rule::attribute_group, entity.text)?;
+                let mut parts = tree.root().children();
                 let name = Symbol::new(parts.required().as_str()).as_str();
                 let group = self.module.attribute_groups.entry(name).or_default();
                 *group = group.iter().chain(attributes(parts.required()).iter()).collect();
@@ -143,8 +149,8 @@ impl<'s> Outline<'s> {
         if is_new { Ok(()) } else { mistake(name, format!("`{name}` is defined twice")) }
     }
 
-    fn read_target(&mut self, node: Node<'s>) -> Result<'s, ()> {
-        let mut parts = Children::of(node);
+    fn read_target(&mut self, node: Node<'_, 's>) -> Result<'s, ()> {
+        let mut parts = node.children();
         let (key, string) = (parts.required().as_str(), parts.required().as_str());
         let value = string.trim_matches('"');
         if key == "triple" {
@@ -153,13 +159,15 @@ impl<'s> Outline<'s> {
             self.module.layout = DataLayout::parse(value)
                 .or_else(|part| mistake(part, "this part of the data layout is malformed"))?;
             self.scope.layout = value.to_owned();
+            self.scope.program_space = self.reader().layout_space("P");
         }
         Ok(())
     }
 
     fn read_types(&mut self, entities: &[Entity<'s>]) -> Result<'s, ()> {
         for entity in entities.iter().filter(|entity| entity.first_token.starts_with('%')) {
-            let mut parts = Children::of(syntax::parse(Rule::type_entity, entity.text)?);
+            let tree = syntax::parse(Rule::type_entity, entity.text)?;
+            let mut parts = tree.root().children();
             let name = names::symbol(parts.required().as_str());
             let Some(body) = parts.next().map(|body| self.reader().ty(body)).transpose()? else { continue };
             if !matches!(body.kind(), TypeKind::Struct { .. }) {
@@ -226,8 +234,8 @@ impl<'s> Outline<'s> {
 impl Reader<'_> {
     fn item<'s>(self, entity: &Entity<'s>) -> Result<'s, Item<'s>> {
         let parse = |rule, text| {
-            let node = syntax::parse(rule, text)?;
-            self.scope.check_names(text).map(|()| Children::of(node))
+            let tree = syntax::parse(rule, text)?;
+            self.scope.check_names(tree.tokens.iter().copied()).map(|()| tree)
         };
         match entity.first_token {
             "define" if !entity.last_part.starts_with('{') => {
@@ -236,7 +244,8 @@ impl Reader<'_> {
             }
             "define" => {
                 let header = &entity.text[..offset_in(entity.text, entity.last_part)];
-                let (global, header, parameter_names) = self.header(parse(Rule::header, header)?)?;
+                let (global, header, parameter_names) =
+                    self.header(parse(Rule::header, header)?.root().children())?;
                 let (text, body, taken_addresses) = (entity.text, entity.last_part, Vec::new());
                 Ok(Item::Definition(
                     global,
@@ -244,25 +253,25 @@ impl Reader<'_> {
                 ))
             }
             "declare" => {
-                let (global, header, _) = self.header(parse(Rule::header, entity.text)?)?;
+                let (global, header, _) = self.header(parse(Rule::header, entity.text)?.root().children())?;
                 Ok(Item::Global(header.name, global, None))
             }
             "target" | "attributes" => Ok(Item::Nothing),
             first => match first.as_bytes()[0] {
                 b'%' => Ok(Item::Nothing),
-                b'@' => self.global(parse(Rule::global_entity, entity.text)?),
-                b'!' if is_plain_node(entity) => self.scope.check_names(entity.text).map(|()| Item::Nothing),
+                b'@' => self.global(parse(Rule::global_entity, entity.text)?.root().children()),
+                b'!' if is_plain_node(entity) => {
+                    self.scope.check_names(references(entity.last_part)).map(|()| Item::Nothing)
+                }
                 b'!' => {
-                    let mut parts = parse(Rule::metadata_entity, entity.text)?;
+                    let tree = parse(Rule::metadata_entity, entity.text)?;
                     let (Some(name), Some(tuple)) =
-                        (parts.optional(Rule::number), parts.optional(Rule::integer_tuple))
+                        (as_number(&first[1..]), tree.root().children().optional(Rule::integer_tuple))
                     else {
                         return Ok(Item::Nothing);
                     };
-                    let integers = Children::of(tuple).filter(|part| part.as_rule() == Rule::typed_integer);
-                    let integers =
-                        integers.map(|integer| self.typed_constant(integer)).collect::<Result<'_, _>>()?;
-                    Ok(Item::IntegerTuple(number(name.as_str())?, integers))
+                    let integers = tuple.children().map(|integer| self.typed_constant(integer));
+                    Ok(Item::IntegerTuple(name, integers.collect::<Result<'_, _>>()?))
                 }
                 _ => parse(Rule::other_entity, entity.text).map(|_| Item::Nothing),
             },
@@ -270,7 +279,7 @@ impl Reader<'_> {
     }
 
     /// Returns the names of the parameters too.
-    fn header<'s>(self, mut parts: Children<'s>) -> Result<'s, (Global, Function, Vec<Option<&'s str>>)> {
+    fn header<'s>(self, mut parts: Children<'_, 's>) -> Result<'s, (Global, Function, Vec<Option<&'s str>>)> {
         let mut is_absolute = false;
         while let Some(attached) = parts.optional(Rule::attachment) {
             is_absolute |= marks_absolute_symbol(attached);
@@ -281,7 +290,7 @@ impl Reader<'_> {
         let name = names::symbol(parts.required().as_str());
         let (mut parameters, mut parameter_names) = (Vec::new(), Vec::new());
         while let Some(parameter) = parts.optional(Rule::parameter) {
-            let mut parts = Children::of(parameter);
+            let mut parts = parameter.children();
             let ty = self.value_type(parts.required())?;
             parameters.push(Parameter { name: None, ty, attributes: attributes(parts.required()) });
             parameter_names.push(parts.next().map(|name| name.as_str()));
@@ -291,9 +300,9 @@ impl Reader<'_> {
         let suffix = parts.required();
         let suffix_text = suffix.as_str();
         let (mut own, mut subprogram) = (Vec::new(), None);
-        for part in Children::of(suffix) {
+        for part in suffix.children() {
             match part.as_rule() {
-                Rule::function_data => _ = self.typed_constant(Children::of(part).required())?,
+                Rule::function_data => _ = self.typed_constant(part.children().required())?,
                 Rule::attribute => match self.module.attribute_groups.get(part.as_str()) {
                     Some(group) => own.extend(group.iter()),
                     None => own.push(Attribute::new(part.as_str())),
@@ -321,13 +330,13 @@ impl Reader<'_> {
         };
         let header = Function {
             name,
-            prefix: prefix_text.trim_start().to_owned(),
+            prefix: prefix_text.to_owned(),
             convention: prefix.convention,
             result,
             result_attributes,
             parameters,
             variadic,
-            suffix: suffix_text.trim_start().to_owned(),
+            suffix: suffix_text.to_owned(),
             attributes,
             subprogram,
             insts: Default::default(),
@@ -339,7 +348,7 @@ impl Reader<'_> {
         Ok((Global { linkage, kind }, header, parameter_names))
     }
 
-    fn global<'s>(self, mut parts: Children<'s>) -> Result<'s, Item<'s>> {
+    fn global<'s>(self, mut parts: Children<'_, 's>) -> Result<'s, Item<'s>> {
         let name = names::symbol(parts.required().as_str());
         let prefix = self.prefix(parts.required())?;
         let mut linkage = linkage(&prefix.attributes);
@@ -347,11 +356,11 @@ impl Reader<'_> {
             return Ok(Item::Global(name, Global { linkage, kind: GlobalKind::Indirect }, None));
         };
 
-        let end_of = |node: &Node<'s>| &node.as_str()[node.as_str().len()..];
-        let mut parts = Children::of(variable);
+        let end_of = |node: Node<'_, 's>| &node.as_str()[node.as_str().len()..];
+        let mut parts = variable.children();
         let is_constant = parts.required().as_str() == "constant";
         let written = parts.required();
-        let (mut place, ty) = (end_of(&written), self.value_type(written)?);
+        let (mut place, ty) = (end_of(written), self.value_type(written)?);
         let (mut initializer, mut align, mut has_section) = (None, None, false);
         for part in parts {
             match part.as_rule() {
@@ -360,9 +369,9 @@ impl Reader<'_> {
                 }
                 Rule::property => has_section |= part.as_str().starts_with("section"),
                 Rule::attribute if part.as_str().starts_with(['#', '"']) => has_section = true,
-                Rule::attachment if marks_absolute_symbol(part.clone()) => linkage = Linkage::MaybeAbsent,
+                Rule::attachment if marks_absolute_symbol(part) => linkage = Linkage::MaybeAbsent,
                 Rule::attachment | Rule::attribute => {}
-                _ => (place, initializer) = (end_of(&part), Some(self.constant(part, ty)?)),
+                _ => (place, initializer) = (end_of(part), Some(self.constant(part, ty)?)),
             }
         }
         let has = |word| prefix.attributes.iter().any(|attribute| attribute.name == word);
@@ -383,14 +392,15 @@ impl Reader<'_> {
 /// Whether `entity` is a metadata node that says nothing to the optimizer and is written in the usual way.
 /// Debug info has millions of these, and the splitter has checked all that the parser would.
 fn is_plain_node(entity: &Entity<'_>) -> bool {
-    let head = &entity.text[..offset_in(entity.text, entity.last_part)];
-    let Some((name, kind)) = head.split_once(" = ") else { return false };
+    let (name, head) =
+        entity.text[..offset_in(entity.text, entity.last_part)].split_at(entity.first_token.len());
+    let Some(kind) = head.strip_prefix(" = ") else { return false };
     let Some(kind) = kind.strip_prefix("distinct ").unwrap_or(kind).strip_prefix('!') else { return false };
     let is_opaque = matches!(entity.last_part.as_bytes(), [b'(', ..] | [b'{', b'!', b'0'..=b'9', ..]);
     is_opaque && is_number(&name[1..]) && kind.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
-fn marks_absolute_symbol(node: Node<'_>) -> bool {
+fn marks_absolute_symbol(node: Node<'_, '_>) -> bool {
     attachment(node).kind.as_str() == "absolute_symbol"
 }
 

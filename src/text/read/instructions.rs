@@ -3,13 +3,14 @@
 use smallvec::SmallVec;
 
 use super::constants::{operation, read_flags};
-use super::syntax::{self, Children, Node, Rule};
+use super::syntax::{self, Rule};
+use super::tree::Node;
 use super::{Reader, Result, mistake};
 use crate::ir::{
     Access, Alloca, Attachment, BlockId, Constant, FloatPredicate, Indices, Inst, IntOp, Kind, Metadata, Op,
     Piece, Predicate, Symbol, Template, Type, TypeKind,
 };
-use crate::text::tokens::{offset_in, tokens};
+use crate::text::tokens::offset_in;
 
 /// What a local name in a statement stands for.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +24,6 @@ pub enum Hole {
 }
 
 /// An instruction without its local names.
-#[derive(Clone, Debug)]
 pub struct Shape {
     pub inst: Inst,
     /// In the order in which they are written.
@@ -35,31 +35,26 @@ pub struct Statement<'s> {
     pub shape: Shape,
     /// The name in each hole, with its `%`.
     pub names: Vec<&'s str>,
-    /// Each operand that is written as one integer or global, with its index.
-    pub literals: Vec<(&'s str, usize)>,
 }
 
 impl Reader<'_> {
-    /// Reads the statement that `text` starts with.
-    pub(super) fn statement<'s>(self, text: &'s str) -> Result<'s, Statement<'s>> {
-        let node = syntax::parse(Rule::statement, text)?;
-        let text = node.as_str();
-        self.scope.check_names(text)?;
+    pub(super) fn statement<'s>(self, node: Node<'_, 's>) -> Result<'s, Statement<'s>> {
+        self.scope.check_names(node.tokens().iter().copied())?;
         let inst = Inst::new(Kind::Unreachable, Type::void(), []);
-        let mut builder = Builder { reader: self, inst, holes: Vec::new(), literals: Vec::new() };
-        let mut parts = Children::of(node);
+        let mut builder = Builder { reader: self, inst, holes: Vec::new() };
+        let mut parts = node.children();
         builder.holes.extend(parts.optional(Rule::local).map(|name| (name.as_str(), Hole::Result)));
-        builder.instruction(Children::of(parts.required()).required())?;
-        let Builder { mut inst, mut holes, literals, .. } = builder;
+        builder.instruction(parts.required().children().required())?;
+        let Builder { mut inst, mut holes, .. } = builder;
         inst.metadata = parts.map(attachment).collect();
         holes.sort_by_key(|(name, _)| name.as_ptr());
         let (names, holes) = holes.into_iter().unzip();
-        Ok(Statement { text, shape: Shape { inst, holes }, names, literals })
+        Ok(Statement { text: node.as_str(), shape: Shape { inst, holes }, names })
     }
 }
 
-pub(super) fn attachment(node: Node<'_>) -> Attachment {
-    let mut parts = Children::of(node);
+pub(super) fn attachment(node: Node<'_, '_>) -> Attachment {
+    let mut parts = node.children();
     let (kind, node) = (Symbol::new(&parts.required().as_str()[1..]), parts.required().as_str());
     let node = node[1..].parse().map_or_else(|_| Metadata::Inline(Symbol::new(node)), Metadata::Numbered);
     Attachment { kind, node }
@@ -69,12 +64,11 @@ pub(super) struct Builder<'a, 's> {
     pub reader: Reader<'a>,
     pub inst: Inst,
     pub holes: Vec<(&'s str, Hole)>,
-    literals: Vec<(&'s str, usize)>,
 }
 
 impl<'s> Builder<'_, 's> {
-    fn instruction(&mut self, node: Node<'s>) -> Result<'s, ()> {
-        let (rule, text) = (node.as_rule(), node.as_str());
+    fn instruction(&mut self, node: Node<'_, 's>) -> Result<'s, ()> {
+        let rule = node.as_rule();
         self.inst.kind = match rule {
             Rule::binary | Rule::compare | Rule::cast | Rule::fixed | Rule::aggregate | Rule::gep => {
                 Kind::Pure(self.pure(node)?)
@@ -84,7 +78,7 @@ impl<'s> Builder<'_, 's> {
             Rule::store => Kind::Store(self.access(node)?),
             Rule::alloca => Kind::Alloca(Box::new(self.alloca(node)?)),
             Rule::phi => {
-                let mut parts = Children::of(node);
+                let mut parts = node.children();
                 self.inst.flags = read_flags(parts.required());
                 self.inst.ty = self.reader.value_type(parts.required())?;
                 while let Some(value) = parts.next() {
@@ -94,7 +88,7 @@ impl<'s> Builder<'_, 's> {
                 Kind::Phi
             }
             Rule::br | Rule::switch | Rule::ret | Rule::unreachable => {
-                for part in Children::of(node) {
+                for part in node.children() {
                     match part.as_rule() {
                         Rule::label => self.label(part),
                         _ => self.typed_operand(part)?,
@@ -108,8 +102,8 @@ impl<'s> Builder<'_, 's> {
                 }
             }
             _ => {
-                let opcode = tokens(text).next().unwrap_or_default().trim_start_matches('#');
-                let written = Children::of(node.clone()).find(|part| part.as_rule() == Rule::ty);
+                let opcode = node.tokens()[0].trim_start_matches('#');
+                let written = node.children().find(|part| part.as_rule() == Rule::ty);
                 let template = self.template(node, opcode)?;
                 self.inst.ty = match (opcode, written) {
                     (_, Some(written)) => self.reader.value_type(written)?,
@@ -127,10 +121,10 @@ impl<'s> Builder<'_, 's> {
         Ok(())
     }
 
-    fn pure(&mut self, node: Node<'s>) -> Result<'s, Op> {
+    fn pure(&mut self, node: Node<'_, 's>) -> Result<'s, Op> {
         let (rule, text) = (node.as_rule(), node.as_str());
         let (mut opcode, mut predicate, mut written, mut indices) = ("", "", None, Vec::new());
-        for part in Children::of(node) {
+        for part in node.children() {
             use Rule::*;
             match (part.as_rule(), written) {
                 (binary_opcode | compare_opcode | cast_opcode | fixed_opcode | aggregate_opcode, _) => {
@@ -165,10 +159,10 @@ impl<'s> Builder<'_, 's> {
         Ok(op)
     }
 
-    fn access(&mut self, node: Node<'s>) -> Result<'s, Access> {
+    fn access(&mut self, node: Node<'_, 's>) -> Result<'s, Access> {
         let text = node.as_str();
         let (mut access, mut is_atomic) = (Access { volatile: false, atomic: None, align: None }, false);
-        for part in Children::of(node) {
+        for part in node.children() {
             match part.as_rule() {
                 Rule::is_atomic => is_atomic = true,
                 Rule::volatile => access.volatile = true,
@@ -184,8 +178,8 @@ impl<'s> Builder<'_, 's> {
         Ok(access)
     }
 
-    fn alloca(&mut self, node: Node<'s>) -> Result<'s, Alloca> {
-        let mut parts = Children::of(node);
+    fn alloca(&mut self, node: Node<'_, 's>) -> Result<'s, Alloca> {
+        let mut parts = node.children();
         let marker = parts.optional(Rule::alloca_marker).map(|marker| Symbol::new(marker.as_str()));
         let allocated = self.reader.value_type(parts.required())?;
         parts.optional(Rule::typed_value).map(|count| self.typed_operand(count)).transpose()?;
@@ -198,10 +192,10 @@ impl<'s> Builder<'_, 's> {
     }
 
     /// Keeps the text of `node`, with a hole for each value and block.
-    pub(super) fn template(&mut self, node: Node<'s>, opcode: &str) -> Result<'s, Box<Template>> {
+    pub(super) fn template(&mut self, node: Node<'_, 's>, opcode: &str) -> Result<'s, Box<Template>> {
         let text = node.as_str();
         let (mut pieces, mut kept) = (Vec::new(), 0);
-        let mut pending = vec![Children::of(node)];
+        let mut pending = vec![node.children()];
         while let Some(parts) = pending.last_mut() {
             let Some(part) = parts.next() else {
                 pending.pop();
@@ -210,16 +204,16 @@ impl<'s> Builder<'_, 's> {
             let (hole, piece) = match part.as_rule() {
                 Rule::typed_value => (part.as_str(), self.typed_operand(part).map(|()| Piece::TypedOperand)?),
                 Rule::pad => {
-                    let pad = Children::of(part).required();
+                    let pad = part.children().required();
                     (pad.as_str(), self.operand(pad, Type::new(TypeKind::Token)).map(|()| Piece::Operand)?)
                 }
                 Rule::label => {
-                    let name = Children::of(part).required();
-                    self.block(name.clone());
+                    let name = part.children().required();
+                    self.block(name);
                     (name.as_str(), Piece::Block)
                 }
                 Rule::metadata_argument | Rule::metadata | Rule::argument_list => {
-                    pending.push(Children::of(part));
+                    pending.push(part.children());
                     continue;
                 }
                 // The oldest form of `llvm.dbg.value` has a constant offset, which stays text.
@@ -236,16 +230,13 @@ impl<'s> Builder<'_, 's> {
         Ok(Box::new(Template { opcode: Symbol::new(opcode).as_str(), pieces }))
     }
 
-    pub(super) fn typed_operand(&mut self, node: Node<'s>) -> Result<'s, ()> {
-        let mut parts = Children::of(node);
+    pub(super) fn typed_operand(&mut self, node: Node<'_, 's>) -> Result<'s, ()> {
+        let mut parts = node.children();
         let ty = self.reader.value_type(parts.required())?;
         self.operand(parts.required(), ty)
     }
 
-    pub(super) fn operand(&mut self, node: Node<'s>, ty: Type) -> Result<'s, ()> {
-        if matches!(node.as_rule(), Rule::integer | Rule::global) {
-            self.literals.push((node.as_str(), self.inst.operands.len()));
-        }
+    pub(super) fn operand(&mut self, node: Node<'_, 's>, ty: Type) -> Result<'s, ()> {
         let constant = if node.as_rule() == Rule::local {
             self.holes.push((node.as_str(), Hole::Operand(self.inst.operands.len() as u32)));
             Constant::poison(ty)
@@ -260,11 +251,11 @@ impl<'s> Builder<'_, 's> {
         self.inst.operands[index].as_constant().expect("holes are still open").ty()
     }
 
-    pub(super) fn label(&mut self, node: Node<'s>) {
-        self.block(Children::of(node).required());
+    pub(super) fn label(&mut self, node: Node<'_, 's>) {
+        self.block(node.children().required());
     }
 
-    fn block(&mut self, name: Node<'s>) {
+    fn block(&mut self, name: Node<'_, 's>) {
         self.holes.push((name.as_str(), Hole::Block(self.inst.blocks.len() as u32)));
         self.inst.blocks.push(BlockId::from_u32(0));
     }

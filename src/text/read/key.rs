@@ -1,102 +1,77 @@
-//! The text of a statement with blanks for the parts that vary, found without the parser.
+//! The text of a statement with blanks for its local names and for the numbers of its attachments.
 
 use super::Scope;
-use crate::text::names::is_number;
-use crate::text::tokens::{ByteSet, is_name_byte, skip_trivia, token_end};
+use super::lexer::is_opening_keyword;
+use crate::text::names::as_number;
+use crate::text::tokens::{find, is_one_of, name_end, skip_trivia, token_end};
 
 /// Longer statements seldom repeat. The limit also keeps a body that is written on one line linear.
-const LONGEST_STATEMENT: usize = 400;
+const LONGEST_STATEMENT: usize = 600;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Blanks {
-    /// Local names and the numbers of attachments.
-    Names,
-    /// Also the globals and integers that look like operands.
-    NamesAndLiterals,
-}
+/// No text has this byte.
+const BLANK: u8 = 0xff;
 
 #[derive(Default)]
 pub struct Key<'s> {
     pub bytes: Vec<u8>,
     pub names: Vec<&'s str>,
     pub numbers: Vec<u32>,
-    pub literals: Vec<&'s str>,
 }
 
 impl<'s> Key<'s> {
-    /// Becomes the key of what `text` has before the next statement, and returns that without its comment.
-    pub fn scan(&mut self, scope: &Scope<'_>, text: &'s str, blanks: Blanks) -> Option<&'s str> {
-        let bytes = text.as_bytes();
+    /// Becomes the key of the lines that `text` has before the next statement. Returns those, and where that
+    /// statement starts.
+    ///
+    /// It may find a name in a string or a comment. The parser finds none there, so such a key is never stored.
+    pub fn scan(&mut self, scope: &Scope<'_>, text: &'s str) -> Option<(&'s str, usize)> {
+        let (bytes, head) = (text.as_bytes(), &text[..text.floor_char_boundary(LONGEST_STATEMENT)]);
         self.bytes.clear();
         self.names.clear();
         self.numbers.clear();
-        self.literals.clear();
-        static OF_NAMES: ByteSet = ByteSet::of(b"%!\";\n");
-        static OF_LITERALS: ByteSet = ByteSet::of(b"%!\";\n@-0123456789");
-        let notable = if blanks == Blanks::Names { &OF_NAMES } else { &OF_LITERALS };
-        let (mut at, mut copied, mut follows_kind) = (0, 0, false);
-        loop {
-            at += notable.find(&bytes[at..bytes.len().min(LONGEST_STATEMENT).max(at)])?;
-            match bytes[at] {
-                b';' | b'\n' if starts_statement(&text[at..]) => {
-                    let statement = text[..at].trim_ascii_end();
-                    self.bytes.extend_from_slice(&bytes[copied..statement.len()]);
-                    return Some(statement);
+        let (mut at, mut copied) = (0, 0);
+        while at < head.len() {
+            let start = find(head, at, |byte| is_one_of(byte, b"%!\n"));
+            if *head.as_bytes().get(start)? == b'\n' {
+                at = skip_trivia(text, start);
+                if starts_statement(&text[at..]) {
+                    self.bytes.extend_from_slice(&bytes[copied..start]);
+                    return Some((&text[..start], at));
                 }
-                b';' => return None,
-                _ => {}
+                continue;
             }
-            let token = &text[at..token_end(text, at)];
-            let blank = match token.as_bytes() {
-                [b'%', _, ..] if scope.is_plain_local(token) => {
-                    self.names.push(token);
-                    Some(b'%')
-                }
-                [b'!', b'0'..=b'9', ..] if follows_kind => {
-                    self.numbers
-                        .push(token[1..].parse().ok().filter(|number| scope.metadata.contains(number))?);
-                    Some(b'!')
-                }
-                [first @ (b'@' | b'-' | b'0'..=b'9'), ..] if is_literal(&text[..at], token) => {
-                    self.literals.push(token);
-                    Some(if *first == b'@' { b'@' } else { b'0' })
-                }
-                _ => None,
-            };
-            if let Some(sort) = blank {
-                // No text has this byte, so a blank is never mistaken for a sigil without a name.
-                self.bytes.extend_from_slice(&bytes[copied..at]);
-                self.bytes.extend([sort, 0xff]);
-                copied = at + token.len();
+            at = name_end(text, start + 1);
+            if matches!(bytes.get(at), Some(b'"' | b'\\')) {
+                at = token_end(text, start);
             }
-            at += token.len();
-            follows_kind = blank.is_none() && token.starts_with('!') && bytes[at..].starts_with(b" !");
+            let token = &text[start..at];
+            if token.starts_with('%') && scope.is_plain_local(token) {
+                self.names.push(token);
+            } else if let Some(number) = attached_number(&bytes[..start], token) {
+                self.numbers.push(*scope.metadata.get(&number)?);
+            } else {
+                continue;
+            }
+            self.bytes.extend_from_slice(&bytes[copied..=start]);
+            self.bytes.push(BLANK);
+            copied = at;
         }
+        None
     }
 }
 
-/// Whether any other of its sort could stand for `token`. The name of an intrinsic says what a call is.
-fn is_literal(before: &str, token: &str) -> bool {
-    match token.strip_prefix('@') {
-        Some(name) => !name.is_empty() && !name.contains('\\') && !name.starts_with("llvm."),
-        None => {
-            is_number(token.strip_prefix('-').unwrap_or(token))
-                && before.ends_with(' ')
-                && !before.ends_with("align ")
-        }
-    }
-}
-
-/// Whether `text` cannot be the continuation of a statement before it.
+/// Whether `text` cannot be the continuation of a complete statement.
 fn starts_statement(text: &str) -> bool {
-    let text = &text[skip_trivia(text, 0)..];
-    if text.is_empty() || text.starts_with('%') || text.starts_with("#dbg_") {
+    if text.is_empty() || text.starts_with('%') {
         return true;
     }
-    let length = text.bytes().take_while(|&byte| is_name_byte(byte)).count();
-    text[length..].starts_with(':')
-        || matches!(
-            &text[..length],
-            "store" | "br" | "call" | "tail" | "ret" | "switch" | "invoke" | "resume" | "unreachable"
-        )
+    let (token, rest) = text.split_at(token_end(text, 0));
+    rest.starts_with(':') || is_opening_keyword(token)
+}
+
+/// The 7 of `!range !7`, but not that of the operands `, !7` and `metadata !7`.
+fn attached_number(before: &[u8], token: &str) -> Option<u32> {
+    if before.ends_with(b", ") || before.ends_with(b"metadata ") {
+        return None;
+    }
+    as_number(token.strip_prefix('!')?)
 }

@@ -6,15 +6,16 @@ mod constants;
 mod entities;
 mod instructions;
 mod key;
+mod lexer;
 mod shapes;
 mod split;
 mod syntax;
+mod tree;
 mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{self, is_number};
-use super::tokens::tokens;
 use crate::ir::{Module, Symbol, Type};
 pub use body::read_body;
 pub use entities::{Definition, Outline, read_outline};
@@ -49,18 +50,24 @@ pub struct Scope<'s> {
     metadata: FxHashSet<u32>,
     /// The data layout as it is written, which gives names to address spaces.
     pub layout: String,
+    /// The address space of functions.
+    program_space: u32,
 }
 
 impl Scope<'_> {
-    /// Whether a token that starts with `%` is sure to name no type.
+    /// Whether a token that starts with `%` is a name, and sure to be that of no type.
     fn is_plain_local(&self, token: &str) -> bool {
-        (!self.has_numbered_type && is_number(&token[1..]))
-            || (!token.contains('\\') && !self.type_spellings.contains(token))
+        match token.as_bytes() {
+            [_] => false,
+            [_, b'0'..=b'9', ..] if !self.has_numbered_type && is_number(&token[1..]) => true,
+            [_, b'"', ..] if token.contains('\\') => false,
+            _ => !self.type_spellings.contains(token),
+        }
     }
 
-    /// Checks the globals and metadata nodes that `text` names. Intrinsics need no declaration.
-    fn check_names<'s>(&self, text: &'s str) -> Result<'s, ()> {
-        for token in tokens(text) {
+    /// Checks the globals and metadata nodes among `tokens`. Intrinsics need no declaration.
+    fn check_names<'s>(&self, tokens: impl Iterator<Item = &'s str>) -> Result<'s, ()> {
+        for token in tokens.filter(|token| token.starts_with(['@', '!'])) {
             let is_defined = match token.split_at_checked(1) {
                 Some(("@", _)) => {
                     let name = names::symbol(token);

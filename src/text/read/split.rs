@@ -1,7 +1,7 @@
 //! Splits a file into its top-level entities, so that each can be parsed by itself.
 
 use super::{MAX_NESTING, Result, mistake};
-use crate::text::tokens::{ByteSet, skip_trivia, token_end, tokens};
+use crate::text::tokens::{comment_end, find, is_one_of, skip_trivia, token_end, tokens};
 
 /// A top-level entity, from its first token to its last.
 #[derive(Clone, Copy)]
@@ -14,15 +14,18 @@ pub struct Entity<'s> {
 
 pub struct Split<'s> {
     pub entities: Vec<Entity<'s>>,
+    /// From the first entity to the last.
+    pub text: &'s str,
     /// Whether pointers are written `T*`, and never `ptr`.
     pub typed_pointers: bool,
 }
 
 /// Also checks that strings and comments end, that brackets match, and how deep they nest.
 pub fn split(text: &str) -> Result<'_, Split<'_>> {
+    let text = &text[skip_trivia(text, 0)..];
     let mut scanner = Scanner { text, open: Vec::new(), has_star: false };
     let mut entities: Vec<Entity<'_>> = Vec::new();
-    let (mut start, mut at) = (0, skip_trivia(text, 0));
+    let (mut start, mut end, mut at) = (0, 0, 0);
     if let Some(first) = tokens(text).next().filter(|first| !starts_entity(first, "=")) {
         return mistake(
             first,
@@ -30,7 +33,7 @@ pub fn split(text: &str) -> Result<'_, Split<'_>> {
         );
     }
     while at < text.len() {
-        let end = scanner.part_end(at)?;
+        end = scanner.part_end(at)?;
         let (part, next) = (&text[at..end], skip_trivia(text, end));
         match entities.last_mut() {
             Some(entity) if !starts_entity(part, &text[next..]) => {
@@ -43,7 +46,8 @@ pub fn split(text: &str) -> Result<'_, Split<'_>> {
         }
         at = next;
     }
-    Ok(Split { entities, typed_pointers: scanner.has_star && tokens(text).all(|token| token != "ptr") })
+    let typed_pointers = scanner.has_star && tokens(text).all(|token| token != "ptr");
+    Ok(Split { entities, text: &text[..end], typed_pointers })
 }
 
 fn starts_entity(token: &str, rest: &str) -> bool {
@@ -66,14 +70,13 @@ struct Scanner<'s> {
 impl<'s> Scanner<'s> {
     /// The end of the token at `at`, or of the brackets that open there.
     fn part_end(&mut self, mut at: usize) -> Result<'s, usize> {
-        static NOTABLE: ByteSet = ByteSet::of(b"()[]{}<>\";/*");
-        let (text, bytes) = (self.text, self.text.as_bytes());
+        let text = self.text;
         loop {
             at = self.step(at)?;
             let Some(&innermost) = self.open.last() else { return Ok(at) };
-            match NOTABLE.find(&bytes[at..]) {
-                Some(distance) => at += distance,
-                None => return never_closed(&text[innermost..=innermost]),
+            at = find(text, at, |byte| is_one_of(byte, b"()[]{}<>\";/*"));
+            if at == text.len() {
+                return never_closed(&text[innermost..=innermost]);
             }
         }
     }
@@ -97,11 +100,8 @@ impl<'s> Scanner<'s> {
                 }
             }
             b'*' => self.has_star = true,
-            b';' => return Ok(skip_trivia(text, at)),
-            b'/' if bytes.get(at + 1) == Some(&b'*') => {
-                let end = skip_trivia(text, at);
-                return if end > at { Ok(end) } else { never_closed(&text[at..at + 2]) };
-            }
+            b';' | b'/' if let Some(end) = comment_end(text, at) => return Ok(end),
+            b'/' if bytes.get(at + 1) == Some(&b'*') => return never_closed(&text[at..at + 2]),
             _ => {
                 let token = &text[at..token_end(text, at)];
                 let is_unclosed = token.ends_with('"') && token.find('"') == Some(token.len() - 1);

@@ -1,37 +1,60 @@
-//! The pest parser, its trees, and its errors in plain words.
+//! The pest parser, and its errors in plain words.
 
 use std::str::FromStr;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pest::Parser as _;
-use pest::error::{ErrorVariant, InputLocation};
-use pest::iterators::{Pair, Pairs};
+use pest::error::{Error, ErrorVariant, InputLocation};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::lexer::NormalForm;
+use super::tree::{self, Match, Node, Tree};
 use super::{Mistake, Result, mistake};
-use crate::text::tokens::{skip_trivia, token_end};
+use crate::text::tokens::{offset_in, skip_trivia, token_end};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/llvm.pest"]
 struct Grammar;
 
-pub type Node<'s> = Pair<'s, Rule>;
+/// What the parser has made of each normal form.
+static PARSED: Mutex<FxHashMap<(Rule, String), Arc<[Match]>>> =
+    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+/// [`PARSED`] starts anew when it has this many entries, and has none for a normal form of more bytes than this.
+const CAPACITY: usize = 1 << 12;
 
 /// Parses what `text` starts with as `rule`.
-pub fn parse(rule: Rule, text: &str) -> Result<'_, Node<'_>> {
-    match Grammar::parse(rule, text) {
-        Ok(mut nodes) => Ok(nodes.next().expect("a rule that matched has a node")),
-        Err(error) => {
-            let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-            Err(match &error.variant {
-                ErrorVariant::ParsingError { positives, .. } => unexpected(text, at, positives),
-                ErrorVariant::CustomError { message } => {
-                    Mistake { at: &text[at..at], cause: message.clone() }
-                }
-            })
-        }
+pub fn parse(rule: Rule, text: &str) -> Result<'_, Tree<'_>> {
+    let NormalForm { spelled, tokens } =
+        if rule == Rule::statements { NormalForm::of_statements(text) } else { NormalForm::of_entity(text) };
+    let parsed = || PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (rule, spelled);
+    if let Some(matches) = parsed().get(&key) {
+        return Ok(Tree { text, tokens, matches: matches.clone() });
     }
+    let (_, spelled) = &key;
+    let matches = match Grammar::parse(rule, spelled) {
+        Ok(pairs) => tree::matches(pairs, spelled),
+        Err(error) => return Err(unexpected(text, &tokens, spelled, error)),
+    };
+    if spelled.len() <= CAPACITY {
+        let mut parsed = parsed();
+        if parsed.len() == CAPACITY {
+            parsed.clear();
+        }
+        parsed.insert(key, matches.clone());
+    }
+    Ok(Tree { text, tokens, matches })
 }
 
-fn unexpected<'s>(text: &'s str, at: usize, rules: &[Rule]) -> Mistake<'s> {
+fn unexpected<'s>(text: &'s str, tokens: &[&'s str], form: &str, error: Error<Rule>) -> Mistake<'s> {
+    let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
+    let understood = &tokens[..form[..offset].matches(' ').count()];
+    let at = understood.last().map_or(0, |last| offset_in(text, last) + last.len());
+    let rules = match error.variant {
+        ErrorVariant::ParsingError { positives, .. } => positives,
+        ErrorVariant::CustomError { message } => return Mistake { at: &text[at..at], cause: message },
+    };
     let mut expected: Vec<_> = rules.iter().filter_map(|&rule| describe(rule)).collect();
     expected.sort_unstable();
     expected.dedup();
@@ -81,49 +104,9 @@ fn describe(rule: Rule) -> Option<&'static str> {
         Rule::mutability | Rule::variable => "`global` or `constant`",
         Rule::target_key => "`triple` or `datalayout`",
         Rule::group_name => "a `#` number",
-        Rule::statement | Rule::instruction | Rule::binary_opcode => "an instruction",
+        Rule::statements | Rule::statement | Rule::instruction | Rule::binary_opcode => "an instruction",
         _ => return None,
     })
-}
-
-/// The children of a node, without punctuation.
-pub struct Children<'s> {
-    next: Option<Node<'s>>,
-    rest: Pairs<'s, Rule>,
-}
-
-impl<'s> Children<'s> {
-    pub fn of(node: Node<'s>) -> Self {
-        let mut children = Self { next: None, rest: node.into_inner() };
-        children.next();
-        children
-    }
-
-    /// The next child, which the grammar guarantees.
-    pub fn required(&mut self) -> Node<'s> {
-        self.next().expect("the grammar has this child")
-    }
-
-    /// The next child, if it is a `rule`.
-    pub fn optional(&mut self, rule: Rule) -> Option<Node<'s>> {
-        self.next.as_ref().filter(|node| node.as_rule() == rule)?;
-        self.next()
-    }
-}
-
-impl<'s> Iterator for Children<'s> {
-    type Item = Node<'s>;
-
-    fn next(&mut self) -> Option<Node<'s>> {
-        use Rule::*;
-        let following = self.rest.find(|node| {
-            !matches!(
-                node.as_rule(),
-                comma | equals | open | close | open_square | close_square | to | unwind | trivia | EOI
-            )
-        });
-        std::mem::replace(&mut self.next, following)
-    }
 }
 
 pub fn number<T: FromStr>(digits: &str) -> Result<'_, T> {
@@ -131,8 +114,8 @@ pub fn number<T: FromStr>(digits: &str) -> Result<'_, T> {
 }
 
 /// The number of an `alignment` node.
-pub fn alignment(node: Node<'_>) -> Result<'_, (u64, &str)> {
-    let digits = Children::of(node).required().as_str();
+pub fn alignment<'s>(node: Node<'_, 's>) -> Result<'s, (u64, &'s str)> {
+    let digits = node.children().required().as_str();
     match number::<u64>(digits)? {
         bytes if bytes.is_power_of_two() && bytes <= 1 << 32 => Ok((bytes, digits)),
         _ => mistake(digits, "an alignment is a power of two, 4294967296 at most"),

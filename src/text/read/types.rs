@@ -1,6 +1,7 @@
 //! Reads types.
 
-use super::syntax::{Children, Node, Rule, number};
+use super::syntax::{Rule, number};
+use super::tree::Node;
 use super::{MAX_NESTING, Reader, Result, mistake};
 use crate::ir::{FloatKind, Lanes, Symbol, Type, TypeKind};
 use crate::text::names;
@@ -9,39 +10,35 @@ use crate::text::names;
 const MAX_INT_WIDTH: u32 = 1 << 23;
 
 impl Reader<'_> {
-    pub(super) fn ty<'s>(self, node: Node<'s>) -> Result<'s, Type> {
+    pub(super) fn ty<'s>(self, node: Node<'_, 's>) -> Result<'s, Type> {
         self.nested_type(node, 0)
     }
 
     /// A type that a value can have.
-    pub(super) fn value_type<'s>(self, node: Node<'s>) -> Result<'s, Type> {
+    pub(super) fn value_type<'s>(self, node: Node<'_, 's>) -> Result<'s, Type> {
         self.element_type(node, 0)
     }
 
-    fn element_type<'s>(self, node: Node<'s>, depth: usize) -> Result<'s, Type> {
-        let text = node.as_str();
+    fn element_type<'s>(self, node: Node<'_, 's>, depth: usize) -> Result<'s, Type> {
         let ty = self.nested_type(node, depth)?;
         match ty.kind() {
             TypeKind::Void | TypeKind::Function { .. } => {
-                mistake(text, format!("no value has the type `{ty}`"))
+                mistake(node.as_str(), format!("no value has the type `{ty}`"))
             }
             _ => Ok(ty),
         }
     }
 
-    fn nested_type<'s>(self, node: Node<'s>, depth: usize) -> Result<'s, Type> {
-        let text = node.as_str();
-        let mut children = Children::of(node);
-        let base = children.required();
-        let suffixes: Vec<_> = children.collect();
-        let depth = depth + suffixes.len() + 1;
+    fn nested_type<'s>(self, node: Node<'_, 's>, depth: usize) -> Result<'s, Type> {
+        let depth = depth + node.children().count();
         if depth > MAX_NESTING {
-            return mistake(text, format!("types nest more than {MAX_NESTING} deep"));
+            return mistake(node.as_str(), format!("types nest more than {MAX_NESTING} deep"));
         }
-        let mut ty = self.base_type(base, depth)?;
-        for suffix in suffixes {
+        let mut children = node.children();
+        let mut ty = self.base_type(children.required(), depth)?;
+        for suffix in children {
             let rule = suffix.as_rule();
-            let mut parts = Children::of(suffix);
+            let mut parts = suffix.children();
             ty = Type::new(if rule == Rule::pointer_suffix {
                 let space = parts.next().map_or(Ok(0), |space| self.address_space(space))?;
                 TypeKind::Pointer { space, pointee: self.module.typed_pointers.then_some(ty) }
@@ -56,9 +53,9 @@ impl Reader<'_> {
         Ok(ty)
     }
 
-    fn base_type<'s>(self, node: Node<'s>, depth: usize) -> Result<'s, Type> {
+    fn base_type<'s>(self, node: Node<'_, 's>, depth: usize) -> Result<'s, Type> {
         let (rule, text) = (node.as_rule(), node.as_str());
-        let mut parts = Children::of(node);
+        let mut parts = node.children();
         Ok(Type::new(match rule {
             Rule::opaque_pointer => {
                 return Ok(Type::pointer(parts.next().map_or(Ok(0), |space| self.address_space(space))?));
@@ -98,7 +95,7 @@ impl Reader<'_> {
                 packed: rule == Rule::packed_type,
             },
             Rule::target_type => {
-                let spell = |part: Node<'s>| match part.as_rule() {
+                let spell = |part: Node<'_, 's>| match part.as_rule() {
                     Rule::ty => Ok(self.nested_type(part, depth)?.to_string()),
                     _ => Ok(part.as_str().to_owned()),
                 };
@@ -106,7 +103,7 @@ impl Reader<'_> {
                 TypeKind::Other(Symbol::new(&format!("target({})", parts.join(", "))))
             }
             _ => match text {
-                "void" => TypeKind::Void,
+                "void" => return Ok(Type::void()),
                 "label" => TypeKind::Label,
                 "token" => TypeKind::Token,
                 "metadata" => TypeKind::Metadata,
@@ -116,8 +113,8 @@ impl Reader<'_> {
         }))
     }
 
-    pub(super) fn address_space<'s>(self, node: Node<'s>) -> Result<'s, u32> {
-        let space = Children::of(node).required();
+    pub(super) fn address_space<'s>(self, node: Node<'_, 's>) -> Result<'s, u32> {
+        let space = node.children().required();
         let text = space.as_str();
         match (space.as_rule(), text.trim_matches('"')) {
             (Rule::number, digits) => match number(digits)? {
