@@ -114,10 +114,19 @@ impl Pass {
     }
 }
 
+/// The two passes take turns, until each has found nothing since the last change.
 fn clean_up(function: &mut Function, module: &Module) -> bool {
-    repeat(function, module, |function, module| {
-        simplify_cfg(function, module) | simplify_phis(function, module)
-    })
+    let (mut changed, mut idle_turns) = (false, 0);
+    for pass in [simplify_cfg, simplify_phis].iter().cycle().take(2 * CLEAN_UP_ROUNDS) {
+        if pass(function, module) {
+            (changed, idle_turns) = (true, 0);
+        } else if idle_turns == 1 {
+            break;
+        } else {
+            idle_turns += 1;
+        }
+    }
+    changed
 }
 
 fn repeat(function: &mut Function, module: &Module, pass: fn(&mut Function, &Module) -> bool) -> bool {

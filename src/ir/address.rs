@@ -143,17 +143,25 @@ impl Function {
         }
     }
 
-    /// `pointer`, and then those that it is derived from. It is for callers that need no offsets.
-    pub fn pointers_below(&self, pointer: Value) -> impl Iterator<Item = Value> {
-        let below = |&pointer: &Value| match self.operation_of(pointer)? {
+    /// A [`Step`] without its offset, which takes longer to find.
+    fn pointer_below(&self, pointer: Value) -> Option<Value> {
+        match self.operation_of(pointer)? {
             (Op::Gep(_) | Op::Cast(CastOp::BitCast), below) => Some(below),
             _ => None,
-        };
-        std::iter::successors(Some(pointer), below).take(MAX_STEPS + 1)
+        }
     }
 
-    pub fn object_of(&self, pointer: Value) -> Value {
-        self.pointers_below(pointer).last().unwrap_or(pointer)
+    /// `pointer`, and then those that it is derived from.
+    pub fn pointers_below(&self, pointer: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(Some(pointer), |&pointer| self.pointer_below(pointer)).take(MAX_STEPS + 1)
+    }
+
+    pub fn object_of(&self, mut pointer: Value) -> Value {
+        for _ in 0..MAX_STEPS {
+            let Some(below) = self.pointer_below(pointer) else { break };
+            pointer = below;
+        }
+        pointer
     }
 
     pub fn step_of(&self, pointer: Value, module: &Module) -> Option<Step<Value>> {

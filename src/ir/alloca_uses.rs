@@ -2,9 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::{CastOp, Effects, Function, Inst, InstId, IntOp, Kind, Module, Op, Storage, Value, count_steps};
+use super::{
+    CastOp, Effects, Function, Inst, InstId, IntOp, Kind, Module, Op, Storage, Value, count_steps, filled_map,
+};
 
 /// The allocas that one pointer may be followed for, so that the walks together take linear time.
 const MAX_WALKS: u8 = 8;
@@ -49,7 +50,49 @@ pub struct AllocaUses {
     pub uses: Vec<AllocaUse>,
 }
 
-type Users = SecondaryMap<InstId, SmallVec<[(InstId, u32); 2]>>;
+/// The users of each instruction, as lists that are threaded through one vector.
+struct Users {
+    first: SecondaryMap<InstId, u32>,
+    /// A user, the index of its operand, and the position of the next entry. Position 0 ends a list.
+    entries: Vec<(InstId, u32, u32)>,
+}
+
+impl Users {
+    /// It leaves out the instructions that take no pointer.
+    fn new(function: &Function) -> Self {
+        let mut first = filled_map(function.insts.len(), 0);
+        let mut entries = Vec::with_capacity(function.insts.len());
+        entries.push((InstId::from_u32(0), 0, 0));
+        for &block in function.layout.iter().rev() {
+            for &user in function[block].insts.iter().rev() {
+                let inst = &function[user];
+                if inst.is_debug()
+                    || inst
+                        .int_op()
+                        .is_some_and(|op| !matches!(op, IntOp::ICmp(_) | IntOp::Select | IntOp::Freeze))
+                {
+                    continue;
+                }
+                for (index, operand) in inst.operands.iter().enumerate().rev() {
+                    if let Value::Inst(operand) = *operand {
+                        entries.push((user, index as u32, first[operand]));
+                        first[operand] = entries.len() as u32 - 1;
+                    }
+                }
+            }
+        }
+        count_steps(entries.len());
+        Self { first, entries }
+    }
+
+    fn of(&self, inst: InstId) -> impl Iterator<Item = (InstId, usize)> {
+        let positions =
+            std::iter::successors(Some(self.first[inst]), |&at| Some(self.entries[at as usize].2));
+        positions
+            .take_while(|&at| at != 0)
+            .map(|at| (self.entries[at as usize].0, self.entries[at as usize].1 as usize))
+    }
+}
 
 impl AllocaUses {
     /// The uses of each alloca that does not escape.
@@ -57,14 +100,10 @@ impl AllocaUses {
         let is_plain = |inst: &Inst| matches!(&inst.kind, Kind::Alloca(alloca) if alloca.marker.is_none());
         let allocas: Vec<InstId> =
             function.code().map(|(_, inst)| inst).filter(|&inst| is_plain(&function[inst])).collect();
-        let mut users = Users::new();
-        for (_, user) in function.code().take_while(|_| !allocas.is_empty()) {
-            for (operand, index) in function[user].operands.iter().zip(0..) {
-                if let Some(pointer) = operand.as_inst().filter(|&inst| may_be_derived(&function[inst])) {
-                    users[pointer].push((user, index));
-                }
-            }
+        if allocas.is_empty() {
+            return Vec::new();
         }
+        let users = Users::new(function);
         let mut walks = SecondaryMap::new();
         allocas
             .into_iter()
@@ -86,9 +125,8 @@ impl AllocaUses {
                 continue;
             }
             walks[value] = Some(walks[value] + 1).filter(|&count| count <= MAX_WALKS)?;
-            count_steps(users[value].len());
-            for &(inst, operand) in &users[value] {
-                let operand = operand as usize;
+            for (inst, operand) in users.of(value) {
+                count_steps(1);
                 match derivation(&function[inst]) {
                     Some(step) => pending.push((inst, pointer.max(step))),
                     None => {
@@ -114,10 +152,6 @@ impl Usage {
     pub fn writes(self) -> bool {
         matches!(self, Self::Write | Self::Pass { writes: true, .. })
     }
-}
-
-fn may_be_derived(inst: &Inst) -> bool {
-    inst.ty.address_space().is_some() && matches!(inst.kind, Kind::Alloca(_) | Kind::Pure(_) | Kind::Phi)
 }
 
 fn derivation(inst: &Inst) -> Option<Derivation> {

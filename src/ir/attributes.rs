@@ -3,6 +3,7 @@
 use internment::Intern;
 
 use super::Symbol;
+use super::conduct::Conduct;
 
 /// One attribute, such as `noundef`, `align 4`, `range(i8 0, 9)`, `"key"="value"` or the group `#3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,11 +32,11 @@ impl Attribute {
 
 /// An interned list of attributes, in the order in which they were written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Attributes(Option<Intern<Vec<Attribute>>>);
+pub struct Attributes(Option<Intern<(Vec<Attribute>, Conduct)>>);
 
 impl Attributes {
     pub fn iter(self) -> impl Iterator<Item = Attribute> {
-        self.0.into_iter().flat_map(|list| list.as_ref().iter().copied())
+        self.0.into_iter().flat_map(|list| list.as_ref().0.iter().copied())
     }
 
     pub fn is_empty(self) -> bool {
@@ -51,6 +52,10 @@ impl Attributes {
         self.get(name).is_some()
     }
 
+    pub(super) fn conduct(self) -> Conduct {
+        self.0.map_or(Conduct::UNKNOWN, |list| list.1)
+    }
+
     pub fn alignment(self) -> Option<u64> {
         self.get("align")?.parse().ok()
     }
@@ -59,6 +64,7 @@ impl Attributes {
 impl FromIterator<Attribute> for Attributes {
     fn from_iter<I: IntoIterator<Item = Attribute>>(attributes: I) -> Self {
         let list: Vec<_> = attributes.into_iter().collect();
-        Self((!list.is_empty()).then(|| Intern::new(list)))
+        let conduct = list.iter().map(Conduct::of).fold(Conduct::UNKNOWN, Conduct::and);
+        Self((!list.is_empty()).then(|| Intern::new((list, conduct))))
     }
 }

@@ -1,20 +1,7 @@
 //! What an instruction may do besides giving a result.
 
-use super::{Bits, Constant, Function, Inst, Kind, Module, TypeKind, Value};
-
-bitflags::bitflags! {
-    /// The parts of the machine's state that an instruction may read or write.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Storage: u8 {
-        /// The objects that its pointer arguments point into.
-        const ARGUMENTS = 1;
-        /// Any other memory that a load could read.
-        const OTHER = 1 << 1;
-        /// State that no pointer reaches, such as the rounding mode: `inaccessiblemem` and `target_mem`.
-        const HIDDEN = 1 << 2;
-        const ADDRESSABLE = Self::ARGUMENTS.bits() | Self::OTHER.bits();
-    }
-}
+use super::conduct::{Conduct, Marks};
+use super::{Bits, Constant, Function, Inst, Kind, Module, Storage, TypeKind, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Effects {
@@ -41,15 +28,19 @@ impl Effects {
                 Self { writes: Storage::ARGUMENTS, is_essential: true, ..none }
             }
             Kind::Br | Kind::Switch | Kind::Ret | Kind::Unreachable => Self { is_essential: true, ..none },
-            Kind::Call(_) if inst.operands.iter().enumerate().any(mentions_local) => Self::ALL,
-            Kind::Call(_) if inst.is_must_tail() => Self::ALL,
-            Kind::Call(_)
-                if inst.as_pure().is_some() && module.call_attribute(inst, "strictfp").is_none() =>
-            {
-                none
-            }
-            Kind::Call(_) if inst.intrinsic().is_some_and(is_hint) => Self { is_essential: true, ..none },
-            Kind::Call(_) if inst.callee().is_some() => Self::of_call(inst, module),
+            Kind::Call(_) if inst.callee().is_none() || inst.is_must_tail() => Self::ALL,
+            Kind::Call(_) => match inst.intrinsic() {
+                None => Self::of_call(inst, module),
+                Some(_) if inst.operands.iter().enumerate().any(mentions_local) => Self::ALL,
+                Some(name) if is_hint(name) => Self { is_essential: true, ..none },
+                Some(_)
+                    if inst.as_pure().is_some()
+                        && !module.conduct_of(inst).marks.contains(Marks::STRICTFP) =>
+                {
+                    none
+                }
+                Some(_) => Self::of_call(inst, module),
+            },
             _ => Self::ALL,
         }
     }
@@ -57,75 +48,45 @@ impl Effects {
     /// Whether a `call` always returns, and leaves no trace but its result and what its pointer arguments reach.
     /// Without `nosync` it may order the accesses of other threads, and inline assembly may do anything.
     pub fn only_writes_arguments(inst: &Inst, module: &Module) -> bool {
-        let attribute = |name| module.call_attribute(inst, name);
+        let Conduct { writes, marks, .. } = module.conduct_of(inst);
         matches!(&inst.kind, Kind::Call(call) if call.bundles.is_empty())
-            && attribute("memory").is_some_and(|memory| accessed(memory, "write") == Storage::ARGUMENTS)
             && inst.callee().is_some()
+            && writes == Storage::ARGUMENTS
+            && marks.contains(Marks::RETURNS | Marks::NOSYNC)
+            && !marks.intersects(Marks::BOUND)
             && !inst.is_volatile_call()
-            && ["nounwind", "willreturn", "nosync"].into_iter().all(|name| attribute(name).is_some())
-            && ["convergent", "strictfp"].into_iter().all(|name| attribute(name).is_none())
     }
 
     /// What the attributes of a `call` or an `invoke` allow it. An operand bundle may add any effect.
     pub fn of_call(inst: &Inst, module: &Module) -> Self {
-        let has = |name| module.call_attribute(inst, name).is_some();
-        let (mut reads, mut writes) = match module.call_attribute(inst, "memory") {
-            _ if inst.call().is_none_or(|call| !call.bundles.is_empty()) => return Self::ALL,
-            Some(memory) => (accessed(memory, "read"), accessed(memory, "write")),
-            None if has("readnone") => (Storage::empty(), Storage::empty()),
-            None if has("readonly") => (Storage::all(), Storage::empty()),
-            None => return Self::ALL,
-        };
-        if !(reads | writes).is_empty() && inst.is_volatile_call() {
+        let Conduct { mut reads, mut writes, marks } = module.conduct_of(inst);
+        if (reads & writes).is_all()
+            || inst.call().is_none_or(|call| !call.bundles.is_empty())
+            || (!(reads | writes).is_empty() && inst.is_volatile_call())
+        {
             return Self::ALL;
         }
         // A lock in hidden memory is enough to let another thread's writes through.
-        let may_synchronize = inst.intrinsic().is_none() || !has("nosync");
-        if may_synchronize && !writes.is_empty() {
+        if !writes.is_empty() && (!marks.contains(Marks::NOSYNC) || inst.intrinsic().is_none()) {
             writes = Storage::all();
         }
         // The call itself copies a `byval` argument, whatever the callee reads.
-        if (0..inst.arguments().len()).any(|index| module.argument_attribute(inst, index, "byval").is_some())
-        {
+        if marks.contains(Marks::BYVAL) {
             reads |= Storage::ARGUMENTS;
         }
-        let is_bound = has("convergent")
-            || has("strictfp")
-            || matches!(inst.ty.kind(), TypeKind::Token | TypeKind::Void);
-        let is_essential = !writes.is_empty() || is_bound || !has("nounwind") || !has("willreturn");
-        Self { reads, writes, is_essential }
+        let is_bound =
+            marks.intersects(Marks::BOUND) || matches!(inst.ty.kind(), TypeKind::Token | TypeKind::Void);
+        Self {
+            reads,
+            writes,
+            is_essential: !writes.is_empty() || is_bound || !marks.contains(Marks::RETURNS),
+        }
     }
 }
 
 /// These intrinsics are declared to write only so that they are not deleted.
 fn is_hint(intrinsic: &str) -> bool {
     intrinsic == "assume" || intrinsic.split('.').next() == Some("prefetch")
-}
-
-/// What the argument of a `memory` attribute lets a call `"read"` or `"write"`.
-///
-/// In `memory(read, argmem: readwrite)`, the entry without a location stands for all that no other names.
-/// `errno` and unknown locations may lie anywhere, so they add to the default and never take from it.
-fn accessed(memory: &str, access: &str) -> Storage {
-    let (mut allowed, mut named, mut by_default) = (Storage::empty(), Storage::empty(), false);
-    for entry in memory.split(',') {
-        let Some((location, kinds)) = entry.split_once(':') else {
-            by_default |= entry.contains(access);
-            continue;
-        };
-        let storage = match location.trim() {
-            "argmem" => {
-                named |= Storage::ARGUMENTS;
-                Storage::ARGUMENTS
-            }
-            "inaccessiblemem" | "target_mem0" | "target_mem1" => Storage::HIDDEN,
-            _ => Storage::all(),
-        };
-        if kinds.contains(access) {
-            allowed |= storage;
-        }
-    }
-    if by_default { allowed | !named } else { allowed }
 }
 
 impl Inst {
@@ -166,25 +127,5 @@ impl Function {
     pub fn has_convergence_tokens(&self) -> bool {
         let mut intrinsics = self.code().filter_map(|(_, inst)| self[inst].intrinsic());
         intrinsics.any(|name| name.starts_with("experimental.convergence."))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_default_of_a_memory_attribute_covers_what_is_not_named() {
-        let (none, all) = (Storage::empty(), Storage::all());
-        for (memory, reads, writes) in [
-            ("none", none, none),
-            ("read", all, none),
-            ("read, argmem: readwrite", all, Storage::ARGUMENTS),
-            ("readwrite, argmem: none", !Storage::ARGUMENTS, !Storage::ARGUMENTS),
-            ("argmem: read, inaccessiblemem: write", Storage::ARGUMENTS, Storage::HIDDEN),
-            ("target_mem0: read, errnomem: write", Storage::HIDDEN, all),
-        ] {
-            assert_eq!((accessed(memory, "read"), accessed(memory, "write")), (reads, writes), "{memory}");
-        }
     }
 }

@@ -1,8 +1,6 @@
 //! Removal of the values that nothing needs.
 
-use cranelift_entity::EntitySet;
-
-use crate::ir::{Function, Inst, InstId, Kind, Module, Value, salvage};
+use crate::ir::{Function, Inst, InstId, Kind, Module, Value, count_steps, filled_map, salvage};
 
 /// Deletes the PHIs and pure instructions that no effect depends on. Returns whether there were any.
 pub fn remove_dead_code(function: &mut Function, module: &Module) -> bool {
@@ -15,24 +13,36 @@ pub fn remove_unneeded(
     module: &Module,
     may_go: impl Fn(&Function, InstId) -> bool,
 ) -> bool {
-    let mut live = EntitySet::with_capacity(function.insts.len());
+    let mut live = filled_map(function.insts.len(), false);
     let mut pending = Vec::new();
     let (mut total, mut kept) = (0, 0);
-    for (_, root) in function.code() {
-        total += 1;
-        if may_go(function, root) || !live.insert(root) {
-            continue;
-        }
-        pending.push(root);
-        while let Some(inst) = pending.pop() {
-            kept += 1;
-            let operands = function[inst].operands.iter().filter_map(|operand| operand.as_inst());
-            pending.extend(operands.filter(|&operand| live.insert(operand)));
+    for &block in &function.layout {
+        for &root in &function[block].insts {
+            if function[root].is_debug() {
+                continue;
+            }
+            total += 1;
+            if live[root] || may_go(function, root) {
+                continue;
+            }
+            live[root] = true;
+            pending.push(root);
+            while let Some(inst) = pending.pop() {
+                kept += 1;
+                for operand in &function[inst].operands {
+                    if let Value::Inst(operand) = *operand
+                        && !live[operand]
+                    {
+                        live[operand] = true;
+                        pending.push(operand);
+                    }
+                }
+            }
         }
     }
+    count_steps(total);
     if kept < total {
-        let remaining =
-            |value: Value| value.as_inst().is_none_or(|inst| live.contains(inst)).then_some(value);
+        let remaining = |value: Value| value.as_inst().is_none_or(|inst| live[inst]).then_some(value);
         let records = function.body().map(|(_, inst)| inst).filter(|&inst| function[inst].is_debug());
         let loses_value =
             |&record: &InstId| function[record].operands.iter().any(|&value| remaining(value).is_none());
@@ -40,14 +50,16 @@ pub fn remove_unneeded(
             function[record] = salvage(&function[record], function, module, remaining);
         }
         for &block in &function.layout {
-            function.blocks[block]
-                .insts
-                .retain(|&inst| live.contains(inst) || function.insts[inst].is_debug());
+            function.blocks[block].insts.retain(|&inst| live[inst] || function.insts[inst].is_debug());
         }
     }
     kept < total
 }
 
 fn has_no_effect(inst: &Inst) -> bool {
-    matches!(inst.kind, Kind::Phi | Kind::Pure(_)) || inst.is_ptrmask()
+    match inst.kind {
+        Kind::Phi | Kind::Pure(_) => true,
+        Kind::Call(_) => inst.ty.address_space().is_some() && inst.is_ptrmask(),
+        _ => false,
+    }
 }

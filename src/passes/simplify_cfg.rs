@@ -1,12 +1,14 @@
 //! Clean-up of the control flow. It adds no instruction, and makes none run more often.
 
+use std::cell::LazyCell;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::cases::{as_branch, case_target};
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
 use super::undefined::cut_at_undefined_behaviour;
-use crate::ir::{BlockId, Cfg, Function, Inst, InstId, Kind, Module, Type, forget_value};
+use crate::ir::{BlockId, Cfg, Function, Inst, Kind, Module, Type, filled_map, forget_value};
 
 /// Returns whether the function changed.
 pub fn simplify_cfg(function: &mut Function, module: &Module) -> bool {
@@ -16,12 +18,13 @@ pub fn simplify_cfg(function: &mut Function, module: &Module) -> bool {
     }
     let bypassed = bypass_empty_blocks(function);
     let folded = fold_terminators(function) || cut;
-    let pruned = remove_unreachable_blocks(function);
+    let edges_into = count_edges(function);
+    let pruned = remove_blocks_without_edges(function, &edges_into);
     if folded || pruned {
         remove_stale_incoming(function);
         remove_dead_code(function, module);
     }
-    merge_straight_lines(function) || bypassed || folded || pruned
+    merge_straight_lines(function, &edges_into) || bypassed || folded || pruned
 }
 
 /// Where a block that holds nothing but a jump leads, if any block may jump there instead.
@@ -52,12 +55,12 @@ fn headers_to_keep(function: &Function) -> EntitySet<BlockId> {
 }
 
 fn bypass_empty_blocks(function: &mut Function) -> bool {
-    let headers = headers_to_keep(function);
+    let headers = LazyCell::new(|| headers_to_keep(function));
     let mut destinations = SecondaryMap::<_, Option<BlockId>>::new();
     let mut seen = EntitySet::new();
     // Each comes after the block that it jumps to.
     let (mut bypassed, mut chain) = (Vec::new(), Vec::new());
-    for &start in &function.layout[1..] {
+    for &start in function.layout[1..].iter().filter(|&&start| forwarding_target(function, start).is_some()) {
         let mut end = start;
         while let Some(next) =
             forwarding_target(function, end).filter(|_| !headers.contains(end) && seen.insert(end))
@@ -169,17 +172,32 @@ fn fold_terminators(function: &mut Function) -> bool {
     changed
 }
 
+/// The edges into each block from those that can be reached. The entry counts as having one.
+fn count_edges(function: &Function) -> SecondaryMap<BlockId, u32> {
+    let mut edges_into = filled_map(function.blocks.len(), 0);
+    let mut pending = vec![function.entry()];
+    edges_into[function.entry()] = 1;
+    while let Some(block) = pending.pop() {
+        for &next in function.successors(block) {
+            edges_into[next] += 1;
+            if edges_into[next] == 1 {
+                pending.push(next);
+            }
+        }
+    }
+    edges_into
+}
+
 /// Deletes the blocks that cannot run, and empties those whose address is taken. PHIs still name them.
 pub fn remove_unreachable_blocks(function: &mut Function) -> bool {
-    let mut reached = EntitySet::with_capacity(function.blocks.len());
-    let mut pending = vec![function.entry()];
-    reached.insert(function.entry());
-    while let Some(block) = pending.pop() {
-        pending.extend(function.successors(block).iter().filter(|&&next| reached.insert(next)));
-    }
+    let edges_into = count_edges(function);
+    remove_blocks_without_edges(function, &edges_into)
+}
+
+fn remove_blocks_without_edges(function: &mut Function, edges_into: &SecondaryMap<BlockId, u32>) -> bool {
     let mut changed = false;
     function.layout.retain(|&id| {
-        if reached.contains(id) {
+        if edges_into[id] > 0 {
             return true;
         }
         let block = &mut function.blocks[id];
@@ -215,18 +233,19 @@ pub fn remove_stale_incoming(function: &mut Function) {
 }
 
 /// Appends each block to its only predecessor, if that has no other successor. Every block with an edge is reachable.
-fn merge_straight_lines(function: &mut Function) -> bool {
-    let mut edges_into = SecondaryMap::<_, u32>::with_capacity(function.blocks.len());
-    function.layout.iter().flat_map(|&block| function.successors(block)).for_each(|&to| edges_into[to] += 1);
+fn merge_straight_lines(function: &mut Function, edges_into: &SecondaryMap<BlockId, u32>) -> bool {
     // No convergent call may come before the heart of a loop in its block.
-    let mut hearts = EntitySet::new();
-    let is_heart =
-        |&(_, inst): &(_, InstId)| function[inst].intrinsic() == Some("experimental.convergence.loop");
-    hearts.extend(function.code().filter(is_heart).map(|(block, _)| block));
+    let has_heart = |function: &Function, block: BlockId| {
+        function[block]
+            .insts
+            .iter()
+            .any(|&inst| function[inst].intrinsic() == Some("experimental.convergence.loop"))
+    };
     let absorbable_successor = |function: &Function, block| {
         let terminator = &function[function.terminator(block)];
         let (Kind::Br, &[next]) = (&terminator.kind, terminator.blocks.as_slice()) else { return None };
-        (edges_into[next] == 1 && function[next].address.is_none() && !hearts.contains(next)).then_some(next)
+        (edges_into[next] == 1 && function[next].address.is_none() && !has_heart(function, next))
+            .then_some(next)
     };
     let mut absorbed = EntitySet::new();
     absorbed.extend(function.layout.iter().filter_map(|&block| absorbable_successor(function, block)));

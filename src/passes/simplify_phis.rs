@@ -1,17 +1,18 @@
 //! Removal of the PHIs that merge nothing, repeat another, or restate a branch condition.
 
 use std::cell::OnceCell;
+use std::hash::BuildHasher;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::components::components;
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
 use crate::ir::{
-    Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Function, Identity, InstId, IntOp, Kind, Module,
-    Op, Value,
+    Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Function, Identity, Inst, InstId, IntOp, Kind,
+    Module, Op, Value,
 };
 
 /// Returns whether the function changed. The control flow stays as it is.
@@ -191,8 +192,16 @@ impl<'a> Simplifier<'a> {
         if function.phis(block).nth(1).is_none() {
             return;
         }
+        // Few PHIs have a duplicate, and those that are alone with their fingerprint have none.
+        let mut phis: Vec<_> = function
+            .phis(block)
+            .zip(0..)
+            .map(|(phi, position)| (self.fingerprint(phi), position, phi))
+            .collect();
+        phis.sort_unstable();
+        let suspects = phis.chunk_by(|first, second| first.0 == second.0).filter(|alike| alike.len() > 1);
         let mut first_of_kind = FxHashMap::default();
-        for phi in function.phis(block) {
+        for &(_, _, phi) in suspects.flatten() {
             if self.replacements.contains(phi) {
                 continue;
             }
@@ -204,6 +213,20 @@ impl<'a> Simplifier<'a> {
                 self.replacements.insert(phi, first.into());
             }
         }
+    }
+
+    /// A number that is equal for duplicates. It leaves out the steps, and the order of the edges.
+    fn fingerprint(&mut self, phi: InstId) -> u64 {
+        let (function, mut sum) = (self.function, 0u64);
+        for (value, from) in function[phi].incoming() {
+            let value = self.replacements.resolve(value);
+            let is_step =
+                |inst: &Inst| matches!(inst.kind, Kind::Pure(_)) && inst.operands.contains(&phi.into());
+            if value != phi.into() && !function.definition(value).is_some_and(is_step) {
+                sum = sum.wrapping_add(FxBuildHasher.hash_one((value, from)));
+            }
+        }
+        sum
     }
 
     fn describe(&mut self, value: Value, phi: InstId) -> Incoming<'a> {

@@ -6,17 +6,11 @@ use crate::ir::{Bits, Function, Inst, Kind, Type};
 /// Returns whether there was any. The PHIs of its successors still name the block.
 pub fn cut_at_undefined_behaviour(function: &mut Function) -> bool {
     let mut changed = false;
-    for block in function.layout.clone() {
-        let is_invalid = |inst: &Inst| {
-            let object = inst.plain_address().map(|operand| function.object_of(inst.operands[operand]));
-            let assumed = inst.arguments().first().filter(|_| inst.intrinsic() == Some("assume"));
-            assumed.is_some_and(|condition| condition.as_int().is_some_and(Bits::is_zero))
-                || object.is_some_and(|object| {
-                    function.is_invalid_null(object)
-                        || object.as_constant().is_some_and(|object| object.is_poison())
-                })
-        };
-        if let Some(position) = function[block].insts.iter().position(|&inst| is_invalid(&function[inst])) {
+    for index in 0..function.layout.len() {
+        let block = function.layout[index];
+        if let Some(position) =
+            function[block].insts.iter().position(|&inst| is_undefined(&function[inst], function))
+        {
             let metadata = function[function[block].insts[position]].attachment("dbg").into_iter().collect();
             let end =
                 function.insts.push(Inst { metadata, ..Inst::new(Kind::Unreachable, Type::void(), []) });
@@ -25,4 +19,19 @@ pub fn cut_at_undefined_behaviour(function: &mut Function) -> bool {
         }
     }
     changed
+}
+
+fn is_undefined(inst: &Inst, function: &Function) -> bool {
+    match inst.kind {
+        Kind::Load(access) | Kind::Store(access) if access.is_plain() => {
+            let object = function.object_of(inst.operands[inst.operands.len() - 1]);
+            object
+                .as_constant()
+                .is_some_and(|constant| constant.is_poison() || function.is_invalid_null(object))
+        }
+        Kind::Call(_) => {
+            inst.operands[0].as_int().is_some_and(Bits::is_zero) && inst.intrinsic() == Some("assume")
+        }
+        _ => false,
+    }
 }

@@ -1,33 +1,72 @@
 //! Accesses and intrinsics that their own operands make simpler, or needless.
 
-use cranelift_entity::SecondaryMap;
-
-use super::Edits;
+use super::Sweep;
 use crate::ir::{
-    Access, Bits, CastOp, Constant, Function, GlobalKind, Inst, InstId, IntOp, Kind, Module, Op, Type, Value,
+    Access, Bits, CastOp, Constant, Function, GlobalKind, Inst, InstId, Kind, Module, Op, Type, Value,
 };
+use crate::rules::Native;
 
 /// The longest copy or fill that becomes a store, in bytes.
 const MAX_STORE_SIZE: u64 = 8;
 
-pub(super) fn simplify(function: &mut Function, module: &Module, edits: &mut Edits) {
-    let is_candidate =
-        |inst: &Inst| matches!(inst.kind, Kind::Load(_) | Kind::Store(_)) || inst.intrinsic().is_some();
-    let candidates: Vec<_> =
-        function.code().map(|(_, id)| id).filter(|&id| is_candidate(&function[id])).collect();
-    let uses = if candidates.is_empty() { SecondaryMap::new() } else { function.use_counts() };
-    for id in candidates {
-        let inst = &function[id];
+impl Sweep<'_> {
+    pub(super) fn simplify_intrinsic(&mut self, id: InstId, name: &str, in_force: &impl Fn(Native) -> bool) {
+        let (function, module) = (self.function, self.module);
+        match name.split('.').next() {
+            Some("launder" | "strip") if in_force(Native::PointerUses) => self.simplify_barrier(id),
+            Some("memcpy" | "memmove" | "memset") if in_force(Native::SimpleAccesses) => {
+                self.simplify_write(id)
+            }
+            Some("objectsize") if in_force(Native::SimpleAccesses) => {
+                if let Some(size) = object_size(&function[id], function, module) {
+                    self.edits.replacements.insert(id, size.into());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn simplify_write(&mut self, id: InstId) {
+        let (inst, function, module) = (&self.function[id], self.function, self.module);
         if is_idle(inst, function, module) {
-            edits.idle.insert(id);
-        } else if let Some(size) = object_size(inst, function, module) {
-            edits.replacements.insert(id, size.into());
+            self.edits.idle.insert(id);
         } else if let Some(store) = as_store(inst, function, module) {
-            function[id] = store;
-            edits.any_rewritten = true;
-        } else if let Some((user, operand, pointer)) = without_null(id, function, &uses) {
-            function[user].operands[operand] = pointer;
-            edits.any_rewritten = true;
+            self.edits.rewritten.push((id, store));
+        }
+    }
+
+    /// A `llvm.stackrestore` has nothing to free if the stack has not moved since its `llvm.stacksave`, and need not
+    /// free it if the next restore or a `ret` comes before any use of the stack. A save that nothing restores has no
+    /// purpose.
+    pub(super) fn drop_stack_restores(&mut self) {
+        let function = self.function;
+        let calls = |inst: &Inst, name| {
+            matches!(inst.kind, Kind::Call(_)) && inst.intrinsic().is_some_and(|own| own.starts_with(name))
+        };
+        for &block in &function.layout {
+            // The save that holds the present stack pointer, and the restore that has brought it there.
+            let (mut current, mut last_restore) = (None, None);
+            for &id in &function[block].insts {
+                let inst = &function[id];
+                if calls(inst, "stacksave") {
+                    (current, last_restore) = (Some(Value::Inst(id)), None);
+                    if self.uses(id) == 0 {
+                        self.edits.idle.insert(id);
+                    }
+                } else if calls(inst, "stackrestore") && !inst.is_must_tail() {
+                    let restored = inst.arguments().first().copied();
+                    if restored.is_some() && restored == current {
+                        self.edits.idle.insert(id);
+                    } else {
+                        self.edits.idle.extend(last_restore.replace(id));
+                    }
+                    current = restored;
+                } else if inst.kind == Kind::Ret {
+                    self.edits.idle.extend(last_restore);
+                } else if inst.call().is_some() || matches!(inst.kind, Kind::Alloca(_)) {
+                    (current, last_restore) = (None, None);
+                }
+            }
         }
     }
 }
@@ -53,7 +92,6 @@ fn is_idle(inst: &Inst, function: &Function, module: &Module) -> bool {
 
 /// What `llvm.objectsize` gives for a known place in an object of known size.
 fn object_size(inst: &Inst, function: &Function, module: &Module) -> Option<Constant> {
-    inst.intrinsic().filter(|name| name.starts_with("objectsize.") && matches!(inst.kind, Kind::Call(_)))?;
     let location = function.locate(*inst.arguments().first()?, None, module);
     let size = function.size_of_object(location.base, module)?;
     let left = u64::try_from(location.offset).map_or(0, |offset| size.saturating_sub(offset));
@@ -91,62 +129,4 @@ pub(super) fn store_instead_of(inst: &Inst, value: Value, module: &Module) -> In
     let kept = inst.metadata.iter().filter(|kept| matches!(kept.kind.as_str(), "dbg" | "DIAssignID"));
     let store = Inst::new(Kind::Store(access), Type::void(), [value, inst.operands[0]]);
     Inst { metadata: kept.copied().collect(), ..store }
-}
-
-/// An access through `select %c, %p, null`, or through GEPs on that, is defined only if it is through `%p`.
-/// Gives the operand that can become `%p`, which is one that serves this access alone.
-fn without_null(
-    access: InstId,
-    function: &Function,
-    uses: &SecondaryMap<InstId, u32>,
-) -> Option<(InstId, usize, Value)> {
-    let (mut user, mut operand) = (access, function[access].plain_address()?);
-    for pointer in function.pointers_below(function[access].operands[operand]) {
-        let id = pointer.as_inst()?;
-        if function[id].int_op() == Some(IntOp::Select) {
-            let arms = &function[id].operands[1..];
-            let null = arms.iter().position(|&arm| function.is_invalid_null(arm))?;
-            return Some((user, operand, arms[1 - null]));
-        }
-        (user, operand) = (Some(id).filter(|&id| uses[id] == 1)?, 0);
-    }
-    None
-}
-
-/// A `llvm.stackrestore` has nothing to free if the stack has not moved since its `llvm.stacksave`, and need not
-/// free it if the next restore or a `ret` comes before any use of the stack. A save that nothing restores has no
-/// purpose.
-pub(super) fn drop_stack_restores(function: &mut Function, _: &Module, edits: &mut Edits) {
-    let calls = |inst: &Inst, name| {
-        matches!(inst.kind, Kind::Call(_)) && inst.intrinsic().is_some_and(|own| own.starts_with(name))
-    };
-    let saves: Vec<_> =
-        function.code().map(|(_, id)| id).filter(|&id| calls(&function[id], "stacksave")).collect();
-    if saves.is_empty() {
-        return;
-    }
-    let uses = function.use_counts();
-    edits.idle.extend(saves.into_iter().filter(|&save| uses[save] == 0));
-    for &block in &function.layout {
-        // The save that holds the present stack pointer, and the restore that has brought it there.
-        let (mut current, mut last_restore) = (None, None);
-        for &id in &function[block].insts {
-            let inst = &function[id];
-            if calls(inst, "stacksave") {
-                (current, last_restore) = (Some(Value::Inst(id)), None);
-            } else if calls(inst, "stackrestore") && !inst.is_must_tail() {
-                let restored = inst.arguments().first().copied();
-                if restored.is_some() && restored == current {
-                    edits.idle.insert(id);
-                } else {
-                    edits.idle.extend(last_restore.replace(id));
-                }
-                current = restored;
-            } else if inst.kind == Kind::Ret {
-                edits.idle.extend(last_restore);
-            } else if inst.call().is_some() || matches!(inst.kind, Kind::Alloca(_)) {
-                (current, last_restore) = (None, None);
-            }
-        }
-    }
 }

@@ -1,175 +1,226 @@
 //! Writes that change nothing, or nothing that is read. Both are sought within a block.
+//!
+//! Each write looks back over the accesses before it. Where they lie is worked out only once that matters, which
+//! for most loads is never.
 
-use super::Edits;
+use std::cell::OnceCell;
+
+use super::Sweep;
 use super::accesses::store_instead_of;
-use crate::ir::{Effects, Function, Inst, InstId, Kind, Location, Module, Storage, Value};
+use crate::ir::{BlockId, Effects, Inst, InstId, Kind, Location, Storage, Value, count_steps};
 
-/// The locations that a walk through a block keeps in mind. It forgets the oldest first.
-const MAX_LOCATIONS: usize = 16;
+/// How many accesses a write looks back.
+const MAX_DISTANCE: usize = 48;
 
-/// A value that was loaded from a location or stored there, with no write to it since.
-struct Content {
-    location: Location<Value>,
-    value: Value,
-    is_stored: bool,
-    /// The load, store or copy.
-    access: InstId,
+/// A plain load, a plain store, a copy or a `memset`.
+struct Access {
+    inst: InstId,
+    read: Option<Place>,
+    written: Option<Place>,
+    /// What it has loaded or stored, if that is one value.
+    value: Option<Value>,
 }
 
-fn remember<T>(list: &mut Vec<T>, item: T) {
-    list.drain(..list.len().saturating_sub(MAX_LOCATIONS - 1));
-    list.push(item);
+struct Place {
+    pointer: Value,
+    location: OnceCell<Location<Value>>,
 }
 
-/// What a plain load or a copy reads, and what a plain store, a copy or a `memset` writes.
-fn accessed(inst: &Inst, function: &Function, module: &Module) -> Option<[Option<Location<Value>>; 2]> {
-    let at = |pointer, size| Some(function.locate(pointer, size, module));
-    match inst.kind {
-        Kind::Load(access) if access.is_plain() => {
-            Some([at(inst.operands[0], module.store_size_of(inst.ty)), None])
-        }
-        Kind::Store(access) if access.is_plain() => {
-            Some([None, at(inst.operands[1], module.store_size_of(function.type_of(inst.operands[0])))])
-        }
-        _ => {
-            let transfer = inst.plain_transfer()?;
-            let read = transfer.source.and_then(|source| at(source, transfer.length));
-            Some([read, at(transfer.destination, transfer.length)])
-        }
+impl Access {
+    fn of(id: InstId, inst: &Inst, is_intrinsic: bool) -> Option<Self> {
+        let (read, written, value) = match inst.kind {
+            Kind::Load(access) if access.is_plain() => (Some(inst.operands[0]), None, Some(id.into())),
+            Kind::Store(access) if access.is_plain() => {
+                (None, Some(inst.operands[1]), Some(inst.operands[0]))
+            }
+            _ if is_intrinsic => {
+                let transfer = inst.plain_transfer()?;
+                (transfer.source, Some(transfer.destination), None)
+            }
+            _ => return None,
+        };
+        let place = |pointer| Place { pointer, location: OnceCell::new() };
+        Some(Self { inst: id, read: read.map(place), written: written.map(place), value })
+    }
+
+    fn read(&self, sweep: &Sweep<'_>) -> Option<&Location<Value>> {
+        Some(self.locate(self.read.as_ref()?, sweep))
+    }
+
+    fn written(&self, sweep: &Sweep<'_>) -> Option<&Location<Value>> {
+        Some(self.locate(self.written.as_ref()?, sweep))
+    }
+
+    fn locate<'p>(
+        &self,
+        place: &'p Place,
+        Sweep { function, module, .. }: &Sweep<'_>,
+    ) -> &'p Location<Value> {
+        place.location.get_or_init(|| {
+            let inst = &function[self.inst];
+            let size = match inst.kind {
+                Kind::Load(_) => module.store_size_of(inst.ty),
+                Kind::Store(_) => module.store_size_of(function.type_of(inst.operands[0])),
+                _ => inst.plain_transfer().and_then(|transfer| transfer.length),
+            };
+            function.locate(place.pointer, size, module)
+        })
     }
 }
 
-fn may_write(inst: &Inst) -> bool {
-    matches!(inst.kind, Kind::Store(_)) || inst.plain_transfer().is_some()
+/// The accesses of a block so far, without those that were found idle as they came.
+#[derive(Default)]
+pub(super) struct Accesses {
+    list: Vec<Access>,
+    /// The first that comes after the last unknown write.
+    since_write: usize,
+    /// The first that comes after the last unknown read.
+    since_read: usize,
 }
 
-/// Drops a store of the value that was just loaded from its address, or stored there. A copy of a value that was
-/// just stored becomes a store of it.
-pub(super) fn drop_redundant(function: &mut Function, module: &Module, edits: &mut Edits) {
-    let mut contents: Vec<Content> = Vec::new();
-    let (mut stores, mut repeated) = (Vec::new(), Vec::new());
-    for &block in &function.layout {
-        let insts = &function[block].insts;
-        let end = insts.iter().rposition(|&inst| may_write(&function[inst]));
-        contents.clear();
-        for &id in &insts[..end.map_or(0, |last| last + 1)] {
-            let inst = &function[id];
-            match (accessed(inst, function, module), &inst.kind) {
-                (Some([Some(read), None]), _) => {
-                    remember(
-                        &mut contents,
-                        Content { location: read, value: id.into(), is_stored: false, access: id },
-                    );
-                }
-                (Some([read, Some(written)]), kind) => {
-                    let copied = read.and_then(|read| copied_value(&contents, &read, function, module));
-                    let stored = if matches!(kind, Kind::Store(_)) { Some(inst.operands[0]) } else { copied };
-                    // Writing a loaded value back with another `!tbaa` changes the type that the memory has.
-                    let is_there = |known: &&Content| {
-                        Some(known.value) == stored
-                            && known.location.position_of(&written) == Some(0)
-                            && (known.is_stored
-                                || function[known.access].attachment("tbaa") == inst.attachment("tbaa"))
-                    };
-                    if let Some(known) = contents.iter().find(is_there) {
-                        if known.is_stored {
-                            repeated.push((known.access, id));
-                        }
-                        edits.idle.insert(id);
-                        continue;
-                    }
-                    stores.extend(copied.map(|value| (id, store_instead_of(inst, value, module))));
-                    contents.retain(|known| known.location.is_apart_from(&written));
-                    if let Some(value) = stored {
-                        remember(
-                            &mut contents,
-                            Content { location: written, value, is_stored: true, access: id },
-                        );
-                    }
-                }
-                _ if contents.is_empty()
-                    || !Effects::of(inst, module).writes.intersects(Storage::ADDRESSABLE) => {}
-                _ => contents.clear(),
+impl Accesses {
+    pub fn clear(&mut self) {
+        self.list.clear();
+        (self.since_write, self.since_read) = (0, 0);
+    }
+
+    pub fn visit(&mut self, id: InstId, intrinsic: Option<&str>, sweep: &mut Sweep<'_>) {
+        let inst = &sweep.function[id];
+        if let Some(access) = Access::of(id, inst, intrinsic.is_some()) {
+            self.add(access, sweep);
+        } else if self.list.len() == self.since_read.min(self.since_write) || inst.is_terminator() {
+            // No access is in view, or none will look back.
+        } else if let Some(alloca) = ended_alloca(inst, intrinsic, sweep) {
+            self.drop_covered(self.list.len(), sweep, |earlier, sweep| {
+                earlier
+                    .written
+                    .as_ref()
+                    .is_some_and(|place| sweep.function.object_of(place.pointer) == alloca)
+            });
+            self.since_write = self.list.len();
+        } else {
+            let effects = Effects::of(inst, sweep.module);
+            if effects.writes.intersects(Storage::ADDRESSABLE) {
+                self.since_write = self.list.len();
+            }
+            // Whoever catches an exception, or outlasts a call that never returns, can read memory too.
+            if effects.reads.intersects(Storage::ADDRESSABLE) || effects.is_essential {
+                self.since_read = self.list.len();
             }
         }
     }
-    edits.any_rewritten |= !stores.is_empty();
-    stores.into_iter().for_each(|(id, store)| function[id] = store);
-    for (first, second) in repeated {
-        let second = function[second].clone();
-        function[first].stand_in_for(&second);
+
+    /// Drops a store of the value that was just loaded from its address, or stored there. A copy of a value that
+    /// was just stored becomes a store of it.
+    fn add(&mut self, mut access: Access, sweep: &mut Sweep<'_>) {
+        if access.written.is_none() {
+            return self.list.push(access);
+        }
+        let (id, copied) = (access.inst, self.copied_value(&access, sweep));
+        access.value = access.value.or(copied);
+        if let Some(earlier) = self.repeated_by(&access, sweep) {
+            if earlier.written.is_some() {
+                sweep.edits.repeated.push((earlier.inst, id));
+            }
+            sweep.edits.idle.insert(id);
+            return;
+        }
+        if let Some(value) = copied {
+            sweep.edits.rewritten.push((id, store_instead_of(&sweep.function[id], value, sweep.module)));
+        }
+        self.list.push(access);
+        let last = self.list.len() - 1;
+        self.drop_covered(last, sweep, |earlier, sweep| {
+            let Some(earlier) = earlier.written(sweep) else { return false };
+            self.list[last].written(sweep).is_some_and(|later| later.position_of(earlier).is_some())
+        });
     }
-}
 
-/// The value that has exactly the bytes at `read`. A loaded one need not: it is all poison if one of them is.
-fn copied_value(
-    contents: &[Content],
-    read: &Location<Value>,
-    function: &Function,
-    module: &Module,
-) -> Option<Value> {
-    let is_exact = |known: &&Content| {
-        let ty = function.type_of(known.value);
-        let has_no_padding = ty.has_whole_bytes() || (ty.address_space().is_some() && ty.lanes().is_none());
-        known.is_stored
-            && has_no_padding
-            && known.location.size == read.size
-            && known.location.position_of(read).is_some()
-    };
-    contents.iter().find(is_exact).filter(|_| !module.typed_pointers).map(|known| known.value)
-}
+    /// The access that shows the value of `write` to be in its place already.
+    fn repeated_by(&self, write: &Access, sweep: &Sweep<'_>) -> Option<&Access> {
+        let value = write.value?;
+        let type_tag = |access: &Access| sweep.function[access.inst].attachment("tbaa");
+        // Writing a loaded value back with another `!tbaa` changes the type that the memory has.
+        self.content_of(write, write.written.as_ref()?, sweep, |earlier| {
+            earlier.value == Some(value)
+                && (earlier.written.is_some() || type_tag(earlier) == type_tag(write))
+        })
+    }
 
-/// A write whose bytes are all written again, or whose alloca ends its life, before anything can read them.
-/// So is one that leads straight to `unreachable`.
-pub(super) fn drop_overwritten(function: &mut Function, module: &Module, edits: &mut Edits) {
-    // Each is overwritten further on. One without a size is a whole object.
-    let mut doomed: Vec<Location<Value>> = Vec::new();
-    for &block in &function.layout {
-        let insts = &function[block].insts;
-        let start = insts.iter().position(|&inst| may_write(&function[inst])).unwrap_or(insts.len());
-        doomed.clear();
-        // Whether `unreachable` is sure to follow, so that the run is undefined whatever memory holds.
-        let mut is_lost = false;
-        for &id in insts[start..].iter().rev() {
-            let inst = &function[id];
-            is_lost = inst.kind == Kind::Unreachable
-                || (is_lost && (may_be_skipped(inst) || !Effects::of(inst, module).is_essential));
-            if let Some([read, written]) = accessed(inst, function, module) {
-                let is_doomed = |written: Location<Value>| {
-                    doomed.iter().any(|later| match later.size {
-                        Some(_) => later.position_of(&written).is_some(),
-                        None => later.base == written.object,
-                    })
-                };
-                if written.is_some_and(|written| is_lost || is_doomed(written)) {
-                    edits.idle.insert(id);
-                    continue;
-                }
-                written
-                    .filter(|written| written.size.is_some())
-                    .inspect(|&written| remember(&mut doomed, written));
-                read.inspect(|read| doomed.retain(|later| later.is_apart_from(read)));
-            } else if let Some(alloca) = ended_alloca(inst, function) {
-                remember(&mut doomed, function.locate(alloca, None, module));
-            } else if !doomed.is_empty() {
-                // Whoever catches an exception, or outlasts a call that never returns, can read memory too.
-                let effects = Effects::of(inst, module);
-                if effects.reads.intersects(Storage::ADDRESSABLE) || effects.is_essential {
-                    doomed.clear();
-                }
+    /// The value that has exactly the bytes that `copy` reads. A loaded one need not: it is all poison if one of
+    /// them is.
+    fn copied_value(&self, copy: &Access, sweep: &Sweep<'_>) -> Option<Value> {
+        let source = copy.read.as_ref().filter(|_| !sweep.module.typed_pointers)?;
+        let has_no_padding = |value| {
+            let ty = sweep.function.type_of(value);
+            ty.has_whole_bytes() || (ty.address_space().is_some() && ty.lanes().is_none())
+        };
+        self.content_of(copy, source, sweep, |earlier| {
+            earlier.written.is_some() && earlier.value.is_some_and(has_no_padding)
+        })?
+        .value
+    }
+
+    /// A `wanted` access whose value is still what lies at `place` of the access `own`, and fills all of that.
+    fn content_of(
+        &self,
+        own: &Access,
+        place: &Place,
+        sweep: &Sweep<'_>,
+        wanted: impl Fn(&Access) -> bool,
+    ) -> Option<&Access> {
+        let recent = &self.list[self.since_write.max(self.list.len().saturating_sub(MAX_DISTANCE))..];
+        count_steps(recent.len());
+        let position = recent.iter().rposition(|earlier| {
+            if !wanted(earlier) {
+                return false;
+            }
+            let (here, there) =
+                (own.locate(place, sweep), earlier.written(sweep).or_else(|| earlier.read(sweep)));
+            there.is_some_and(|there| there.size == here.size && there.position_of(here).is_some())
+        })?;
+        let mut writes = recent[position + 1..].iter().filter_map(|later| later.written(sweep));
+        writes.all(|written| written.is_apart_from(own.locate(place, sweep))).then_some(&recent[position])
+    }
+
+    /// Drops the writes before `end` whose bytes are all `covered` now, unless something may have read them.
+    fn drop_covered(&self, end: usize, sweep: &mut Sweep<'_>, covered: impl Fn(&Access, &Sweep<'_>) -> bool) {
+        let start = self.since_read.max(end.saturating_sub(MAX_DISTANCE));
+        count_steps(end - start);
+        for index in (start..end).rev() {
+            let earlier = &self.list[index];
+            if earlier.written.is_none() || !covered(earlier, sweep) {
+                continue;
+            }
+            let later = self.list[index + 1..].iter().filter(|later| !sweep.edits.idle.contains(later.inst));
+            let mut reads = later.filter_map(|later| later.read(sweep));
+            if reads.all(|read| earlier.written(sweep).is_some_and(|written| written.is_apart_from(read))) {
+                sweep.edits.idle.insert(earlier.inst);
             }
         }
     }
 }
 
-fn may_be_skipped(inst: &Inst) -> bool {
-    inst.plain_address().is_some() || inst.plain_transfer().is_some() || inst.intrinsic() == Some("assume")
+impl Sweep<'_> {
+    /// Where `unreachable` is sure to follow, the run is undefined whatever memory holds.
+    pub(super) fn drop_writes_before_unreachable(&mut self, block: BlockId) {
+        let function = self.function;
+        if !matches!(function[function.terminator(block)].kind, Kind::Unreachable) {
+            return;
+        }
+        for &id in function[block].insts.iter().rev().skip(1) {
+            let inst = &function[id];
+            if Access::of(id, inst, true).is_some_and(|access| access.written.is_some()) {
+                self.edits.idle.insert(id);
+            } else if inst.intrinsic() != Some("assume") && Effects::of(inst, self.module).is_essential {
+                return;
+            }
+        }
+    }
 }
 
 /// Older releases give the marker a size as well, which may leave a part of the alloca alive.
-fn ended_alloca(inst: &Inst, function: &Function) -> Option<Value> {
-    let (true, &[pointer]) = (inst.intrinsic()?.starts_with("lifetime.end"), inst.arguments()) else {
-        return None;
-    };
-    matches!(function.definition(pointer)?.kind, Kind::Alloca(_)).then_some(pointer)
+fn ended_alloca(inst: &Inst, intrinsic: Option<&str>, sweep: &Sweep<'_>) -> Option<Value> {
+    let (true, &[pointer]) = (intrinsic?.starts_with("lifetime.end"), inst.arguments()) else { return None };
+    matches!(sweep.function.definition(pointer)?.kind, Kind::Alloca(_)).then_some(pointer)
 }
