@@ -40,7 +40,7 @@ pub struct ProveCommand {
     #[arg(long)]
     assume_noundef: bool,
 
-    /// Report only the rules that are wrong, undecided or never apply
+    /// Leave out the rules that are proved and can fire
     #[arg(long, short)]
     quiet: bool,
 
@@ -87,9 +87,11 @@ impl ProveCommand {
     fn report(&self, subjects: &[Subject], verdicts: &[Verdict]) -> anyhow::Result<ExitCode> {
         let mut out = Vec::new();
         let (failed, passed): (Vec<_>, Vec<_>) =
-            subjects.iter().zip(verdicts).partition(|(_, verdict)| verdict.status.is_failure());
-        for (subject, verdict) in passed.into_iter().filter(|_| !self.quiet) {
-            writeln!(out, "{}: {verdict}", subject.name())?;
+            subjects.iter().zip(verdicts).partition(|(_, verdict)| verdict.status >= Status::Undecided);
+        for (subject, verdict) in passed {
+            if !self.quiet || verdict.status != Status::Proved {
+                writeln!(out, "{}: {verdict}", subject.name())?;
+            }
         }
         for (subject, verdict) in failed {
             writeln!(out, "{}: {}: {verdict}", subject.place(), subject.name())?;
@@ -102,8 +104,8 @@ impl ProveCommand {
         write_bytes(None, &out)?;
         Ok(ExitCode::from(match statuses.last() {
             Some(Status::Refuted | Status::Unusable | Status::NeverApplies) => 1,
-            Some(Status::Undecided) => 3,
-            _ => 0,
+            Some(Status::Undecided | Status::NotModelled | Status::PartlyProved) => 3,
+            Some(Status::Proved | Status::Idle) | None => 0,
         }))
     }
 }

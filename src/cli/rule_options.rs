@@ -4,9 +4,10 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::PathBuf;
 
+use crate::host::Cache;
 use crate::inspect::try_on_its_source;
 use crate::prove::{DEFAULT_SOLVER, Loaded, Loader};
-use crate::rules::RuleSet;
+use crate::rules::{RuleSet, Trust};
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Rules")]
@@ -31,7 +32,7 @@ pub struct RuleOptions {
     #[arg(long)]
     pub assume_noundef: bool,
 
-    /// The SMT solver that takes pairs to other widths
+    /// The SMT solver that tries added rules, and takes pairs to other widths
     #[arg(long, value_name = "COMMAND", default_value = DEFAULT_SOLVER)]
     pub solver: String,
 
@@ -43,12 +44,15 @@ pub struct RuleOptions {
 impl RuleOptions {
     pub fn load(&self) -> anyhow::Result<RuleSet> {
         let mut rules = if self.no_default_rules { RuleSet::empty() } else { RuleSet::default() };
-        let loader = Loader {
-            unchecked: self.no_rule_check,
-            solver: &self.solver,
-            assume_noundef: self.assume_noundef,
+        let trust = match (self.no_rule_check, self.assume_noundef) {
+            (true, _) => Trust::Blind,
+            (false, true) => Trust::WithoutUndef,
+            (false, false) => Trust::Checked,
         };
         for path in &self.rules {
+            // Without a cache the checks only take longer.
+            let cache = dirs::cache_dir().and_then(|folder| Cache::open(&folder.join("eqsat-opt")).ok());
+            let loader = Loader { trust, solver: &self.solver, cache };
             let Loaded { mut warnings, trials } = loader.add_path(&mut rules, path)?;
             for trial in &trials {
                 warnings.extend(try_on_its_source(trial, self.assume_noundef)?);

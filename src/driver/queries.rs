@@ -66,7 +66,7 @@ pub fn prove(path: impl AsRef<Path>) -> anyhow::Result<Vec<Proof>> {
         let verdict = subject.prove(&solver, DEFAULT_EFFORT, false)?;
         Ok(Proof {
             name: subject.name().into(),
-            is_proved: !verdict.status.is_failure() && verdict.status != Status::NotModelled,
+            is_proved: verdict.status.is_proved(),
             is_refuted: verdict.status == Status::Refuted,
             report: verdict.to_string(),
         })

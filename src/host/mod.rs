@@ -11,4 +11,4 @@ pub mod signals;
 mod tools;
 
 pub use self::cache::{Cache, digest};
-pub use self::tools::Tool;
+pub use self::tools::{Tool, file_identity};

@@ -58,8 +58,7 @@ impl Tool {
 
     /// What changes when the program is replaced or gets other arguments.
     pub fn identity(&self) -> impl std::hash::Hash {
-        let file = self.path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-        (&self.path, file, &self.arguments)
+        (file_identity(&self.path), &self.arguments)
     }
 
     /// The standard output. The user's arguments come last, so that they win.
@@ -86,6 +85,11 @@ impl Tool {
         }
         Ok((output.stdout, complaint.into()))
     }
+}
+
+/// What changes when a file is replaced.
+pub fn file_identity(path: &Path) -> impl std::hash::Hash + use<> {
+    (path.to_owned(), path.metadata().ok().map(|file| (file.len(), file.modified().ok())))
 }
 
 fn reported_release(path: &Path) -> Option<u32> {

@@ -1,10 +1,12 @@
 //! The statement that one side of a rule refines the other, at fixed types.
 
-use super::circuit::Numbers;
+use super::encode::{Flagged, Licence};
 use super::terms::critical_operands;
 use super::typing::Typing;
 use crate::ir::{Flags, IntOp, Type};
-use crate::rules::{Guard, Operator, Rule, RuleKind, ScalarType, Shape, TermId, TermKind, Width, reachable};
+use crate::rules::{
+    Guard, Operator, Rule, RuleKind, ScalarType, Shape, Term, TermId, TermKind, Width, reachable,
+};
 
 /// Where the guards hold and the source does not trap, the target does not trap, and gives only what the source
 /// may give. Poison stands for every value.
@@ -12,11 +14,13 @@ use crate::rules::{Guard, Operator, Rule, RuleKind, ScalarType, Shape, TermId, T
 pub struct Claim<'a> {
     pub rule: &'a Rule,
     pub typing: &'a Typing,
-    pub numbers: Numbers,
+    pub licence: Licence,
     pub source: Side,
     pub target: Side,
     /// Operations that may have flags that the terms do not show.
     pub loose: Vec<TermId>,
+    /// An operation of the source that has another user.
+    pub seen: Option<TermId>,
     /// Whether a variable may be a value that differs from use to use.
     pub variables_vary: bool,
     /// Whether it is an equality read from right to left.
@@ -34,7 +38,7 @@ pub struct Side {
 
 impl<'a> Claim<'a> {
     /// All that has to hold for the matcher to apply `rule` at these types.
-    pub fn all_of(rule: &'a Rule, typing: &'a Typing, numbers: Numbers) -> Vec<Self> {
+    pub fn all_of(rule: &'a Rule, typing: &'a Typing, licence: Licence) -> Vec<Self> {
         let side = |name, result| {
             let may_trap =
                 |id: &TermId| !rule.terms[*id].is_constant && !critical_operands(rule, *id).is_empty();
@@ -43,10 +47,11 @@ impl<'a> Claim<'a> {
         let forward = Self {
             rule,
             typing,
-            numbers,
+            licence,
             source: side("the pattern", rule.pattern),
             target: side("the replacement", rule.replacement),
             loose: loose_parts(rule),
+            seen: None,
             variables_vary: true,
             is_backward: false,
         };
@@ -67,7 +72,7 @@ impl<'a> Claim<'a> {
     /// The flags that `...` may or may not stand for. Over the reals a flag decides what is modelled at all, so there
     /// it stands for none, and each of the rule's [`Rule::flag_instances`] has claims of its own.
     pub fn open_flags(&self) -> Flags {
-        if self.numbers == Numbers::Floats { self.rule.shareable_flags() } else { Flags::empty() }
+        if self.licence == Licence::Algebra { Flags::empty() } else { self.rule.shareable_flags() }
     }
 
     /// Whether anything may follow once the source traps.
@@ -116,15 +121,16 @@ pub fn with_noundef(rule: &Rule) -> Rule {
     guarded
 }
 
-/// All flags of the operations under `root`, apart from constants and those under `except`.
-pub fn flags_under(rule: &Rule, root: TermId, except: Option<TermId>) -> Flags {
+/// The operations under `root`, apart from constants and those under `except`.
+pub fn operations_under(rule: &Rule, root: TermId, except: Option<TermId>) -> Vec<Flagged> {
     let old = except.map(|term| rule.parts(term)).unwrap_or_default();
-    let parts = rule.parts(root).into_iter().filter(|id| !old.contains(id) && !rule.terms[*id].is_constant);
-    parts.map(|id| flags_of(rule, id)).collect()
-}
-
-pub fn flags_of(rule: &Rule, id: TermId) -> Flags {
-    if let TermKind::Operation { flags, .. } = rule.terms[id].kind { flags } else { Flags::empty() }
+    let operation = |id: TermId| match &rule.terms[id] {
+        term @ &Term { kind: TermKind::Operation { flags, .. }, is_constant: false, .. } => {
+            Some(Flagged { op: term.op(), flags, is_root: id == root })
+        }
+        _ => None,
+    };
+    rule.parts(root).into_iter().filter(|id| !old.contains(id)).filter_map(operation).collect()
 }
 
 /// The terms of the guards that promise something.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::circuit::{Assignment, Numbers};
+use super::circuit::Assignment;
 use super::claim::Claim;
-use super::encode::{Scalar, Scene, Value};
+use super::encode::{Licence, Scalar, Scene, Value};
 use super::obligation::Obligation;
 use super::terms::Datum;
 use crate::ir::{Flags, Type};
@@ -54,7 +54,11 @@ impl Counterexample {
         let shared = obligation.shared_flags.iter().filter(|(_, is_set)| scene.holds(*is_set));
         let shared = Vec::from_iter(shared.map(|&(flag, _)| flag).collect::<Flags>().keywords()).join(" ");
         lines.extend((!shared.is_empty()).then(|| format!("`...` stands for `{shared}`")));
-        lines.extend(scene.memory());
+        let memory = scene.memory();
+        if memory.iter().any(|line| line.contains('\'')) {
+            lines.push("memory has `undef` in it, and a name with `'` is what another use of it sees".into());
+        }
+        lines.extend(memory);
         lines.extend(claim.typing.is_big_endian.then(|| "the target is big-endian".into()));
         for &id in &claim.freezes()[0] {
             lines.push(format!(
@@ -64,7 +68,7 @@ impl Counterexample {
         }
         lines.extend(results(claim, obligation, &scene));
         lines.extend(
-            (claim.numbers == Numbers::Reals)
+            (claim.licence == Licence::Algebra)
                 .then(|| "that is over the reals, where nothing is rounded".into()),
         );
         lines.extend(

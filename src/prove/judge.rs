@@ -5,7 +5,7 @@ use super::claim::Claim;
 use super::counterexample::Counterexample;
 use super::encode::{Doubt, Unmodelled};
 use super::obligation::{Freedom, Obligation};
-use super::sample::satisfy;
+use super::sample::{satisfy, satisfy_without_rounding};
 use super::search::search;
 use super::solver::{Answer, Solver, SolverCommand};
 
@@ -17,6 +17,7 @@ const STEPS_PER_EFFORT: u64 = 100_000;
 /// The inputs that are tried before a solver is asked, and in place of one.
 const TRIES_WITH_SOLVER: u32 = 64;
 const TRIES_WITHOUT_SOLVER: u32 = 1 << 15;
+const TRIES_WITHOUT_ROUNDING: u32 = 1024;
 
 #[derive(Debug)]
 pub enum Judgement {
@@ -50,9 +51,16 @@ impl Query<'_> {
     }
 
     /// Looks for a counterexample among `tries` inputs.
-    fn test(&mut self, tries: u32) -> Option<Assignment> {
+    pub fn test(&mut self, tries: u32) -> Option<Assignment> {
         let goal = self.surely_fails();
         satisfy(self.circuit, goal, tries)
+    }
+
+    /// Looks for a counterexample that no fast-math flag excuses. `reassoc` and its kin allow other rounding, but
+    /// where nothing is rounded they turn no NaN into a number, and change the sign of no zero.
+    pub fn test_without_rounding(&mut self) -> Option<Assignment> {
+        let goal = self.surely_fails();
+        satisfy_without_rounding(self.circuit, goal, TRIES_WITHOUT_ROUNDING)
     }
 }
 
@@ -136,6 +144,11 @@ impl<'a> Checker<'a> {
     /// Starts on a task of many queries, of which a few may run out of steps.
     pub fn renew_patience(&mut self) {
         self.patience = 2 * Effort::High.steps(self.steps);
+    }
+
+    /// Gives up sooner on a query that decides a verdict.
+    pub fn impatient(self) -> Self {
+        Self { patience: Effort::High.steps(self.steps), ..self }
     }
 
     pub fn has_solver(&self) -> bool {
@@ -233,16 +246,33 @@ impl<'a> Checker<'a> {
 /// Looks among `tries` inputs for a counterexample, or else for a fault that rests on what is not modelled.
 pub fn test(claim: &Claim, tries: u32) -> Option<Judgement> {
     let search = |claim: &Claim| {
-        let mut obligations =
-            [Freedom::Listed, Freedom::Quantified].into_iter().map(|how| Obligation::new(claim, how).ok());
-        let mut obligation =
-            obligations.find(|found| found.as_ref().is_none_or(|found| found.is_exact))??;
-        let mut query = obligation.query();
-        let first = satisfy(query.circuit, query.fails, tries)?;
-        let (cause, sure) = (query.doubt(&first), query.test(tries));
-        let found = sure.map(|inputs| Judgement::Refuted(Counterexample::new(claim, &obligation, &inputs)));
-        found.or(cause.map(Judgement::Unmodelled))
+        for freedom in [Freedom::Listed, Freedom::Quantified] {
+            let mut obligation = match Obligation::new(claim, freedom) {
+                Ok(obligation) => obligation,
+                Err(Unmodelled(cause)) => return Some(Judgement::Unmodelled(cause)),
+            };
+            let (is_exact, mut query) = (obligation.is_exact, obligation.query());
+            let first = satisfy(query.circuit, query.fails, tries)?;
+            if is_exact {
+                let cause = query.doubt(&first);
+                return match query.test(tries) {
+                    Some(inputs) => {
+                        Some(Judgement::Refuted(Counterexample::new(claim, &obligation, &inputs)))
+                    }
+                    None => cause.map(Judgement::Unmodelled),
+                };
+            }
+        }
+        None
     };
     let found = search(claim)?;
     search(&claim.without_undef()).filter(Judgement::is_refuted).or(Some(found))
+}
+
+/// Looks for a counterexample that no fast-math flag excuses.
+pub fn test_without_rounding(claim: &Claim) -> Option<Judgement> {
+    let claim = &claim.without_undef();
+    let mut obligation = Obligation::new(claim, Freedom::Quantified).ok()?;
+    let inputs = obligation.query().test_without_rounding()?;
+    Some(Judgement::Refuted(Counterexample::new(claim, &obligation, &inputs)))
 }

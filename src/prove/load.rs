@@ -1,30 +1,37 @@
 //! Adds users' files to a rule set.
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, bail};
+use anyhow::{Context as _, anyhow, bail};
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::claim::with_noundef;
-use super::counterexample::Counterexample;
+use super::idle::why_idle;
 use super::judge::{Checker, DEFAULT_EFFORT, Judgement};
-use super::pairs::{Pair, Trial, read_pairs};
-use super::proof::test_rule;
+use super::pairs::{Pair, Rules, Trial, read_pairs};
+use super::proof::{Proof, find_fault};
 use super::solver::SolverCommand;
-use crate::rules::{Rule, RuleFile, RuleSet};
+use crate::host::{Cache, file_identity};
+use crate::rules::{Rule, RuleFile, RuleSet, Trust};
 use crate::source::Source;
 
 const ESCAPE: &str = "--no-rule-check loads it all the same";
 
+/// The solver's effort on a rule as it loads. That ends within seconds, where `prove` may take a minute.
+const EFFORT: u32 = 5;
+
 /// Reads rule files.
 #[derive(Clone, Debug)]
 pub struct Loader<'a> {
-    /// Takes rules without trying them, and pairs at their own widths only.
-    pub unchecked: bool,
-    /// The command of the solver that generalizes pairs.
+    /// With [`Trust::Blind`] it takes rules without trying them, and pairs at their own widths only.
+    pub trust: Trust,
+    /// The command of the solver that tries rules and generalizes pairs.
     pub solver: &'a str,
-    /// Checks rules only for values that are neither `undef` nor poison.
-    pub assume_noundef: bool,
+    /// Where the outcome for each rule and pair is kept.
+    pub cache: Option<Cache>,
 }
 
 #[derive(Default)]
@@ -40,9 +47,10 @@ impl RuleSet {
     ///
     /// # Errors
     ///
-    /// A file cannot be read, has a mistake, or has a rule for which trying inputs finds a counterexample.
+    /// A file cannot be read, has a mistake, or has a rule for which trying inputs, or `z3` if it is on the
+    /// path, finds a counterexample.
     pub fn load(&mut self, path: impl AsRef<Path>) -> anyhow::Result<Vec<String>> {
-        let loader = Loader { unchecked: false, solver: super::DEFAULT_SOLVER, assume_noundef: false };
+        let loader = Loader { trust: Trust::Checked, solver: super::DEFAULT_SOLVER, cache: None };
         Ok(loader.add_path(self, path.as_ref())?.warnings)
     }
 }
@@ -50,18 +58,16 @@ impl RuleSet {
 impl Loader<'_> {
     /// Adds a file, or the files of a folder, to `rules`.
     pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<Loaded> {
-        let mut loaded = Loaded::default();
+        let (mut loaded, solver) = (Loaded::default(), SolverCommand::find(self.solver));
         for path in rule_files(path)? {
             match Contents::read(&path)? {
-                Contents::Rules(file) if self.unchecked => {
-                    loaded.warnings.extend_from_slice(&file.idle);
-                    rules.insert(file)?;
+                Contents::Rules(file) => {
+                    loaded.warnings.extend(self.check(&file, solver.as_ref().ok())?);
+                    rules.insert(file.with_trust(self.trust))?;
                 }
-                Contents::Rules(file) => rules.insert(check(file, self.assume_noundef)?)?,
                 Contents::Pairs(pairs) => {
-                    let solver = SolverCommand::find(self.solver);
                     let cause = match &solver {
-                        _ if self.unchecked => Some("--no-rule-check is given".into()),
+                        _ if self.trust == Trust::Blind => Some("--no-rule-check is given".into()),
                         Ok(_) => None,
                         Err(error) => Some(format!("there is no solver: {error}")),
                     };
@@ -69,12 +75,64 @@ impl Loader<'_> {
                         format!("{}: each pair fires at its own width only, as {cause}", path.display())
                     };
                     loaded.warnings.extend(cause.map(warning));
-                    self.add_pairs(rules, &pairs, solver.ok().as_ref(), &mut loaded)?;
+                    self.add_pairs(rules, &pairs, solver.as_ref().ok(), &mut loaded)?;
                 }
             }
         }
         loaded.warnings.extend(rules.take_replacements());
         Ok(loaded)
+    }
+
+    /// What `work` says about `subject`, or said in an earlier run of this program with this solver.
+    fn remembered<T: Serialize + DeserializeOwned>(
+        &self,
+        subject: impl Hash,
+        solver: Option<&SolverCommand>,
+        work: impl FnOnce() -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let (Some(cache), Ok(program)) = (&self.cache, std::env::current_exe()) else { return work() };
+        cache
+            .answer((subject, self.trust, file_identity(&program), solver.map(SolverCommand::identity)), work)
+    }
+
+    /// Refuses the first rule that has a fault, or whose form cannot be applied. Returns warnings about the others.
+    fn check(&self, file: &RuleFile, solver: Option<&SolverCommand>) -> anyhow::Result<Vec<String>> {
+        if self.trust == Trust::Blind {
+            return Ok(file.idle());
+        } else if let Some(idle) = file.idle().first() {
+            bail!("{idle}\n{ESCAPE}");
+        }
+        let check = |(rule, origin): &(Rule, _)| {
+            let subject = ("rule", postcard::to_stdvec(rule)?);
+            let outcome = self.remembered(subject, solver, || self.check_rule(&rule.as_proved(), solver));
+            match outcome.with_context(|| format!("{origin}: cannot check `{}`; {ESCAPE}", rule.name))? {
+                Ok(idle) => {
+                    Ok(idle.map(|cause| format!("{origin}: `{}` can never fire: {cause}", rule.name)))
+                }
+                Err(fault) => bail!("{origin}: `{}` {fault}\n{ESCAPE}", rule.name),
+            }
+        };
+        let outcomes: Vec<_> = file.rules.par_iter().with_max_len(1).map(check).collect();
+        outcomes.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// What is wrong with the rule, or else why it can never fire if that is so.
+    fn check_rule(
+        &self,
+        rule: &Rule,
+        solver: Option<&SolverCommand>,
+    ) -> anyhow::Result<Result<Option<String>, String>> {
+        let rule = &if self.trust == Trust::WithoutUndef { with_noundef(rule) } else { rule.clone() };
+        Ok(match find_fault(rule, &mut Checker::new(solver, EFFORT).impatient())? {
+            Some(Judgement::Refuted(found)) => Err(format!("is wrong; {found}")),
+            Some(Judgement::Unmodelled(cause)) => {
+                Err(format!("may be wrong: the prover does not model {cause}"))
+            }
+            _ => {
+                let (small, wide) = Proof::exact(rule).typings();
+                Ok(why_idle(rule, &[small, wide].concat()).map(str::to_owned))
+            }
+        })
     }
 
     fn add_pairs(
@@ -84,24 +142,29 @@ impl Loader<'_> {
         solver: Option<&SolverCommand>,
         loaded: &mut Loaded,
     ) -> anyhow::Result<()> {
+        let is_trusted = self.trust == Trust::Blind;
         let checker = || {
-            let mut checker = Checker::new(solver.filter(|_| !self.unchecked), DEFAULT_EFFORT);
-            checker.assumes_noundef = self.assume_noundef;
+            let mut checker = Checker::new(solver.filter(|_| !is_trusted), DEFAULT_EFFORT);
+            checker.assumes_noundef = self.trust == Trust::WithoutUndef;
             checker
         };
-        let results: Vec<_> =
-            pairs.par_iter().map(|pair| pair.rules(&mut checker(), self.unchecked)).collect();
+        let derive = |pair: &Pair| {
+            self.remembered(("pair", pair.identity()), solver, || pair.rules(&mut checker(), is_trusted))
+        };
+        let results: Vec<_> = pairs.par_iter().map(derive).collect();
         for (pair, result) in pairs.iter().zip(results) {
-            let (sources, obstacles) = result?;
-            if sources.is_empty() {
+            let Rules { texts, obstacles } =
+                result?.map_err(|fault| anyhow!("{}: `{}` {fault}\n{ESCAPE}", pair.place(), pair.name))?;
+            if texts.is_empty() {
                 let (place, name) = (pair.place(), &pair.name);
                 loaded.warnings.push(format!("{place}: `{name}` cannot be a rule: {}", obstacles.join("; ")));
                 continue;
             }
             let mut own = RuleSet::empty();
-            for source in sources {
-                own.insert(RuleFile::read(source.clone())?)?;
-                rules.insert(RuleFile::read(source)?)?;
+            for text in texts {
+                for set in [&mut own, &mut *rules] {
+                    set.insert(RuleFile::read(pair.source_of(&text))?.with_trust(self.trust))?;
+                }
             }
             for helper in pair.helpers(&own) {
                 own.include(helper);
@@ -127,34 +190,6 @@ impl Contents {
             _ => source.text().lines().any(|line| line.starts_with("define ")),
         };
         Ok(if is_ir { Self::Pairs(read_pairs(&source)?) } else { Self::Rules(RuleFile::read(source)?) })
-    }
-}
-
-pub fn refusal(place: &str, name: &str, found: &Counterexample) -> String {
-    format!("{place}: `{name}` is wrong; {found}\n{ESCAPE}")
-}
-
-/// Refuses the first rule that can never fire, or for which trying inputs finds a counterexample.
-fn check(file: RuleFile, assume_noundef: bool) -> anyhow::Result<RuleFile> {
-    if let Some(idle) = file.idle.first() {
-        bail!("{idle}\n{ESCAPE}");
-    }
-    let test = |rule: &Rule| if assume_noundef { test_rule(&with_noundef(rule)) } else { test_rule(rule) };
-    match file
-        .rules
-        .par_iter()
-        .find_map_first(|(rule, origin)| Some((rule, origin, test(&rule.as_proved())?)))
-    {
-        Some((rule, origin, Judgement::Refuted(found))) => {
-            bail!(refusal(&origin.to_string(), rule.name.as_str(), &found))
-        }
-        Some((rule, origin, Judgement::Unmodelled(cause))) => {
-            bail!(
-                "{origin}: `{}` may be wrong: it rests on {cause}, which is not modelled\n{ESCAPE}",
-                rule.name
-            )
-        }
-        _ => Ok(file),
     }
 }
 

@@ -10,8 +10,10 @@ mod counterexample;
 mod encode;
 mod export;
 mod functions;
+mod idle;
 mod judge;
 mod load;
+mod matches;
 mod obligation;
 mod pairs;
 mod proof;
@@ -25,12 +27,14 @@ mod terms;
 #[cfg(test)]
 mod tests;
 mod typing;
+mod verdict;
 
 pub use export::as_pairs;
 pub use judge::DEFAULT_EFFORT;
 pub use load::{Loaded, Loader, rule_files};
+pub use matches::{MatchCheck, Matched};
 pub use pairs::Trial;
 pub use pairs::is_constant_name;
-pub use proof::{Status, Verdict};
 pub use solver::{DEFAULT_SOLVER, SolverCommand};
 pub use subject::Subject;
+pub use verdict::{Status, Verdict};

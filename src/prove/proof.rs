@@ -1,103 +1,40 @@
 //! Checks a rule at many types.
 
-use std::fmt;
-
-use super::circuit::Numbers;
-use super::claim::{Claim, flags_of, flags_under};
-use super::counterexample::Counterexample;
-use super::judge::{Checker, Effort, Judgement, judge_all, test};
+use super::claim::{Claim, operations_under};
+use super::encode::Licence;
+use super::idle::why_idle;
+use super::judge::{Checker, Effort, Judgement, judge_all, test, test_without_rounding};
 use super::obligation::{Freedom, Obligation};
 use super::sample::satisfy;
 use super::solver::Answer;
 use super::typing::{Parameters, Tier, Typing};
+use super::verdict::{Status, Verdict};
 use crate::ir::Flags;
-use crate::rules::Rule;
+use crate::rules::{Rule, TermId, TermKind};
 
 /// How many of the typings outside the small ones a rule is tested at.
 const TESTED_COMBINATIONS: usize = 24;
 const SMALL_TRIES: u32 = 2048;
 const WIDE_TRIES: u32 = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
-    Proved,
-    /// Proved at all small widths, but not finished at some wide ones.
-    PartlyProved,
-    NotModelled,
-    Undecided,
-    NeverApplies,
-    /// A pair that has something in it which is not modelled.
-    Unusable,
-    Refuted,
-}
-
-impl Status {
-    pub fn is_failure(self) -> bool {
-        self >= Self::Undecided
-    }
-
-    /// What follows the number of rules that have it.
-    pub fn summary(self) -> &'static str {
-        match self {
-            Self::Proved => "proved",
-            Self::PartlyProved => "proved except at types that timed out",
-            Self::NotModelled => "not modelled",
-            Self::Undecided => "undecided",
-            Self::NeverApplies => "never applicable",
-            Self::Unusable => "without a verdict",
-            Self::Refuted => "wrong",
-        }
-    }
-}
-
-/// What became of one rule or pair. It prints as the report on it.
-#[derive(Debug)]
-pub struct Verdict {
-    pub status: Status,
-    pub report: String,
-}
-
-impl Verdict {
-    fn of_fault(fault: &Judgement) -> Self {
-        match fault {
-            Judgement::Refuted(counterexample) => Self::refuted(counterexample),
-            Judgement::Unmodelled(cause) => Self {
-                status: Status::Undecided,
-                report: format!("undecided: the prover does not model {cause}"),
-            },
-            Judgement::Proved | Judgement::Unfinished => unreachable!("these are no faults"),
-        }
-    }
-
-    pub fn refuted(counterexample: &Counterexample) -> Self {
-        Self { status: Status::Refuted, report: format!("wrong; {counterexample}") }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
-    }
-}
-
-/// A rule, and the numbers that its floats are taken for.
+/// A rule, and the fast-math flags that it may make use of.
 #[derive(Clone, Copy)]
 pub struct Proof<'a> {
     pub rule: &'a Rule,
-    pub numbers: Numbers,
+    pub licence: Licence,
 }
 
 impl<'a> Proof<'a> {
     pub fn exact(rule: &'a Rule) -> Self {
-        Self { rule, numbers: Numbers::Floats }
+        Self { rule, licence: Licence::Strict }
     }
 
     pub fn parameters(self) -> Parameters<'a> {
-        Parameters::of(self.rule, self.numbers)
+        Parameters::of(self.rule, self.licence)
     }
 
     pub fn claims(self, typing: &'a Typing) -> Vec<Claim<'a>> {
-        Claim::all_of(self.rule, typing, self.numbers)
+        Claim::all_of(self.rule, typing, self.licence)
     }
 
     /// The simplest obligation, which is enough to tell whether the rule applies.
@@ -129,24 +66,35 @@ impl<'a> Proof<'a> {
 
     /// The rules whose claims together are those of this one.
     fn instances(self) -> Vec<Rule> {
-        match self.numbers {
-            Numbers::Floats => vec![self.rule.clone()],
-            Numbers::Reals => self.rule.flag_instances(),
-        }
+        if self.licence == Licence::Algebra { self.rule.flag_instances() } else { vec![self.rule.clone()] }
+    }
+
+    /// The typings that show what holds just for powers of two. Where a guard rules out most, others take their place.
+    fn unusual(self, earlier: &[Typing]) -> Vec<Typing> {
+        let mut unusual = self.further(Tier::Unusual, earlier);
+        // The rule does not fire where it cannot be tested, so that is no fault.
+        unusual.retain(|typing| self.rule.is_lanewise() || self.plain(typing).is_some());
+        let is_sparse =
+            self.parameters().list.len() == 1 && !self.rule.guards.is_empty() && unusual.len() < 3;
+        if is_sparse { self.further(Tier::Remaining, earlier) } else { unusual }
     }
 
     /// Looks for a fault with no solver, except at the typings where the rule is `proved`.
     fn test(self, (small, wide): (Vec<Typing>, Vec<Typing>), proved: &[Typing]) -> Option<Judgement> {
-        let instances = self.instances();
-        let proofs = || instances.iter().map(|rule| Proof { rule, numbers: self.numbers });
-        if let Some(fault) = proofs().find_map(Proof::gained_flag) {
+        let (instances, parameters) = (self.instances(), self.parameters());
+        let proofs = || instances.iter().map(|rule| Proof { rule, ..self });
+        let usual = [&small[..], &wide].concat();
+        let plainest = usual.iter().min_by_key(|typing| !parameters.is_familiar(typing));
+        if let Some(fault) =
+            plainest.and_then(|typing| proofs().find_map(|proof| proof.beyond_licence(typing)))
+        {
             return Some(fault);
         }
         let spread = |all: Vec<Typing>| {
             let stride = all.len().div_ceil(TESTED_COMBINATIONS).max(1);
             all.into_iter().step_by(stride)
         };
-        let unusual = self.further(Tier::Unusual, &[&small[..], &wide].concat());
+        let unusual = self.unusual(&usual);
         // A rule with lanes or memory has many typings, and at none can all its inputs be tried.
         let (thorough, brief) = if self.rule.is_lanewise() {
             (SMALL_TRIES, WIDE_TRIES)
@@ -158,6 +106,8 @@ impl<'a> Proof<'a> {
             .map(|typing| (typing, narrowest))
             .chain(spread(unusual).map(|typing| (typing, brief)));
         let mut plan: Vec<_> = small.into_iter().map(|typing| (typing, thorough)).chain(wider).collect();
+        let planned: Vec<_> = plan.iter().map(|(typing, _)| typing).chain(proved).cloned().collect();
+        plan.extend(self.further(Tier::Common, &planned).into_iter().map(|typing| (typing, WIDE_TRIES / 4)));
         let search = |plan: &[(Typing, u32)], variables_vary| {
             plan.iter().find_map(|(typing, tries)| {
                 let tries = (tries / instances.len() as u32).max(WIDE_TRIES / 4);
@@ -169,7 +119,6 @@ impl<'a> Proof<'a> {
         let open: Vec<_> = plan.iter().filter(|(typing, _)| !proved.contains(typing)).cloned().collect();
         let first = search(&open, true)?;
         // The easiest counterexample to read has no `undef`, and familiar types.
-        let parameters = self.parameters();
         plan.sort_by_key(|(typing, _)| !parameters.is_familiar(typing));
         [false, true]
             .into_iter()
@@ -207,29 +156,47 @@ impl<'a> Proof<'a> {
         Ok(answer)
     }
 
-    /// The same rule over the reals, if its flags allow a rewrite that is right only there.
-    pub fn over_the_reals(self) -> Option<Self> {
-        let proof = Self { numbers: Numbers::Reals, ..self };
-        flags_under(self.rule, self.rule.pattern, None).intersects(Flags::REWRITES).then_some(())?;
-        let (small, wide) = proof.typings();
-        proof
-            .plain(small.first().or(wide.first())?)
-            .is_none_or(|obligation| obligation.encoder.may_rewrite())
-            .then_some(proof)
+    /// The same rule with what its fast-math flags allow, if they allow anything here.
+    pub fn licensed(self) -> Option<Self> {
+        let flags = operations_under(self.rule, self.rule.pattern, None).iter().map(|it| it.flags).collect();
+        let has_rewrites = |proof: &Self| {
+            let (small, wide) = proof.typings();
+            let typing = small.first().or(wide.first());
+            typing.is_some_and(|typing| proof.plain(typing).is_none_or(|it| it.encoder.may_rewrite()))
+        };
+        Licence::all_of(flags).map(|licence| Self { licence, ..self }).find(has_rewrites)
     }
 
-    /// A flag of the replacement whose meaning the proof does not see, and that the pattern lacks.
-    pub fn gained_flag(self) -> Option<Judgement> {
+    /// A fault that the claims under the licence do not show: a flag that only the replacement has, or a difference
+    /// that is not due to rounding.
+    pub fn beyond_licence(self, typing: &Typing) -> Option<Judgement> {
         let rule = self.rule;
-        let added = flags_under(rule, rule.replacement, Some(rule.pattern));
-        let mut gained = (added - flags_under(rule, rule.pattern, None)) & Flags::REWRITES;
-        if self.numbers == Numbers::Reals {
-            gained |= (added - flags_of(rule, rule.pattern)) & (Flags::FAST - Flags::REWRITES);
+        if self.licence != Licence::Strict
+            && let Some(found) = Proof::exact(rule).claims(typing).iter().find_map(test_without_rounding)
+        {
+            return Some(found);
         }
-        Some(Judgement::Unmodelled(format!(
-            "`{}` where only the replacement has it",
-            gained.keywords().next()?
-        )))
+        let added = operations_under(rule, rule.replacement, Some(rule.pattern));
+        let flag = self.licence.gained_flag(&operations_under(rule, rule.pattern, None), &added)?;
+        Some(Judgement::Unmodelled(format!("`{flag}` where only the replacement has it")))
+    }
+
+    /// The operations below the root that the rule needs to choose in a certain way, or that it takes apart.
+    /// Another user of one might have seen another value.
+    fn needs_unshared(self, typing: &Typing) -> Vec<TermId> {
+        let (rule, claim) = (self.rule, self.claims(typing).swap_remove(0).without_undef());
+        let kept = rule.parts(rule.replacement);
+        let is_needed = |&id: &TermId| {
+            let TermKind::Operation { flags, .. } = rule.terms[id].kind else { return false };
+            if id == rule.pattern || rule.terms[id].is_constant || claim.type_of(id).float_kind().is_none() {
+                false
+            } else if self.licence != Licence::Strict {
+                flags.intersects(Flags::REWRITES) && (self.licence == Licence::Algebra || !kept.contains(&id))
+            } else {
+                test(&Claim { seen: Some(id), ..claim.clone() }, 2 * WIDE_TRIES).is_some()
+            }
+        };
+        rule.parts(rule.pattern).into_iter().filter(is_needed).collect()
     }
 
     /// Asks the solver at each typing in turn, and stops at a fault. The first `required` get its full effort.
@@ -245,7 +212,8 @@ impl<'a> Proof<'a> {
                 coverage.skipped.push(typing.clone());
                 continue;
             }
-            let effort = if index < required { Effort::Full } else { Effort::Usual };
+            let is_required = index < required || self.licence != Licence::Strict;
+            let effort = if is_required { Effort::Full } else { Effort::Usual };
             let mut judgements =
                 instances.iter().map(|rule| Proof { rule, ..self }.judge_at(typing, checker, effort));
             match judgements.find(|judgement| !matches!(judgement, Ok(Judgement::Proved))).transpose()? {
@@ -272,21 +240,35 @@ impl<'a> Proof<'a> {
         }
         let status = match coverage.timed_out.first() {
             None => Status::Proved,
-            Some(_) if self.numbers == Numbers::Reals => Status::Undecided,
+            Some(_) if self.licence != Licence::Strict => Status::Undecided,
             Some(earliest) if all[..required].contains(earliest) => Status::Undecided,
             // A proof at types where the guards cannot hold says nothing of the others.
             Some(_) if self.can_apply(&coverage.proved, checker)? != Some(true) => Status::Undecided,
             Some(_) => Status::PartlyProved,
         };
-        let report = match (self.numbers, status) {
-            (Numbers::Floats, _) => coverage.describe(&self.parameters()),
-            (Numbers::Reals, Status::Proved) => "proved over the reals, as its fast-math flags allow".into(),
-            (Numbers::Reals, _) => {
-                "it does not hold for floats, and the solver does not prove it over the reals".into()
+        let mut report = match (self.licence, status) {
+            (Licence::Strict, Status::Undecided) => {
+                format!("undecided: {}", coverage.describe(&self.parameters()))
             }
+            (Licence::Strict, _) => coverage.describe(&self.parameters()),
+            (_, Status::Proved) => format!("proved{}", self.licence.proviso()),
+            _ => format!("undecided: it does not hold as it stands, and timed out{}", self.licence.proviso()),
         };
-        let report = if status == Status::Undecided { format!("undecided: {report}") } else { report };
-        Ok(Verdict { status, report })
+        if status == Status::Undecided {
+            return Ok(Verdict { status, report });
+        }
+        let names = self.needs_unshared(&all[0]).into_iter().filter_map(|id| self.rule.terms[id].operator());
+        let names: Vec<_> = names.map(|op| format!("the inner `{}`", op.name())).collect();
+        if !names.is_empty() {
+            report += &format!("; it holds only without another user of {}", names.join(" or "));
+        }
+        Ok(match why_idle(self.rule, &all) {
+            Some(cause) => Verdict {
+                status: status.max(Status::Idle),
+                report: format!("{report}; but it can never fire: {cause}"),
+            },
+            None => Verdict { status, report },
+        })
     }
 }
 
@@ -316,19 +298,46 @@ impl Coverage {
 pub fn test_rule(rule: &Rule) -> Option<Judgement> {
     let (exact, test) = (Proof::exact(rule), |proof: Proof| proof.test(proof.typings(), &[]));
     let fault = test(exact)?;
-    exact.over_the_reals().map_or(Some(fault), test)
+    exact.licensed().map_or(Some(fault), test)
 }
 
-/// Proves a rule for floats, and if that fails and its flags allow it, over the reals.
+/// Whether trying inputs finds no fault at one typing.
+pub fn passes_at(rule: &Rule, typing: &Typing) -> bool {
+    let passes = |proof: Proof| {
+        proof.instances().iter().map(|rule| Proof { rule, ..proof }).all(|proof| {
+            proof.beyond_licence(typing).is_none()
+                && proof.claims(typing).iter().all(|claim| test(claim, WIDE_TRIES / 2).is_none())
+        })
+    };
+    passes(Proof::exact(rule)) || Proof::exact(rule).licensed().is_some_and(passes)
+}
+
+/// Looks for a fault by trying inputs, and then with the solver if there is one. A query that times out is none.
+pub fn find_fault(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Option<Judgement>> {
+    let mut fault = |proof: Proof| {
+        let (small, wide) = proof.typings();
+        let (all, required) = ([&small[..], &wide].concat(), small.len().max(1));
+        match proof.test((small, wide), &[]) {
+            None if checker.has_solver() => Ok(proof.cover(&all, required, checker)?.1),
+            tested => anyhow::Ok(tested),
+        }
+    };
+    match (fault(Proof::exact(rule))?, Proof::exact(rule).licensed()) {
+        (Some(_), Some(licensed)) => fault(licensed),
+        (strict, _) => Ok(strict),
+    }
+}
+
+/// Proves a rule as it stands, and if that fails, with what its fast-math flags allow.
 pub fn prove_rule(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Verdict> {
     let exact = Proof::exact(rule);
-    let Some(real) = exact.over_the_reals() else { return exact.prove(checker) };
-    // Such a rule is seldom right for floats, and trying inputs shows that far sooner than the solver does.
+    let Some(licensed) = exact.licensed() else { return exact.prove(checker) };
+    // Such a rule is seldom right as it stands, and trying inputs shows that far sooner than the solver does.
     if exact.test(exact.typings(), &[]).is_none() {
         let verdict = exact.prove(checker)?;
-        if !verdict.status.is_failure() {
+        if verdict.status <= Status::PartlyProved {
             return Ok(verdict);
         }
     }
-    real.prove(checker)
+    licensed.prove(checker)
 }

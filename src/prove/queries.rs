@@ -14,7 +14,7 @@ pub fn passes_tests(rule: &Rule) -> bool {
 
 /// Whether `eqsat-opt prove` accepts `rule` at this effort.
 pub fn proves_rule(rule: &Rule, solver: &SolverCommand, effort: u32) -> anyhow::Result<bool> {
-    Ok(!prove_rule(rule, &mut Checker::new(Some(solver), effort))?.status.is_failure())
+    Ok(prove_rule(rule, &mut Checker::new(Some(solver), effort))?.status.is_proved())
 }
 
 /// Whether the solver proves that `target` refines `source`.

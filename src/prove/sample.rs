@@ -12,6 +12,15 @@ const MAX_CHOICE_BITS: u32 = 10;
 /// Inputs that make `goal` true whatever the choices are. It tries all if there are at most `tries`, and
 /// otherwise that many, which are the same each time.
 pub fn satisfy(circuit: &Circuit, goal: Wire, tries: u32) -> Option<Assignment> {
+    sample(circuit, goal, tries, false)
+}
+
+/// Such inputs that are finite, and for which no operation on floats rounds or gives an infinity.
+pub fn satisfy_without_rounding(circuit: &Circuit, goal: Wire, tries: u32) -> Option<Assignment> {
+    sample(circuit, goal, tries, true)
+}
+
+fn sample(circuit: &Circuit, goal: Wire, tries: u32, is_exact: bool) -> Option<Assignment> {
     if circuit.decided(goal) == Some(false) {
         return None;
     }
@@ -27,6 +36,7 @@ pub fn satisfy(circuit: &Circuit, goal: Wire, tries: u32) -> Option<Assignment> 
         notable: cone.iter().filter_map(|&wire| circuit.fixed(wire)?.value()).collect(),
         random: fastrand::Rng::with_seed(0),
         numbers: circuit.numbers,
+        is_exact,
         object: 0,
     };
     let constants = sampler.notable.len();
@@ -36,6 +46,7 @@ pub fn satisfy(circuit: &Circuit, goal: Wire, tries: u32) -> Option<Assignment> 
         circuit,
         cone: &cone,
         goal,
+        is_exact,
         assignment: Assignment::default(),
         choices,
         is_fixed: vec![false; circuit.choices.len()],
@@ -66,6 +77,7 @@ struct Trial<'a> {
     circuit: &'a Circuit,
     cone: &'a [Wire],
     goal: Wire,
+    is_exact: bool,
     assignment: Assignment,
     choices: Vec<Bits>,
     is_fixed: Vec<bool>,
@@ -80,6 +92,9 @@ impl Trial<'_> {
         let fill = |_, table: Table, keys: &Keys| sampler.entry(table.entries, keys);
         self.circuit.run(self.cone, &mut self.assignment, &self.choices, &mut self.values, fill);
         if !self.values.holds(self.goal) || self.values.is_rounded {
+            return false;
+        }
+        if self.is_exact && !self.cone.iter().all(|&wire| self.circuit.is_exact(wire, &self.values)) {
             return false;
         }
         let Some(index) =
@@ -157,6 +172,8 @@ struct Sampler {
     notable: Vec<Bits>,
     random: fastrand::Rng,
     numbers: Numbers,
+    /// Whether floats are to be numbers with which arithmetic is often exact.
+    is_exact: bool,
     /// The object that was drawn last, into which the next address is likely to point.
     object: u128,
 }
@@ -184,9 +201,11 @@ impl Sampler {
                 2 | 3 => Bits::new(width, start + 16 * random.u128(0..4)),
                 _ => Bits::new(width, start),
             },
-            Shape::Float(_) if self.numbers == Numbers::Reals => {
-                let small = [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, 4.0, -4.0, 0.5, 0.25, 9.0_f64];
-                Bits::new(width, small[random.usize(..small.len())].to_bits().into())
+            Shape::Float(kind) if self.is_exact || self.numbers == Numbers::Reals => {
+                // The reals have only one zero.
+                let zero = if self.numbers == Numbers::Reals { 0.0 } else { -0.0 };
+                let small = [0.0, zero, 1.0, -1.0, 2.0, -2.0, 3.0, 4.0, -4.0, 0.5, 0.25, 9.0];
+                Float::double(small[random.usize(..small.len())]).converted(kind).bits()
             }
             Shape::Float(kind) | Shape::Nan(kind) => likely_float(kind, &self.notable, random),
             Shape::Int(_) | Shape::Displacement(_) => likely(width, &self.notable, random),

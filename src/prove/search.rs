@@ -23,6 +23,9 @@ const MAX_UNEXPLAINED: usize = 4;
 /// The most terms that are considered for one choice.
 const MAX_CANDIDATES: usize = 31;
 
+/// The most rewrites by `contract` and `arcp` of which each combination is tried at once.
+const MAX_REWRITES: usize = 4;
+
 /// A term over the inputs for each choice.
 type Witness = Vec<Wire>;
 
@@ -127,7 +130,24 @@ impl Search<'_> {
             }
             witnesses.extend((!witnesses.contains(&witness)).then_some(witness));
         }
-        witnesses
+        self.with_rewrites(witnesses)
+    }
+
+    /// The witnesses for each set of the rewrites that the source may choose, which are its flags. A solver would have
+    /// to do float arithmetic in full to show that a wrong set fails, so none is left to be learnt.
+    fn with_rewrites(&mut self, witnesses: Vec<Witness>) -> Vec<Witness> {
+        let flags = (0..self.choices.len()).filter(|&index| self.choices[index].shape == Shape::Flag);
+        let flags: Vec<_> = flags.take(MAX_REWRITES).collect();
+        let mut all = Vec::new();
+        for set in 0..1 << flags.len() {
+            for mut witness in witnesses.iter().cloned() {
+                for (position, &index) in flags.iter().enumerate() {
+                    witness[index] = self.circuit.constant(Bits::from_bool(set >> position & 1 == 1));
+                }
+                all.push(witness);
+            }
+        }
+        all
     }
 
     fn negated(&mut self, float: Wire) -> Wire {

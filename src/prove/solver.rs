@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::circuit::{Assignment, Circuit, Values, Wire};
 use super::smt::{self, Detail, Script, Theory};
+use crate::host::file_identity;
 use crate::ir::Bits;
 
 pub const DEFAULT_SOLVER: &str = "z3";
@@ -47,6 +48,11 @@ impl SolverCommand {
         };
         let arguments = words.map(str::to_owned).collect();
         Ok(Self { program, arguments, timeout: DEFAULT_TIMEOUT, idle: Mutex::default() })
+    }
+
+    /// What changes when the solver is replaced or gets other arguments.
+    pub fn identity(&self) -> impl std::hash::Hash {
+        (file_identity(&self.program), &self.arguments)
     }
 
     fn is_z3(&self) -> bool {

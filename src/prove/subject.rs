@@ -8,8 +8,10 @@ use super::claim::with_noundef;
 use super::judge::Checker;
 use super::load::{Contents, rule_files};
 use super::pairs::Pair;
-use super::proof::{Status, Verdict, prove_rule};
+use super::proof::prove_rule;
 use super::solver::SolverCommand;
+use super::verdict::{Status, Verdict};
+use crate::ir::Symbol;
 use crate::rules::{Origin, Rule, RuleSet};
 
 pub enum Subject {
@@ -17,6 +19,8 @@ pub enum Subject {
     Pair(Box<Pair>),
     /// A rule that is written in Rust.
     Native(&'static str),
+    /// A rule of format 1 that has no meaning, with the reason.
+    Void(Symbol, Origin, String),
 }
 
 impl Subject {
@@ -25,16 +29,20 @@ impl Subject {
     }
 
     pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Self>> {
-        let (mut rules, mut pairs) = (RuleSet::empty(), Vec::new());
+        let (mut rules, mut others) = (RuleSet::empty(), Vec::new());
         for path in paths {
             for file in rule_files(path)? {
                 match Contents::read(&file)? {
-                    Contents::Rules(file) => rules.insert(file)?,
-                    Contents::Pairs(found) => pairs.extend(found.into_iter().map(Box::new).map(Self::Pair)),
+                    Contents::Rules(file) => {
+                        let void = file.void.iter().cloned();
+                        others.extend(void.map(|(name, origin, cause)| Self::Void(name, origin, cause)));
+                        rules.insert(file)?
+                    }
+                    Contents::Pairs(found) => others.extend(found.into_iter().map(Box::new).map(Self::Pair)),
                 }
             }
         }
-        Ok(Self::all_of(&rules).into_iter().chain(pairs).collect())
+        Ok(Self::all_of(&rules).into_iter().chain(others).collect())
     }
 
     fn all_of(set: &RuleSet) -> Vec<Self> {
@@ -47,7 +55,7 @@ impl Subject {
 
     pub fn name(&self) -> &str {
         match self {
-            Self::Rule(Rule { name, .. }, _) => name.as_str(),
+            Self::Rule(Rule { name, .. }, _) | Self::Void(name, ..) => name.as_str(),
             Self::Pair(pair) => &pair.name,
             Self::Native(name) => name,
         }
@@ -55,7 +63,7 @@ impl Subject {
 
     pub fn place(&self) -> String {
         match self {
-            Self::Rule(_, origin) => origin.to_string(),
+            Self::Rule(_, origin) | Self::Void(_, origin, _) => origin.to_string(),
             Self::Pair(pair) => pair.place(),
             Self::Native(_) => "built in".into(),
         }
@@ -79,6 +87,9 @@ impl Subject {
             Self::Rule(rule, _) => prove_rule(rule, checker),
             Self::Pair(pair) => pair.prove(checker),
             Self::Native(_) => unmodelled("not proved: it is written in Rust"),
+            Self::Void(.., cause) => {
+                Ok(Verdict { status: Status::NeverApplies, report: format!("it can never fire: {cause}") })
+            }
         }
         .with_context(|| format!("cannot prove {}", self.name()))
     }

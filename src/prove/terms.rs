@@ -53,6 +53,17 @@ pub fn constant(
         })
     };
     match rule.terms[id].kind {
+        TermKind::Symbolic(_)
+            if !typing.constants[id].is_empty() && encoder.circuit.numbers == Numbers::Floats =>
+        {
+            each_lane(encoder, &|encoder, index| {
+                let bits = match typing.constants[id][index % typing.constants[id].len()].value() {
+                    Some(bits) => encoder.circuit.constant(bits),
+                    None => encoder.circuit.poison(width),
+                };
+                encoder.plain(bits)
+            })
+        }
         TermKind::Symbolic(_) => {
             let value = match limit(rule, typing, id) {
                 // Few of all masks are in range, so trying them at random would find none.

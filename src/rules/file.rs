@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use super::Rule;
 use super::elaborate::elaborate;
 use super::family::for_each_instance;
 use super::legacy;
 use super::parse::parse;
 use super::scope::{Macros, Scope};
 use super::syntax::{Checked, File, Format, Span};
+use super::{Rule, Trust};
 use crate::ir::{Flags, FloatPredicate, Symbol};
 use crate::source::{Diagnostic, Source};
 
@@ -66,8 +66,8 @@ impl fmt::Display for Origin {
 #[derive(Default)]
 pub struct RuleFile {
     pub rules: Vec<(Rule, Origin)>,
-    /// For each rule that can never fire, its place, its name and the reason.
-    pub idle: Vec<String>,
+    /// The rules of format 1 that have no meaning, each with the reason.
+    pub void: Vec<(Symbol, Origin, String)>,
 }
 
 impl RuleFile {
@@ -87,7 +87,7 @@ impl RuleFile {
                 if text.is_about_memory {
                     match legacy::translate(name, text, substitution)? {
                         Ok(rule) => file.rules.push((rule, origin)),
-                        Err(cause) => file.note_idle(name, &origin, &cause),
+                        Err(cause) => file.void.push((name, origin, cause)),
                     }
                 } else {
                     let read = |format| elaborate(name, text, format, &Scope::of_rule(&macros, substitution));
@@ -96,9 +96,7 @@ impl RuleFile {
                         Some(format) => read(format),
                         None => read(Format::Integers).or_else(|_| read(Format::Typed)),
                     };
-                    let rule = rule?;
-                    rule.obstacle().inspect(|cause| file.note_idle(name, &origin, cause));
-                    file.rules.push((rule, origin));
+                    file.rules.push((rule?, origin));
                 }
                 Ok(())
             })?;
@@ -106,8 +104,24 @@ impl RuleFile {
         Ok(file)
     }
 
-    fn note_idle(&mut self, name: Symbol, origin: &Origin, cause: &str) {
-        self.idle.push(format!("{origin}: `{name}` can never fire: {cause}"));
+    pub fn with_trust(mut self, trust: Trust) -> Self {
+        for (rule, _) in &mut self.rules {
+            rule.trust = trust;
+            if let Some(reverse) = &mut rule.reverse {
+                reverse.trust = trust;
+            }
+        }
+        self
+    }
+
+    /// For each rule that can never fire, its place, its name and the reason.
+    pub fn idle(&self) -> Vec<String> {
+        let void = self.void.iter().map(|(name, origin, cause)| (*name, origin, cause.as_str()));
+        let blocked =
+            self.rules.iter().filter_map(|(rule, origin)| Some((rule.name, origin, rule.obstacle()?)));
+        void.chain(blocked)
+            .map(|(name, origin, cause)| format!("{origin}: `{name}` can never fire: {cause}"))
+            .collect()
     }
 }
 

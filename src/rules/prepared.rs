@@ -29,6 +29,6 @@ impl From<PreparedFile> for RuleFile {
     fn from(PreparedFile { name, text, rules }: PreparedFile) -> Self {
         let source = Arc::new(Source::new(name, text));
         let rules = rules.into_iter().map(|(rule, bytes)| (rule, Origin::new(&source, bytes)));
-        Self { rules: rules.collect(), idle: Vec::new() }
+        Self { rules: rules.collect(), void: Vec::new() }
     }
 }

@@ -39,6 +39,17 @@ pub struct Rule {
     pub guards: Vec<Guard>,
     /// For `<=>`, the same equality from right to left. A proof of this rule covers it.
     pub reverse: Option<Box<Rule>>,
+    pub trust: Trust,
+}
+
+/// Whether a match at unusual types is tested before the rule fires.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Trust {
+    Checked,
+    /// It is tested for values that are neither `undef` nor poison.
+    WithoutUndef,
+    /// The user has asked for no check.
+    Blind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wildmatch::WildMatch;
 
-use super::{NATIVE_RULES, Native, Origin, Rule, RuleFile};
+use super::{NATIVE_RULES, Native, Origin, Rule, RuleFile, Trust};
 use crate::ir::{IntOp, Op, Symbol};
 use crate::source::{Diagnostic, Source};
 
@@ -62,7 +62,7 @@ impl RuleSet {
 
     /// Adds the rules of a rule file. It takes them on trust: `eqsat-opt prove` tells whether they are right.
     pub fn add_unproved(&mut self, source: Source) -> Result<(), Diagnostic> {
-        self.insert(RuleFile::read(source)?)
+        self.insert(RuleFile::read(source)?.with_trust(Trust::Blind))
     }
 
     /// Puts a built-in rule in Rust in force, if it is not.

@@ -25,7 +25,9 @@ fn prove(rules: &str, arguments: &[&str]) -> Outcome {
 /// A low effort leaves more wide widths unfinished than the default does. The small ones all have to finish.
 #[test]
 fn every_built_in_rule_in_a_file_is_proved() {
-    let report = run(tool().args(["prove", "--effort", "2"]), "").success();
+    let Outcome { status, stdout: report, .. } = run(tool().args(["prove", "--effort", "2"]), "");
+    // The rules in Rust are not proved.
+    assert_eq!(status, Some(3), "{report}");
     let listing = optimize("", &["--list-rules"]);
     assert_eq!(report.lines().count(), listing.lines().count() + 1);
     for (line, listed) in report.lines().zip(listing.lines()) {
@@ -35,6 +37,7 @@ fn every_built_in_rule_in_a_file_is_proved() {
             () => "proved ",
         };
         assert!(line.starts_with(&format!("{name}: {verdict}")), "{line}");
+        assert!(!line.contains("never fire"), "{line}");
     }
 }
 
@@ -96,6 +99,71 @@ fn a_wrong_rule_is_refused_as_it_loads_with_no_solver() {
     let load = |flags: &[&str]| run(tool().env("PATH", "").arg("--rules").arg(&rules).args(flags), ADDITION);
     assert!(load(&[]).failure(1).contains("my.rules:1: `forget` is wrong; counterexample:"));
     assert!(load(&["--no-rule-check"]).success().contains("ret i8 %x"));
+}
+
+#[test]
+fn what_is_only_tested_is_not_proved() {
+    let slow = prove("rule r: (udiv (udiv x C1) C2) => (udiv (udiv x C2) C1)", &["--effort", "1"]);
+    assert!(slow.status == Some(3) && slow.stdout.contains("timed out at"), "{slow:?}");
+    assert_eq!(run(tool().args(["prove", "--only", "known-bits"]), "").status, Some(3));
+}
+
+#[test]
+fn a_rule_that_can_never_fire_is_reported() {
+    let rules = "rule past: (load:scalar(8) p (store v:scalar(8) q m)) => (load p m) if distinct_objects(p, q)\n\
+                 rule hinted: (add (sub x C) C) => x if variable(C)\n\
+                 memory rule old: (gep p) => p";
+    let report = prove(rules, &["--quiet"]).stdout;
+    assert_eq!(report.matches("can never fire: ").count(), 3, "{report}");
+}
+
+/// Each rule passes all checks as it loads, and is wrong at the one type only.
+#[test]
+fn a_rule_does_not_fire_at_an_unusual_type_where_it_is_wrong() {
+    let folder = tempfile::tempdir().unwrap();
+    let cases = [
+        ("(xor x:W 5) => x if W == 77", None),
+        ("(xor (xor x:W C) C) => (xor x {convert(W == 77)})", Some(["i77", "i78"])),
+        ("(xor (xor x:<L x W> C) C) => (xor x {convert(L == 7)})", Some(["<7 x i8>", "<9 x i8>"])),
+        ("(xor (xor x:W y) y) => x", Some(["i256", "<3 x i7>"])),
+    ];
+    for (rule, types) in cases {
+        let rules = file(&folder, "my.rules", &format!("format 2\nrule r: {rule}"));
+        let load = |ir: String| run(tool().args(["--no-default-rules", "--rules"]).arg(&rules), ir);
+        let Some(types) = types else {
+            assert!(load(String::new()).failure(1).contains("i77"));
+            continue;
+        };
+        for (ty, fires) in types.into_iter().zip([false, true]) {
+            let y = if rule.contains(" y") { "%y" } else { "splat (i8 5)" };
+            let y = if ty.starts_with('i') && y != "%y" { "5" } else { y };
+            let body = format!("%a = xor {ty} %x, {y}\n%r = xor {ty} %a, {y}\nret {ty} %r");
+            let output = load(format!("define {ty} @f({ty} %x, {ty} %y) {{\n{body}\n}}\n")).success();
+            assert_eq!(!output.contains("%a = xor"), fires, "{rule} at {ty}: {output}");
+        }
+    }
+}
+
+#[test]
+fn the_solver_tries_each_added_rule_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let (log, cache) = (folder.path().join("log"), folder.path().join("cache"));
+    let script = file(&folder, "solver", &format!("echo >>{}; exec z3 -in", log.display()));
+    let load = |rules: &str| {
+        let mut command = tool();
+        command.env("XDG_CACHE_HOME", &cache).arg("--solver").arg(format!("sh {}", script.display()));
+        let outcome = run(command.arg("--rules").arg(file(&folder, "my.rules", rules)), ADDITION);
+        (outcome, fs::read(&log).unwrap().len())
+    };
+    let rare = "rule rare: (icmp eq (mul x:32 1000003) 123456789) => false";
+    let (first, starts) = load(rare);
+    assert!(first.failure(1).contains("my.rules:1: `rare` is wrong; counterexample:"));
+    let (again, starts_again) = load(&format!("# It has moved.\n{rare}"));
+    assert!(again.failure(1).contains("my.rules:2: `rare` is wrong; counterexample:"));
+    assert_eq!(starts_again, starts);
+    fs::remove_dir_all(&cache).unwrap();
+    let (anew, starts_anew) = load(rare);
+    assert!(anew.status == Some(1) && starts_anew > starts, "{anew:?}");
 }
 
 #[test]

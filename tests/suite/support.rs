@@ -46,7 +46,9 @@ pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Outcome {
 
 /// The program under test. Tests run in the root of the project.
 pub fn tool() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_eqsat-opt"))
+    let mut command = Command::new(env!("CARGO_BIN_EXE_eqsat-opt"));
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    command
 }
 
 /// One of LLVM 22's tools, such as `opt`. A test that needs it fails without it.

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::gate::truth;
-use super::{Circuit, Gate, Numbers, Table, Wire};
-use crate::ir::Bits;
+use super::{Circuit, FloatGate, Gate, Numbers, Table, Wire};
+use crate::ir::{Bits, Float, FloatKind, FloatOp};
 use crate::semantics::Lane;
 
 pub type Keys = SmallVec<[Lane; 2]>;
@@ -67,6 +67,28 @@ impl Circuit {
                 _ => gate.compute(width, |wire| values.lane(wire)),
             };
         }
+    }
+
+    /// Whether it is certain that a run has neither rounded nor overflowed at this wire.
+    pub fn is_exact(&self, wire: Wire, values: &Values) -> bool {
+        let Gate::Float(gate, kind, ref operands) = *self.gate(wire) else { return true };
+        let double = |wire, kind| {
+            values.lane(wire).value().map(|bits| Float::new(kind, bits).converted(FloatKind::Double))
+        };
+        let result = match gate {
+            FloatGate::Math(FloatOp::Ldexp) | FloatGate::FromInt { .. } => return false,
+            FloatGate::Math(_) => double(wire, kind),
+            FloatGate::Convert(to) => double(wire, to),
+            _ => return true,
+        };
+        let operands: Option<Vec<_>> = operands.iter().map(|&operand| double(operand, kind)).collect();
+        let (Some(result), Some(operands)) = (result, operands) else { return true };
+        let is_simple = |float: &Float| float.is_nan() || as_exact_real(Lane::Value(float.bits())).is_some();
+        let bits: Vec<_> = operands.iter().map(|operand| operand.bits()).collect();
+        let gate =
+            if let FloatGate::Convert(_) = gate { FloatGate::Convert(FloatKind::Double) } else { gate };
+        operands.iter().chain([&result]).all(is_simple)
+            && (result.is_nan() || gate.compute(FloatKind::Double, 64, &bits) == Lane::Value(result.bits()))
     }
 
     /// The value of every wire where all choices are zero.

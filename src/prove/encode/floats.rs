@@ -221,16 +221,17 @@ impl Encoder<'_> {
             Op::Float(op) => self.arithmetic(op, ty, operands)?,
             _ => unreachable!("{op:?} has nothing to do with floats"),
         };
-        if self.circuit.numbers == Numbers::Reals {
-            result = self.over_the_reals(op, flags, result, operands)?;
-        } else if ty.float_kind().is_some() && !floats.is_empty() {
+        result = self.rewritten(op, flags, ty, result, operands)?;
+        if self.circuit.numbers == Numbers::Floats && ty.float_kind().is_some() && !floats.is_empty() {
             seen.push((ty, result));
             result = self.with_freedom(op, flags, (ty, result), from, floats)?;
         }
         let poisons: Vec<_> = operands.iter().map(|&operand| self.circuit.is_poison(operand)).collect();
         let is_poison = self.circuit.any(poisons);
         let result = self.checked(result, flags, &seen)?;
-        Ok(self.circuit.poison_if(is_poison, result))
+        let result = self.circuit.poison_if(is_poison, result);
+        self.note_origin(op, flags, ty, result, operands);
+        Ok(result)
     }
 
     /// An `fcmp` whose predicate is a wire: the set of outcomes for which it is true.

@@ -19,14 +19,19 @@ const MAX_CONSTANT_SIZE: u64 = 1024;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Memory {
-    /// Tells apart the memories that a rule starts from.
-    name: String,
+    /// Tells apart the memories that a rule starts from. With several, the source picks one each time it reads a byte.
+    names: Vec<String>,
     writes: Vec<Rc<Write>>,
 }
 
 impl Memory {
     pub fn named(name: &str) -> Self {
-        Self { name: format!(" in {name}"), writes: Vec::new() }
+        Self { names: vec![format!(" in {name}")], writes: Vec::new() }
+    }
+
+    /// The memory with `undef` in it that has shown each of these to some use. Its bytes vary each on their own.
+    pub fn any_of<'a>(views: impl Iterator<Item = &'a Self>) -> Self {
+        Self { names: views.flat_map(|view| view.names.clone()).collect(), writes: Vec::new() }
     }
 }
 
@@ -175,7 +180,7 @@ impl Encoder<'_> {
             let size = self.store_size(scalar)?;
             let byte = |index| {
                 let place = self.after(start, offset + index);
-                self.byte(&memory.name, &memory.writes, place)
+                self.byte(&memory.names, &memory.writes, place)
             };
             let bytes = (0..size).map(byte).collect::<Modelled<Vec<_>>>()?;
             let pieces: Vec<_> = bytes.iter().map(|byte| byte.bits).collect();
@@ -252,7 +257,7 @@ impl Encoder<'_> {
         memories: [&Memory; 2],
         escaped: &[(Wire, Wire)],
     ) -> Modelled<Vec<Written>> {
-        let mut places = Vec::from_iter((memories[0].name != memories[1].name).then(|| self.probe()));
+        let mut places = Vec::from_iter((memories[0].names != memories[1].names).then(|| self.probe()));
         for write in memories.iter().flat_map(|memory| &memory.writes) {
             let written: Vec<_> = match write.effect {
                 Effect::Bytes(start, ref bytes) => {
@@ -270,8 +275,8 @@ impl Encoder<'_> {
             let is_visible = self.circuit.any(reasons);
             if self.circuit.decided(is_visible) != Some(false) {
                 let (source, target) = (
-                    self.byte(&memories[0].name, &memories[0].writes, place)?,
-                    self.byte(&memories[1].name, &memories[1].writes, place)?,
+                    self.byte(&memories[0].names, &memories[0].writes, place)?,
+                    self.byte(&memories[1].names, &memories[1].writes, place)?,
                 );
                 let source = Scalar { bits: self.circuit.poison_unless(is_visible, source.bits), ..source };
                 found.push(Written { address: place.address, source, target });
@@ -290,9 +295,9 @@ impl Encoder<'_> {
         Place { object: self.object_of(Scalar { bits: address, object }), address }
     }
 
-    fn byte(&mut self, name: &str, writes: &[Rc<Write>], place: Place) -> Modelled<Scalar> {
+    fn byte(&mut self, names: &[String], writes: &[Rc<Write>], place: Place) -> Modelled<Scalar> {
         self.check_size()?;
-        let mut byte = self.initial_byte(name, place)?;
+        let mut byte = self.initial_byte(names, place)?;
         for (index, write) in writes.iter().enumerate() {
             let mut overwrite = |this: &mut Self, covers: Wire, new: Scalar| {
                 let is_written = this.circuit.all([write.when, covers]);
@@ -316,7 +321,7 @@ impl Encoder<'_> {
                     let (covers, offset) = self.offset_in(start, length, place);
                     if self.circuit.decided(covers) != Some(false) {
                         let address = self.circuit.binary(IntOp::Add, source.address, offset);
-                        let new = self.byte(name, &writes[..index], Place { address, ..source })?;
+                        let new = self.byte(names, &writes[..index], Place { address, ..source })?;
                         overwrite(self, covers, new);
                     }
                 }
@@ -369,9 +374,15 @@ impl Encoder<'_> {
         Scalar { bits: self.circuit.poison_if(is_poison, bits), object: self.known_object(object, escaped) }
     }
 
-    fn initial_byte(&mut self, name: &str, place: Place) -> Modelled<Scalar> {
+    fn initial_byte(&mut self, names: &[String], place: Place) -> Modelled<Scalar> {
         let (is_local, fresh) = (self.is_local(place.object), self.undef(Shape::Int(8), 0));
-        let outside = self.unknown_byte(name, None, place, &[]);
+        let mut outside = self.unknown_byte(names.first().map_or("", String::as_str), None, place, &[]);
+        for name in names.iter().skip(1) {
+            let (other, pick) =
+                (self.unknown_byte(name, None, place, &[]), self.circuit.choice(Shape::Uniform(1)));
+            let is_picked = self.circuit.is_set(pick);
+            outside = self.either(is_picked, other, outside);
+        }
         let mut byte = self.either(is_local, fresh, outside);
         for index in 0..self.objects.globals.len() {
             let global = &self.objects.globals[index];

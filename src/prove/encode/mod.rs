@@ -6,16 +6,18 @@
 
 mod constants;
 mod floats;
+mod licences;
 mod memory;
 mod objects;
 mod operations;
 mod pointers;
-mod reals;
 mod refinement;
 mod show;
 
 use std::fmt;
 
+use self::licences::Rewrites;
+pub use self::licences::{Flagged, Licence};
 pub use self::memory::Memory;
 use self::objects::Objects;
 pub use self::objects::Use;
@@ -91,15 +93,17 @@ pub struct Encoder<'a> {
     pub path: Wire,
     pub doubts: Vec<Doubt>,
     objects: Objects,
-    /// Over the reals, how much the flags of the source allow to be rewritten.
-    licences: usize,
+    licence: Licence,
+    /// Whether the operation at hand has several users. They all see one value, so none may take it apart.
+    pub has_other_users: bool,
+    rewrites: Rewrites,
     /// The earlier picks of the operation at hand, and those of them that it has used again.
     replay: Option<(Vec<Wire>, Vec<Wire>)>,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(module: &'a Module, numbers: Numbers) -> Self {
-        let mut circuit = Circuit::over(numbers);
+    pub fn new(module: &'a Module, licence: Licence) -> Self {
+        let mut circuit = Circuit::over(licence.numbers());
         let path = circuit.truth(true);
         let (doubts, objects) = Default::default();
         Self {
@@ -111,7 +115,9 @@ impl<'a> Encoder<'a> {
             path,
             doubts,
             objects,
-            licences: 0,
+            licence,
+            has_other_users: false,
+            rewrites: Rewrites::default(),
             replay: None,
         }
     }

@@ -30,9 +30,17 @@ impl Encoder<'_> {
     /// Compares one use of each.
     pub fn compare(&mut self, source: &[Scalar], target: &[Scalar]) -> Comparison {
         debug_assert!(self.side == Side::Source);
+        let must_not_round: Vec<_> =
+            source.iter().zip(target).map(|(old, new)| self.must_not_round(old.bits, new.bits)).collect();
         let (source, target) = (self.settle(source), self.settle(target));
-        let lanes: Vec<_> =
-            source.iter().zip(&target).map(|(&source, &target)| self.refines(source, target)).collect();
+        let mut lanes = Vec::new();
+        for ((&old, &new), must_not_round) in source.iter().zip(&target).zip(must_not_round) {
+            lanes.push(if must_not_round {
+                self.circuit.is_poison(old.bits)
+            } else {
+                self.refines(old, new)
+            });
+        }
         Comparison {
             holds: self.circuit.all(lanes.iter().copied()),
             source,

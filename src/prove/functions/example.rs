@@ -3,8 +3,8 @@
 use super::Functions;
 use super::execute::execute;
 use crate::ir::{Constant, ConstantKind};
-use crate::prove::circuit::{Numbers, Values, Wire};
-use crate::prove::encode::{Encoder, Modelled, Value};
+use crate::prove::circuit::{Values, Wire};
+use crate::prove::encode::{Encoder, Licence, Modelled, Value};
 use crate::prove::judge::Checker;
 use crate::prove::solver::Answer;
 
@@ -12,7 +12,7 @@ impl Functions<'_> {
     /// Arguments for which both functions are defined and give no poison. Each that is made of integers or floats
     /// is a constant, and any other is none.
     pub fn example(self, checker: &mut Checker) -> anyhow::Result<Option<Vec<Option<Constant>>>> {
-        let mut encoder = Encoder::new(self.module, Numbers::Floats);
+        let mut encoder = Encoder::new(self.module, Licence::Strict);
         let Ok((arguments, goal)) = self.run_both(&mut encoder) else { return Ok(None) };
         let Answer::Satisfied(found) = checker.find(&encoder.circuit, goal)? else { return Ok(None) };
         let values = encoder.circuit.values(&found);

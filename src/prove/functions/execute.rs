@@ -2,14 +2,14 @@
 //!
 //! Each block is executed under the condition that a run reaches it. The block that waits with the lowest rank
 //! in reverse postorder goes next, so a loop is repeated before its exits are taken. A run that goes round a loop
-//! more often than the bound allows is cut off, and nothing is claimed of it.
+//! more often than the bound allows is cut off, so a pair with such a run is not proved.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 
-use super::calls::Event;
+use super::calls::{Event, is_use};
 use crate::ir::{self, BlockId, Cfg, ConstantKind, Function, Inst, InstId, Kind, Op};
 use crate::prove::circuit::{Numbers, Wire};
 use crate::prove::encode::{Encoder, Memory, Modelled, Scalar, Unmodelled, Use, Value, unmodelled};
@@ -280,6 +280,8 @@ impl Executor<'_, '_> {
                 }
             };
             operands.truncate(pure.operands.len());
+            self.encoder.has_other_users =
+                pure.flags.intersects(ir::Flags::REWRITES) && self.has_other_users(id);
             return self.operation(pure.op, pure.flags, inst, operands);
         }
         let alignment = |written: Option<u64>, ty| written.or(module.alignment_of(ty)).unwrap_or(1);
@@ -381,6 +383,27 @@ impl Executor<'_, '_> {
             self.run.unknown_promises.insert("`!fpmath`".into());
         }
         self.encoder.operation(op, flags, inst.ty, &operands)
+    }
+
+    /// Whether two instructions see the value, also by way of one that only passes it on, such as `fneg`.
+    fn has_other_users(&self, mut id: InstId) -> bool {
+        for _ in 0..MAX_STEPS {
+            let uses = |&user: &InstId| {
+                let user = &self.function[user];
+                let is_left_out = user.is_debug() || self.skips_uses && is_use(user);
+                !is_left_out && user.operands.contains(&id.into())
+            };
+            let mut users = self.function.code().map(|(_, user)| user).filter(uses);
+            id = match (users.next(), users.next()) {
+                (None, _) => return false,
+                (Some(only), None) => only,
+                (Some(_), Some(_)) => return true,
+            };
+            if self.function[id].as_pure().is_some_and(|pure| pure.op.is_float_math()) {
+                return false;
+            }
+        }
+        true
     }
 }
 

@@ -12,14 +12,17 @@ mod promises;
 mod refinement;
 
 use self::refinement::{Refinement, Scope};
-use super::circuit::Numbers;
-use super::encode::Unmodelled;
-use super::judge::{Checker, Effort, Judgement};
+use super::circuit::{Assignment, Gate};
+use super::encode::{Flagged, Licence, Unmodelled};
+use super::judge::{Checker, Effort, Judgement, Query};
 use super::solver::Answer;
-use crate::ir::{Flags, Function, Module};
+use crate::ir::{Function, Kind, Module};
 
 /// The bounds on loops that are tried, as long as the solver finishes.
 const BOUNDS: [u32; 3] = [2, 4, 8];
+
+/// The inputs that are tried to see whether two sides round differently.
+const ROUNDING_TRIES: u32 = 2048;
 
 #[derive(Clone, Copy)]
 pub struct Functions<'a> {
@@ -38,34 +41,57 @@ pub enum Reading {
 /// A judgement, and what it is limited to.
 pub struct Finding {
     pub judgement: Judgement,
-    /// How often a run may go through a loop, if some go through one more often.
+    /// For a pair that is not decided, the turns of each loop for which the two sides agree.
     pub bound: Option<u32>,
-    pub numbers: Numbers,
+    pub licence: Licence,
 }
 
 impl Functions<'_> {
     pub fn judge(self, reading: Reading, checker: &mut Checker) -> anyhow::Result<Finding> {
-        let flags =
-            |function: &Function| function.code().map(|(_, id)| function[id].flags).collect::<Flags>();
-        let (allowed, added) =
-            (flags(self.source) & Flags::REWRITES, flags(self.target) - flags(self.source));
-        let mut finding = self.judge_over(Numbers::Floats, reading, checker)?;
-        if !allowed.is_empty() && !matches!(finding.judgement, Judgement::Proved) {
-            finding = self.judge_over(Numbers::Reals, reading, checker)?;
-        }
-        // The formula does not show what these flags allow, so the target must not gain them.
-        let unseen = added & if finding.numbers == Numbers::Reals { Flags::FAST } else { Flags::REWRITES };
-        if let (Some(flag), false) = (unseen.keywords().next(), finding.judgement.is_refuted()) {
+        let (before, after) = (operations(self.source), operations(self.target));
+        let (strict, bound) = (Scope::plain(reading, Licence::Strict, checker), None);
+        let has_rewrites =
+            |&licence: &Licence| match Refinement::new(self, &Scope { licence, ..strict.clone() }) {
+                Ok(refinement) => refinement.encoder.may_rewrite(),
+                Err(_) => true,
+            };
+        let mut finding = match Licence::all_of(before.iter().map(|it| it.flags).collect()).find(has_rewrites)
+        {
+            None => self.judge_under(Licence::Strict, reading, checker)?,
+            Some(_) if let Some(judgement) = self.test(&strict, |query| query.test_without_rounding()) => {
+                Finding { judgement, bound, licence: Licence::Strict }
+            }
+            // Such a pair is seldom right as it stands, and trying inputs shows that far sooner than the solver does.
+            Some(licence) if self.test(&strict, |query| query.test(ROUNDING_TRIES)).is_some() => {
+                self.judge_under(licence, reading, checker)?
+            }
+            Some(licence) => match self.judge_under(Licence::Strict, reading, checker)? {
+                proved @ Finding { judgement: Judgement::Proved, .. } => proved,
+                _ => {
+                    checker.renew_patience();
+                    self.judge_under(licence, reading, checker)?
+                }
+            },
+        };
+        if let Some(flag) = finding.licence.gained_flag(&before, &after)
+            && !finding.judgement.is_refuted()
+        {
             finding.judgement = Judgement::Unmodelled(format!("`{flag}` where only @tgt has it"));
         }
         Ok(finding)
+    }
+
+    fn test(self, scope: &Scope, search: fn(&mut Query) -> Option<Assignment>) -> Option<Judgement> {
+        let mut refinement = Refinement::new(self, scope).ok()?;
+        let inputs = search(&mut refinement.query())?;
+        Some(Judgement::Refuted(refinement.counterexample(&inputs)))
     }
 
     /// Whether the target assumes something, or asks something of its arguments.
     pub fn target_has_preconditions(self) -> bool {
         let scope = Scope {
             reading: Reading::Strict,
-            numbers: Numbers::Floats,
+            licence: Licence::Strict,
             bound: 1,
             arguments_may_be_poison: true,
             undef: Vec::new(),
@@ -73,34 +99,27 @@ impl Functions<'_> {
         Refinement::new(self, &scope).is_ok_and(|refinement| refinement.target_has_preconditions())
     }
 
-    fn judge_over(
+    /// Only a counterexample is worth anything within a bound on loops. A proof needs every run to end within it.
+    fn judge_under(
         self,
-        numbers: Numbers,
+        licence: Licence,
         reading: Reading,
         checker: &mut Checker,
     ) -> anyhow::Result<Finding> {
-        let mut finding = Finding { judgement: Judgement::Unfinished, bound: None, numbers };
+        let mut finding = Finding { judgement: Judgement::Unfinished, bound: None, licence };
         for bound in BOUNDS {
-            let scope = Scope {
-                reading,
-                numbers,
-                bound,
-                arguments_may_be_poison: !checker.assumes_noundef,
-                undef: Vec::new(),
-            };
-            let has_verdict = matches!(finding.judgement, Judgement::Proved);
-            let (judgement, finishes) =
-                self.judge_within(scope, checker, if has_verdict { Effort::Usual } else { Effort::Full })?;
-            match (judgement, finishes) {
+            let scope = Scope { bound, ..Scope::plain(reading, licence, checker) };
+            let effort = if finding.bound.is_some() { Effort::Usual } else { Effort::Full };
+            match self.judge_within(scope, checker, effort)? {
                 (Judgement::Proved, Finishes::Never) => {
                     finding.judgement =
                         Judgement::Unmodelled(format!("a loop that always runs more than {bound} times"))
                 }
                 (Judgement::Proved, Finishes::Sometimes) => {
-                    (finding.judgement, finding.bound) = (Judgement::Proved, Some(bound))
+                    (finding.judgement, finding.bound) = (Judgement::Unfinished, Some(bound))
                 }
-                (Judgement::Unfinished | Judgement::Unmodelled(_), _) if has_verdict => break,
-                (judgement, _) => return Ok(Finding { judgement, bound: None, numbers }),
+                (Judgement::Unfinished | Judgement::Unmodelled(_), _) if finding.bound.is_some() => break,
+                (judgement, _) => return Ok(Finding { judgement, bound: None, licence }),
             }
         }
         Ok(finding)
@@ -114,10 +133,6 @@ impl Functions<'_> {
         effort: Effort,
     ) -> anyhow::Result<(Judgement, Finishes)> {
         let judge = |scope: &Scope, checker: &mut Checker| match Refinement::new(self, scope) {
-            Ok(refinement) if scope.numbers == Numbers::Reals && !refinement.encoder.may_rewrite() => Ok((
-                Judgement::Unmodelled("what `reassoc`, `arcp`, `contract` and `afn` allow here".into()),
-                None,
-            )),
             Ok(mut refinement) => {
                 let judgement = checker
                     .decide(refinement.query(), effort)?
@@ -153,13 +168,44 @@ enum Finishes {
 }
 
 fn finishes(refinement: &Refinement, checker: &mut Checker) -> anyhow::Result<Finishes> {
-    let (mut circuit, finishes) = (refinement.encoder.circuit.clone(), refinement.finishes);
-    let goes_on = circuit.not(finishes);
-    let mut answer = |goal| checker.find(&circuit, goal);
-    Ok(match circuit.decided(finishes) {
-        Some(true) => Finishes::Always,
-        _ if !matches!(answer(finishes)?, Answer::Satisfied(_)) => Finishes::Never,
-        _ if circuit.choices.is_empty() && answer(goes_on)? == Answer::Impossible => Finishes::Always,
-        _ => Finishes::Sometimes,
-    })
+    // No choice of the source may lead beyond the bound either, so its choices become inputs.
+    let (mut circuit, mut goals) =
+        (refinement.encoder.circuit.clone(), [refinement.goes_on, refinement.finishes]);
+    circuit.substitute(&circuit.cone(&goals), &mut goals, |circuit, _, gate| match *gate {
+        Gate::Choice(index) => Some(circuit.input(circuit.choices[index].shape)),
+        _ => None,
+    });
+    Ok(
+        if circuit.decided(goals[0]) == Some(false) || checker.find(&circuit, goals[0])? == Answer::Impossible
+        {
+            Finishes::Always
+        } else if matches!(checker.find(&circuit, goals[1])?, Answer::Satisfied(_)) {
+            Finishes::Sometimes
+        } else {
+            Finishes::Never
+        },
+    )
+}
+
+/// Each instruction with its flags. The roots are those whose value is returned.
+fn operations(function: &Function) -> Vec<Flagged> {
+    let instructions = || function.code().map(|(_, id)| (id, &function[id]));
+    let returned: Vec<_> = instructions()
+        .filter(|(_, inst)| inst.kind == Kind::Ret)
+        .flat_map(|(_, inst)| &inst.operands[..])
+        .collect();
+    let flagged = instructions().map(|(id, inst)| Flagged {
+        op: inst.as_pure().map(|pure| pure.op),
+        flags: inst.flags,
+        is_root: returned.contains(&&id.into()),
+    });
+    flagged.collect()
+}
+
+impl Scope {
+    /// The runs without `undef` that stay within the lowest bound.
+    fn plain(reading: Reading, licence: Licence, checker: &Checker) -> Self {
+        let arguments_may_be_poison = !checker.assumes_noundef;
+        Self { reading, licence, bound: BOUNDS[0], arguments_may_be_poison, undef: Vec::new() }
+    }
 }

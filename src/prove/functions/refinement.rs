@@ -4,9 +4,9 @@ use super::calls::{Event, is_use};
 use super::execute::{Run, execute};
 use super::{Functions, Reading};
 use crate::ir::{CastOp, ConstantKind, Function, Inst, IntOp, Kind, Op};
-use crate::prove::circuit::{Assignment, Numbers, Wire};
+use crate::prove::circuit::{Assignment, Wire};
 use crate::prove::counterexample::Counterexample;
-use crate::prove::encode::{Comparison, Encoder, Modelled, Scalar, Scene, Value, unmodelled};
+use crate::prove::encode::{Comparison, Encoder, Licence, Modelled, Scalar, Scene, Value, unmodelled};
 use crate::prove::judge::Query;
 
 const NAMES: [&str; 2] = ["@src", "@tgt"];
@@ -15,7 +15,7 @@ const NAMES: [&str; 2] = ["@src", "@tgt"];
 #[derive(Clone)]
 pub struct Scope {
     pub reading: Reading,
-    pub numbers: Numbers,
+    pub licence: Licence,
     /// How often a loop may be gone through.
     pub bound: u32,
     pub arguments_may_be_poison: bool,
@@ -28,6 +28,8 @@ pub struct Refinement<'a> {
     pub fails: Wire,
     /// Whether both sides finish within the bound on loops.
     pub finishes: Wire,
+    /// Whether a side goes on beyond the bound, while the source has had no undefined behaviour.
+    pub goes_on: Wire,
     /// The name and value of each argument, and for each of its scalars whether that is `undef`.
     arguments: Vec<(String, Value, Vec<Wire>)>,
     source: Run,
@@ -51,7 +53,10 @@ struct Match {
 impl<'a> Refinement<'a> {
     pub fn new(functions: Functions<'a>, scope: &Scope) -> Modelled<Self> {
         let Functions { module, source, target } = functions;
-        let mut encoder = Encoder::new(module, scope.numbers);
+        if scope.licence == Licence::Algebra && [source, target].iter().any(|side| side.layout.len() > 1) {
+            return unmodelled("branches over the reals");
+        }
+        let mut encoder = Encoder::new(module, scope.licence);
         encoder.heeds_alive2 = true;
         encoder.has_one_lane = is_lanewise(source) && is_lanewise(target);
         if source.null_is_valid(0) {
@@ -101,6 +106,7 @@ impl<'a> Refinement<'a> {
             encoder,
             fails: never,
             finishes: never,
+            goes_on: never,
             arguments,
             source: before,
             target: after,
@@ -159,13 +165,15 @@ impl<'a> Refinement<'a> {
         let strays = self.events.iter().map(|(is_stray, _)| *is_stray);
         let is_wrong = circuit.any(faults(target).into_iter().chain(strays).chain([omits, ends_wrongly]));
         let assumed = target.broken_preconditions.iter().filter(|_| reading == Reading::Lenient);
-        let is_excused =
-            circuit.any(faults(source).into_iter().chain(assumed.copied()).chain([source.is_cut_off]));
+        let is_undefined = circuit.any(faults(source).into_iter().chain(assumed.copied()));
+        let is_excused = circuit.any([is_undefined, source.is_cut_off]);
         let fails = circuit.but_not(is_wrong, is_excused);
         let fails = circuit.implies(is_placed, fails);
         self.fails = circuit.all([axioms, fails]);
         let is_cut_off = circuit.any([source.is_cut_off, target.is_cut_off]);
         self.finishes = circuit.not(is_cut_off);
+        let goes_on = circuit.but_not(is_cut_off, is_undefined);
+        self.goes_on = circuit.all([axioms, goes_on]);
     }
 
     pub fn target_has_preconditions(&self) -> bool {

@@ -5,8 +5,8 @@
 
 use super::Builder;
 use crate::ir::Flags;
-use crate::prove::circuit::{Numbers, Wire};
-use crate::prove::encode::{Modelled, Side, Value};
+use crate::prove::circuit::Wire;
+use crate::prove::encode::{Licence, Modelled, Side, Value};
 use crate::prove::terms::{self, Datum};
 use crate::rules::{Operator, TermId};
 
@@ -29,8 +29,12 @@ impl Builder<'_> {
     ) -> Modelled<Datum> {
         let (claim, ty, side) = (self.claim, self.claim.type_of(id), self.encoder.side);
         // What only a guard computes is exact over the reals, and gives no licence to rewrite.
-        if claim.numbers == Numbers::Reals && !claim.rule.parts(claim.source.result).contains(&id) {
+        if claim.licence == Licence::Algebra && !claim.rule.parts(claim.source.result).contains(&id) {
             (flags, self.encoder.side) = (flags | terms::never_nan(&self.encoder, op), Side::Target);
+        }
+        // Another user has seen what it picked, so the source has no say in that.
+        if claim.seen == Some(id) {
+            self.encoder.side = Side::Target;
         }
         let compute = |this: &mut Self, flags| {
             this.encoder
@@ -67,7 +71,7 @@ impl Builder<'_> {
         if claim.loose.contains(&id)
             && claim.type_of(id).float_kind().is_some()
             && (op.allowed_flags() - own).contains(Flags::NSZ)
-            && claim.numbers == Numbers::Floats
+            && claim.licence != Licence::Algebra
         {
             let has_flag = *self.unsigned_zeros[id].get_or_insert_with(|| self.encoder.circuit.flag());
             possible.push((Flags::NSZ, has_flag));

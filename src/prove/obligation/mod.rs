@@ -10,9 +10,9 @@ mod guards;
 
 use cranelift_entity::SecondaryMap;
 
-use super::circuit::{Numbers, Shape, Wire};
+use super::circuit::{Shape, Wire};
 use super::claim::Claim;
-use super::encode::{Comparison, Encoder, Memory, Modelled, Scalar, Value, unmodelled};
+use super::encode::{Comparison, Encoder, Licence, Memory, Modelled, Scalar, Value, unmodelled};
 use super::judge::Query;
 use super::terms::{self, Datum, critical_operands};
 use crate::ir::{Bits, Flags, IntOp, Type};
@@ -122,7 +122,7 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn new(claim: &'a Claim<'a>, freedom: Freedom) -> Modelled<Self> {
         let (drawn, poisoned, unsigned_zeros, picks, cursors, steady, listed) = Default::default();
-        let mut encoder = Encoder::new(claim.typing.module(), claim.numbers);
+        let mut encoder = Encoder::new(claim.typing.module(), claim.licence);
         encoder.leave_null_open();
         let (is_exact, steps, variations) = (true, 0, 0);
         let is_shared = |flag| {
@@ -153,7 +153,9 @@ impl<'a> Builder<'a> {
                 let value = Datum::Value(
                     match terms::constant(&mut this.encoder, claim.rule, claim.typing, id, &operands) {
                         // A constant that needs the bits of a real may be anything.
-                        Err(_) if claim.numbers == Numbers::Reals => this.encoder.input(claim.type_of(id))?,
+                        Err(_) if claim.licence == Licence::Algebra => {
+                            this.encoder.input(claim.type_of(id))?
+                        }
                         value => value?,
                     },
                 );
@@ -289,12 +291,16 @@ impl<'a> Builder<'a> {
             self.draw(id)?;
         }
         let values = self.drawn[id].clone();
+        let is_memory = self.claim.type_of(id).is_void();
         if self.freedom == Freedom::Listed || values.len() == 1 {
+            // A list lacks the loads that take some bytes from one view of memory, and some from another.
+            self.is_exact &= !is_memory || values.len() == 1;
             return Ok(values);
-        } else if self.claim.type_of(id).is_void() {
-            return unmodelled("so many uses of memory that may hold `undef`");
         }
         self.variations += 1;
+        if is_memory {
+            return Ok(vec![Datum::Memory(Memory::any_of(values.iter().map(Datum::memory)))]);
+        }
         let width = (values.len() - 1).ilog2() + 1;
         let (index, mut chosen) =
             (self.encoder.circuit.choice(Shape::Uniform(width)), values[0].value().clone());

@@ -11,7 +11,7 @@ use super::types::Types;
 use super::{Attempt, Obstacle, obstacle};
 use crate::ir::{Bits, FloatKind};
 use crate::prove::judge::{Checker, Effort, Judgement, test};
-use crate::prove::proof::Proof;
+use crate::prove::proof::{Proof, test_rule};
 use crate::prove::typing::Typing;
 use crate::rules::{Rule, RuleFile};
 use crate::source::Source;
@@ -83,10 +83,14 @@ impl Candidate<'_> {
             .ok_or_else(|| Obstacle("it is too large".into()))
     }
 
+    fn read(self, text: String) -> Attempt<Rule> {
+        let file = RuleFile::read(Source::new(self.name, text));
+        Ok(file.map_err(|mistake| Obstacle(mistake.cause().into()))?.rules.remove(0).0)
+    }
+
     /// The rule with no guard on its widths, and the types at which the pair is written.
     fn rule(self, style: &Style) -> Attempt<(Rule, Typing)> {
-        let file = RuleFile::read(Source::new(self.name, self.text(style, None)?));
-        let (rule, _) = file.map_err(|mistake| Obstacle(mistake.cause().into()))?.rules.remove(0);
+        let rule = self.read(self.text(style, None)?)?;
         let typing = self.at(&rule, &self.own_row(), self.types.only_float());
         Ok((rule, typing.ok_or_else(|| Obstacle("its types cannot be written in a rule".into()))?))
     }
@@ -335,21 +339,29 @@ impl Candidate<'_> {
                 rows.join(" ")
             ));
         }
-        Ok(Derived { text: self.text(style, (!names.is_empty()).then(|| reach.guard(&names)))?, notes })
+        let text = self.text(style, (!names.is_empty()).then(|| reach.guard(&names)))?;
+        // The guard keeps to the widths that were checked, but a value of any type has been only a byte so far.
+        if self.ambition != Ambition::Trusting && test_rule(&self.read(text.clone())?).is_some() {
+            return obstacle("it does not pass the tests at other types");
+        }
+        Ok(Derived { text, notes })
     }
 }
 
-/// Judges a rule for floats, and if that fails and its flags allow it, over the reals.
+/// Judges a rule strictly, and if that fails, with what its fast-math flags allow.
 fn judge(rule: &Rule, typing: &Typing, checker: &mut Checker, effort: Effort) -> anyhow::Result<Judgement> {
     let mut judge = |proof: Proof| {
-        let judgement = proof.gained_flag().map_or_else(|| proof.judge_at(typing, checker, effort), Ok)?;
+        let judgement = match proof.beyond_licence(typing) {
+            Some(fault) => fault,
+            None => proof.judge_at(typing, checker, effort)?,
+        };
         let is_open = matches!(judgement, Judgement::Unfinished) && checker.has_solver();
         let claims = if is_open { proof.claims(typing) } else { Vec::new() };
         Ok(claims.iter().find_map(|claim| test(claim, TRIES_AFTER_TIMEOUT)).unwrap_or(judgement))
     };
-    match (judge(Proof::exact(rule))?, Proof::exact(rule).over_the_reals()) {
+    match (judge(Proof::exact(rule))?, Proof::exact(rule).licensed()) {
         (exact @ Judgement::Proved, _) | (exact, None) => Ok(exact),
-        (_, Some(real)) => judge(real),
+        (_, Some(licensed)) => judge(licensed),
     }
 }
 

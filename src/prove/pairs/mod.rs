@@ -15,22 +15,21 @@ mod translate;
 mod trial;
 mod types;
 
+use std::hash::Hash;
 use std::sync::Arc;
 
-use anyhow::anyhow;
+use serde::{Deserialize, Serialize};
 
-use self::derive::derive;
+use self::derive::{Derivation, derive};
 pub use self::draft::is_constant_name;
-use self::generalize::Derived;
 pub use self::read::read_pairs;
 pub use self::trial::Trial;
-use super::circuit::Numbers;
 use super::functions::{Finding, Functions, Reading};
 use super::judge::{Checker, Judgement};
-use super::load;
-use super::proof::{Status, Verdict};
+use super::verdict::{Status, Verdict};
 use crate::ir::{Function, Module};
 use crate::source::Source;
+use crate::text::Printer;
 
 pub struct Pair {
     pub name: String,
@@ -65,22 +64,21 @@ impl Pair {
 
     /// Judges the pair as it is written, and says which rules it becomes.
     pub fn prove(&self, checker: &mut Checker) -> anyhow::Result<Verdict> {
-        let Finding { judgement, bound, numbers } = self.functions().judge(Reading::Strict, checker)?;
-        let reals =
-            if numbers == Numbers::Reals { " over the reals, as its fast-math flags allow" } else { "" };
+        let Finding { judgement, bound, licence } = self.functions().judge(Reading::Strict, checker)?;
+        let proviso = licence.proviso();
         let (status, mut report) = match judgement {
-            Judgement::Proved => {
-                let loops =
-                    bound.map(|bound| format!(", for runs that go through each loop at most {bound} times"));
-                (Status::Proved, format!("proved as written{reals}{}", loops.unwrap_or_default()))
-            }
-            Judgement::Unfinished => (Status::Undecided, format!("undecided: timed out as written{reals}")),
+            Judgement::Proved => (Status::Proved, format!("proved as written{proviso}")),
+            Judgement::Unfinished if let Some(bound) = bound => (
+                Status::Undecided,
+                format!("undecided: the two agree for {bound} turns of each loop, but a run may take more"),
+            ),
+            Judgement::Unfinished => (Status::Undecided, format!("undecided: timed out as written{proviso}")),
             Judgement::Unmodelled(cause) => {
                 (Status::Unusable, format!("no verdict: the prover does not model {cause}"))
             }
             Judgement::Refuted(found) => {
                 let verdict = Verdict::refuted(
-                    &found.with_note((!reals.is_empty()).then(|| format!("that is{reals}"))),
+                    &found.with_note((!proviso.is_empty()).then(|| format!("that is{proviso}"))),
                 );
                 let functions = self.functions();
                 if !functions.target_has_preconditions()
@@ -100,20 +98,34 @@ impl Pair {
         Ok(Verdict { status, report })
     }
 
-    /// The rules that the pair becomes, and why there are none for the rest of it. One that is trusted is not judged.
-    pub fn rules(
-        &self,
-        checker: &mut Checker,
-        is_trusted: bool,
-    ) -> anyhow::Result<(Vec<Source>, Vec<String>)> {
+    /// The rules that the pair becomes, or else why it is wrong. One that is trusted is not judged.
+    pub fn rules(&self, checker: &mut Checker, is_trusted: bool) -> anyhow::Result<Result<Rules, String>> {
         if !is_trusted
             && let Judgement::Refuted(found) = self.functions().judge(Reading::Lenient, checker)?.judgement
         {
-            return Err(anyhow!(load::refusal(&self.place(), &self.name, &found)));
+            return Ok(Err(format!("is wrong; {found}")));
         }
-        let derivation = derive(self, checker, is_trusted)?;
-        // The empty lines give each rule the place of its pair.
-        let placed = |rule: &Derived| Source::new(&self.file, "\n".repeat(self.line - 1) + &rule.text);
-        Ok((derivation.rules.iter().map(placed).collect(), derivation.obstacles))
+        let Derivation { rules, obstacles } = derive(self, checker, is_trusted)?;
+        Ok(Ok(Rules { texts: rules.into_iter().map(|rule| rule.text).collect(), obstacles }))
     }
+
+    /// One of its rules as a file. The empty lines give the rule the place of the pair.
+    pub fn source_of(&self, rule: &str) -> Source {
+        Source::new(&self.file, "\n".repeat(self.line - 1) + rule)
+    }
+
+    /// All that its rules follow from.
+    pub fn identity(&self) -> impl Hash {
+        let printer = Printer { module: &self.module, llvm_version: u32::MAX };
+        let functions = [&self.source, &self.target].map(|side| printer.of(side).function().to_string());
+        (&self.name, &self.surroundings, functions)
+    }
+}
+
+/// What a pair becomes.
+#[derive(Serialize, Deserialize)]
+pub struct Rules {
+    pub texts: Vec<String>,
+    /// Why there are no rules for the rest of it.
+    pub obstacles: Vec<String>,
 }

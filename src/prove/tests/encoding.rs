@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::command;
 use crate::ir::{Bits, CastOp, DataLayout, Flags, Float, FloatKind, FloatOp, Lanes, Module, Op, Type};
-use crate::prove::circuit::{Assignment, Numbers, Shape, Wire};
-use crate::prove::encode::{Encoder, Value};
+use crate::prove::circuit::{Assignment, Shape, Wire};
+use crate::prove::encode::{Encoder, Licence, Value};
 use crate::prove::sample::{likely, likely_float};
 use crate::prove::smt::{Detail, script};
 use crate::prove::solver::Answer;
@@ -111,7 +111,7 @@ impl Form {
 fn check(form: &Form) {
     let layout = DataLayout::parse(if form.is_big_endian { "E" } else { "e" }).unwrap();
     let (module, mut random) = (Module { layout, ..Module::default() }, fastrand::Rng::with_seed(3));
-    let mut encoder = Encoder::new(&module, Numbers::Floats);
+    let mut encoder = Encoder::new(&module, Licence::Strict);
     let (mut inputs, mut agreements) = (Vec::<(Wire, Bits)>::new(), Vec::new());
     for _ in 0..ROWS {
         let row = form.random_operands(&mut random);

@@ -122,7 +122,7 @@ fn check_twins(twins: &[(&str, &str)], effort: u32) {
     twins.par_iter().for_each(|(right, wrong)| {
         let checker = &mut checker_with(effort);
         let verdict = prove_rule(&rule(right), checker).unwrap();
-        assert!(!verdict.status.is_failure(), "{right}: {verdict}");
+        assert!(verdict.status <= Status::PartlyProved, "{right}: {verdict}");
         assert!(solver_refutes(wrong, checker), "the solver accepts {wrong}");
         assert!(test_rule(&rule(wrong)).is_some_and(|found| found.is_refuted()), "testing accepts {wrong}");
     });
@@ -139,29 +139,85 @@ fn so_are_those_about_floats_pointers_vectors_and_memory() {
 }
 
 #[test]
-fn only_fast_math_flags_allow_a_proof_over_the_reals() {
+fn each_fast_math_flag_allows_only_its_own_rewrites() {
+    use Status::{Proved, Refuted, Undecided};
     let rules = [
-        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd x {C1 + C2})", Status::Proved),
-        ("(fdiv arcp x C) => (fmul x {1.0 / C})", Status::Proved),
-        ("(fadd contract (fmul contract x y) z) => (fma x y z)", Status::Proved),
-        ("(fmul reassoc (sqrt reassoc x) (sqrt reassoc x)) => x", Status::Proved),
-        ("(fadd (fadd x C1) C2) => (fadd x {C1 + C2})", Status::Refuted),
-        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd x {C1 - C2})", Status::Refuted),
+        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd x {C1 + C2})", Proved),
+        ("(fmul reassoc nnan nsz (sqrt reassoc x) (sqrt reassoc x)) => x", Proved),
+        ("(fdiv arcp x C) => (fmul x {1.0 / C})", Proved),
+        ("(fmul arcp x (fdiv arcp 1.0 y)) => (fdiv x y)", Proved),
+        ("(fdiv arcp x (fdiv arcp y z)) => (fmul x (fdiv z y))", Proved),
+        ("(fadd contract (fmul contract x y) z) => (fma x y z)", Proved),
+        ("(fsub contract z (fmul contract x y)) => (fma (fneg x) y z)", Proved),
+        ("(fadd (fadd x C1) C2) => (fadd x {C1 + C2})", Refuted),
+        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd x {C1 - C2})", Refuted),
         // Each operation that is taken apart needs the flag, and it has to be one that allows this rewrite.
-        ("(fadd reassoc (fadd x C1) C2) => (fadd x {C1 + C2})", Status::Refuted),
-        ("(fadd contract (fadd contract x C1) C2) => (fadd x {C1 + C2})", Status::Refuted),
-        ("(fmul reassoc x 0.0) => 0.0", Status::Refuted),
-        ("(fadd reassoc (fadd reassoc (fadd x y) z) C) => (fadd (fadd x C) (fadd y z))", Status::Undecided),
+        ("(fadd reassoc (fadd x C1) C2) => (fadd x {C1 + C2})", Refuted),
+        ("(fadd contract (fmul x y) z) => (fma x y z)", Refuted),
+        ("(fadd contract (fadd contract x C1) C2) => (fadd x {C1 + C2})", Refuted),
+        ("(fmul reassoc x 0.0) => 0.0", Refuted),
+        ("(fadd reassoc (fadd reassoc (fadd x y) z) C) => (fadd (fadd x C) (fadd y z))", Undecided),
+        ("(fadd contract (fadd contract (fmul contract x y) z) w) => (fma x y (fadd z w))", Undecided),
+        ("(fdiv arcp (fdiv arcp x y) z) => (fdiv x (fmul y z))", Undecided),
+        ("(fmul afn nnan nsz (sqrt afn x) (sqrt afn x)) => x", Undecided),
+        // None of them is `nnan` or `nsz`.
+        ("(fdiv arcp x x) => 1.0", Refuted),
+        ("(fdiv reassoc (fmul reassoc x y) y) => x", Refuted),
+        ("(fsub reassoc (fadd reassoc x y) y) => x", Refuted),
+        // What has no flag is not rounded anew, and nothing loses precision.
+        (
+            "(select c x (fmul reassoc (fmul reassoc y 2.0) 3.0)) => (select c (fdiv (fmul x 3.0) 3.0) (fmul y 6.0))",
+            Undecided,
+        ),
+        ("(fmul reassoc (fmul reassoc x:double 2.0) 3.0) => (fmul (fpext (fptrunc:half x)) 6.0)", Undecided),
         // No flag comes from nowhere.
-        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd nnan x {C1 + C2})", Status::Undecided),
-        ("(fadd x y) => (fadd reassoc x y)", Status::Undecided),
+        ("(fadd reassoc (fadd reassoc x C1) C2) => (fadd nnan x {C1 + C2})", Undecided),
+        ("(fadd x y) => (fadd reassoc x y)", Undecided),
+        ("(fadd x (fneg reassoc y)) => (fsub reassoc x y)", Undecided),
     ];
-    rules.par_iter().for_each(|&(text, status)| {
+    let surprise = |&(text, status): &(&str, Status)| {
         let verdict = prove_rule(&rule(text), &mut checker()).unwrap();
-        assert_eq!(verdict.status, status, "{text}: {verdict}");
-        assert_eq!(test_rule(&rule(text)).is_some(), status != Status::Proved, "{text}");
-        assert!(status != Status::Proved || verdict.report.contains("over the reals"), "{text}: {verdict}");
-    });
+        let is_expected = verdict.status == status
+            && test_rule(&rule(text)).is_some() == (status != Proved)
+            && (status != Proved || verdict.report.contains(" allow"));
+        (!is_expected).then(|| format!("{text}: {verdict}"))
+    };
+    assert_eq!(rules.par_iter().filter_map(surprise).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_report_names_the_operation_that_must_have_no_other_user() {
+    let rules = [
+        ("(fneg (fmul x C)) => (fmul x {fneg(C)})", true),
+        ("(reinterpret (fadd nsz x 0.0)) => (reinterpret x)", true),
+        ("(fsub reassoc nsz (fadd reassoc x y) y) => x", true),
+        ("(fcmp olt (fadd nsz x 0.0) y) => (fcmp olt x y)", false),
+        ("(fadd nsz x 0.0) => x", false),
+    ];
+    for (text, needs_it) in rules {
+        let verdict = prove_rule(&rule(text), &mut checker_with(2)).unwrap();
+        assert_eq!(verdict.status, Status::Proved, "{text}: {verdict}");
+        assert_eq!(
+            verdict.report.contains("only without another user of the inner `f"),
+            needs_it,
+            "{verdict}"
+        );
+    }
+}
+
+#[test]
+fn the_bytes_of_memory_vary_each_on_their_own() {
+    let narrow =
+        "(store (or (load:scalar(32) p m) C) p m) => (store (or (load:scalar(8) p m) {trunc:8(C)}) p m)";
+    let verdict =
+        prove_rule(&rule(&format!("{narrow} if C < 256 and not big_endian")), &mut checker()).unwrap();
+    assert_eq!(verdict.status, Status::Idle, "{verdict}");
+    assert!(verdict.report.contains("can never fire: a new store has to be as large"), "{verdict}");
+    for wrong in
+        [&format!("{narrow} if C < 256"), "(mul (load:scalar(8) p m) 2) => (add (load p m) (load p m))"]
+    {
+        assert_eq!(prove_rule(&rule(wrong), &mut checker()).unwrap().status, Status::Refuted, "{wrong}");
+    }
 }
 
 #[test]

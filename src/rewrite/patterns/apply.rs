@@ -13,6 +13,7 @@ use super::search::Search;
 use super::tree::Ranked;
 use crate::egraph::{Class, Head, Node, Relation};
 use crate::ir::{Constant, Flags, InstId, IntOp, Op};
+use crate::prove::MatchCheck;
 use crate::rewrite::{Event, Limits, Rewrite, Site};
 use crate::rules::{Rule, TermId, TermKind};
 
@@ -39,11 +40,12 @@ pub struct PatternRewrite<'a> {
     rule: &'a Rule,
     /// Most runs meet few of the rules, so each is compiled when it is first tried.
     program: OnceLock<Program>,
+    check: OnceLock<Box<MatchCheck<'a>>>,
 }
 
 impl<'a> PatternRewrite<'a> {
     pub fn new(rule: &'a Rule) -> Self {
-        Self { rule, program: OnceLock::new() }
+        Self { rule, program: OnceLock::new(), check: OnceLock::new() }
     }
 }
 
@@ -65,7 +67,13 @@ impl Rewrite for PatternRewrite<'_> {
             return;
         }
         let mut found = std::mem::take(found);
+        let check = self.check.get_or_init(|| Box::new(MatchCheck::new(rule)));
         for bindings in found.drain(..) {
+            let (graph, function) = (&*site.graph, site.scope.function);
+            if !check.admits(&Match { graph, function, env: site.env(), rule, program, bindings: &bindings })
+            {
+                continue;
+            }
             let built = smallvec![None; rule.terms.len()];
             apply(site, Replacement { rule, program, bindings: &bindings, built, is_refined: false });
             if !site.can_afford(0) {

@@ -7,8 +7,10 @@ use super::constants::{MAX_LANES, Value};
 use super::program::{Program, Role, Test};
 use crate::cost::Environment;
 use crate::egraph::Graph;
-use crate::ir::{Flags, FloatClasses, Function, Lanes, Op, Type};
+use crate::ir::{DataLayout, Flags, FloatClasses, Function, Lanes, Op, Type};
+use crate::prove::Matched;
 use crate::rules::{Rule, RuleKind, ScalarType, Shape, ShapeId, TermId, TypeId, Width, is_width};
+use crate::semantics::Lane;
 
 /// How the matched nodes relate to the pattern. They always refine to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -187,5 +189,23 @@ impl Match<'_> {
         self.lanes(term.operands()[term.operands().len() - 1]).is_some_and(|mut lanes| {
             lanes.all(|lane| lane.is_some_and(|lane| lane.value().is_none_or(|bits| bits.unsigned() < limit)))
         })
+    }
+}
+
+impl Matched for Match<'_> {
+    fn layout(&self) -> &DataLayout {
+        &self.env.module.layout
+    }
+
+    fn scalar_type(&self, ty: TypeId) -> Option<Type> {
+        self.element(ty)
+    }
+
+    fn vector_shape(&self, shape: ShapeId) -> Option<Option<Lanes>> {
+        self.shape(shape)
+    }
+
+    fn constant_lanes(&self, term: TermId) -> Option<Vec<Lane>> {
+        self.lanes(term)?.collect()
     }
 }

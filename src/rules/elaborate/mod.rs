@@ -100,7 +100,18 @@ impl Elaborator {
         self.mark_poison_lanes(pattern);
         let Self { mut terms, types, shapes, places, .. } = self;
         let (types, shapes) = (types.finish(&mut terms)?, shapes.finish(&mut terms)?);
-        let rule = Rule { name, kind, terms, types, shapes, pattern, replacement, guards, reverse: None };
+        let rule = Rule {
+            name,
+            kind,
+            terms,
+            types,
+            shapes,
+            pattern,
+            replacement,
+            guards,
+            reverse: None,
+            trust: super::Trust::Checked,
+        };
         validate::validate(&rule, &places)?;
         Ok(rule)
     }

@@ -13,17 +13,21 @@ define i8 @tgt_store(ptr %p) {
   ret i8 1
 }
 
-; CHECK: loop: proved as written, for runs that go through each loop at most 8 times
-define i8 @src_loop(i1 %c) {
+; CHECK: loop: proved as written
+define i8 @src_loop(i8 noundef range(i8 1, 4) %n) {
+entry:
   br label %again
 again:
-  br i1 %c, label %again, label %out
+  %i = phi i8 [ 0, %entry ], [ %next, %again ]
+  %next = add i8 %i, 1
+  %more = icmp ne i8 %next, %n
+  br i1 %more, label %again, label %out
 out:
-  ret i8 0
+  ret i8 %next
 }
 
-define i8 @tgt_loop(i1 %c) {
-  ret i8 0
+define i8 @tgt_loop(i8 noundef range(i8 1, 4) %n) {
+  ret i8 %n
 }
 
 ; CHECK: new: proved as written

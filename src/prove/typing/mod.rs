@@ -1,16 +1,18 @@
 //! The types at which a rule is checked.
 
+mod describe;
+
 use std::sync::LazyLock;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::circuit::Numbers;
-use super::encode::Encoder;
+use super::encode::{Encoder, Licence};
 use super::terms::constant;
-use crate::ir::{Bits, DataLayout, FloatKind, Lanes, Module, Type};
+use crate::ir::{Bits, DataLayout, FloatKind, Lanes, Module, Type, TypeKind};
 use crate::rules::{Operator, Rule, ScalarType, Shape, ShapeId, Term, TermId, TermKind, TypeId, Width};
 use crate::rules::{is_width, reachable};
+use crate::semantics::Lane;
 
 /// Bounds the search for a rule with very many parameters.
 const MAX_COMBINATIONS: usize = 20_000;
@@ -18,11 +20,16 @@ const MAX_COMBINATIONS: usize = 20_000;
 /// The most typings in one tier of a rule that is not about integers alone.
 const MAX_COVER: usize = 40;
 
+/// The most combinations of common types that a rule is tested at beforehand.
+const MAX_COMMON: usize = 800;
+
 const MAX_LENGTH: u128 = 64;
 
-/// The value of a length that is a scalar, and of any type that is a pointer.
+/// The value of a length that is a scalar.
 const SCALAR: u32 = 0;
-const POINTER: u32 = 0;
+
+/// Any type that is a pointer has this plus its width as its value.
+const POINTER: u32 = 1000;
 
 /// A float parameter has its precision as its value, which orders the kinds by how hard they are.
 const BFLOAT: u32 = 8;
@@ -39,6 +46,8 @@ pub enum Tier {
     Unusual,
     /// For a rule that applies in no other tier.
     Remaining,
+    /// What programs mostly have. Each combination is at least tested, so a match there needs no test of its own.
+    Common,
 }
 
 /// Something about the types of a rule that does not follow from the rest.
@@ -58,6 +67,8 @@ pub struct Typing {
     scalars: SecondaryMap<TypeId, Option<Type>>,
     lengths: SecondaryMap<ShapeId, Option<u32>>,
     pub is_big_endian: bool,
+    /// The lanes of the symbolic constants, where a claim is about one match only.
+    pub constants: SecondaryMap<TermId, Vec<Lane>>,
 }
 
 impl PartialEq for Typing {
@@ -116,7 +127,7 @@ impl Typing {
 pub struct Parameters<'a> {
     rule: &'a Rule,
     pub list: Vec<Parameter>,
-    numbers: Numbers,
+    licence: Licence,
     /// Whether one lane stands for all shapes.
     is_lanewise: bool,
     /// The types of the addresses of its loads and stores.
@@ -124,7 +135,7 @@ pub struct Parameters<'a> {
 }
 
 impl<'a> Parameters<'a> {
-    pub fn of(rule: &'a Rule, numbers: Numbers) -> Self {
+    pub fn of(rule: &'a Rule, licence: Licence) -> Self {
         let is_symbolic = |id: &TermId| matches!(rule.terms[*id].kind, TermKind::Symbolic(_));
         let is_open = |term| reachable(&rule.terms, [term], |_| true).iter().any(is_symbolic);
         let types = rule.types.iter().filter(|(_, ty)| match **ty {
@@ -153,7 +164,7 @@ impl<'a> Parameters<'a> {
         let order = (sees_order || !addresses.is_empty()).then_some(Parameter::ByteOrder);
         let list =
             types.map(|(id, _)| Parameter::Type(id)).chain(shapes.map(|(id, _)| Parameter::Length(id)));
-        Self { rule, list: list.chain(order).collect(), numbers, is_lanewise, addresses }
+        Self { rule, list: list.chain(order).collect(), licence, is_lanewise, addresses }
     }
 
     /// The value of a float parameter that is this kind.
@@ -161,31 +172,84 @@ impl<'a> Parameters<'a> {
         kind.precision()
     }
 
-    fn pool(&self, parameter: Parameter, tier: Tier) -> Vec<u32> {
-        let by_tier = |[small, usual, unusual, remaining]: [&[u32]; 4]| {
-            [small, usual, unusual, remaining][tier as usize].to_vec()
+    fn pool(&self, parameter: Parameter, tier: Tier) -> &'static [u32] {
+        const EVERY: [u32; Bits::MAX_WIDTH as usize] = {
+            let (mut widths, mut index) = ([0; _], 0);
+            while index < widths.len() {
+                widths[index] = index as u32 + 1;
+                index += 1;
+            }
+            widths
         };
+        let by_tier = |pools: [&'static [u32]; 5]| pools[tier as usize];
         let ty = match parameter {
-            Parameter::ByteOrder => return vec![0, 1],
+            Parameter::ByteOrder => return &[0, 1],
             Parameter::Length(shape) => {
-                let lengths = by_tier([&[1, 2, 3], &[2, 4], &[3, 5, 8], &[1, 2, 3, 4, 6, 8, 16]]);
-                let scalar = matches!(self.rule.shapes[shape], Shape::Matched(_)).then_some(SCALAR);
-                return scalar.into_iter().chain(lengths).collect();
+                let lengths = by_tier([
+                    &[SCALAR, 1, 2, 3],
+                    &[SCALAR, 2, 4],
+                    &[SCALAR, 3, 5, 8],
+                    &[SCALAR, 1, 2, 3, 4, 6, 8, 16],
+                    &[SCALAR, 2, 4, 8, 16],
+                ]);
+                return if matches!(self.rule.shapes[shape], Shape::Matched(_)) {
+                    lengths
+                } else {
+                    &lengths[1..]
+                };
             }
             Parameter::Type(ty) => self.rule.types[ty],
         };
-        let (usual, unusual) = (&[1, 8, 16, 32, 64], &[5, 6, 7, 24, 33, 48, 128]);
-        let every = Vec::from_iter(1..=if self.list.len() > 2 { 64 } else { Bits::MAX_WIDTH });
+        let small: &[u32] = if self.addresses.is_empty() { &[1, 2, 3, 4] } else { &[8, 16] };
+        let (usual, unusual): (&[u32], _) = (&[1, 8, 16, 32, 64], &[5, 6, 7, 24, 33, 48, 128]);
+        let every = if self.list.len() > 2 { &EVERY[..64] } else { &EVERY };
         match ty {
-            ScalarType::Float(..) if self.numbers == Numbers::Reals => vec![FLOAT, DOUBLE],
-            ScalarType::Float(..) if tier == Tier::Small => vec![HALF],
-            ScalarType::Float(..) => vec![BFLOAT, HALF, FLOAT, DOUBLE],
-            ScalarType::Pointer(_) => by_tier([&[8], &[32, 64], &[16, 64], &[8, 16, 32, 64]]),
-            ScalarType::Any(_) if !self.addresses.is_empty() => {
-                by_tier([&[8, 16], &[POINTER, 1, 32, 64], unusual, &every])
+            ScalarType::Float(..) if self.licence == Licence::Algebra && tier != Tier::Common => {
+                &[FLOAT, DOUBLE]
             }
-            _ if !self.addresses.is_empty() => by_tier([&[8, 16], usual, unusual, &every]),
-            _ => by_tier([&[1, 2, 3, 4], usual, unusual, &every]),
+            ScalarType::Float(..) if tier == Tier::Small => &[HALF],
+            ScalarType::Float(..) => &[BFLOAT, HALF, FLOAT, DOUBLE],
+            ScalarType::Pointer(_) => by_tier([&[8], &[32, 64], &[16, 64], &[8, 16, 32, 64], &[32, 64]]),
+            ScalarType::Any(_) => {
+                let usual = if self.addresses.is_empty() { usual } else { &[1, 32, 64, POINTER + 64] };
+                by_tier([small, usual, unusual, every, &[1, 8, 16, 32, 64, POINTER + 32, POINTER + 64]])
+            }
+            _ => by_tier([small, usual, unusual, every, &[1, 8, 16, 32, 64, 128]]),
+        }
+    }
+
+    fn combinations(&self, tier: Tier) -> usize {
+        self.list.iter().fold(1, |count, &parameter| count.saturating_mul(self.pool(parameter, tier).len()))
+    }
+
+    /// Whether these values are those of a typing of [`Tier::Common`], if the rule is well typed with them.
+    pub fn is_common(&self, values: &[u32]) -> bool {
+        let value_of =
+            |ty| self.list.iter().position(|&it| it == Parameter::Type(ty)).map(|index| values[index]);
+        self.combinations(Tier::Common) <= MAX_COMMON
+            && self.list.iter().zip(values).all(|(&it, value)| self.pool(it, Tier::Common).contains(value))
+            && self.addresses.iter().all(|&ty| value_of(ty) == value_of(self.addresses[0]))
+    }
+
+    /// The value of a parameter that is this scalar type of a program. None if no typing can stand for it.
+    pub fn value_in(&self, parameter: TypeId, ty: Type, layout: &DataLayout) -> Option<u32> {
+        let is_any = matches!(self.rule.types[parameter], ScalarType::Any(_));
+        let bits = match *ty.kind() {
+            TypeKind::Float(kind) if !is_any => return Some(Self::value_of(kind)),
+            TypeKind::Float(kind) => Some(kind.width()),
+            TypeKind::Int(width) => Some(width),
+            TypeKind::Pointer { space, .. } => Some(layout.index_width(space)).filter(|bits| bits % 8 == 0),
+            _ => None,
+        };
+        let sees_bits = || {
+            let mut operators = self.rule.terms.values().filter_map(Term::operator);
+            !self.addresses.is_empty() || operators.any(|op| op == Operator::BITCAST)
+        };
+        match bits.filter(|&bits| bits <= Bits::MAX_WIDTH) {
+            Some(bits) if is_any && ty.address_space().is_some() => Some(POINTER + bits),
+            // To a rule that only picks or compares values, a struct or an `i256` is like any other.
+            None if is_any && !sees_bits() => Some(64),
+            bits => bits,
         }
     }
 
@@ -198,13 +262,16 @@ impl<'a> Parameters<'a> {
     /// The typings of a tier that `is_wanted` accepts, the easiest first.
     pub fn typings(&self, tier: Tier, mut is_wanted: impl FnMut(&Typing) -> bool) -> Vec<Typing> {
         let pools: Vec<_> = self.list.iter().map(|&parameter| self.pool(parameter, tier)).collect();
-        let count = pools.iter().fold(1usize, |count, pool| count.saturating_mul(pool.len()));
+        let count = self.combinations(tier);
+        if tier == Tier::Common && count > MAX_COMMON {
+            return Vec::new();
+        }
         let mut random = fastrand::Rng::with_seed(0);
         let mut indices: Vec<_> = match count <= MAX_COMBINATIONS {
             true => (0..count).collect(),
             false => (0..MAX_COMBINATIONS).map(|_| random.usize(..count)).collect(),
         };
-        let takes_all = self.takes_all();
+        let takes_all = self.takes_all() || tier == Tier::Common;
         if !takes_all {
             random.shuffle(&mut indices);
         }
@@ -280,7 +347,7 @@ impl<'a> Parameters<'a> {
             ScalarType::Int(Width::Computed(term)) if value.is_none() => {
                 Type::int(self.compute(term, typing).filter(|&bits| is_width(bits))? as u32)
             }
-            ScalarType::Any(_) if value == Some(POINTER) => pointer(64),
+            ScalarType::Any(_) if value? > POINTER => pointer(value? - POINTER),
             ScalarType::Int(_) | ScalarType::Any(_) => Type::int(value?),
             ScalarType::Float(kind, _) => Type::float(kind.or_else(|| {
                 FloatKind::MODELLED.into_iter().find(|&kind| value == Some(Self::value_of(kind)))
@@ -307,7 +374,7 @@ impl<'a> Parameters<'a> {
 
     /// The value of a constant term that has no symbolic constant in it.
     fn compute(&self, root: TermId, typing: &Typing) -> Option<u128> {
-        let (mut encoder, mut values) = (Encoder::new(typing.module(), Numbers::Floats), SecondaryMap::new());
+        let (mut encoder, mut values) = (Encoder::new(typing.module(), Licence::Strict), SecondaryMap::new());
         for id in reachable(&self.rule.terms, [root], |_| true) {
             let term = Some(&self.rule.terms[id]).filter(|_| self.is_typed(id, typing))?;
             let operands =
@@ -326,78 +393,5 @@ impl<'a> Parameters<'a> {
         of(|ty| matches!(ty, ScalarType::Int(_) | ScalarType::Any(_))).min().is_none_or(|width| width == 8)
             && of(|ty| matches!(ty, ScalarType::Float(..))).all(|kind| kind >= FLOAT)
             && of(|ty| matches!(ty, ScalarType::Pointer(_))).all(|width| width == 64)
-    }
-
-    /// Such as `i1-i4, i8` or `half, float` for one parameter, and `x/N = 2/1 3/1` for several.
-    pub fn describe(&self, list: &[Typing]) -> String {
-        let row = |typing: &Typing| {
-            let values =
-                self.list.iter().zip(&typing.values).map(|(&parameter, &value)| self.spell(parameter, value));
-            values.collect::<Vec<_>>().join("/")
-        };
-        let rows = || list.iter().map(row).collect::<Vec<_>>();
-        match self.list[..] {
-            [] if self
-                .rule
-                .terms
-                .values()
-                .all(|term| term.operator().is_none_or(|op| op.as_int().is_some())) =>
-            {
-                "its own widths".into()
-            }
-            [] => "its own types".into(),
-            [_] if self.takes_all() => {
-                let runs = list.chunk_by(|a, b| a.values[0] + 1 == b.values[0]).map(|run| match run {
-                    [first, .., last] => format!("i{}-i{}", first.values[0], last.values[0]),
-                    _ => format!("i{}", run[0].values[0]),
-                });
-                runs.collect::<Vec<_>>().join(", ")
-            }
-            [Parameter::Type(_) | Parameter::ByteOrder] => rows().join(", "),
-            _ => {
-                let names: Vec<_> = self.list.iter().map(|&parameter| self.name(parameter)).collect();
-                format!("{} = {}", names.join("/"), rows().join(" "))
-            }
-        }
-    }
-
-    fn spell(&self, parameter: Parameter, value: u32) -> String {
-        match parameter {
-            Parameter::ByteOrder => ["little", "big"][value as usize].into(),
-            Parameter::Length(_) if value == SCALAR => "scalar".into(),
-            Parameter::Type(ty) => match self.rule.types[ty] {
-                ScalarType::Pointer(_) => format!("p{value}"),
-                ScalarType::Any(_) if value == POINTER => "p64".into(),
-                float @ ScalarType::Float(..) => String::from_iter(
-                    self.scalar(float, Some(value), &Typing::default()).map(|ty| ty.to_string()),
-                ),
-                _ => value.to_string(),
-            },
-            Parameter::Length(_) => value.to_string(),
-        }
-    }
-
-    /// Its own name, or that of a term that has it.
-    fn name(&self, parameter: Parameter) -> String {
-        let holder = |has: &dyn Fn(&Term) -> bool| {
-            let named = self.rule.terms.values().filter(|term| has(term)).find_map(|term| match term.kind {
-                TermKind::Variable(name) | TermKind::Symbolic(name) => Some(name.as_str()),
-                _ => term.operator().map(Operator::name),
-            });
-            named.unwrap_or("width")
-        };
-        match parameter {
-            Parameter::ByteOrder => "endian".into(),
-            Parameter::Type(ty) => match self.rule.types[ty] {
-                ScalarType::Int(Width::Register(_)) => "register".into(),
-                other => {
-                    other.name().map_or_else(|| holder(&|term| term.ty == ty), |name| name.as_str()).into()
-                }
-            },
-            Parameter::Length(shape) => match self.rule.shapes[shape] {
-                Shape::Vector(Some(name)) | Shape::Matched(Some(name)) => name.to_string(),
-                _ => format!("lanes({})", holder(&|term| term.shape == shape)),
-            },
-        }
     }
 }
