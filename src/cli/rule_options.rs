@@ -20,7 +20,7 @@ pub struct RuleOptions {
     #[arg(long)]
     no_default_rules: bool,
 
-    /// Leave out the rules whose names match, as in 'narrow-*'; may be repeated
+    /// Leave out the rules, and the steps of lowering and clean-up, whose names match, as in 'narrow-*'; may be repeated
     #[arg(long, value_name = "GLOB")]
     disable: Vec<String>,
 

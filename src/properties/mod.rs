@@ -3,7 +3,6 @@
 //! `EQSAT_SEEDS=1000..50000 cargo test --lib properties` tries other functions than the usual few hundred.
 
 mod exhaustive;
-mod float_shapes;
 mod generate;
 mod growth;
 mod interpret;

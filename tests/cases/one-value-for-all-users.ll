@@ -1,6 +1,6 @@
 ; Where an instruction may choose its result, no user is rewritten to rely on a choice that another may not see.
 ; ARGS: --cost size
-; THEN: -passes=verify
+; THEN: verify
 target triple = "x86_64-unknown-linux-gnu"
 declare void @use(float)
 declare void @use_bit(i1)

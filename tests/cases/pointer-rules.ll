@@ -181,16 +181,6 @@ define i1 @product_fits(i64 %count, i64 %size) {
   ret i1 %r
 }
 
-; CHECK-LABEL: define { i16, i1 } @written_twice(
-; CHECK-NEXT: insertvalue { i16, i1 } { i16 poison, i1 true }, i16 %1, 0
-; CHECK-NEXT: ret
-define { i16, i1 } @written_twice(i16 %old, i16 %new) {
-  %a = insertvalue { i16, i1 } poison, i16 %old, 0
-  %b = insertvalue { i16, i1 } %a, i1 true, 1
-  %c = insertvalue { i16, i1 } %b, i16 %new, 0
-  ret { i16, i1 } %c
-}
-
 ; CHECK-LABEL: define i1 @beside_a_poison_field(
 ; CHECK-NEXT: ret i1 true
 define i1 @beside_a_poison_field() {

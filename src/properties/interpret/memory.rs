@@ -13,6 +13,8 @@ use crate::ir::{Bits, Constant, ConstantKind, Flags, GlobalKind, Inst, Kind, Mod
 use crate::properties::generate::OBJECT_SIZE;
 
 pub const POINTER_WIDTH: u32 = 128;
+/// The choices after which [`Memory::argument`] repeats itself.
+pub const POINTER_CHOICES: u64 = 12;
 
 /// The globals lie side by side from here on, in the order of their names.
 const GLOBALS: u64 = 0x1000;

@@ -9,6 +9,7 @@ use cranelift_entity::SecondaryMap;
 use fastrand::Rng;
 use smallvec::{SmallVec, smallvec};
 
+pub use self::memory::POINTER_CHOICES;
 use self::memory::{Memory, POINTER_WIDTH};
 use super::generate::{interesting, interesting_float};
 use crate::ir::{
@@ -78,7 +79,7 @@ pub struct Behaviours {
 #[derive(Clone, Copy)]
 pub enum Inputs {
     Seeded(u64),
-    /// Each digit of the number picks a value, poison or `undef` for one lane.
+    /// Each digit of the number picks a value, poison or `undef` for one lane, or a place for one pointer.
     Nth(u64),
 }
 
@@ -139,7 +140,13 @@ impl Run<'_> {
         for parameter in &function.parameters {
             let has = |name| parameter.attributes.has(name);
             let lanes = if parameter.ty.address_space().is_some() {
-                let choice = defined(&self.input(Type::int(64), true)[0])?.unsigned() as u64;
+                let choice = match self.inputs {
+                    Inputs::Seeded(_) => defined(&self.input(Type::int(64), true)[0])?.unsigned() as u64,
+                    Inputs::Nth(number) => {
+                        self.inputs = Inputs::Nth(number / POINTER_CHOICES);
+                        number % POINTER_CHOICES
+                    }
+                };
                 smallvec![Some(smallvec![self.memory.argument(choice, has("noalias"), !has("readonly"))])]
             } else {
                 self.input(parameter.ty, has("noundef"))

@@ -4,7 +4,7 @@ use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
 use crate::egraph::{Node, Relation};
-use crate::ir::{Constant, ConstantKind, Indices, IntOp, Op, Type, TypeKind};
+use crate::ir::{Indices, IntOp, Op, Type, TypeKind};
 use crate::rewrite::Site;
 
 /// The `insertvalue`s that a search looks through.
@@ -54,65 +54,6 @@ fn field_count(site: &Site<'_>, aggregate: Type) -> Option<usize> {
         _ => return None,
     };
     (count <= MAX_INSERTIONS).then_some(count)
-}
-
-/// A field of a `select` is a `select` of fields, which pays if an arm is a constant or has just been put together.
-pub(super) fn select_field(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let Op::ExtractValue(_) = node.op()? else { return None };
-    let select = site.graph.principal(node.args[0]);
-    let (IntOp::Select, &[condition, yes, no]) = (select.int_op()?, &select.args[..]) else { return None };
-    let has_fields = |arm| {
-        site.graph.constant(arm).is_some()
-            || matches!(site.graph.principal(arm).op(), Some(Op::InsertValue(_)))
-    };
-    (has_fields(yes) || has_fields(no)).then_some(())?;
-    let [yes, no] = [yes, no].map(|arm| site.add(Node::new(node.head, node.ty, &[arm])));
-    let field = site.add_int(IntOp::Select, node.ty, &[condition, yes, no]);
-    site.offer(field);
-    Some(())
-}
-
-/// An `insertvalue` of poison, of a constant into a constant, or over a field that another has just written.
-pub(super) fn simplify_insertion(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let Op::InsertValue(path) = node.op()? else { return None };
-    let (whole, part) = (site.graph.constant(node.args[0]), site.graph.constant(node.args[1]));
-    if part.is_some_and(Constant::is_poison) {
-        site.simplify(node.args[0]);
-    } else if let (Some(whole), Some(part), &[written]) = (whole, part, &path[..]) {
-        let field = |index: usize| match index == written as usize {
-            true => Some(part),
-            false => whole.element(index, site.env().module.element_type(node.ty, index)?),
-        };
-        let fields: Vec<_> = (0..field_count(site, node.ty)?).map(field).collect::<Option<_>>()?;
-        // Each use of a constant may see another value for an `undef` in it, as each use of the instruction may.
-        let constant = site.add_constant(Constant::new(node.ty, ConstantKind::Aggregate(fields)));
-        site.simplify(constant);
-    } else {
-        let rest = without_field(site, node.args[0], &path)?;
-        let insertion = site.add(Node::new(node.head, node.ty, &[rest, node.args[1]]));
-        site.offer(insertion);
-    }
-    Some(())
-}
-
-/// The chain of `insertvalue`s that gives `aggregate`, less the last one that writes within the field at `path`.
-fn without_field(site: &mut Site<'_>, aggregate: Id, path: &[u32]) -> Option<Id> {
-    let mut kept: SmallVec<[Node; 4]> = SmallVec::new();
-    let mut insertion = site.graph.principal(aggregate);
-    loop {
-        let Op::InsertValue(written) = insertion.op().filter(|_| kept.len() < MAX_INSERTIONS)? else {
-            return None;
-        };
-        if written.starts_with(path) {
-            break;
-        }
-        kept.push(insertion.clone());
-        insertion = site.graph.principal(insertion.args[0]);
-    }
-    let start = insertion.args[0];
-    Some(
-        kept.iter().rfold(start, |rest, next| site.add(Node::new(next.head, next.ty, &[rest, next.args[1]]))),
-    )
 }
 
 /// An aggregate whose every field is that of another, or poison, refines to that other.

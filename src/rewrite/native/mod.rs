@@ -42,7 +42,7 @@ impl NativeRewrite {
 }
 
 /// In the order in which they are tried at a node.
-pub const NATIVE_REWRITES: &[NativeRewrite] = &[
+pub static NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::Branches, Roots::SWITCH, branches::rewrite_switch),
     rule(Native::Branches, Roots::BRANCH, branches::invert_branch),
     rule(Native::NeedlessFreeze, Roots::INTEGER, fold::drop_freeze).on_all_visits(),
@@ -55,29 +55,23 @@ pub const NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::GepArithmetic, Roots::OTHER_OPERATION, geps::merge_geps).on_all_visits(),
     rule(Native::GepArithmetic, Roots::OTHER_OPERATION, geps::gather_constants),
     rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::cancel_bitcasts),
-    rule(Native::PhiCasts, Roots::OTHER_OPERATION, pointers::address_of_phi),
     rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::describe_address).on_all_visits(),
     rule(Native::ConstantExpressions, Roots::OPERATION, constants::offer_expression).on_all_visits(),
     rule(Native::ConstantExpressions, Roots::OPERATION, constants::open_operands),
-    rule(Native::ConstantExpressions, Roots::OTHER_OPERATION, constants::fold_into_select),
     rule(Native::GepOffsets, Roots::OPERATION, offsets::spell_operands),
     rule(Native::GepOffsets, Roots::INTEGER, offsets::spell_extended_load),
     rule(Native::GepOffsets, Roots::OTHER_OPERATION, offsets::spell_gep),
     rule(Native::GepOffsets, Roots::OTHER_OPERATION, offsets::scale_by_gep).on_all_visits(),
     rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_field),
     rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_aggregate).on_all_visits(),
-    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::simplify_insertion),
-    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::select_field),
     rule(Native::OverflowFields, Roots::OTHER_OPERATION, aggregates::split_overflow),
     rule(Native::KnownBits, Roots::ON_VECTORS, vectors::fold_known_lanes).on_all_visits(),
     rule(Native::KnownBits, Roots::ON_VECTORS, vectors::fold_division_by_zero).on_all_visits(),
     rule(Native::Lanes, Roots::OPERATION, vectors::gather::gather_lanes),
     rule(Native::DemandedLanes, Roots::ON_VECTORS, vectors::demanded::skip_undemanded),
-    rule(Native::DemandedLanes, Roots::ON_VECTORS, vectors::demanded::reuse_splatted),
     rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::scalarize),
     rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::shuffle_operands),
     rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::shuffle_result),
-    rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::cast_operands),
     rule(Native::FloatTests, Roots::OPERATION, floats::shorten_test).on_all_visits(),
     rule(Native::WholeNumbers, Roots::OTHER_OPERATION, floats::skip_rounding),
     rule(Native::NarrowFloats, Roots::OTHER_OPERATION, floats::narrow_arithmetic),
@@ -101,6 +95,19 @@ impl Rewrite for NativeRewrite {
 
     fn apply(&self, site: &mut Site<'_>) {
         let node = site.node;
+        #[cfg(test)]
+        let links = site.graph.links.len();
         (self.function)(site, node);
+        #[cfg(test)]
+        if site.graph.links.len() > links {
+            let index = NATIVE_REWRITES.iter().position(|rewrite| std::ptr::eq(rewrite, self));
+            FIRED.with_borrow_mut(|fired| fired.extend(index));
+        }
     }
+}
+
+#[cfg(test)]
+thread_local! {
+    /// The entries of [`NATIVE_REWRITES`] that have offered something on this thread.
+    pub static FIRED: std::cell::RefCell<std::collections::BTreeSet<usize>> = Default::default();
 }

@@ -31,7 +31,7 @@ pub struct Recipe {
 }
 
 /// The PHI of the input that `class` is, if it can have twins.
-pub(super) fn phi_of(site: &Site<'_>, class: Id) -> Option<PhiId> {
+fn phi_of(site: &Site<'_>, class: Id) -> Option<PhiId> {
     let Head::Phi(phi) = site.graph.principal(class).head else { return None };
     site.graph.phis[phi].can_have_twins.then_some(phi)
 }
@@ -64,7 +64,7 @@ pub fn twin_of(site: &mut Site<'_>, of: PhiId, operation: &Node) -> Option<Id> {
 }
 
 /// Offers a twin for the visited `operation`.
-pub(super) fn offer_twin(site: &mut Site<'_>, of: PhiId, operation: &Node) {
+fn offer_twin(site: &mut Site<'_>, of: PhiId, operation: &Node) {
     if let Some(class) = twin_of(site, of, operation) {
         site.graph.link(site.rule, site.root, class, Relation::Refines);
     }

@@ -79,24 +79,6 @@ pub fn offer_expression(site: &mut Site<'_>, node: &Node) -> Option<()> {
     Some(())
 }
 
-/// A GEP or a cast of a pointer is done beforehand on the constant arms of a `select`.
-pub fn fold_into_select(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let mut variables = node.args.iter().filter(|&&arg| site.graph.constant(arg).is_none());
-    let (Some(&variable), None) = (variables.next(), variables.next()) else { return None };
-    let select = site.graph.principal(variable);
-    (select.int_op() == Some(IntOp::Select) && select.ty.lanes() == node.ty.lanes()).then_some(())?;
-    let fold = |arm: Id| {
-        let operands =
-            node.args.iter().map(|&arg| site.graph.constant(if arg == variable { arm } else { arg }));
-        expression(site, node, operands)
-    };
-    let (condition, arms) = (select.args[0], [fold(select.args[1])?, fold(select.args[2])?]);
-    let [yes, no] = arms.map(|arm| site.add_constant(arm));
-    let select = site.add_int(IntOp::Select, node.ty, &[condition, yes, no]);
-    site.offer(select);
-    Some(())
-}
-
 /// Offers an operation of the input on the nodes of its constant expressions.
 pub fn open_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let is_expression = |&arg: &Id| {

@@ -7,7 +7,6 @@ pub(super) mod offsets;
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::twins::{offer_twin, phi_of};
 use crate::analysis::Facts;
 use crate::egraph::{Address, Node, resized};
 use crate::ir::{Bits, CastOp, Constant, ConstantKind, Flags, IntOp, Op, Predicate, Type};
@@ -91,14 +90,6 @@ pub(super) fn describe_address(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let value = site.add_constant(Constant::int(node.ty, facts.constant()?));
     site.simplify(value);
     Some(())
-}
-
-/// The address of a PHI is a PHI of addresses, which pays where its pointers were made from integers.
-pub(super) fn address_of_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let Op::Cast(CastOp::PtrToInt) = node.op()? else { return None };
-    let phi = phi_of(site, node.args[0])?;
-    let is_cast = |&value: &Id| site.graph.principal(value).op() == Some(Op::Cast(CastOp::IntToPtr));
-    site.graph.phis[phi].entering.iter().any(is_cast).then(|| offer_twin(site, phi, node))
 }
 
 /// A `bitcast` to the same type, or of another. Rules in files cannot name typed pointers.

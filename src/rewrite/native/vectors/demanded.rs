@@ -5,9 +5,9 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::{common, is_lanewise, origin, right_identity};
+use super::{is_lanewise, origin, right_identity};
 use crate::egraph::{Graph, Node, lane_count};
-use crate::ir::{CastOp, Constant, Flags, IntOp, Op, Origin};
+use crate::ir::{CastOp, Constant, IntOp, Op, Origin};
 use crate::rewrite::Site;
 
 /// The operations that one search looks through.
@@ -35,30 +35,6 @@ pub fn skip_undemanded(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let all = LaneSet::of(0..lane_count(node.ty)?);
     let simpler = with_simpler_operands(site, node, all, &mut { MAX_OPERATIONS })?;
     site.offer(simpler);
-    Some(())
-}
-
-/// Where only one lane of `op x y` is read, an `op (splat of that lane of x) y` that is there anyway will do.
-pub fn reuse_splatted(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    (matches!(node.op()?, Op::ShuffleVector | Op::ExtractElement) && site.is_in_input()).then_some(())?;
-    let lane = common(demanded_of(site.graph, node, 0, LaneSet::of(0..lane_count(node.ty)?))?.iter())?;
-    let inner = site.graph.principal(node.args[0]).clone();
-    (is_lanewise(site.graph, &inner) && inner.site.is_none()).then_some(())?;
-    let length = inner.ty.fixed_length()?;
-    let mask = site.add_constant(Constant::mask(
-        std::iter::repeat_n(Origin::Operand { position: 0, lane }, length),
-        length,
-    ));
-    let twin = (0..inner.args.len()).find_map(|position| {
-        let (mut twin, ty) = (inner.clone(), site.graph.ty(inner.args[position]));
-        let operands = [inner.args[position], site.add_constant(Constant::poison(ty)), mask];
-        twin.args[position] = site.graph.lookup(Node::pure(Op::ShuffleVector, ty, &operands))?;
-        site.graph.lookup(twin.clone()).or_else(|| site.graph.lookup(twin.with_flags(Flags::empty())))
-    })?;
-    let mut reader = node.clone();
-    reader.args[0] = twin;
-    let reader = site.add(reader);
-    site.offer(reader);
     Some(())
 }
 

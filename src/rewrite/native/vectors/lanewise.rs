@@ -6,7 +6,7 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::{add_at_lane, add_shuffle, common, has_repeats, is_lanewise, origins, right_identity};
-use crate::egraph::{Graph, Node, Traits, lane_count};
+use crate::egraph::{Graph, Node, lane_count};
 use crate::ir::{Bits, Constant, Flags, InstId, IntOp, Op, Origin, Type};
 use crate::rewrite::Site;
 
@@ -320,29 +320,4 @@ fn unshuffled(constant: Constant, picks: &[Origin], length: usize, is_divisor: b
     }
     let unused = if is_divisor { constant.lane(0)? } else { Constant::poison(element) };
     Some(Constant::vector(lanes.into_iter().map(|lane| lane.unwrap_or(unused)).collect()))
-}
-
-/// A cast of a shuffle or of an insertion is that of the operands, where it may cancel.
-pub fn cast_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let Some(op @ (Op::Int(IntOp::Trunc | IntOp::ZExt | IntOp::SExt | IntOp::AnyExt) | Op::Cast(_))) =
-        node.op()
-    else {
-        return None;
-    };
-    let mut inner = site.graph.principal(node.args[0]).clone();
-    (matches!(inner.op()?, Op::ShuffleVector | Op::InsertElement) && inner.ty.lanes() == node.ty.lanes())
-        .then_some(())?;
-    let is_cast = |&operand: &Id| site.graph.principal(operand).op().is_some_and(Op::is_cast);
-    let may_cancel = inner.args[..2].iter().any(is_cast)
-        || site.graph.class(node.args[0]).traits.intersects(Traits::HINTS);
-    // Only a truncation gives back every value of an `undef` lane.
-    let has_undef = inner.op()? == Op::ShuffleVector && !site.graph.facts(inner.args[2]).is_not_undef();
-    (may_cancel && (!has_undef || op == Op::Int(IntOp::Trunc))).then_some(())?;
-    for operand in &mut inner.args[..2] {
-        let ty = node.ty.scalar().with_lanes(site.graph.ty(*operand).lanes());
-        *operand = site.add(Node::pure(op, ty, &[*operand]));
-    }
-    let moved = site.add(Node { ty: node.ty, ..inner });
-    site.offer(moved);
-    Some(())
 }

@@ -1,0 +1,17 @@
+@a = global [32 x i8] zeroinitializer, align 16
+@b = global [32 x i8] zeroinitializer, align 16
+
+define i1 @compared(ptr %p) {
+  %v0 = alloca [32 x i8]
+  %g = getelementptr i8, ptr %v0, i64 {{0|1}}
+  %r = icmp {{eq|ne}} ptr %g, {{%p|%v0}}
+  ret i1 %r
+}
+
+define i3 @unwritten(ptr %p, i1 %c) {
+  %v0 = alloca [32 x i8]
+  %s = select i1 %c, ptr %v0, ptr %p
+  store i3 1, ptr {{%v0|%s|%p}}
+  %r = load i3, ptr {{%v0|%s}}
+  ret i3 %r
+}
