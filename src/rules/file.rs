@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::elaborate::elaborate;
 use super::family::for_each_instance;
-use super::legacy;
+use super::format1;
 use super::parse::parse;
 use super::scope::{Macros, Scope};
 use super::syntax::{Checked, File, Format, Span};
@@ -85,16 +85,18 @@ impl RuleFile {
             for_each_instance(text, |name, substitution| {
                 let origin = Origin::new(source, text.whole.range());
                 if text.is_about_memory {
-                    match legacy::translate(name, text, substitution)? {
+                    match format1::read_memory_rule(name, text, substitution)? {
                         Ok(rule) => file.rules.push((rule, origin)),
                         Err(cause) => file.void.push((name, origin, cause)),
                     }
                 } else {
-                    let read = |format| elaborate(name, text, format, &Scope::of_rule(&macros, substitution));
-                    // A file that names no format may be older than format 2, and its rules keep their meaning.
+                    let scope = || Scope::of_rule(&macros, substitution);
                     let rule = match syntax.format {
-                        Some(format) => read(format),
-                        None => read(Format::Integers).or_else(|_| read(Format::Typed)),
+                        Some(Format::Typed) => elaborate(name, text, &scope()),
+                        Some(Format::Integers) => format1::read(name, text, scope()),
+                        None => {
+                            format1::read(name, text, scope()).or_else(|_| elaborate(name, text, &scope()))
+                        }
                     };
                     file.rules.push((rule?, origin));
                 }
@@ -129,5 +131,5 @@ impl RuleFile {
 pub(super) fn rule_from_text(name: Symbol, text: &str) -> Checked<Rule> {
     let text = format!("rule generated: {text}");
     let (syntax, macros) = (parse(&text)?, Macros::new(&[], None)?);
-    elaborate(name, &syntax.rules[0], Format::Typed, &Scope::of_rule(&macros, &[]))
+    elaborate(name, &syntax.rules[0], &Scope::of_rule(&macros, &[]))
 }

@@ -43,6 +43,8 @@ pub struct Scope<'a> {
     /// The call in the rule's own text that led here.
     call: Option<Span>,
     depth: u32,
+    /// Whether words such as `inf`, `null` and `...` have their meanings. Otherwise they are names.
+    pub has_typed_words: bool,
 }
 
 pub struct Argument<'a> {
@@ -55,7 +57,11 @@ pub struct Argument<'a> {
 
 impl<'a> Scope<'a> {
     pub fn of_rule(macros: &'a Macros<'a>, substitution: &'a Substitution<'a>) -> Self {
-        Self { macros, substitution, arguments: Vec::new(), call: None, depth: 0 }
+        Self { macros, substitution, arguments: Vec::new(), call: None, depth: 0, has_typed_words: true }
+    }
+
+    pub fn without_typed_words(self) -> Self {
+        Self { has_typed_words: false, ..self }
     }
 
     /// Whether the names of the rule are visible.
@@ -99,7 +105,8 @@ impl<'a> Scope<'a> {
         let arguments = (definition.parameters.iter().zip(&node.operands))
             .map(|(parameter, node)| Argument { parameter, node, scope: self, term: Cell::new(None) })
             .collect();
-        let scope = Self { macros, substitution: &[], arguments, call: Some(at), depth: self.depth + 1 };
+        let scope =
+            Self { macros, substitution: &[], arguments, call: Some(at), depth: self.depth + 1, ..*self };
         Ok(Some((&definition.body, scope)))
     }
 

@@ -47,6 +47,8 @@ fn words_of_format_2_stay_variables_in_older_files() {
     assert_eq!(variables("rule r: (select c null null) => null"), 2);
     assert_eq!(variables("format 1 rule r: (add inf lane) => (add lane inf)"), 2);
     assert_eq!(variables("format 2 rule r: (select c null null) => null"), 1);
+    assert_eq!(variables("format 1 rule r for v in one: (icmp ult olt@(or ult v) olt) => false"), 2);
+    assert_eq!(variables("rule r: (add x:<4 x 8> lane) => (add lane x)"), 1);
     assert_eq!(variables("rule r: (minimum x inf) => x"), 1);
 }
 

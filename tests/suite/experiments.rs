@@ -116,7 +116,7 @@ fn bisect_finds_the_wrong_rule() {
     let input = unoptimized_kernels();
     fs::write(path("in.ll"), &input).unwrap();
     fs::write(path("wanted"), execute(&input)).unwrap();
-    fs::write(path("wrong.rules"), "format 1\nrule harmless: (add x 0) => x\nrule wrong: (mul x 33) => x\n")
+    fs::write(path("wrong.rules"), "format 2\nrule harmless: (add x 0) => x\nrule wrong: (mul x 33) => x\n")
         .unwrap();
     let test = format!("{} {{}} | cmp -s - {}", llvm("lli").get_program().display(), path("wanted"));
     let bisect = |test: &str, arguments: &[&str]| {
@@ -214,7 +214,7 @@ fn write_multiplications(folder: &Path) -> Vec<String> {
         fs::write(folder.join(format!("{first}.ll")), &text).unwrap();
         text
     };
-    let rule = "format 1\nrule split: (mul x C) => (add (shl x {log2(C)}) (mul x {C - (1 << log2(C))})) if noundef(x) and C > 1\n\
+    let rule = "format 2\nrule split: (mul x C) => (add (shl x {log2(C)}) (mul x {C - (1 << log2(C))})) if noundef(x) and C > 1\n\
         rule last: (mul x 0) => 0\n";
     fs::write(folder.join("split.rules"), rule).unwrap();
     fs::write(folder.join("start.toml"), "format = 1\n[operations]\ndefault = 3\nmul = 18\n").unwrap();

@@ -61,7 +61,7 @@ fn statistics_count_each_rule_and_function() {
 fn a_runaway_rule_is_at_the_top_and_its_budget_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let rules = folder.path().join("runaway.rules");
-    fs::write(&rules, "format 1\nrule runaway: (add x y) => (add (add x 1) (sub y 1))\n").unwrap();
+    fs::write(&rules, "format 2\nrule runaway: (add x y) => (add (add x 1) (sub y 1))\n").unwrap();
     for (flags, budget) in [(["--rule-depth", "2"], "rule-depth"), (["--rule-depth", "200"], "nodes")] {
         let statistics = statistics(&[&["--rules", rules.to_str().unwrap()], &flags[..]].concat());
         assert_eq!(statistics["rules"][0]["name"], "runaway");

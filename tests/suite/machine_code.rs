@@ -177,7 +177,7 @@ fn the_page_shows_the_assembly_that_differs() {
     let (input, rules) = (folder.path().join("in.ll"), folder.path().join("wrong.rules"));
     let function = "define i32 @f(i32 %x) {\n  %r = mul i32 %x, 138\n  ret i32 %r\n}\n";
     fs::write(&input, module("x86_64-linux-gnu", function)).unwrap();
-    fs::write(&rules, "format 1\nrule wrong: (mul x 138) => x\n").unwrap();
+    fs::write(&rules, "format 2\nrule wrong: (mul x 138) => x\n").unwrap();
     let flags = ["--llc", "--html", "-", "--no-rule-check", "--rules"];
     let page = run(tool().arg("compare").arg(&input).args(flags).arg(&rules), "").success();
     assert_says(

@@ -12,13 +12,11 @@ impl Elaborator {
         let (at, own_shape) = (scope.locate(node), self.terms[term].shape);
         let element = match (node.form, node.word, node.operands.as_slice()) {
             (Form::Vector, _, [length, element]) => {
-                self.needs_types(node.word, at)?;
                 let shape = self.length(length, scope)?;
                 self.shapes.unify(own_shape, shape, at)?;
                 element
             }
             (Form::Call, "scalar", [element]) => {
-                self.needs_types("scalar", at)?;
                 self.shapes.require(own_shape, ShapeFacts::SCALAR, at)?;
                 element
             }
@@ -56,9 +54,6 @@ impl Elaborator {
                 .filter(|kind| kind.is_modelled())
                 .map(|kind| Sort::Float(Some(kind))),
         };
-        if sort.is_some_and(|sort| sort != Sort::Any) {
-            self.needs_types(word, at)?;
-        }
         let derivation = match (node.form, sort, node.operands.as_slice()) {
             (Form::Word, Some(sort), _) => return Ok(self.types.of_sort(sort, at)),
             (Form::Call, Some(sort), [name]) => {

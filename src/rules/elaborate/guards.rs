@@ -89,7 +89,6 @@ impl Elaborator {
 
     fn pointer(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {
         let (term, at) = (self.term(node, scope)?, scope.locate(node));
-        self.needs_types("ptr", at)?;
         self.types.require(self.terms[term].ty, Sort::Pointer, at).map(|()| term)
     }
 }

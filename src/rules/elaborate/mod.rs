@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 pub use self::operations::INTEGER_OPERATORS;
 use super::infer::{Derivation, ShapeFacts, Shapes, Sort, Types};
 use super::scope::Scope;
-use super::syntax::{Checked, Form, Format, Node, RuleText, Span};
+use super::syntax::{Checked, Form, Node, RuleText, Span};
 use super::{Guard, Rule, RuleKind, ShapeId, Term, TermId, TermKind, TypeId, validate, walk};
 use crate::ir::{Float, FloatKind, FloatPredicate, IntOp, Op, Predicate, Symbol};
 
@@ -20,10 +20,10 @@ const MAX_DEPTH: u32 = 300;
 
 type Operands = SmallVec<[TermId; 3]>;
 
-pub fn elaborate(name: Symbol, text: &RuleText, format: Format, scope: &Scope) -> Checked<Rule> {
+pub fn elaborate(name: Symbol, text: &RuleText, scope: &Scope) -> Checked<Rule> {
     let kind = if text.arrow.word == "=>" { RuleKind::Refinement } else { RuleKind::Equality };
     let directed = |pattern, replacement| {
-        Elaborator::new(format).rule(name, kind, [pattern, replacement], text.guard.as_ref(), scope)
+        Elaborator::new().rule(name, kind, [pattern, replacement], text.guard.as_ref(), scope)
     };
     let mut rule = directed(&text.pattern, &text.replacement)?;
     if text.arrow.word == "<=>" {
@@ -44,7 +44,6 @@ enum Named {
 }
 
 struct Elaborator {
-    format: Format,
     terms: PrimaryMap<TermId, Term>,
     places: PrimaryMap<TermId, Span>,
     types: Types,
@@ -58,9 +57,8 @@ struct Elaborator {
 }
 
 impl Elaborator {
-    fn new(format: Format) -> Self {
+    fn new() -> Self {
         Self {
-            format,
             terms: PrimaryMap::with_capacity(8),
             places: PrimaryMap::with_capacity(16),
             types: Types::default(),
@@ -154,9 +152,6 @@ impl Elaborator {
     }
 
     fn mark_poison_lanes(&mut self, pattern: TermId) {
-        if self.format == Format::Integers {
-            return;
-        }
         for id in walk::reachable(&self.terms, [pattern], |term| !term.is_constant) {
             if let (Some(Op::ShuffleVector), &[_, _, mask]) = (self.terms[id].op(), self.terms[id].operands())
             {
@@ -202,14 +197,6 @@ impl Elaborator {
     fn splat(&mut self, term: TermId, at: Span) -> TermId {
         let shape = self.shapes.unknown(at);
         self.push(TermKind::Converted(term), self.terms[term].ty, shape, true, at)
-    }
-
-    /// Refuses `what` in a file of format 1.
-    fn needs_types(&self, what: &str, at: Span) -> Checked<()> {
-        match self.format {
-            Format::Typed => Ok(()),
-            Format::Integers => at.mistake(format!("`{what}` needs `format 2` at the top of the file")),
-        }
     }
 
     /// Runs one level of a recursion over the text.
@@ -275,7 +262,7 @@ impl Elaborator {
 
     fn word(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {
         let (word, at) = (scope.word(node).0, scope.locate(node));
-        if let Some(term) = self.literal(word, at)? {
+        if let Some(term) = self.literal(word, at, scope)? {
             return Ok(term);
         } else if !scope.is_rule() {
             return at.mistake(format!("this macro mentions `{word}`, which is none of its parameters"));
@@ -302,17 +289,16 @@ impl Elaborator {
     }
 
     /// None for a word that is a name.
-    fn literal(&mut self, word: &str, at: Span) -> Checked<Option<TermId>> {
+    fn literal(&mut self, word: &str, at: Span, scope: &Scope) -> Checked<Option<TermId>> {
         let float = |value| (TermKind::FloatLiteral(value), Sort::Float(None));
         let infinity = Float::infinity(FloatKind::Double);
         let (kind, sort) = match word {
             "poison" => return Ok(Some(self.leaf(TermKind::Poison, None, at))),
             "undef" => return at.mistake("a rule cannot name `undef`; a variable matches it"),
             "true" | "false" => (TermKind::Literal((word == "true").into()), Sort::Int(Some(1))),
-            "-inf" => self.needs_types(word, at).map(|()| float(infinity.with_sign(true)))?,
+            "-inf" => float(infinity.with_sign(true)),
             _ if word.starts_with(|first: char| first.is_ascii_digit() || first == '-') => {
                 if word.contains('.') {
-                    self.needs_types(word, at)?;
                     float(Float::double(
                         word.parse().or_else(|_| at.mistake(format!("`{word}` is no number")))?,
                     ))
@@ -320,7 +306,7 @@ impl Elaborator {
                     (TermKind::Literal(integer(word, at)?), Sort::Int(None))
                 }
             }
-            _ if self.format == Format::Integers => return Ok(None),
+            _ if !scope.has_typed_words => return Ok(None),
             "inf" => float(infinity),
             "nan" => float(Float::nan(FloatKind::Double)),
             "null" => (TermKind::Null, Sort::Pointer),

@@ -8,7 +8,7 @@ use crate::ir::{
 };
 use crate::rules::infer::{Derivation, ShapeFacts, Sort};
 use crate::rules::scope::Scope;
-use crate::rules::syntax::{Checked, Form, Format, Node, Span};
+use crate::rules::syntax::{Checked, Form, Node, Span};
 use crate::rules::{Operator, ShapeId, TermId, TermKind, TypeId};
 
 impl Elaborator {
@@ -42,9 +42,8 @@ impl Elaborator {
             "not" => self.invert(operand, at),
             "neg" => self.negate(operand, at),
             "width" => Ok(self.number_leaf(TermKind::WidthOf(ty), at)),
-            "lanes" => self.needs_types(word, at).map(|()| self.number_leaf(TermKind::LengthOf(shape), at)),
+            "lanes" => Ok(self.number_leaf(TermKind::LengthOf(shape), at)),
             _ => {
-                self.needs_types(word, at)?;
                 let cast = self.plain(Operator::BITCAST, [operand], at)?;
                 self.types.reinterpret(ty, self.terms[cast].ty);
                 self.shapes.unify(shape, self.terms[cast].shape, at).map(|()| cast)
@@ -55,16 +54,13 @@ impl Elaborator {
     /// Reads the flags, then the predicate of an `icmp` or the number of a field, and then the operands.
     fn written_operation(&mut self, mut op: Operator, node: &Node, scope: &Scope) -> Checked<TermId> {
         let at = scope.locate(node);
-        if op.as_int().is_none() {
-            self.needs_types(op.name(), at)?;
-        }
         let (mut flags, mut shares_flags, mut operands) = (Flags::empty(), false, Operands::new());
         let mut lacks_detail =
             matches!(op, Operator::Pure(Op::Int(IntOp::ICmp(_)) | Op::ExtractValue(_) | Op::InsertValue(_)));
         for item in &node.operands {
             match (item.form, scope.word(item).0) {
                 (Form::Word, "_") => {}
-                (Form::Word, "...") if self.format == Format::Typed => shares_flags = true,
+                (Form::Word, "...") if scope.has_typed_words => shares_flags = true,
                 (Form::Word, word)
                     if word.len() > 1
                         && operands.is_empty()
@@ -153,9 +149,7 @@ impl Elaborator {
     /// `poison` is no constant by itself, but can fill lanes of one, as in `shufflevector(C1, poison, C2)`.
     fn is_constant(&self, op: Operator, operands: &[TermId]) -> bool {
         let takes_poison = match op.op() {
-            Some(Op::ShuffleVector | Op::InsertElement | Op::Int(IntOp::Select)) => {
-                self.format == Format::Typed
-            }
+            Some(Op::ShuffleVector | Op::InsertElement | Op::Int(IntOp::Select)) => true,
             Some(Op::Cast(CastOp::IntToPtr) | Op::WithOverflow(_)) | None => return false,
             _ => false,
         };

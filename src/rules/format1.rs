@@ -1,13 +1,32 @@
-//! Translates the `memory rule`s of format 1 into typed rules.
+//! Reads the rules of format 1 as rules of format 2.
 //!
+//! Format 1 has only integers, so `inf`, `null`, `lane`, `olt` and the like are names there. It also has `memory rule`s.
 //! Their terms are those of a forwarding rule, with three differences. Any word is a variable, a `bitcast` in the
 //! replacement is written out, and so is the guard `castable`. A typed rule gets both where they are needed.
 
-use super::Rule;
+use super::elaborate::elaborate;
 use super::family::{Substitution, substitute};
 use super::file::rule_from_text;
+use super::scope::Scope;
 use super::syntax::{Checked, Form, Node, RuleText};
+use super::{Rule, ScalarType, Shape, Term, TermKind};
 use crate::ir::Symbol;
+
+/// A rule about integers.
+pub(super) fn read(name: Symbol, text: &RuleText, scope: Scope) -> Checked<Rule> {
+    let rule = elaborate(name, text, &scope.without_typed_words())?;
+    let is_about_integers = |term: &Term| {
+        matches!(rule.types[term.ty], ScalarType::Int(_) | ScalarType::Any(_))
+            && (term.is_constant || matches!(rule.shapes[term.shape], Shape::Matched(_)))
+            && term.operator().is_none_or(|op| op.as_int().is_some())
+            && !matches!(term.kind, TermKind::LengthOf(_))
+    };
+    if rule.terms.values().all(is_about_integers) {
+        Ok(rule)
+    } else {
+        text.name.at.mistake("a rule about more than integers needs `format 2` at the top of the file")
+    }
+}
 
 /// Each name, with its number of operands.
 type Vocabulary = [(&'static str, usize)];
@@ -24,8 +43,8 @@ const OPERATIONS: &Vocabulary = &[
 ];
 const GUARDS: &Vocabulary = &[("into_copy", 1), ("apart", 1), ("castable", 1)];
 
-/// The typed rule, or else why the rule can never fire. Format 1 has both kinds, so the second is no mistake.
-pub(super) fn translate<'a>(
+/// A `memory rule`, or else why it can never fire. Format 1 has both kinds, so the second is no mistake.
+pub(super) fn read_memory_rule<'a>(
     name: Symbol,
     text: &RuleText<'a>,
     substitution: &Substitution<'a>,
@@ -38,7 +57,8 @@ pub(super) fn translate<'a>(
     let mut translator = Translator { substitution, variables: Vec::new(), in_pattern: true };
     let pattern = translator.term(&text.pattern, OPERATIONS, false)?;
     translator.in_pattern = false;
-    let mut typed = format!("{pattern} => {}", translator.term(&text.replacement, OPERATIONS, false)?);
+    let mut typed =
+        format!("{pattern} => {}", translator.term(&text.replacement, OPERATIONS, false)?);
     let guards = translator.guards(text.guard.as_ref())?;
     if !guards.is_empty() {
         typed += &format!(" if {}", guards.join(" and "));
