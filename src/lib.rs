@@ -32,6 +32,7 @@
 mod analysis;
 #[cfg(feature = "cli")]
 mod bisect;
+mod circuit;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -40,11 +41,14 @@ mod compare;
 #[cfg(feature = "cli")]
 mod corpus;
 mod cost;
+mod decide;
 mod driver;
 mod egraph;
+mod encode;
 mod extract;
 #[cfg(feature = "cli")]
 mod find;
+mod generalize;
 mod host;
 #[cfg(feature = "workbench")]
 mod inspect;
@@ -53,11 +57,13 @@ mod ir;
 #[doc(hidden)]
 pub mod launcher;
 mod library;
+mod load;
 mod lower;
 #[cfg(feature = "cli")]
 mod machine;
 #[cfg(feature = "cli")]
 mod mine;
+mod pairs;
 mod passes;
 #[cfg(feature = "cli")]
 mod pick;
@@ -71,11 +77,13 @@ mod rewrite;
 mod rules;
 mod schedule;
 mod semantics;
+mod smt;
 mod source;
 mod synthesis;
 mod text;
 #[cfg(feature = "cli")]
 mod tune;
+mod validate;
 #[cfg(feature = "cli")]
 mod variants;
 

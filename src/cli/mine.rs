@@ -16,7 +16,7 @@ use crate::host::claims::{Claims, Content, Folder};
 use crate::host::output::write_output;
 use crate::host::{Cache, Tool};
 use crate::mine::{Harvest, Memo, Miner, Mining, MiningShare};
-use crate::prove::SolverCommand;
+use crate::smt::SolverCommand;
 
 /// Find folds that a corpus still has, prove them, and make rules of them
 #[derive(Clone, Debug, clap::Args)]

@@ -9,7 +9,7 @@ use super::rule_options::RuleOptions;
 use crate::cost::CostModel;
 use crate::driver::{Options, Pass};
 use crate::extract::Extractor;
-use crate::prove::rule_files;
+use crate::load::rule_files;
 use crate::schedule::{Budgets, Schedule};
 
 #[derive(Clone, Debug, clap::Args)]

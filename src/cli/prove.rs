@@ -10,8 +10,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use wildmatch::WildMatch;
 
+use crate::decide::DEFAULT_EFFORT;
 use crate::host::output::write_bytes;
-use crate::prove::{DEFAULT_EFFORT, DEFAULT_SOLVER, SolverCommand, Status, Subject, Verdict, as_pairs};
+use crate::load::Subject;
+use crate::prove::{Status, Verdict, as_pairs};
+use crate::smt::{DEFAULT_SOLVER, SolverCommand};
 
 /// Prove rules with an SMT solver
 #[derive(Clone, Debug, clap::Args)]

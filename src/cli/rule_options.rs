@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use crate::host::Cache;
 use crate::inspect::try_on_its_source;
-use crate::prove::{DEFAULT_SOLVER, Loaded, Loader};
+use crate::load::{Loaded, Loader};
 use crate::rules::{RuleSet, Trust};
+use crate::smt::DEFAULT_SOLVER;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Rules")]

@@ -7,10 +7,13 @@ use anyhow::Context as _;
 use super::Options;
 use super::pipeline::{self, Settings};
 use super::trip::Trip;
+use crate::decide::DEFAULT_EFFORT;
 use crate::extract::Choices;
 use crate::extract::public::EGraph;
 use crate::ir::ControlFlow;
-use crate::prove::{DEFAULT_EFFORT, DEFAULT_SOLVER, SolverCommand, Status, Subject};
+use crate::load::Subject;
+use crate::prove::Status;
+use crate::smt::{DEFAULT_SOLVER, SolverCommand};
 use crate::source::Source;
 
 /// Applies the rules to the function `@name` as it is written, and hands its e-graph to `look`.

@@ -122,7 +122,7 @@ impl Speller<'_> {
                 let parameter = &self.function.parameters[index as usize];
                 let named = parameter.name.zip(parameter.ty.lane_width());
                 let is_constant =
-                    named.is_some_and(|(name, width)| crate::prove::is_constant_name(name.as_str(), width));
+                    named.is_some_and(|(name, width)| crate::pairs::is_constant_name(name.as_str(), width));
                 format!("{}{index}", if is_constant { "C" } else { "x" })
             }
             _ => value.as_inst().map(|inst| inst.to_string()).unwrap_or_default(),

@@ -2,7 +2,7 @@
 
 use super::{Questions, inspect};
 use crate::driver::Options;
-use crate::prove::Trial;
+use crate::pairs::Trial;
 
 /// A warning that says why, if none of the rules matches.
 pub fn try_on_its_source(trial: &Trial, assume_noundef: bool) -> anyhow::Result<Option<String>> {

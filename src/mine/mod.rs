@@ -41,8 +41,8 @@ use crate::driver::Options;
 use crate::host::{Cache, Tool, parallel};
 use crate::ir::Module;
 use crate::machine::Machine;
-use crate::prove::SolverCommand;
 use crate::report::Progress;
+use crate::smt::SolverCommand;
 use crate::synthesis::superoptimize::Superoptimizer;
 use crate::variants::weights::to_toml;
 

@@ -2,19 +2,24 @@
 
 use super::fold::Fold;
 use super::pair::{self, OtherUsers};
+use crate::decide::{Checker, Judgement};
 use crate::driver::Options;
 use crate::driver::pipeline::{self, Settings};
 use crate::host::Tool;
 use crate::inspect::{Questions, price_of, record};
-use crate::prove::{SolverCommand, queries};
+use crate::smt::SolverCommand;
 use crate::source::Source;
 use crate::text::Program;
+use crate::validate::{Functions, Reading};
 
 /// Whether the solver proves the pair as it is written, with arguments that may be poison or `undef`.
 pub fn is_proved(fold: &Fold, solver: &SolverCommand, effort: u32) -> anyhow::Result<bool> {
     let source = Source::new("a mined pair", pair::text(fold, OtherUsers::Hidden));
     let program = Program::read(&source)?;
-    queries::proves_pair(program.module(), [&program.function(0)?, &program.function(1)?], solver, effort)
+    let pair =
+        Functions { module: program.module(), source: &program.function(0)?, target: &program.function(1)? };
+    let finding = pair.judge(Reading::Strict, &mut Checker::new(Some(solver), effort))?;
+    Ok(matches!(finding.judgement, Judgement::Proved))
 }
 
 /// For each fold, the rules with which the optimizer makes `@src` as cheap as `@tgt`, or none if it does not.

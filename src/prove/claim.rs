@@ -1,8 +1,8 @@
 //! The statement that one side of a rule refines the other, at fixed types.
 
-use super::encode::{Flagged, Licence};
 use super::terms::critical_operands;
 use super::typing::Typing;
+use crate::encode::{Flagged, Licence};
 use crate::ir::{Flags, IntOp, Type};
 use crate::rules::{
     Guard, Operator, Rule, RuleKind, ScalarType, Shape, Term, TermId, TermKind, Width, reachable,

@@ -1,93 +1,67 @@
 //! Says which inputs refute a claim, and what each side gives.
 
-use std::fmt;
-
-use super::circuit::Assignment;
 use super::claim::Claim;
-use super::encode::{Licence, Scalar, Scene, Value};
 use super::obligation::Obligation;
 use super::terms::Datum;
+use crate::circuit::Assignment;
+use crate::decide::Counterexample;
+use crate::encode::{Licence, Scalar, Scene, Value};
 use crate::ir::{Flags, Type};
 use crate::rules::{TermId, TermKind};
 
 /// The most values that are named for something that varies.
 const MAX_SHOWN: usize = 4;
 
-#[derive(Clone, Debug)]
-pub struct Counterexample {
-    lines: Vec<String>,
-}
-
-impl Counterexample {
-    pub fn from_lines(lines: Vec<String>) -> Self {
-        Self { lines }
-    }
-
-    pub fn new(claim: &Claim, obligation: &Obligation, inputs: &Assignment) -> Self {
-        let (scene, mut lines) = (Scene::new(&obligation.encoder, inputs), Vec::new());
-        let drawn = |id| distinct(&scene, claim.type_of(id), obligation.drawn[id].iter().map(Datum::lanes));
-        for (id, term) in &claim.rule.terms {
-            match term.kind {
-                TermKind::Variable(name) | TermKind::Symbolic(name) if !claim.type_of(id).is_void() => {
-                    let values = drawn(id);
-                    let kind = if values.len() > 1 { "undef, of which each use sees " } else { "" };
-                    lines.extend(
-                        (!values.is_empty()).then(|| {
-                            format!("{name} = {} {kind}{}", name_of(claim, id), alternatives(values))
-                        }),
-                    );
-                }
-                TermKind::Operation { op, .. }
-                    if obligation.poisoned[id].iter().any(|&is| scene.holds(is)) =>
-                {
-                    lines
-                        .push(format!("the matched `{}` is poison, as it may be with more flags", op.name()));
-                }
-                TermKind::Operation { op, .. }
-                    if obligation.unsigned_zeros[id].is_some_and(|has| scene.holds(has)) =>
-                {
-                    lines.push(format!("the matched `{}` has `nsz` too, as it may", op.name()));
-                }
-                _ => {}
+pub fn counterexample(claim: &Claim, obligation: &Obligation, inputs: &Assignment) -> Counterexample {
+    let (scene, mut lines) = (Scene::new(&obligation.encoder, inputs), Vec::new());
+    let drawn = |id| distinct(&scene, claim.type_of(id), obligation.drawn[id].iter().map(Datum::lanes));
+    for (id, term) in &claim.rule.terms {
+        match term.kind {
+            TermKind::Variable(name) | TermKind::Symbolic(name) if !claim.type_of(id).is_void() => {
+                let values = drawn(id);
+                let kind = if values.len() > 1 { "undef, of which each use sees " } else { "" };
+                lines.extend(
+                    (!values.is_empty())
+                        .then(|| format!("{name} = {} {kind}{}", name_of(claim, id), alternatives(values))),
+                );
             }
+            TermKind::Operation { op, .. } if obligation.poisoned[id].iter().any(|&is| scene.holds(is)) => {
+                lines.push(format!("the matched `{}` is poison, as it may be with more flags", op.name()));
+            }
+            TermKind::Operation { op, .. }
+                if obligation.unsigned_zeros[id].is_some_and(|has| scene.holds(has)) =>
+            {
+                lines.push(format!("the matched `{}` has `nsz` too, as it may", op.name()));
+            }
+            _ => {}
         }
-        let shared = obligation.shared_flags.iter().filter(|(_, is_set)| scene.holds(*is_set));
-        let shared = Vec::from_iter(shared.map(|&(flag, _)| flag).collect::<Flags>().keywords()).join(" ");
-        lines.extend((!shared.is_empty()).then(|| format!("`...` stands for `{shared}`")));
-        let memory = scene.memory();
-        if memory.iter().any(|line| line.contains('\'')) {
-            lines.push("memory has `undef` in it, and a name with `'` is what another use of it sees".into());
-        }
-        lines.extend(memory);
-        lines.extend(claim.typing.is_big_endian.then(|| "the target is big-endian".into()));
-        for &id in &claim.freezes()[0] {
-            lines.push(format!(
-                "the matched `freeze` gives {}, which its other users may have seen",
-                alternatives(drawn(id))
-            ));
-        }
-        lines.extend(results(claim, obligation, &scene));
-        lines.extend(
-            (claim.licence == Licence::Algebra)
-                .then(|| "that is over the reals, where nothing is rounded".into()),
-        );
-        lines.extend(
-            claim
-                .is_backward
-                .then(|| "so it does not hold from right to left; `=>` asks for one way only".into()),
-        );
-        Self { lines }
     }
-
-    pub fn with_note(mut self, note: Option<String>) -> Self {
-        self.lines.extend(note);
-        self
+    let shared = obligation.shared_flags.iter().filter(|(_, is_set)| scene.holds(*is_set));
+    let shared = Vec::from_iter(shared.map(|&(flag, _)| flag).collect::<Flags>().keywords()).join(" ");
+    lines.extend((!shared.is_empty()).then(|| format!("`...` stands for `{shared}`")));
+    let memory = scene.memory();
+    if memory.iter().any(|line| line.contains('\'')) {
+        lines.push("memory has `undef` in it, and a name with `'` is what another use of it sees".into());
     }
-
-    /// An indented line for each input and each result.
-    pub fn facts(&self) -> String {
-        format!("    {}", self.lines.join("\n    "))
+    lines.extend(memory);
+    lines.extend(claim.typing.is_big_endian.then(|| "the target is big-endian".into()));
+    for &id in &claim.freezes()[0] {
+        lines.push(format!(
+            "the matched `freeze` gives {}, which its other users may have seen",
+            alternatives(drawn(id))
+        ));
     }
+    lines.extend(results(claim, obligation, &scene));
+    lines.extend(
+        (claim.licence == Licence::Algebra)
+            .then(|| "that is over the reals, where nothing is rounded".into()),
+    );
+    lines.extend(
+        claim
+            .is_backward
+            .then(|| "so it does not hold from right to left; `=>` asks for one way only".into()),
+    );
+    Counterexample { lines }
 }
 
 fn results(claim: &Claim, obligation: &Obligation, scene: &Scene) -> Vec<String> {
@@ -134,10 +108,4 @@ fn alternatives(mut values: Vec<String>) -> String {
     let hidden = values.split_off(MAX_SHOWN.min(values.len())).len();
     values.extend((hidden > 0).then(|| format!("{hidden} more")));
     values.join(" or ")
-}
-
-impl fmt::Display for Counterexample {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "counterexample:\n{}", self.facts())
-    }
 }

@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::claim::with_noundef;
-use super::encode::Licence;
 use super::proof::passes_at;
 use super::typing::{Parameter, Parameters};
+use crate::encode::Licence;
 use crate::ir::{DataLayout, Lanes, Type};
 use crate::rules::{Rule, ShapeId, TermId, TermKind, Trust, TypeId};
 use crate::semantics::Lane;

@@ -1,40 +1,27 @@
-//! Proving rules and pairs.
+//! Proves and tests rules.
 //!
-//! [`encode`] turns LLVM's values and operations into a [`circuit`]. A rule at one [`typing`] makes one or two
-//! [`claim`]s, and each becomes an [`obligation`]: a circuit that is true of its counterexamples. The two
-//! [`functions`] of a pair become one too. The [`solver`] decides such a circuit, and [`sample`] runs it.
+//! A rule at one [`typing`] makes one or two [`claim`]s, and each becomes an [`obligation`]: a circuit that is true of
+//! its counterexamples. A [`proof`] decides those at many typings.
 
-mod circuit;
 mod claim;
 mod counterexample;
-mod encode;
 mod export;
-mod functions;
 mod idle;
 mod judge;
-mod load;
 mod matches;
 mod obligation;
-mod pairs;
 mod proof;
-pub mod queries;
-mod sample;
-mod search;
-mod smt;
-mod solver;
-mod subject;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod typing;
 mod verdict;
 
+pub use claim::with_noundef;
 pub use export::as_pairs;
-pub use judge::DEFAULT_EFFORT;
-pub use load::{Loaded, Loader, rule_files};
+pub use idle::why_idle;
+pub use judge::test;
 pub use matches::{MatchCheck, Matched};
-pub use pairs::Trial;
-pub use pairs::is_constant_name;
-pub use solver::{DEFAULT_SOLVER, SolverCommand};
-pub use subject::Subject;
+pub use proof::{Proof, find_fault, prove_rule, test_rule};
+pub use typing::{Parameter, Parameters, Typing};
 pub use verdict::{Status, Verdict};

@@ -1,16 +1,17 @@
 //! Checks a rule at many types.
 
 use super::claim::{Claim, operations_under};
-use super::encode::Licence;
 use super::idle::why_idle;
-use super::judge::{Checker, Effort, Judgement, judge_all, test, test_without_rounding};
+use super::judge::{judge, test, test_without_rounding};
 use super::obligation::{Freedom, Obligation};
-use super::sample::satisfy;
-use super::solver::Answer;
 use super::typing::{Parameters, Tier, Typing};
 use super::verdict::{Status, Verdict};
+use crate::circuit::satisfy;
+use crate::decide::{Checker, Effort, Judgement, judge_all};
+use crate::encode::Licence;
 use crate::ir::Flags;
 use crate::rules::{Rule, TermId, TermKind};
+use crate::smt::Answer;
 
 /// How many of the typings outside the small ones a rule is tested at.
 const TESTED_COMBINATIONS: usize = 24;
@@ -132,7 +133,7 @@ impl<'a> Proof<'a> {
         checker: &mut Checker,
         effort: Effort,
     ) -> anyhow::Result<Judgement> {
-        judge_all(self.claims(typing).iter().map(|claim| checker.judge(claim, effort)))
+        judge_all(self.claims(typing).iter().map(|claim| judge(claim, checker, effort)))
     }
 
     /// Whether the guards can hold at one of these typings, or none if the solver cannot tell.

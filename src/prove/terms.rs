@@ -1,8 +1,8 @@
 //! The value of one term of a rule, given those of its operands.
 
-use super::circuit::{Numbers, Shape, Wire};
-use super::encode::{Encoder, Memory, Modelled, Scalar, Use, Value};
 use super::typing::Typing;
+use crate::circuit::{Numbers, Shape, Wire};
+use crate::encode::{Encoder, Memory, Modelled, Scalar, Use, Value};
 use crate::ir::{Bits, Constant, Flags, FloatClasses, IntOp, Op, Type};
 use crate::rules::{Operator, Rule, TermId, TermKind, literal_fits};
 

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::counterexample::Counterexample;
-use super::judge::Judgement;
+use crate::decide::Counterexample;
+use crate::decide::Judgement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {

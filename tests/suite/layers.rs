@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The folders of `src`. Each may name only those that come after it.
-const LAYERS: [&str; 33] = [
+const LAYERS: [&str; 41] = [
     "bin",
     "properties",
     "cli",
@@ -29,7 +29,15 @@ const LAYERS: [&str; 33] = [
     "rewrite",
     "egraph",
     "synthesis",
+    "load",
+    "pairs",
+    "generalize",
     "prove",
+    "validate",
+    "decide",
+    "encode",
+    "smt",
+    "circuit",
     "rules",
     "analysis",
     "cost",

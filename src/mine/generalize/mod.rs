@@ -18,10 +18,12 @@ use super::expression::Node;
 use super::fold::Fold;
 use super::knowledge::{Promise, Relation};
 use super::{Memo, trial};
+use crate::decide::Checker;
 use crate::driver::Options;
 use crate::ir::{Bits, IntOp};
-use crate::prove::{SolverCommand, queries};
+use crate::prove::{prove_rule, test_rule};
 use crate::rules::{Rule, RuleFile};
+use crate::smt::SolverCommand;
 use crate::source::Source;
 use crate::synthesis::cone::members;
 
@@ -219,7 +221,7 @@ impl Generalizer<'_> {
                 bodies.push(body);
             }
         }
-        let passes = |body: &String| read(body).is_some_and(|rule| queries::passes_tests(&rule));
+        let passes = |body: &String| read(body).is_some_and(|rule| test_rule(&rule).is_none());
         let (Some(boldest), Some(safest)) = (bodies.first(), bodies.last()) else { return Ok(None) };
         let body = match passes(boldest) {
             true => Some(boldest),
@@ -230,7 +232,9 @@ impl Generalizer<'_> {
         let mut options = self.bare.clone();
         options.rules.add_unproved(source(body))?;
         let is_good = trial::rules_that_give(&[draft.fold], &options)?[0].is_some()
-            && queries::proves_rule(&rule, self.solver, self.solver_effort)?;
+            && prove_rule(&rule, &mut Checker::new(Some(self.solver), self.solver_effort))?
+                .status
+                .is_proved();
         Ok(is_good.then(|| body.clone()))
     }
 }

@@ -4,9 +4,9 @@
 //! act each on its own: `nsz` changes the result, and any other makes it poison whatever the rest are.
 
 use super::Builder;
+use crate::circuit::Wire;
+use crate::encode::{Licence, Modelled, Side, Value};
 use crate::ir::Flags;
-use crate::prove::circuit::Wire;
-use crate::prove::encode::{Licence, Modelled, Side, Value};
 use crate::prove::terms::{self, Datum};
 use crate::rules::{Operator, TermId};
 

@@ -1,9 +1,9 @@
 //! What a proof may assume: that the constants of a rule exist, and that its guards hold.
 
 use super::Builder;
+use crate::circuit::Wire;
+use crate::encode::{Encoder, Modelled, Scalar, Use};
 use crate::ir::{Bits, Flags, IntOp, Predicate};
-use crate::prove::circuit::Wire;
-use crate::prove::encode::{Encoder, Modelled, Scalar, Use};
 use crate::prove::terms::{Datum, limit};
 use crate::rules::{Guard, TermId};
 

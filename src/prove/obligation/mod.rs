@@ -10,11 +10,11 @@ mod guards;
 
 use cranelift_entity::SecondaryMap;
 
-use super::circuit::{Shape, Wire};
 use super::claim::Claim;
-use super::encode::{Comparison, Encoder, Licence, Memory, Modelled, Scalar, Value, unmodelled};
-use super::judge::Query;
 use super::terms::{self, Datum, critical_operands};
+use crate::circuit::{Shape, Wire};
+use crate::decide::Query;
+use crate::encode::{Comparison, Encoder, Licence, Memory, Modelled, Scalar, Value, unmodelled};
 use crate::ir::{Bits, Flags, IntOp, Type};
 use crate::rules::{Guard, TermId, TermKind};
 

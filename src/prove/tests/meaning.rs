@@ -7,15 +7,15 @@ use std::process::Command;
 use rayon::prelude::*;
 
 use super::{checker, rule};
+use crate::circuit::likely;
+use crate::circuit::{Circuit, Shape};
+use crate::decide::Effort;
 use crate::ir::{Bits, Flags, IntOp};
-use crate::prove::circuit::{Circuit, Shape};
 use crate::prove::export::pairs_at;
-use crate::prove::judge::Effort;
 use crate::prove::proof::Proof;
-use crate::prove::sample::likely;
-use crate::prove::solver::Answer;
 use crate::semantics::variants::{flag_sets, result_widths};
 use crate::semantics::{Lane, evaluate};
+use crate::smt::Answer;
 
 #[derive(Debug)]
 struct Form {

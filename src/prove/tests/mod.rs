@@ -1,15 +1,14 @@
 //! Checks the prover: the evaluator against `lli`, the encoding against the evaluator, and both on wrong rules.
 
-mod encoding;
 mod meaning;
 mod mutants;
 mod verdicts;
 
 use std::sync::LazyLock;
 
-use super::judge::{Checker, DEFAULT_EFFORT};
-use super::{DEFAULT_SOLVER, SolverCommand};
+use crate::decide::{Checker, DEFAULT_EFFORT};
 use crate::rules::{Rule, RuleFile};
+use crate::smt::{DEFAULT_SOLVER, SolverCommand};
 use crate::source::Source;
 
 fn checker() -> Checker<'static> {

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::checker;
+use crate::decide::{Effort, Judgement};
 use crate::ir::{Flags, IntOp};
-use crate::prove::judge::{Effort, Judgement, test};
+use crate::prove::judge::{ask, test};
 use crate::prove::proof::{Proof, test_rule};
 use crate::rules::{Guard, Operator, Rule, RuleSet, TermKind};
 
@@ -58,7 +59,7 @@ fn most_are_refuted(mutate: fn(&Rule) -> Vec<Rule>) {
             else {
                 return test_rule(mutant).is_some();
             };
-            let judgement = checker.ask(&claim, Effort::Full).unwrap();
+            let judgement = ask(&claim, &mut checker, Effort::Full).unwrap();
             assert!(
                 matches!(judgement, Judgement::Refuted(_)),
                 "a mutant of {} is {judgement:?}",

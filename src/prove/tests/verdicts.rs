@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::{checker, checker_with, rule};
+use crate::decide::{Checker, DEFAULT_EFFORT, Effort};
 use crate::prove::Status;
-use crate::prove::judge::{Checker, DEFAULT_EFFORT, Effort};
+use crate::prove::judge::ask;
 use crate::prove::proof::{Proof, prove_rule, test_rule};
 
 /// A right rule, and a wrong one that is much like it.
@@ -115,7 +116,7 @@ fn solver_refutes(text: &str, checker: &mut Checker) -> bool {
     let rule = rule(text);
     let (small, wide) = Proof::exact(&rule).typings();
     let mut claims = small.iter().chain(&wide).flat_map(|typing| Proof::exact(&rule).claims(typing));
-    claims.any(|claim| checker.ask(&claim, Effort::Full).unwrap().is_refuted())
+    claims.any(|claim| ask(&claim, checker, Effort::Full).unwrap().is_refuted())
 }
 
 fn check_twins(twins: &[(&str, &str)], effort: u32) {

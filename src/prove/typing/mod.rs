@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use super::encode::{Encoder, Licence};
 use super::terms::constant;
+use crate::encode::{Encoder, Licence};
 use crate::ir::{Bits, DataLayout, FloatKind, Lanes, Module, Type, TypeKind};
 use crate::rules::{Operator, Rule, ScalarType, Shape, ShapeId, Term, TermId, TermKind, TypeId, Width};
 use crate::rules::{is_width, reachable};
