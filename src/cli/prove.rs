@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use wildmatch::WildMatch;
 
-use crate::decide::DEFAULT_EFFORT;
+use crate::decide::{Checker, DEFAULT_EFFORT, Effort};
 use crate::host::output::write_bytes;
 use crate::load::Subject;
 use crate::prove::{Status, Verdict, as_pairs};
@@ -64,7 +64,13 @@ impl ProveCommand {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rules, {elapsed}")?;
         let progress = ProgressBar::new(subjects.len() as u64).with_style(style);
         let prove = |subject: &Subject| {
-            let verdict = subject.prove(&solver, self.effort, self.assume_noundef);
+            let mut checker = Checker::new(Some(&solver), self.effort);
+            checker.assumes_noundef = self.assume_noundef;
+            // Hundreds of built-in rules time out at some wide type whatever the effort, and each would take it all.
+            if self.paths.is_empty() {
+                checker.wide_effort = Effort::Usual;
+            }
+            let verdict = subject.prove(&mut checker);
             progress.inc(1);
             verdict
         };

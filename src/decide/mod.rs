@@ -126,7 +126,7 @@ pub enum Effort {
     Usual,
     /// Whether a pair fires at a usual width depends on it.
     Raised,
-    /// Whether a pair fires at all depends on it.
+    /// Whether a pair fires at all depends on it, or whether a rule is proved in full.
     High,
     /// The verdict depends on it.
     Full,
@@ -152,12 +152,20 @@ pub struct Checker<'a> {
     patience: u64,
     /// Whether all values are taken to be neither `undef` nor poison.
     pub assumes_noundef: bool,
+    /// What a rule gets at each of its wide types.
+    pub wide_effort: Effort,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(command: Option<&'a SolverCommand>, effort: u32) -> Self {
         let (solver, steps) = (command.map(SolverCommand::solver), u64::from(effort) * STEPS_PER_EFFORT);
-        Self { solver, steps, patience: Effort::Full.steps(steps), assumes_noundef: false }
+        Self {
+            solver,
+            steps,
+            patience: Effort::Full.steps(steps),
+            assumes_noundef: false,
+            wide_effort: Effort::High,
+        }
     }
 
     /// Starts on a task of many queries, of which a few may run out of steps.
@@ -167,7 +175,12 @@ impl<'a> Checker<'a> {
 
     /// Gives up sooner on a query that decides a verdict.
     pub fn impatient(self) -> Self {
-        Self { patience: Effort::High.steps(self.steps), ..self }
+        Self { patience: Effort::High.steps(self.steps), wide_effort: Effort::Usual, ..self }
+    }
+
+    /// One that has been asked nothing. Earlier queries change how many steps a solver takes for the next.
+    pub fn afresh(&self) -> Self {
+        Self::new(self.solver.as_ref().map(|solver| solver.command), (self.steps / STEPS_PER_EFFORT) as u32)
     }
 
     pub fn has_solver(&self) -> bool {

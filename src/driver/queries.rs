@@ -7,7 +7,7 @@ use anyhow::Context as _;
 use super::Options;
 use super::pipeline::{self, Settings};
 use super::trip::Trip;
-use crate::decide::DEFAULT_EFFORT;
+use crate::decide::{Checker, DEFAULT_EFFORT};
 use crate::extract::Choices;
 use crate::extract::public::EGraph;
 use crate::ir::ControlFlow;
@@ -66,7 +66,7 @@ pub struct Proof {
 pub fn prove(path: impl AsRef<Path>) -> anyhow::Result<Vec<Proof>> {
     let solver = SolverCommand::find(DEFAULT_SOLVER)?;
     let prove = |subject: Subject| {
-        let verdict = subject.prove(&solver, DEFAULT_EFFORT, false)?;
+        let verdict = subject.prove(&mut Checker::new(Some(&solver), DEFAULT_EFFORT))?;
         Ok(Proof {
             name: subject.name().into(),
             is_proved: verdict.status.is_proved(),

@@ -12,7 +12,7 @@ pub struct Draft {
     pub pattern: TermId,
     pub replacement: TermId,
     pub guards: Vec<TermId>,
-    /// The variables that the pair declares `noundef`.
+    /// The variables that the fold declares `noundef`.
     pub noundef: Vec<TermId>,
     /// The pointers that are known to point to so many bytes.
     pub objects: Vec<Object>,
@@ -45,7 +45,7 @@ impl Draft {
             Kind::Operation(Action::Pure(op), ..) => {
                 !matches!(op, Op::Cast(CastOp::IntToPtr) | Op::WithOverflow(_))
             }
-            Kind::Operation(..) => false,
+            Kind::Operation(action, ..) => matches!(action, Action::Macro(_) | Action::Width(_)),
         })
     }
 

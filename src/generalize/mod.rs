@@ -1,14 +1,16 @@
-//! Makes rules of a draft: finds the `noundef`s that it needs, and the types at which it holds.
+//! Makes rules of a fold, which a pair states or the miner has found: finds the `noundef`s that it needs, and the
+//! types at which it holds.
 
 mod draft;
+mod reach;
 mod spell;
 mod terms;
 mod types;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 pub use self::draft::{Draft, Object};
+use self::reach::Reach;
 pub use self::spell::{Promise, Style, spell};
 pub use self::terms::{Action, Kind, TermId, Terms};
 pub use self::types::Types;
@@ -16,7 +18,7 @@ use crate::decide::{Checker, Effort, Judgement};
 use crate::ir::{Bits, FloatKind};
 use crate::prove::Typing;
 use crate::prove::test;
-use crate::prove::{Proof, test_rule};
+use crate::prove::{Proof, Status, prove_rule, test_rule};
 use crate::rules::{Rule, RuleFile};
 use crate::source::Source;
 
@@ -28,6 +30,9 @@ const UNUSUAL: &[u32] = &[2, 4, 24, 48];
 
 /// A rule with one width is tried at each up to this.
 const MAX_UNUSUAL: u32 = 64;
+
+/// A rule that times out at 64 bits is often proved up to this width.
+const EASY_WIDTH: u32 = 32;
 
 /// More than this would make too long a guard.
 const MAX_COMBINATIONS: usize = 200;
@@ -42,6 +47,8 @@ pub enum Ambition {
     Trusting,
     UsualWidths,
     AllWidths,
+    /// Into a file that `prove` accepts, with no list of widths for a guard.
+    RuleFile,
 }
 
 /// Why a fold cannot be a rule.
@@ -73,31 +80,6 @@ pub struct Candidate<'a> {
     pub types: &'a Types,
     pub name: &'a str,
     pub ambition: Ambition,
-}
-
-/// Where a rule holds. Each row has a value for each of the draft's named widths, the narrowest first.
-#[derive(Default)]
-struct Reach {
-    proved: Vec<Vec<u32>>,
-    timed_out: Vec<Vec<u32>>,
-    /// The rows at which the rule could apply, but is not proved.
-    excluded: Vec<Vec<u32>>,
-}
-
-impl Reach {
-    /// A guard that holds at the proved rows, and at no other where the rule could apply.
-    fn guard(&self, names: &[String]) -> String {
-        let column = |index: usize| BTreeSet::from_iter(self.proved.iter().map(|row| vec![row[index]]));
-        let columns: Vec<_> = (0..names.len()).map(column).collect();
-        let is_within =
-            |row: &Vec<u32>| row.iter().zip(&columns).all(|(&width, column)| column.contains(&vec![width]));
-        if self.excluded.iter().any(is_within) {
-            return width_guard(names, &self.proved, 0);
-        }
-        let each =
-            names.chunks(1).zip(columns).map(|(name, column)| width_guard(name, &Vec::from_iter(column), 0));
-        each.collect::<Vec<_>>().join(" and ")
-    }
 }
 
 impl Candidate<'_> {
@@ -141,6 +123,11 @@ impl Candidate<'_> {
         }
     }
 
+    /// The rule as the fold states it, for all widths. None if it is too large.
+    pub fn as_declared(self) -> Option<String> {
+        self.text(&self.declared(), None).ok()
+    }
+
     pub fn on_trust(self) -> Attempt<Derived> {
         self.rule(&self.declared())?;
         self.finish(&self.declared(), &self.own_reach(), Vec::new())
@@ -153,7 +140,9 @@ impl Candidate<'_> {
             Err(obstacle) => return Ok(Err(obstacle)),
         };
         let notes = self.notes(&style);
-        if !checker.has_solver() {
+        if self.ambition == Ambition::RuleFile {
+            return Ok(self.for_a_file(&style, checker)?.map(|text| vec![Derived { text, notes }]));
+        } else if !checker.has_solver() {
             return Ok(self.finish(&style, &self.own_reach(), notes).map(|rule| vec![rule]));
         } else if self.types.is_exact {
             let reach = self.reach(&style, checker)?;
@@ -179,6 +168,37 @@ impl Candidate<'_> {
         }
         .into_iter()
         .collect())
+    }
+
+    /// The rule for all widths, or all but the narrowest. If the solver does not finish that, for fewer.
+    fn for_a_file(self, style: &Style, checker: &Checker) -> anyhow::Result<Attempt<String>> {
+        let names: Vec<_> = self.types.widths.values().cloned().collect();
+        let written = |guards: &Vec<String>| {
+            let text = self.text(style, (!guards.is_empty()).then(|| guards.join(" and "))).ok()?;
+            Some((self.read(text.clone()).ok()?, text))
+        };
+        let lower_bounds =
+            names.iter().take(1).flat_map(|name| [2, 3].map(|least| vec![format!("{name} >= {least}")]));
+        let passes =
+            |guards: &Vec<String>| written(guards).is_some_and(|(rule, _)| test_rule(&rule).is_none());
+        let Some(general) = [Vec::new()].into_iter().chain(lower_bounds).find(passes) else {
+            return Ok(obstacle("it is wrong at other widths"));
+        };
+        let mut choices = vec![general.clone()];
+        if let Some((&widest, name)) = self.types.widths.last_key_value() {
+            if widest <= EASY_WIDTH {
+                choices.push([general, vec![format!("{name} <= {EASY_WIDTH}")]].concat());
+            }
+            choices.push(vec![self.own_reach().guard(&names)]);
+        }
+        for (rule, text) in choices.iter().filter_map(written) {
+            match prove_rule(&rule, &mut checker.afresh())?.status {
+                status if status.is_proved() => return Ok(Ok(text)),
+                Status::PartlyProved | Status::Undecided => {}
+                _ => break,
+            }
+        }
+        Ok(obstacle("the solver does not prove it"))
     }
 
     fn holds_for_any_float(self, style: &Style, checker: &mut Checker) -> anyhow::Result<bool> {
@@ -386,23 +406,4 @@ fn judge(rule: &Rule, typing: &Typing, checker: &mut Checker, effort: Effort) ->
         (exact @ Judgement::Proved, _) | (exact, None) => Ok(exact),
         (_, Some(licensed)) => judge(licensed),
     }
-}
-
-/// A guard that holds at the sorted `rows`, which agree before `column`.
-fn width_guard(names: &[String], rows: &[Vec<u32>], column: usize) -> String {
-    let (name, is_last) = (&names[column], column + 1 == names.len());
-    let groups = rows.chunk_by(|a, b| a[column] + u32::from(is_last) == b[column]);
-    let cases: Vec<_> = groups
-        .map(|group| match (group[0][column], group[group.len() - 1][column]) {
-            (low, _) if !is_last => format!("{name} == {low} and {}", width_guard(names, group, column + 1)),
-            (low, high) if low == high => format!("{name} == {low}"),
-            (1, high) => format!("{name} <= {high}"),
-            (low, high) => format!("{name} >= {low} and {name} <= {high}"),
-        })
-        .collect();
-    // Brackets keep each expression below the length that the language allows.
-    let bracketed = |cases: &[String]| {
-        if let [only] = cases { only.clone() } else { format!("({})", cases.join(" or ")) }
-    };
-    bracketed(&cases.chunks(24).map(bracketed).collect::<Vec<_>>())
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use super::draft::Draft;
 use super::terms::{Action, Kind, TermId};
 use super::types::Types;
-use crate::ir::{Bits, CastOp, Constant, Flags, Float, FloatClasses, IntOp, Op, Predicate};
-use crate::rules::{Operator, is_reserved};
+use crate::ir::{Bits, CastOp, Constant, Flags, Float, FloatClasses, IntOp, Op};
+use crate::rules::{INTEGER_OPERATORS, Operator, is_reserved};
 
 /// Shared terms are spelled at each use in a guard, which could take exponentially long.
 const MAX_TERMS: u32 = 2000;
@@ -176,6 +176,8 @@ impl<'a> Speller<'a> {
         let (name, has_own_type, detail) = match action {
             Action::Load => ("load", true, None),
             Action::Store => ("store", false, None),
+            Action::Macro(name) => (name, false, None),
+            Action::Width(bits) => return vec![self.types.width(bits)],
             Action::Pure(Op::Cast(CastOp::BitCast))
                 if terms[operands[0]].ty.lanes() == terms[id].ty.lanes()
                     && terms[operands[0]].ty.int_width().is_some() != terms[id].ty.int_width().is_some() =>
@@ -277,7 +279,11 @@ impl<'a> Speller<'a> {
                 if is_rebuilt {
                     self.introduced.remove(&id);
                 }
-                format!("{label}({})", words.join(" "))
+                match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                    ["xor", operand, "-1" | "true"] => format!("{label}(not {operand})"),
+                    ["sub", "0", operand] => format!("{label}(neg {operand})"),
+                    words => format!("{label}({})", words.join(" ")),
+                }
             }
             Kind::Constant(constant) => match self.constant(id, constant, user) {
                 (text, true) => format!("{{{text}}}"),
@@ -316,13 +322,20 @@ impl<'a> Speller<'a> {
         };
         let mut operands =
             operands.iter().map(|&operand| self.infix(operand, Some(id))).collect::<Option<Vec<_>>>()?;
-        if let Some(operator) = terms[id].int_op().and_then(operator).filter(|_| flags.is_empty()) {
+        let operator =
+            INTEGER_OPERATORS.iter().find(|&&(_, op)| terms[id].int_op() == Some(op) && flags.is_empty());
+        if let Some((operator, _)) = operator {
             let is_compound = |text: &&mut String| text.contains(' ');
             operands.iter_mut().filter(is_compound).for_each(|text| *text = format!("({text})"));
-            return Some(operands.join(&format!(" {operator} ")));
+            return Some(match (*operator, &operands[0][..], &operands[1][..]) {
+                ("^", operand, "-1") => format!("~{operand}"),
+                ("-", "0", operand) => format!("-{operand}"),
+                (_, a, b) => format!("{a} {operator} {b}"),
+            });
         }
-        let words = self.head(id, action, flags);
-        Some(format!("{}({})", words[0], [&words[1..], &operands].concat().join(", ")))
+        let mut words = self.head(id, action, flags);
+        let arguments = [words.split_off(1), operands].concat().join(", ");
+        Some(if arguments.is_empty() { words.remove(0) } else { format!("{}({arguments})", words[0]) })
     }
 }
 
@@ -337,13 +350,4 @@ fn float(value: Float) -> String {
         (_, text) => text.replace('e', ".0e"),
     }
     .replace('e', if value.to_f64().abs() > 1.0 { "e+" } else { "e" })
-}
-
-fn operator(op: IntOp) -> Option<&'static str> {
-    use IntOp::*;
-    let arithmetic =
-        [(Add, "+"), (Sub, "-"), (Mul, "*"), (And, "&"), (Or, "|"), (Xor, "^"), (Shl, "<<"), (LShr, ">>")];
-    let compares = Predicate::ALL.iter().map(|&predicate| ICmp(predicate));
-    let compares = compares.zip(["==", "!=", "<", "<=", ">", ">=", "<s", "<=s", ">s", ">=s"]);
-    arithmetic.into_iter().chain(compares).find(|(known, _)| *known == op).map(|(_, operator)| operator)
 }

@@ -1,4 +1,5 @@
-//! The terms of both functions of a pair. Equal terms are one, so the functions share what they have in common.
+//! The terms of a fold. Unlike those of a rule they have concrete types, and equal terms are one, so the two sides
+//! share what they have in common.
 
 use std::collections::BTreeSet;
 use std::ops::Index;
@@ -19,6 +20,10 @@ pub enum Action {
     /// The operands are those of the rule language, with memory last.
     Load,
     Store,
+    /// A call of this macro of the prelude, such as `low_bits`.
+    Macro(&'static str),
+    /// As a number, the width that has so many bits in the fold.
+    Width(u32),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -132,6 +137,10 @@ impl Terms {
 
     pub fn operation(&mut self, op: Op, flags: Flags, ty: Type, operands: &[TermId]) -> TermId {
         self.add(Kind::Operation(Action::Pure(op), flags, operands.into(), 0), ty)
+    }
+
+    pub fn call(&mut self, action: Action, ty: Type, operands: &[TermId]) -> TermId {
+        self.add(Kind::Operation(action, Flags::empty(), operands.into(), 0), ty)
     }
 
     /// An operation without flags that has the type of its last operand.

@@ -11,6 +11,7 @@ use crate::ir::{CastOp, ConstantKind, FloatKind, IntOp, Module, Op, Type};
 use crate::prove::{Parameter, Parameters};
 use crate::rules::{Rule, ScalarType};
 
+#[derive(Default)]
 pub struct Types {
     pub is_exact: bool,
     /// The widths that may change, each with its name.
@@ -25,6 +26,11 @@ pub struct Types {
 }
 
 impl Types {
+    /// Those of a fold on scalar integers, of whose widths these may change.
+    pub fn of_integers(widths: impl IntoIterator<Item = u32>) -> Self {
+        Self { widths: named(widths.into_iter().collect()), ..Self::default() }
+    }
+
     pub fn of(draft: &Draft, module: &Module) -> Self {
         let terms = &draft.terms;
         let parts: Vec<_> = draft.parts().into_iter().map(|id| &terms[id]).collect();
@@ -93,7 +99,7 @@ impl Types {
         })
     }
 
-    fn width(&self, bits: u32) -> String {
+    pub fn width(&self, bits: u32) -> String {
         let multiple = self.widths.iter().rev().find(|&(&width, _)| bits > 1 && bits.is_multiple_of(width));
         match multiple {
             Some((&width, name)) if width < bits => format!("{{{} * {name}}}", bits / width),
@@ -149,6 +155,10 @@ fn width_names(draft: &Draft) -> BTreeMap<u32, String> {
     if widths.len() > 1 || !draft.guards.is_empty() || draft.parts().into_iter().any(needs_truths) {
         widths.remove(&1);
     }
+    named(widths)
+}
+
+fn named(widths: BTreeSet<u32>) -> BTreeMap<u32, String> {
     let name =
         |index: usize| ["W", "N", "M"].get(index).map_or_else(|| format!("W{index}"), |name| (*name).into());
     widths.into_iter().rev().enumerate().map(|(index, width)| (width, name(index))).collect()

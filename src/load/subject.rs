@@ -12,7 +12,6 @@ use crate::prove::prove_rule;
 use crate::prove::with_noundef;
 use crate::prove::{Status, Verdict};
 use crate::rules::{Origin, Rule, RuleSet};
-use crate::smt::SolverCommand;
 
 pub enum Subject {
     Rule(Rule, Origin),
@@ -73,17 +72,10 @@ impl Subject {
         if let Self::Rule(rule, _) = self { Some(rule) } else { None }
     }
 
-    pub fn prove(
-        &self,
-        command: &SolverCommand,
-        effort: u32,
-        assume_noundef: bool,
-    ) -> anyhow::Result<Verdict> {
-        let checker = &mut Checker::new(Some(command), effort);
-        checker.assumes_noundef = assume_noundef;
+    pub fn prove(&self, checker: &mut Checker) -> anyhow::Result<Verdict> {
         let unmodelled = |report: &str| Ok(Verdict { status: Status::NotModelled, report: report.into() });
         match self {
-            Self::Rule(rule, _) if assume_noundef => prove_rule(&with_noundef(rule), checker),
+            Self::Rule(rule, _) if checker.assumes_noundef => prove_rule(&with_noundef(rule), checker),
             Self::Rule(rule, _) => prove_rule(rule, checker),
             Self::Pair(pair) => pair.prove(checker),
             Self::Native(_) => unmodelled("not proved: it is written in Rust"),

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::generalize::Generalizer;
+use super::constants::Generalizer;
 use super::{Found, trial};
 use crate::driver::Options;
 use crate::host::parallel;

@@ -2,13 +2,13 @@
 //!
 //! The expressions of the corpus are [`harvest`]ed and counted. The [`search`] looks for a cheaper form of each, and
 //! strips what it finds to a [`fold`], which the solver proves as a [`pair`]. The [`library`] has each fold that the
-//! rules in force lack [`generalize`]d. Each step depends only on its input and the settings, so the [`memo`] can
+//! rules in force lack [`constants`]d. Each step depends only on its input and the settings, so the [`memo`] can
 //! hand its answers from one run to another.
 
 mod bytes;
+mod constants;
 mod expression;
 mod fold;
-mod generalize;
 mod harvest;
 mod html;
 mod knowledge;
@@ -25,9 +25,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use self::constants::Generalizer;
 use self::expression::Expression;
 use self::fold::{Fold, Pricing};
-use self::generalize::Generalizer;
 pub use self::harvest::Harvest;
 use self::harvest::Occurrences;
 use self::library::Library;

@@ -5,7 +5,7 @@ use std::fmt::{self, Write as _};
 use serde::Serialize;
 
 use super::bytes::Bytes;
-use super::generalize::spell_literally;
+use super::constants::spell_literally;
 use super::library::Library;
 use super::pair::{self, OtherUsers};
 use super::{Found, Harvest};

@@ -1,9 +1,9 @@
 //! The pattern, replacement and guards that a pair suggests. Nothing here is trusted: the rule is proved later.
 
 use super::translate::{Difference, Translation};
-use crate::generalize::{Action, Kind, TermId, Terms};
 use crate::generalize::{Attempt, Draft, obstacle};
-use crate::ir::{CastOp, Constant, ConstantKind, IntOp, Op, Predicate};
+use crate::generalize::{Kind, TermId, Terms};
+use crate::ir::{Constant, ConstantKind, IntOp, Op, Predicate};
 
 /// What an argument with a name such as `%C1` matches.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -214,7 +214,7 @@ impl<'a> Proof<'a> {
                 continue;
             }
             let is_required = index < required || self.licence != Licence::Strict;
-            let effort = if is_required { Effort::Full } else { Effort::Usual };
+            let effort = if is_required { Effort::Full } else { checker.wide_effort };
             let mut judgements =
                 instances.iter().map(|rule| Proof { rule, ..self }.judge_at(typing, checker, effort));
             match judgements.find(|judgement| !matches!(judgement, Ok(Judgement::Proved))).transpose()? {

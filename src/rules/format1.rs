@@ -57,8 +57,7 @@ pub(super) fn read_memory_rule<'a>(
     let mut translator = Translator { substitution, variables: Vec::new(), in_pattern: true };
     let pattern = translator.term(&text.pattern, OPERATIONS, false)?;
     translator.in_pattern = false;
-    let mut typed =
-        format!("{pattern} => {}", translator.term(&text.replacement, OPERATIONS, false)?);
+    let mut typed = format!("{pattern} => {}", translator.term(&text.replacement, OPERATIONS, false)?);
     let guards = translator.guards(text.guard.as_ref())?;
     if !guards.is_empty() {
         typed += &format!(" if {}", guards.join(" and "));

@@ -21,6 +21,7 @@ mod tests;
 mod validate;
 mod walk;
 
+pub use elaborate::INTEGER_OPERATORS;
 pub use file::{Origin, RuleFile, is_reserved};
 pub use native::{NATIVE_RULES, Native};
 pub use operator::{is_width, literal_fits};

@@ -88,7 +88,7 @@ pub enum Answer {
 }
 
 pub struct Solver<'a> {
-    command: &'a SolverCommand,
+    pub command: &'a SolverCommand,
     process: Option<Process>,
 }
 

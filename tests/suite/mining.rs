@@ -216,7 +216,10 @@ fn enumerated_expressions_are_a_corpus() {
     let module = run(Command::new("scripts/enumerate").args(arguments), "").success();
     let report = mine(&module, &[]);
     let rules = column(&report["rules"], "text").concat();
-    assert!(rules.contains("(and (or x y) x) => x") || rules.contains("(and (or x y) y) => y"), "{rules}");
+    assert!(
+        rules.contains("(and (or x:W y:W) x) => x") || rules.contains("(and (or x:W y:W) y) => y"),
+        "{rules}"
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod verdicts;
 
 use std::sync::LazyLock;
 
-use crate::decide::{Checker, DEFAULT_EFFORT};
+use crate::decide::{Checker, DEFAULT_EFFORT, Effort};
 use crate::rules::{Rule, RuleFile};
 use crate::smt::{DEFAULT_SOLVER, SolverCommand};
 use crate::source::Source;
@@ -16,7 +16,9 @@ fn checker() -> Checker<'static> {
 }
 
 fn checker_with(effort: u32) -> Checker<'static> {
-    Checker::new(Some(command()), effort)
+    let mut checker = Checker::new(Some(command()), effort);
+    checker.wide_effort = Effort::Usual;
+    checker
 }
 
 fn command() -> &'static SolverCommand {

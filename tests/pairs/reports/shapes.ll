@@ -63,7 +63,7 @@ define i8 @tgt_leaves(ptr %p, float %f) {
   ret i8 %r
 }
 
-; CHECK: (select (xor c:1 true) a:any k:any) => (select c k a)
+; CHECK: (select (not c:1) a:any k:any) => (select c k a)
 define float @src_floats(i1 %c, float %a) {
   %n = xor i1 %c, true
   %r = select i1 %n, float %a, float 0.0

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Draft;
+use super::Guess;
 use super::examples::Examples;
 use super::formula::{Formula, Instance};
 use crate::ir::{Arithmetic, Bits, IntOp, Predicate};
@@ -93,13 +93,13 @@ impl Passing {
 }
 
 /// Guards that the fold's own constants meet and no wrong example does, the best first.
-pub fn learn(draft: &Draft<'_>, examples: &Examples) -> Vec<Vec<Condition>> {
+pub fn learn(guess: &Guess<'_>, examples: &Examples) -> Vec<Vec<Condition>> {
     if examples.right.is_empty() {
         return Vec::new();
     } else if examples.wrong.is_empty() {
         return vec![Vec::new()];
     }
-    let conditions = conditions(draft, examples);
+    let conditions = conditions(guess, examples);
     let size = |guard: &[usize]| guard.iter().map(|&index| conditions[index].0.size()).sum::<usize>();
     let discounted = |right: u32, size: usize| f64::from(right) * (1.0 - PRICE_OF_SIZE).powi(size as i32);
     let (mut beam, mut complete) = (vec![(Vec::new(), Passing::new(examples, |_| true))], Vec::new());
@@ -136,11 +136,11 @@ pub fn learn(draft: &Draft<'_>, examples: &Examples) -> Vec<Vec<Condition>> {
 
 /// The conditions that hold in the fold, each with the examples that pass it. Of those that the same examples pass,
 /// only the simplest is there.
-fn conditions(draft: &Draft<'_>, examples: &Examples) -> Vec<(Condition, Passing)> {
-    let (own, mut found) = (draft.own_instance(), Vec::new());
+fn conditions(guess: &Guess<'_>, examples: &Examples) -> Vec<(Condition, Passing)> {
+    let (own, mut found) = (guess.own_instance(), Vec::new());
     let instances: Vec<_> = examples.right.iter().chain(&examples.wrong).collect();
-    for &width in &draft.widths {
-        let vocabulary = draft.vocabulary(width);
+    for &width in &guess.widths {
+        let vocabulary = guess.vocabulary(width);
         let mut seen = FxHashSet::default();
         let mut columns = |formulas: &[Formula]| -> Vec<_> {
             let columns = formulas.iter().filter_map(|formula| Column::new(formula, &own, &instances));

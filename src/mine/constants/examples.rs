@@ -1,9 +1,9 @@
-//! Runs a draft at small widths with other constants, to see for which of them it holds.
+//! Runs a guess at small widths with other constants, to see for which of them it holds.
 
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
-use super::Draft;
+use super::Guess;
 use super::formula::{Formula, Instance};
 use crate::ir::Bits;
 use crate::semantics::Lane;
@@ -22,7 +22,7 @@ const MUTATIONS: usize = 400;
 /// With more new constants, there are too many ways to combine their formulas.
 const MAX_NEW_CONSTANTS: usize = 3;
 
-/// Instances at which a draft holds and says something, and instances at which it is wrong.
+/// Instances at which a guess holds and says something, and instances at which it is wrong.
 #[derive(Default)]
 pub struct Examples {
     pub right: Vec<Instance>,
@@ -43,10 +43,10 @@ struct Typing {
 }
 
 impl Sampler {
-    pub fn new(draft: &Draft<'_>, seed: u64) -> Self {
-        let (mut random, own) = (Rng::with_seed(seed), draft.own_instance());
+    pub fn new(guess: &Guess<'_>, seed: u64) -> Self {
+        let (mut random, own) = (Rng::with_seed(seed), guess.own_instance());
         let describe = |symbol: Formula| {
-            let (value, vocabulary) = (symbol.value(&own)?, draft.vocabulary(symbol.width));
+            let (value, vocabulary) = (symbol.value(&own)?, guess.vocabulary(symbol.width));
             let mut related = [vocabulary.fixed, vocabulary.symbols, vocabulary.short].concat();
             related.retain(|it| {
                 it.value(&own) == Some(value) && !it.has_symbol(&|node| Some(node) >= symbol.symbol())
@@ -54,14 +54,14 @@ impl Sampler {
             Some((symbol, value, related))
         };
         let typing = |small: &&[u32]| {
-            let widths = draft.widths.iter().copied().zip(small.iter().copied()).collect();
+            let widths = guess.widths.iter().copied().zip(small.iter().copied()).collect();
             let blank = Instance { widths, symbols: vec![None; own.symbols.len()] };
-            let variables = draft.fold.both.nodes.iter().filter(|node| node.promises().is_some());
+            let variables = guess.fold.both.nodes.iter().filter(|node| node.promises().is_some());
             let rows = rows(&Vec::from_iter(variables.map(|node| blank.width(node.width))), &mut random);
             Typing { blank, rows }
         };
-        let typings = TYPINGS[draft.widths.len() - 1].iter().map(typing).collect();
-        Self { random, symbols: draft.symbols().into_iter().filter_map(describe).collect(), typings }
+        let typings = TYPINGS[guess.widths.len() - 1].iter().map(typing).collect();
+        Self { random, symbols: guess.symbols().into_iter().filter_map(describe).collect(), typings }
     }
 
     /// A fold mostly rests on what is special about its constants, so values that are special alike are favoured.
@@ -97,22 +97,22 @@ impl Sampler {
     }
 
     /// Gives each constant of the target the formula that is right for the most instances.
-    pub fn explain_new_constants(&mut self, draft: &mut Draft<'_>) -> Option<()> {
-        let (fold, own) = (draft.fold, draft.own_instance());
+    pub fn explain_new_constants(&mut self, guess: &mut Guess<'_>) -> Option<()> {
+        let (fold, own) = (guess.fold, guess.own_instance());
         let new =
             members(fold.both.nodes_where(|node| node.constant().is_some_and(|value| value.width() > 1)));
         let new: Vec<_> = new.filter(|&node| node > fold.root).collect();
         (new.len() <= MAX_NEW_CONSTANTS).then_some(())?;
         let formulas = |&node: &usize| {
             let value = fold.both.nodes[node].constant()?;
-            let mut formulas = draft.vocabulary(value.width()).equal_to(value, &own);
+            let mut formulas = guess.vocabulary(value.width()).equal_to(value, &own);
             formulas.push(Formula::number(value.width(), value.signed()));
             Some(formulas)
         };
         let candidates: Vec<_> = new.iter().map(formulas).collect::<Option<_>>()?;
         let instances = if new.is_empty() { Vec::new() } else { self.draw(0) };
         let solve =
-            |instance| (fitting_values(draft, &instance, &self.typings[0].rows, &new, &candidates), instance);
+            |instance| (fitting_values(guess, &instance, &self.typings[0].rows, &new, &candidates), instance);
         let mut solved: Vec<_> =
             instances.into_iter().map(solve).filter(|(fitting, _)| !fitting.is_empty()).collect();
         for (position, (&node, candidates)) in new.iter().zip(&candidates).enumerate() {
@@ -129,12 +129,12 @@ impl Sampler {
                 let value = best.value(instance);
                 fitting.retain(|values| Some(values[position]) == value);
             }
-            draft.formulas[node] = Some(best.clone());
+            guess.formulas[node] = Some(best.clone());
         }
         Some(())
     }
 
-    pub fn examples(&mut self, draft: &Draft<'_>) -> Examples {
+    pub fn examples(&mut self, guess: &Guess<'_>) -> Examples {
         let (mut examples, mut seen) = (Examples::default(), FxHashSet::default());
         for typing in 0..self.typings.len() {
             let (mut drawn, first_right) = (self.draw(typing), examples.right.len());
@@ -144,7 +144,7 @@ impl Sampler {
                     break;
                 };
                 if seen.insert(instance.clone()) {
-                    match judge(draft, &instance, &self.typings[typing].rows) {
+                    match judge(guess, &instance, &self.typings[typing].rows) {
                         Some(true) => examples.right.push(instance),
                         Some(false) => examples.wrong.push(instance),
                         None => {}
@@ -182,9 +182,9 @@ fn rows(widths: &[u32], random: &mut Rng) -> Vec<Vec<Bits>> {
     (0..ROWS).map(|_| widths.iter().map(&mut value).collect()).collect()
 }
 
-/// The nodes of a draft at one instance.
+/// The nodes of a guess at one instance.
 struct Machine<'a> {
-    draft: &'a Draft<'a>,
+    guess: &'a Guess<'a>,
     widths: Vec<u32>,
     bounds: Vec<Bits>,
     lanes: Vec<Lane>,
@@ -192,26 +192,26 @@ struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     /// None if the rule does not apply, since one of its formulas up to the node `last` has no value.
-    fn new(draft: &'a Draft<'a>, instance: &Instance, last: usize) -> Option<Self> {
+    fn new(guess: &'a Guess<'a>, instance: &Instance, last: usize) -> Option<Self> {
         let lane = |(index, formula): (usize, &Option<Formula>)| match formula {
             Some(formula) if index <= last => formula.value(instance).map(Lane::Value),
             _ => formula.as_ref().and_then(|it| it.value(instance)).map(Lane::Value).or(Some(Lane::Poison)),
         };
         Some(Self {
-            draft,
-            widths: draft.fold.both.nodes.iter().map(|node| instance.width(node.width)).collect(),
-            bounds: draft.bounds.iter().map(|bound| bound.formula.value(instance)).collect::<Option<_>>()?,
-            lanes: draft.formulas.iter().enumerate().map(lane).collect::<Option<_>>()?,
+            guess,
+            widths: guess.fold.both.nodes.iter().map(|node| instance.width(node.width)).collect(),
+            bounds: guess.bounds.iter().map(|bound| bound.formula.value(instance)).collect::<Option<_>>()?,
+            lanes: guess.formulas.iter().enumerate().map(lane).collect::<Option<_>>()?,
         })
     }
 
     /// The value of the source. None if that is poison, or the row breaks a promise.
     fn source(&mut self, row: &[Bits]) -> Option<Bits> {
-        let fold = self.draft.fold;
+        let fold = self.guess.fold;
         let variables =
             fold.both.nodes.iter().zip(&mut self.lanes).filter(|(node, _)| node.promises().is_some());
         variables.zip(row).for_each(|((_, lane), &value)| *lane = Lane::Value(value));
-        for (bound, &limit) in self.draft.bounds.iter().zip(&self.bounds) {
+        for (bound, &limit) in self.guess.bounds.iter().zip(&self.bounds) {
             self.lanes[bound.variable].value().filter(|&value| bound.relation.holds(value, limit))?;
         }
         self.run(0..fold.root + 1);
@@ -220,14 +220,14 @@ impl<'a> Machine<'a> {
 
     /// Whether the target gives what the source has just given.
     fn agrees(&mut self) -> bool {
-        let fold = self.draft.fold;
+        let fold = self.guess.fold;
         self.run(fold.root + 1..self.lanes.len());
         self.lanes[fold.result] == self.lanes[fold.root]
     }
 
     fn run(&mut self, nodes: std::ops::Range<usize>) {
         for index in nodes {
-            if let Some(Operation { op, flags, operands }) = self.draft.fold.both.nodes[index].operation() {
+            if let Some(Operation { op, flags, operands }) = self.guess.fold.both.nodes[index].operation() {
                 let mut lanes = [Lane::Poison; 3];
                 lanes.iter_mut().zip(operands).for_each(|(lane, &operand)| *lane = self.lanes[operand]);
                 self.lanes[index] = compute(*op, *flags, self.widths[index], &lanes[..operands.len()]);
@@ -238,14 +238,14 @@ impl<'a> Machine<'a> {
     /// Whether the source with these values is more than a special case. It is not if it is always poison, or is a
     /// constant where the fold gives none.
     fn is_telling(&self, values: &[Bits]) -> bool {
-        let gives_constant = self.draft.formulas[self.draft.fold.result].is_some();
+        let gives_constant = self.guess.formulas[self.guess.fold.result].is_some();
         values.iter().any(|&value| gives_constant || value != values[0])
     }
 }
 
-/// Whether the draft holds at `instance`. None if it does not apply, or holds and tells nothing.
-fn judge(draft: &Draft<'_>, instance: &Instance, rows: &[Vec<Bits>]) -> Option<bool> {
-    let (mut machine, mut values) = (Machine::new(draft, instance, usize::MAX)?, Vec::new());
+/// Whether the guess holds at `instance`. None if it does not apply, or holds and tells nothing.
+fn judge(guess: &Guess<'_>, instance: &Instance, rows: &[Vec<Bits>]) -> Option<bool> {
+    let (mut machine, mut values) = (Machine::new(guess, instance, usize::MAX)?, Vec::new());
     for row in rows {
         let Some(value) = machine.source(row) else { continue };
         if !machine.agrees() {
@@ -256,15 +256,15 @@ fn judge(draft: &Draft<'_>, instance: &Instance, rows: &[Vec<Bits>]) -> Option<b
     machine.is_telling(&values).then_some(true)
 }
 
-/// Each way to give the `new` constants values of their `candidates` with which the draft holds at `instance`.
+/// Each way to give the `new` constants values of their `candidates` with which the guess holds at `instance`.
 fn fitting_values(
-    draft: &Draft<'_>,
+    guess: &Guess<'_>,
     instance: &Instance,
     rows: &[Vec<Bits>],
     new: &[usize],
     candidates: &[Vec<Formula>],
 ) -> Vec<Vec<Bits>> {
-    let Some(mut machine) = Machine::new(draft, instance, draft.fold.root) else { return Vec::new() };
+    let Some(mut machine) = Machine::new(guess, instance, guess.fold.root) else { return Vec::new() };
     let mut fitting = vec![Vec::new()];
     for formulas in candidates {
         let values =

@@ -1,31 +1,33 @@
-//! Makes a rule of a fold: its constants become symbolic, and its widths generic.
+//! Guesses how the constants of a fold relate to each other and to its widths, so that it can be generalized.
 //!
 //! Take `(icmp eq (xor x 5) 3) => (icmp eq x 6)`. The constants of the source become `C1` and `C2`. Many
 //! [`formula`]s over them give 6, but on [`examples`] with other constants at small widths only `C1 ^ C2` is right.
 //! If some examples are wrong all the same, a [`guard`] is learned that tells them from the others. None of this is
-//! trusted: the first draft that the solver proves is the rule, and the last resort is the fold as it stands.
+//! trusted: the first guess that the solver proves is the rule, and the last resort is the fold as it stands.
 
 mod examples;
 mod formula;
 mod guard;
-mod spell;
+mod terms;
 
 use self::examples::Sampler;
 use self::formula::{Form, Formula, Instance, Vocabulary};
 use self::guard::Condition;
-use self::spell::{Spelling, Style};
 use super::expression::Node;
 use super::fold::Fold;
 use super::knowledge::{Promise, Relation};
 use super::{Memo, trial};
 use crate::decide::Checker;
 use crate::driver::Options;
+use crate::generalize::{Ambition, Candidate, Types};
 use crate::ir::{Bits, IntOp};
-use crate::prove::{prove_rule, test_rule};
-use crate::rules::{Rule, RuleFile};
+use crate::rules::RuleFile;
 use crate::smt::SolverCommand;
 use crate::source::Source;
 use crate::synthesis::cone::members;
+
+/// A rule gets its own name once it is kept.
+const NAME: &str = "mined";
 
 const MAX_WIDTHS: usize = 3;
 const MAX_SYMBOLS: usize = 5;
@@ -33,9 +35,9 @@ const MAX_SYMBOLS: usize = 5;
 /// The guards that are tried for one choice of symbols.
 const MAX_GUARDS: usize = 3;
 
-/// A rule in the making.
+/// A fold with formulas for its constants.
 #[derive(Clone)]
-struct Draft<'a> {
+struct Guess<'a> {
     fold: &'a Fold,
     /// The widths of the fold that are generic, the narrowest first.
     widths: Vec<u32>,
@@ -55,22 +57,23 @@ struct Bound {
 
 /// The fold as it stands in the rule language: its pattern, and its replacement with the guard.
 pub fn spell_literally(fold: &Fold) -> [String; 2] {
-    let Spelling { pattern, replacement, guards } = Spelling::new(&Draft::literal(fold), Style::PLAIN);
-    [
-        pattern,
-        if guards.is_empty() { replacement } else { format!("{replacement} if {}", guards.join(" and ")) },
-    ]
+    let (draft, types) = (&terms::draft(&Guess::literal(fold)), &Types::default());
+    let text = Candidate { draft, types, name: NAME, ambition: Ambition::RuleFile }
+        .as_declared()
+        .unwrap_or_default();
+    let (pattern, rest) = body(&text).split_once(" => ").unwrap_or_default();
+    [pattern.trim().into(), rest.replace("\n ", "")]
 }
 
-impl<'a> Draft<'a> {
+impl<'a> Guess<'a> {
     fn literal(fold: &'a Fold) -> Self {
         let formulas = fold.both.nodes.iter().map(|node| node.constant().map(number)).collect();
-        let mut draft = Self { fold, widths: Vec::new(), formulas, bounds: Vec::new(), guard: Vec::new() };
-        draft.explain_bounds();
-        draft
+        let mut guess = Self { fold, widths: Vec::new(), formulas, bounds: Vec::new(), guard: Vec::new() };
+        guess.explain_bounds();
+        guess
     }
 
-    /// The draft whose widths are generic, and whose numbers follow them where they can.
+    /// The guess whose widths are generic, and whose numbers follow them where they can.
     fn scaled(fold: &'a Fold) -> Option<Self> {
         let mut widths: Vec<_> = fold.both.nodes.iter().map(|node| node.width).collect();
         widths.sort_unstable();
@@ -82,23 +85,23 @@ impl<'a> Draft<'a> {
             widths.retain(|&width| width > 1);
         }
         (1..=MAX_WIDTHS).contains(&widths.len()).then_some(())?;
-        let mut draft = Self { widths, ..Self::literal(fold) };
-        draft.formulas =
-            fold.both.nodes.iter().map(|node| node.constant().map(|it| draft.explain(it))).collect();
-        draft.explain_bounds();
-        Some(draft)
+        let mut guess = Self { widths, ..Self::literal(fold) };
+        guess.formulas =
+            fold.both.nodes.iter().map(|node| node.constant().map(|it| guess.explain(it))).collect();
+        guess.explain_bounds();
+        Some(guess)
     }
 
     /// A symbol for each constant of the source that `is_wanted`. If `merges`, equal constants share one.
     fn with_symbols(&self, is_wanted: impl Fn(usize) -> bool, merges: bool) -> Self {
-        let (mut draft, nodes) = (self.clone(), &self.fold.both.nodes);
+        let (mut guess, nodes) = (self.clone(), &self.fold.both.nodes);
         let constants = self.fold.source().nodes_where(|node| node.constant().is_some() && node.width > 1);
         for index in members(constants).filter(|&index| is_wanted(index)) {
             let first =
                 members(constants).find(|&other| merges && nodes[other] == nodes[index]).unwrap_or(index);
-            draft.formulas[index] = Some(Formula { width: nodes[index].width, kind: Form::Symbol(first) });
+            guess.formulas[index] = Some(Formula { width: nodes[index].width, kind: Form::Symbol(first) });
         }
-        draft
+        guess
     }
 
     fn symbols(&self) -> Vec<Formula> {
@@ -137,7 +140,7 @@ impl<'a> Draft<'a> {
         self.bounds = promises.filter_map(bound).collect();
     }
 
-    /// The draft with formulas for its new constants, once for each guard that suits the examples.
+    /// The guess with formulas for its new constants, once for each guard that suits the examples.
     fn completed(mut self, seed: u64) -> Vec<Self> {
         while (1..=MAX_SYMBOLS).contains(&self.symbols().len()) {
             self.explain_bounds();
@@ -180,19 +183,19 @@ impl Generalizer<'_> {
     pub fn rule_for(self, fold: &Fold) -> anyhow::Result<Option<String>> {
         let body = self.memo.answer("rule", &String::from(fold.clone()), || {
             let mut tried = Vec::new();
-            for draft in self.drafts(fold) {
-                if let Some(body) = self.attempt(&draft, &mut tried)? {
+            for guess in self.guesses(fold) {
+                if let Some(body) = self.attempt(&guess, &mut tried)? {
                     return Ok(Some(body));
                 }
             }
             Ok(None)
         })?;
-        Ok(body.filter(|body| read(body).is_some()))
+        Ok(body.filter(|body| RuleFile::read(source(body)).is_ok()))
     }
 
     /// The most general come first. Each is made only once those before it have failed.
-    fn drafts(self, fold: &Fold) -> impl Iterator<Item = Draft<'_>> {
-        let (scaled, literal, seed) = (Draft::scaled(fold), Draft::literal(fold), self.seed);
+    fn guesses(self, fold: &Fold) -> impl Iterator<Item = Guess<'_>> {
+        let (scaled, literal, seed) = (Guess::scaled(fold), Guess::literal(fold), self.seed);
         let mut symbolic = Vec::new();
         if let Some(scaled) = &scaled {
             let value = |index: usize| fold.both.nodes[index].constant();
@@ -202,47 +205,38 @@ impl Generalizer<'_> {
             symbolic.push(scaled.with_symbols(is_ordinary, true));
             symbolic.dedup_by(|a, b| a.formulas == b.formulas);
         }
-        let with_numbers = scaled.clone().map(|scaled| Draft { widths: scaled.widths, ..literal.clone() });
+        let with_numbers = scaled.clone().map(|scaled| Guess { widths: scaled.widths, ..literal.clone() });
         symbolic
             .into_iter()
-            .flat_map(move |draft| draft.completed(seed))
+            .flat_map(move |guess| guess.completed(seed))
             .chain(scaled)
             .chain(with_numbers)
             .chain([literal])
     }
 
-    /// The body of the boldest style of `draft` that is right. The solver is asked last, and once.
-    fn attempt(self, draft: &Draft<'_>, tried: &mut Vec<String>) -> anyhow::Result<Option<String>> {
-        let styles = [1, 2, 3].map(|least_width| [true, false].map(|reuses| Style { least_width, reuses }));
-        let mut bodies = Vec::new();
-        for body in styles.into_iter().flatten().map(|style| Spelling::new(draft, style).body()) {
-            if !tried.contains(&body) {
-                tried.push(body.clone());
-                bodies.push(body);
-            }
-        }
-        let passes = |body: &String| read(body).is_some_and(|rule| test_rule(&rule).is_none());
-        let (Some(boldest), Some(safest)) = (bodies.first(), bodies.last()) else { return Ok(None) };
-        let body = match passes(boldest) {
-            true => Some(boldest),
-            false if bodies.len() > 1 && passes(safest) => bodies[1..].iter().find(|body| passes(body)),
-            false => None,
+    /// The body of the rule that `guess` becomes, if that is right and gives the fold.
+    fn attempt(self, guess: &Guess<'_>, tried: &mut Vec<String>) -> anyhow::Result<Option<String>> {
+        let (draft, types) = (&terms::draft(guess), &Types::of_integers(guess.widths.iter().copied()));
+        let candidate = Candidate { draft, types, name: NAME, ambition: Ambition::RuleFile };
+        let Some(text) = candidate.as_declared().filter(|text| !tried.contains(text)) else {
+            return Ok(None);
         };
-        let Some((body, rule)) = body.and_then(|body| Some((body, read(body)?))) else { return Ok(None) };
-        let mut options = self.bare.clone();
+        tried.push(text);
+        let Ok(rules) = candidate.derive(&mut Checker::new(Some(self.solver), self.solver_effort), false)?
+        else {
+            return Ok(None);
+        };
+        let (body, mut options) = (body(&rules[0].text), self.bare.clone());
         options.rules.add_unproved(source(body))?;
-        let is_good = trial::rules_that_give(&[draft.fold], &options)?[0].is_some()
-            && prove_rule(&rule, &mut Checker::new(Some(self.solver), self.solver_effort))?
-                .status
-                .is_proved();
-        Ok(is_good.then(|| body.clone()))
+        Ok(trial::rules_that_give(&[guess.fold], &options)?[0].as_ref().map(|_| body.into()))
     }
 }
 
-fn source(body: &str) -> Source {
-    Source::new("a draft", format!("rule draft:\n{body}\n"))
+/// The lines of a rule after its name.
+fn body(text: &str) -> &str {
+    text.split_once('\n').unwrap_or_default().1
 }
 
-fn read(body: &str) -> Option<Rule> {
-    Some(RuleFile::read(source(body)).ok()?.rules.pop()?.0)
+fn source(body: &str) -> Source {
+    Source::new(NAME, format!("format 2\nrule {NAME}:\n{body}\n"))
 }
