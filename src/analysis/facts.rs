@@ -210,6 +210,10 @@ impl Facts {
         wide.tightened()
     }
 
+    pub fn is_constant(&self) -> bool {
+        self.umin == self.umax
+    }
+
     /// The one value that it has unless it is poison.
     pub fn constant(&self) -> Option<Bits> {
         (self.umin == self.umax).then(|| Bits::new(self.width, self.umin))

@@ -27,6 +27,11 @@ impl Facts {
         result
     }
 
+    /// The result of comparing two values with these facts, if it is the same for all of them.
+    pub fn decides(&self, predicate: Predicate, other: &Self) -> Option<bool> {
+        if self.width == 0 || other.width == 0 { None } else { compare(predicate, self, other) }
+    }
+
     /// The flags that would add no poison to `op`.
     pub fn implied_flags(op: IntOp, width: Option<u32>, operands: &[Self]) -> Flags {
         let Some(width) = width.filter(|_| are_modelled(operands)) else { return Flags::empty() };

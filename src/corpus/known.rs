@@ -3,10 +3,11 @@
 use egg::Id;
 
 use crate::analysis::Facts;
+use crate::cost::FlowAnalysis;
 use crate::driver::trip::Trip;
 use crate::driver::{Context, Options};
 use crate::egraph::{Head, Traits};
-use crate::ir::{ControlFlow, Function, InstId, Value};
+use crate::ir::{Function, InstId, Value};
 use crate::lower::Saturated;
 use crate::rules::{Native, RuleSet};
 
@@ -26,8 +27,8 @@ pub struct KnownFacts<'a> {
 
 impl<'a> KnownFacts<'a> {
     /// `context` has the options of [`only_learning`].
-    pub fn new(function: &'a Function, flow: &ControlFlow, context: Context<'_>) -> Self {
-        let mut trip = Trip::begin(function, flow, context, |_| {});
+    pub fn new(function: &'a Function, analysis: &FlowAnalysis, context: Context<'_>) -> Self {
+        let mut trip = Trip::begin(function, analysis, context, |_| {});
         trip.settle();
         let lowered = trip.saturated;
         let mut arguments = vec![None; function.parameters.len()];

@@ -28,7 +28,7 @@ impl Instruction<'_> {
 
     /// For each operand of an operation, its value if it is an integer constant.
     pub fn constants(&self) -> impl Iterator<Item = Option<u128>> {
-        self.0.operands.iter().map(|operand| operand.value.map(Bits::unsigned))
+        self.0.operands.iter().map(|operand| operand.value().map(Bits::unsigned))
     }
 }
 

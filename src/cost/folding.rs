@@ -4,9 +4,9 @@
 //! sharing these saves nothing, and it is their operands that stay in registers.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
-use super::{CostModel, item_of};
+use super::CostModel;
+use super::price::AddressMode;
 use crate::ir::{Cfg, Function, Inst, InstId, IntOp, Kind, Module, Op, Value, filled_map};
 
 /// How many instructions are looked through from one use.
@@ -25,29 +25,39 @@ pub enum Folding {
     Frame,
 }
 
-pub struct Foldings(SecondaryMap<InstId, Folding>);
+pub struct Foldings {
+    all: SecondaryMap<InstId, Folding>,
+    /// Of each GEP that fits into a load or store.
+    pub modes: SecondaryMap<InstId, AddressMode>,
+}
 
-/// What one operand needs.
-#[derive(Default)]
-pub struct Needs {
-    /// The instructions that are repeated in the user.
-    pub folded: SmallVec<[InstId; 2]>,
-    /// The arguments and results that have to be in registers.
-    pub held: SmallVec<[Value; 2]>,
+/// What an operand needs.
+pub enum Need {
+    /// An instruction is repeated in the user.
+    Repeated(InstId),
+    /// A value has to be in a register, unless it is a constant.
+    Held(Value),
 }
 
 impl Foldings {
     pub fn new(function: &Function, cfg: &Cfg, cost: &CostModel, module: &Module) -> Self {
         let mut foldings = filled_map(function.insts.len(), Folding::Never);
-        for (block, id) in function.code() {
+        let mut modes = filled_map(function.insts.len(), AddressMode::default());
+        for (block, id) in function.body() {
             let inst = &function[id];
             foldings[id] = match inst.kind {
                 Kind::Alloca(_) if block == function.entry() => Folding::Frame,
                 Kind::Pure(_) if inst.ty.lanes().is_some() => Folding::Never,
-                Kind::Pure(Op::Gep(_))
-                    if cost.address_in_access(&item_of(inst, function, module), module).is_some() =>
-                {
-                    Folding::Address(id)
+                Kind::Pure(Op::Gep(source)) => {
+                    let indices =
+                        inst.operands[1..].iter().map(|&index| (function.type_of(index), index.as_int()));
+                    match cost.address_in_access(source, indices, module) {
+                        Some(mode) => {
+                            modes[id] = mode;
+                            Folding::Address(id)
+                        }
+                        None => Folding::Never,
+                    }
                 }
                 Kind::Pure(Op::Int(IntOp::ICmp(_))) => Folding::Compare,
                 Kind::Pure(Op::Int(IntOp::Trunc | IntOp::Freeze)) => Folding::Alias,
@@ -55,41 +65,34 @@ impl Foldings {
             };
         }
         fold_phis(&mut foldings, function, cfg);
-        Self(foldings)
+        Self { all: foldings, modes }
     }
 
     pub fn of(&self, inst: InstId) -> Folding {
-        self.0[inst]
+        self.all[inst]
     }
 
-    pub fn needs(&self, user: &Inst, index: usize, function: &Function) -> Needs {
-        let mut needs = Needs::default();
+    #[inline]
+    pub fn for_each_need(&self, user: &Inst, index: usize, function: &Function, mut visit: impl FnMut(Need)) {
         let mut is_address = matches!((&user.kind, index), (Kind::Load(_), 0) | (Kind::Store(_), 1));
         let mut value = user.operands[index];
         for _ in 0..MAX_DEPTH {
             let Some(inst) = value.as_inst() else { break };
-            let operands = match self.of(inst) {
-                Folding::Address(gep) if is_address => {
-                    needs.folded.push(gep);
-                    &function[gep].operands
-                }
+            let repeated = match self.of(inst) {
+                Folding::Address(gep) if is_address => gep,
                 Folding::Compare if !user.is_phi() => {
-                    needs.folded.push(inst);
                     is_address = false;
-                    &function[inst].operands
+                    inst
                 }
-                Folding::Alias => {
-                    needs.folded.push(inst);
-                    &function[inst].operands
-                }
+                Folding::Alias => inst,
                 _ => break,
             };
-            needs.held.extend_from_slice(&operands[1..]);
+            visit(Need::Repeated(repeated));
+            let operands = &function[repeated].operands;
+            operands[1..].iter().for_each(|&operand| visit(Need::Held(operand)));
             value = operands[0];
         }
-        needs.held.push(value);
-        needs.held.retain(|value| value.as_constant().is_none());
-        needs
+        visit(Need::Held(value));
     }
 }
 

@@ -14,12 +14,14 @@ const MAX_LOOPS_LEFT: usize = 16;
 
 /// The weight of a block's loop depth, times the chance that a trip through its loops reaches it. That chance is 1
 /// unless branch weights or a `cold` call say otherwise. No block counts less than once.
+#[derive(Clone)]
 pub struct Frequencies(SecondaryMap<BlockId, u32>);
 
 impl Frequencies {
     pub fn new(function: &Function, flow: &ControlFlow, cost: &CostModel, module: &Module) -> Self {
         let mut weights = SecondaryMap::with_default(1);
-        if cost.weight(1) > 1 && flow.loops.all().next().is_some() {
+        if flow.loops.all().next().is_some() && cost.weight(1) > 1 {
+            weights.resize(function.blocks.len());
             let chances = chances(function, flow, module);
             for &block in flow.cfg.order.iter().filter(|&&block| flow.loops.depth(block) > 0) {
                 let weight = f64::from(cost.weight(flow.loops.depth(block))) * chances[block];
@@ -52,7 +54,9 @@ fn chances(function: &Function, flow: &ControlFlow, module: &Module) -> Secondar
         if let Some(parent) = dominators.parent(block) {
             chances[block] = chances[block].min(chances[outside(parent, block).unwrap_or(parent)]);
         }
-        let is_cold = |&inst: &InstId| module.call_attribute(&function[inst], "cold").is_some();
+        let is_cold = |&inst: &InstId| {
+            function[inst].call().is_some() && module.call_attribute(&function[inst], "cold").is_some()
+        };
         if loops.depth(block) > 0 && function[block].insts.iter().any(is_cold) {
             chances[block] *= COLD_CHANCE;
         }

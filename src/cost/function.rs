@@ -1,12 +1,13 @@
 //! What a whole function costs.
 
 use cranelift_entity::EntitySet;
+use smallvec::SmallVec;
 
 use super::folding::Folding;
 use super::liveness::LiveRange;
 use super::price::{Charge, Extended, Item, Operand};
-use super::{Cost, CostModel, Frequencies, Shape, Usage};
-use crate::ir::{ControlFlow, Function, Inst, InstId, Kind, Module, Value};
+use super::{Cost, CostModel, FlowAnalysis, Frequencies, Shape, Usage};
+use crate::ir::{BlockId, Function, Inst, InstId, Kind, Module, Value};
 
 /// What a function costs, in hundredths.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,22 +27,30 @@ impl Estimate {
 impl CostModel {
     /// What the model expects of the function's machine code.
     pub(crate) fn price_function(&self, function: &Function, module: &Module) -> Estimate {
-        self.add_up(|pay| self.function_charges(function, module, pay))
+        let mut estimate = Estimate::default();
+        self.function_charges(function, module, &mut self.adding_to(&mut estimate));
+        estimate
     }
 
     /// The same for a model with registers, where the function's `usage` is at hand.
     pub(crate) fn estimate(&self, function: &Function, usage: &Usage, module: &Module) -> Estimate {
-        self.add_up(|pay| self.machine_charges(function, usage, module, pay))
+        let mut estimate = Estimate::default();
+        self.machine_charges(function, usage, module, &mut self.adding_to(&mut estimate));
+        estimate
     }
 
-    /// What its instructions cost where they stand, in hundredths. This is the sum that extraction lowers.
+    /// What these instructions cost where they stand, with what the function pays for values that leave their
+    /// blocks. For all instructions, this is the sum that extraction lowers.
     pub(crate) fn price_instructions(
         &self,
+        insts: impl Iterator<Item = (BlockId, InstId)>,
         function: &Function,
         frequencies: &Frequencies,
         module: &Module,
     ) -> u64 {
-        self.add_up(|pay| self.instruction_charges(function, frequencies, module, pay)).total
+        let mut estimate = Estimate::default();
+        self.instruction_charges(insts, function, frequencies, module, &mut self.adding_to(&mut estimate));
+        estimate.total
     }
 
     /// Calls `pay` with each entry that the function pays, and how often.
@@ -49,13 +58,13 @@ impl CostModel {
         &self,
         function: &Function,
         module: &Module,
-        pay: &mut dyn FnMut(Charge, f64),
+        pay: &mut impl FnMut(Charge, f64),
     ) {
+        let analysis = FlowAnalysis::new(function, self, module);
         if self.has_registers() {
-            self.machine_charges(function, &Usage::new(function, self, module), module, pay);
+            self.machine_charges(function, &Usage::new(function, &analysis, self, module), module, pay);
         } else {
-            let frequencies = Frequencies::new(function, &ControlFlow::new(function), self, module);
-            self.instruction_charges(function, &frequencies, module, pay);
+            self.instruction_charges(function.code(), function, &analysis.frequencies, module, pay);
         }
     }
 
@@ -81,33 +90,31 @@ impl CostModel {
         let runs = |block| f64::from(usage.frequencies.of(block));
         let spared = range.home.filter(|_| !range.is_used_at_home).map_or(0.0, runs);
         let added = range.users.iter().copied().map(runs).sum::<f64>() - spared;
-        let copies = self.add_up(|pay| {
-            self.standing_charges(inst, function, usage, module, &mut |charge| pay(charge, 1.0))
-        });
-        copies.total as f64 * added
-            < self.add_up(|pay| holding_charges(range, &usage.frequencies, pay)).total as f64
+        let (mut copy, mut holding) = (0, Estimate::default());
+        self.standing_charges(inst, function, usage, module, &mut |charge| copy += self.amount(charge));
+        holding_charges(range, &usage.frequencies, &mut self.adding_to(&mut holding));
+        copy as f64 * added < holding.total as f64
     }
 
-    fn add_up(&self, charges: impl FnOnce(&mut dyn FnMut(Charge, f64))) -> Estimate {
-        let mut estimate = Estimate::default();
-        charges(&mut |charge, count| {
+    fn adding_to(&self, estimate: &mut Estimate) -> impl FnMut(Charge, f64) {
+        |charge, count| {
             let amount = (self.amount(charge) as f64 * count) as u64;
             estimate.total += amount;
-            estimate.spills += if charge == Charge::Spill { amount } else { 0 };
-        });
-        estimate
+            estimate.spills += if matches!(charge, Charge::Spill) { amount } else { 0 };
+        }
     }
 
     fn instruction_charges(
         &self,
+        insts: impl Iterator<Item = (BlockId, InstId)>,
         function: &Function,
         frequencies: &Frequencies,
         module: &Module,
-        pay: &mut dyn FnMut(Charge, f64),
+        pay: &mut impl FnMut(Charge, f64),
     ) {
-        for (block, inst) in function.code() {
-            let charges = self.charges(&item_of(&function[inst], function, module), module);
-            charges.into_iter().for_each(|charge| pay(charge, frequencies.of(block).into()));
+        for (block, inst) in insts {
+            let runs = frequencies.of(block).into();
+            self.charge(&item_of(&function[inst], function, module), module, &mut |charge| pay(charge, runs));
         }
         if self.description.context.live_across_blocks.is_some() {
             let (homes, mut escaped) = (function.inst_blocks(), EntitySet::<InstId>::new());
@@ -128,15 +135,21 @@ impl CostModel {
         function: &Function,
         usage: &Usage,
         module: &Module,
-        pay: &mut dyn FnMut(Charge, f64),
+        pay: &mut impl FnMut(Charge, f64),
     ) {
-        for (block, inst) in function.code().filter(|&(_, inst)| usage.standing.contains(inst)) {
+        for (block, inst) in function.body().filter(|&(_, inst)| usage.standing.contains(inst)) {
             let runs = usage.frequencies.of(block).into();
             self.standing_charges(inst, function, usage, module, &mut |charge| pay(charge, runs));
         }
         for &(inst, block) in &usage.repeats {
-            let charges = self.charges(&item_of(&function[inst], function, module), module);
-            charges.into_iter().for_each(|charge| pay(charge, usage.frequencies.of(block).into()));
+            let runs = usage.frequencies.of(block).into();
+            let mut pay = |charge| pay(charge, runs);
+            match usage.foldings.of(inst) {
+                Folding::Address(_) if self.custom.is_none() => {
+                    self.charge_address(usage.foldings.modes[inst], &mut pay);
+                }
+                _ => self.charge(&item_of(&function[inst], function, module), module, &mut pay),
+            }
         }
         usage.liveness.ranges.values().for_each(|range| holding_charges(range, &usage.frequencies, pay));
     }
@@ -148,10 +161,10 @@ impl CostModel {
         function: &Function,
         usage: &Usage,
         module: &Module,
-        pay: &mut dyn FnMut(Charge),
+        pay: &mut impl FnMut(Charge),
     ) {
         let inst = &function[id];
-        let is_jump = inst.kind == Kind::Br && inst.operands.is_empty();
+        let is_jump = matches!(inst.kind, Kind::Br) && inst.operands.is_empty();
         match usage.foldings.of(id) {
             // An address that is needed as a value takes an instruction, although it would fit into an access.
             Folding::Address(_) if self.custom.is_none() => {
@@ -160,23 +173,26 @@ impl CostModel {
             _ if is_jump && self.custom.is_none() && self.description.context.jump.is_some() => {
                 pay(Charge::Jump)
             }
-            _ => self.charges(&item_of(inst, function, module), module).into_iter().for_each(pay),
+            _ => self.charge(&item_of(inst, function, module), module, pay),
         }
     }
 }
 
 /// What a value pays for being held from its definition to its uses.
-fn holding_charges(range: &LiveRange, frequencies: &Frequencies, pay: &mut dyn FnMut(Charge, f64)) {
+fn holding_charges(range: &LiveRange, frequencies: &Frequencies, pay: &mut impl FnMut(Charge, f64)) {
     let Some(runs) = range.home.filter(|_| range.registers > 0).map(|home| frequencies.of(home).into())
     else {
         return;
     };
-    let charges = [
-        (Charge::LiveAcrossBlocks, if range.users.is_empty() { 0.0 } else { runs }),
-        (Charge::LiveAcrossCall, if range.crosses_call { runs } else { 0.0 }),
-        (Charge::Spill, range.spills(frequencies)),
-    ];
-    charges.into_iter().filter(|&(_, count)| count > 0.0).for_each(|(charge, count)| pay(charge, count));
+    if !range.users.is_empty() {
+        pay(Charge::LiveAcrossBlocks, runs);
+    }
+    if range.crosses_call {
+        pay(Charge::LiveAcrossCall, runs);
+    }
+    if range.is_spilled() {
+        pay(Charge::Spill, range.spills(frequencies));
+    }
 }
 
 pub fn item_of(inst: &Inst, function: &Function, module: &Module) -> Item {
@@ -194,13 +210,12 @@ pub fn item_of(inst: &Inst, function: &Function, module: &Module) -> Item {
         (_, Kind::Unreachable) => ("unreachable", &[][..]),
         _ => ("default", &[][..]),
     };
-    let operand = |&value: &Value| Operand {
-        ty: function.type_of(value),
-        is_constant: value.as_constant().is_some(),
-        value: value.as_int(),
-        extended: extension_of(value, function, module),
-    };
-    Item { name, op: pure.map(|pure| pure.op), ty: inst.ty, operands: operands.iter().map(operand).collect() }
+    let mut item = Item { name, op: pure.map(|pure| pure.op), ty: inst.ty, operands: SmallVec::new() };
+    for &value in operands {
+        let (ty, extended) = (function.type_of(value), extension_of(value, function, module));
+        item.operands.push(Operand { ty, constant: value.as_constant(), extended });
+    }
+    item
 }
 
 /// The extensions that a load can do, or that the ABI has done for an argument or result.
@@ -210,6 +225,7 @@ pub fn extension_of(value: Value, function: &Function, module: &Module) -> Exten
         kinds.into_iter().filter(|(name, _)| has(name)).map(|(_, kind)| kind).collect()
     };
     match value {
+        Value::Constant(_) => Extended::empty(),
         _ if function.type_of(value).int_width().is_none() => Extended::empty(),
         Value::Argument(index) => {
             by_attributes(&|name| function.parameters[index as usize].attributes.has(name))
@@ -221,6 +237,5 @@ pub fn extension_of(value: Value, function: &Function, module: &Module) -> Exten
             }
             _ => Extended::empty(),
         },
-        Value::Constant(_) => Extended::empty(),
     }
 }

@@ -5,13 +5,14 @@
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::Frequencies;
 use super::description::Registers;
-use crate::ir::{BlockId, Cfg, filled_map};
+use crate::ir::{BlockId, Cfg, Groups, filled_map};
 
 /// Liveness may follow so many edges for each value and block. Beyond that, a value is live only where it is used.
 const STEPS_PER_ITEM: usize = 48;
@@ -27,6 +28,34 @@ pub enum Event {
     Define(Variable),
     Use(Variable),
     Call,
+}
+
+/// The events of each block, from its end to its start. Only variables that fill registers have any.
+pub struct Events {
+    all: Vec<Event>,
+    of_block: SecondaryMap<BlockId, Range<usize>>,
+    /// Where those of the current block begin.
+    start: usize,
+}
+
+impl Events {
+    pub fn new(blocks: usize, expected: usize) -> Self {
+        Self { all: Vec::with_capacity(expected), of_block: filled_map(blocks, 0..0), start: 0 }
+    }
+
+    pub fn push(&mut self, event: Event) {
+        self.all.push(event);
+    }
+
+    /// Gives `block` the events since the last call.
+    pub fn end_block(&mut self, block: BlockId) {
+        self.of_block[block] = self.start..self.all.len();
+        self.start = self.all.len();
+    }
+
+    fn of(&self, block: BlockId) -> &[Event] {
+        &self.all[self.of_block[block].clone()]
+    }
 }
 
 #[derive(Clone, Default)]
@@ -48,6 +77,10 @@ impl LiveRange {
         Self { home, registers, ..Self::default() }
     }
 
+    pub fn is_spilled(&self) -> bool {
+        self.spilled_for.is_some()
+    }
+
     /// The stores and reloads that it needs, times how often they run.
     ///
     /// An allocator can spill around the crowded block, so none of them runs more often than that block does.
@@ -66,33 +99,33 @@ impl LiveRange {
 pub struct Liveness {
     pub ranges: PrimaryMap<Variable, LiveRange>,
     /// In ascending order.
-    live_in: SecondaryMap<BlockId, Vec<Variable>>,
+    live_in: Groups<BlockId, Variable>,
     /// The part of the values that find no register, where most are live.
     pub excess: SecondaryMap<BlockId, f64>,
 }
 
 impl Liveness {
-    /// `events` are those of each block from its end to its start.
     pub fn new(
         ranges: PrimaryMap<Variable, LiveRange>,
-        events: &SecondaryMap<BlockId, Vec<Event>>,
+        events: &Events,
         cfg: &Cfg,
         frequencies: &Frequencies,
         registers: &Registers,
     ) -> Self {
         let blocks = cfg.block_count();
-        let mut this =
-            Self { ranges, live_in: filled_map(blocks, Vec::new()), excess: filled_map(blocks, 0.0) };
-        let live_out = this.propagate(cfg);
+        let [live_in, live_out] = propagate(&ranges, cfg);
+        let mut this = Self { ranges, live_in, excess: filled_map(blocks, 0.0) };
         let mut walk = Walk { since: filled_map(this.ranges.len(), None), ..Walk::default() };
         let available = registers.available.unwrap_or(u32::MAX);
         let preserved = registers.preserved.unwrap_or(available);
-        let accesses = OnceCell::new();
+        let (accesses, mut rivals) = (OnceCell::new(), Vec::new());
         let mut order = cfg.order.clone();
         order.sort_by_key(|&block| Reverse(frequencies.of(block)));
         for block in order {
-            walk.through(&live_out[block], &events[block], &this.live_in[block], &this.ranges);
-            walk.ended.iter().for_each(|&(variable, crosses)| this.ranges[variable].crosses_call |= crosses);
+            walk.through(live_out.of(block), events.of(block), this.live_in.of(block), &this.ranges);
+            for &(variable, _) in walk.ended.iter().filter(|(_, crosses)| *crosses) {
+                this.ranges[variable].crosses_call = true;
+            }
             this.excess[block] = f64::from(walk.most.saturating_sub(available)) / f64::from(walk.most.max(1));
             for (at_call, live, room) in [(true, walk.most_at_call, preserved), (false, walk.most, available)]
             {
@@ -105,8 +138,14 @@ impl Liveness {
                     let is_rival = |&&(variable, crosses): &&(Variable, bool)| {
                         crosses || (!at_call && !ranges[variable].users.is_empty())
                     };
-                    let mut rivals: Vec<_> =
-                        walk.ended.iter().filter(is_rival).map(|&(variable, _)| variable).collect();
+                    rivals.clear();
+                    rivals.extend(walk.ended.iter().filter(is_rival).map(|&(variable, _)| variable));
+                    // Those that are spilled already go first, and are often enough.
+                    let spilled =
+                        rivals.iter().map(|&variable| &ranges[variable]).filter(|range| range.is_spilled());
+                    if spilled.map(|range| range.registers).sum::<u32>() >= live - room {
+                        continue;
+                    }
                     rivals.sort_by_key(|&variable| {
                         (ranges[variable].spilled_for.is_none(), accesses[variable])
                     });
@@ -128,33 +167,38 @@ impl Liveness {
     }
 
     pub fn is_live_in(&self, variable: Variable, block: BlockId) -> bool {
-        self.live_in[block].binary_search(&variable).is_ok()
+        self.live_in.of(block).binary_search(&variable).is_ok()
     }
+}
 
-    /// Walks back from the users of each variable to its home. Returns what is live at the end of each block.
-    fn propagate(&mut self, cfg: &Cfg) -> SecondaryMap<BlockId, Vec<Variable>> {
-        let mut live_out = filled_map(cfg.block_count(), Vec::new());
-        let mut fuel = STEPS_PER_ITEM * (self.ranges.len() + cfg.block_count());
-        let mut pending = Vec::new();
-        let add = |list: &mut Vec<Variable>, variable| {
-            (list.last() != Some(&variable)).then(|| list.push(variable)).is_some()
-        };
-        for (variable, range) in self.ranges.iter().filter(|(_, range)| range.registers > 0) {
-            pending.extend_from_slice(&range.users);
-            while let Some(block) = pending.pop() {
-                if Some(block) == range.home || !add(&mut self.live_in[block], variable) {
-                    continue;
-                }
-                for &from in cfg.predecessors(block).iter().take(fuel) {
-                    if cfg.is_reachable(from) && add(&mut live_out[from], variable) {
-                        pending.push(from);
-                    }
-                }
-                fuel = fuel.saturating_sub(cfg.predecessors(block).len());
+/// Walks back from the users of each variable to its home. Returns what is live at the start of each block, and
+/// what is live at its end.
+fn propagate(ranges: &PrimaryMap<Variable, LiveRange>, cfg: &Cfg) -> [Groups<BlockId, Variable>; 2] {
+    let blocks = cfg.block_count();
+    let (mut live_in, mut live_out) = (Vec::with_capacity(4 * blocks), Vec::with_capacity(4 * blocks));
+    // The variable that was last found live at the start of each block, and at its end.
+    let (mut last_in, mut last_out) = (filled_map(blocks, None), filled_map(blocks, None));
+    let mut fuel = STEPS_PER_ITEM * (ranges.len() + blocks);
+    let mut pending = Vec::new();
+    for (variable, range) in ranges.iter().filter(|(_, range)| range.registers > 0 && !range.users.is_empty())
+    {
+        pending.extend_from_slice(&range.users);
+        while let Some(block) = pending.pop() {
+            if Some(block) == range.home || last_in[block].replace(variable) == Some(variable) {
+                continue;
             }
+            live_in.push((block, variable));
+            let predecessors = cfg.predecessors(block);
+            for &from in predecessors.iter().take(fuel) {
+                if last_out[from].replace(variable) != Some(variable) && cfg.is_reachable(from) {
+                    live_out.push((from, variable));
+                    pending.push(from);
+                }
+            }
+            fuel = fuel.saturating_sub(predecessors.len());
         }
-        live_out
     }
+    [Groups::new(blocks, &live_in), Groups::new(blocks, &live_out)]
 }
 
 /// A walk through one block, from its end to its start.
@@ -180,25 +224,34 @@ impl Walk {
     ) {
         (self.most, self.most_at_call) = (0, 0);
         self.ended.clear();
-        let (uses, definitions) =
-            (live_out.iter().copied().map(Event::Use), live_in.iter().copied().map(Event::Define));
-        for event in uses.chain(events.iter().copied()).chain(definitions) {
+        live_out.iter().for_each(|&variable| self.begin(variable, ranges));
+        for &event in events {
             match event {
-                Event::Use(variable) if ranges[variable].registers > 0 && self.since[variable].is_none() => {
-                    self.since[variable] = Some(self.calls);
-                    self.live += ranges[variable].registers;
-                    self.most = self.most.max(self.live);
-                }
-                Event::Define(variable) if let Some(calls) = self.since[variable].take() => {
-                    self.live -= ranges[variable].registers;
-                    self.ended.push((variable, self.calls > calls));
-                }
+                Event::Use(variable) => self.begin(variable, ranges),
+                Event::Define(variable) => self.end(variable, ranges),
                 Event::Call => {
                     self.calls += 1;
                     self.most_at_call = self.most_at_call.max(self.live);
                 }
-                Event::Use(_) | Event::Define(_) => {}
             }
+        }
+        live_in.iter().for_each(|&variable| self.end(variable, ranges));
+    }
+
+    #[inline]
+    fn begin(&mut self, variable: Variable, ranges: &PrimaryMap<Variable, LiveRange>) {
+        if self.since[variable].is_none() {
+            self.since[variable] = Some(self.calls);
+            self.live += ranges[variable].registers;
+            self.most = self.most.max(self.live);
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, variable: Variable, ranges: &PrimaryMap<Variable, LiveRange>) {
+        if let Some(calls) = self.since[variable].take() {
+            self.live -= ranges[variable].registers;
+            self.ended.push((variable, self.calls > calls));
         }
     }
 }

@@ -4,6 +4,7 @@ mod address_spaces;
 mod custom;
 mod description;
 mod environment;
+mod flow;
 mod folding;
 mod frequency;
 mod function;
@@ -19,6 +20,7 @@ pub use description::{
     ContextCosts, Cost, Description, Margin, OperationCost, OperationName, Shape, Sharing, Shrinking,
 };
 pub use environment::Environment;
+pub use flow::FlowAnalysis;
 pub use frequency::Frequencies;
 pub use function::{Estimate, extension_of, item_of};
 pub use model::CostModel;

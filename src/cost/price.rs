@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::CostModel;
 use super::description::{Cost, OperationCost, Shape};
 use super::immediates::fits;
-use crate::ir::{Bits, GepOffset, IntOp, Module, Op, Type, TypeKind};
+use crate::ir::{Bits, Constant, IntOp, Module, Op, Type, TypeKind};
 
 /// Blocks in deeper loops are taken to run no more often than those at this depth.
 const MAX_LOOP_DEPTH: u32 = 4;
@@ -31,9 +31,22 @@ pub struct Item {
 #[derive(Clone, Copy)]
 pub struct Operand {
     pub ty: Type,
-    pub is_constant: bool,
-    pub value: Option<Bits>,
+    pub constant: Option<Constant>,
     pub extended: Extended,
+}
+
+impl Operand {
+    /// The integer that it is in every lane.
+    pub(super) fn value(&self) -> Option<Bits> {
+        self.constant?.as_int()
+    }
+}
+
+/// The form that an address takes inside a load or store.
+#[derive(Clone, Copy, Default)]
+pub struct AddressMode {
+    is_long: bool,
+    is_indexed: bool,
 }
 
 /// An entry of a cost model that an instruction pays.
@@ -63,7 +76,9 @@ pub enum Charge {
 
 impl CostModel {
     pub(crate) fn price(&self, item: &Item, module: &Module) -> u64 {
-        self.charges(item, module).into_iter().map(|charge| self.amount(charge)).sum()
+        let mut total = 0;
+        self.charge(item, module, &mut |charge| total += self.amount(charge));
+        total
     }
 
     /// In hundredths.
@@ -99,12 +114,16 @@ impl CostModel {
         cost.map_or(0, |cost| cost.0.into())
     }
 
-    pub(crate) fn charges(&self, item: &Item, module: &Module) -> SmallVec<[Charge; 4]> {
+    /// Calls `pay` with each entry that `item` pays.
+    pub(crate) fn charge(&self, item: &Item, module: &Module, pay: &mut impl FnMut(Charge)) {
         if let Some(cost) = self.custom.as_ref().and_then(|custom| custom.of(item)) {
-            return smallvec::smallvec![Charge::Custom(cost.0)];
+            return pay(Charge::Custom(cost.0));
         }
-        if let Some(address) = self.address_in_access(item, module) {
-            return self.address_charges(&address);
+        if let Some(Op::Gep(source)) = item.op {
+            let indices = item.operands[1..].iter().map(|index| (index.ty, index.value()));
+            if let Some(address) = self.address_in_access(source, indices, module) {
+                return self.charge_address(address, pay);
+            }
         }
         let int_op = item.op.and_then(Op::as_int);
         let is_by_operand = matches!(int_op, Some(IntOp::ICmp(_))) || item.ty.is_void();
@@ -114,31 +133,29 @@ impl CostModel {
             TypeKind::Vector { .. } => Shape::Vector,
             _ => Shape::Default,
         };
-        let constants = || item.operands.iter().filter_map(|operand| operand.value);
+        let constants = || item.operands.iter().filter_map(Operand::value);
         let extends = int_op == Some(IntOp::And) && constants().any(|mask| self.is_extending_mask(mask));
         let name = if extends { IntOp::ZExt.name() } else { item.name };
-        let mut charges = SmallVec::new();
-        charges.push(self.discount(item).unwrap_or(Charge::Operation(name, shape)));
-        let Shape::Int(width) = shape else { return charges };
+        pay(self.discount(item).unwrap_or(Charge::Operation(name, shape)));
+        let Shape::Int(width) = shape else { return };
         if int_op.is_none() && !matches!(item.name, "switch" | "phi") {
-            return charges;
+            return;
         }
         let legal = self.legal_widths(module);
         let is_promoted = self.register_width(width, module).is_some();
         if width > 1 && !legal.contains(&width) && !(is_promoted && width >= 8 && width.is_power_of_two()) {
-            charges.push(Charge::IllegalWidth);
+            pay(Charge::IllegalWidth);
         }
         if is_promoted {
-            charges.push(Charge::NarrowOperation);
-            charges.extend(std::iter::repeat_n(Charge::NarrowOperand, operands_to_extend(item)));
+            pay(Charge::NarrowOperation);
+            (0..operands_to_extend(item)).for_each(|_| pay(Charge::NarrowOperand));
         }
         if let Some(op) = int_op.filter(|_| !extends) {
-            charges.extend(constants().filter_map(|value| self.immediate(op, value)));
+            constants().filter_map(|value| self.immediate(op, value)).for_each(&mut *pay);
             if matches!(op, IntOp::ICmp(_)) && constants().any(|value| !value.is_zero()) {
-                charges.push(Charge::CompareImmediate);
+                pay(Charge::CompareImmediate);
             }
         }
-        charges
     }
 
     /// What `item` pays in place of its operation's cost.
@@ -162,7 +179,7 @@ impl CostModel {
                 (item.operands[0].extended.contains(kind) || free.contains(&widths)).then_some(())?;
                 (Charge::FreeExtension, context.free_extension)
             }
-            Op::Int(op) if op.is_division() && item.operands[1].is_constant => {
+            Op::Int(op) if op.is_division() && item.operands[1].constant.is_some() => {
                 (Charge::ConstantDivision, context.constant_division)
             }
             _ => return None,
@@ -170,25 +187,39 @@ impl CostModel {
         cost.map(|_| charge)
     }
 
-    /// What `item` adds to its pointer, if it is a GEP that fits into a load or store.
-    pub(super) fn address_in_access(&self, item: &Item, module: &Module) -> Option<GepOffset> {
-        let (Op::Gep(source), _) = item.op.zip(self.description.context.folded_gep)? else { return None };
-        let (target, indices) = (&self.description.target, &item.operands[1..]);
-        let parts = module.gep_offset(source, indices.iter().map(|index| index.value))?;
-        let is_scaled = |&(position, scale): &(usize, u64)| {
-            target.index_scales.contains(&scale)
-                && indices[position].ty.int_width() >= Some(module.layout.index_width(0))
+    /// How a GEP fits into a load or store, if it does. Each index is given by its type and its constant value.
+    pub(super) fn address_in_access(
+        &self,
+        source: Type,
+        indices: impl Iterator<Item = (Type, Option<Bits>)> + Clone,
+        module: &Module,
+    ) -> Option<AddressMode> {
+        let target = &self.description.target;
+        self.description.context.folded_gep?;
+        let parts = module.gep_offset(source, indices.clone().map(|(_, value)| value))?;
+        let is_scalable = match parts.scaled[..] {
+            [] => true,
+            [(position, scale)] => {
+                let width = { indices }.nth(position).and_then(|(ty, _)| ty.int_width());
+                target.index_scales.contains(&scale) && width >= Some(module.layout.index_width(0))
+            }
+            _ => false,
         };
-        let is_near = fits(parts.constant.into(), target.offset_bits?);
-        (is_near && parts.scaled.len() <= 1 && parts.scaled.iter().all(is_scaled)).then_some(parts)
+        if !is_scalable || !fits(parts.constant.into(), target.offset_bits?) {
+            return None;
+        }
+        let is_long = target.short_offset_bits.is_some_and(|limit| !fits(parts.constant.into(), limit));
+        Some(AddressMode { is_long, is_indexed: !parts.scaled.is_empty() })
     }
 
-    pub(super) fn address_charges(&self, address: &GepOffset) -> SmallVec<[Charge; 4]> {
-        let short_limit = self.description.target.short_offset_bits;
-        let is_long = short_limit.is_some_and(|limit| !fits(address.constant.into(), limit));
-        let extras = [(is_long, Charge::LongOffset), (!address.scaled.is_empty(), Charge::IndexedAddress)];
-        let paid = extras.into_iter().filter_map(|(applies, charge)| applies.then_some(charge));
-        std::iter::once(Charge::FoldedGep).chain(paid).collect()
+    pub(super) fn charge_address(&self, address: AddressMode, pay: &mut impl FnMut(Charge)) {
+        pay(Charge::FoldedGep);
+        if address.is_long {
+            pay(Charge::LongOffset);
+        }
+        if address.is_indexed {
+            pay(Charge::IndexedAddress);
+        }
     }
 
     pub(crate) fn legal_widths<'a>(&'a self, module: &'a Module) -> &'a [u32] {
@@ -196,6 +227,7 @@ impl CostModel {
     }
 
     /// The width of the register that holds a value of `width` bits, if that has to be extended to be compared.
+    #[inline]
     pub(crate) fn register_width(&self, width: u32, module: &Module) -> Option<u32> {
         self.description.context.narrow_operand?;
         let narrowest = self.legal_widths(module).iter().copied().filter(|&legal| legal >= width).min();
@@ -226,7 +258,7 @@ fn operands_to_extend(item: &Item) -> usize {
         item.operands
             .iter()
             .take(count)
-            .filter(|operand| !operand.is_constant && !operand.extended.contains(kind))
+            .filter(|operand| operand.constant.is_none() && !operand.extended.contains(kind))
             .count()
     };
     kinds.iter().map(lacking).min().unwrap_or(0)

@@ -1,12 +1,13 @@
 //! How a back end is expected to use a function's values: which it folds into their users, and which it holds.
 
 use cranelift_entity::{EntityRef as _, EntitySet, PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashSet;
 
-use super::folding::{Folding, Foldings};
-use super::liveness::{Event, LiveRange, Liveness, Variable};
-use super::{CostModel, Frequencies};
-use crate::ir::{BlockId, ControlFlow, Function, Inst, InstId, Kind, Module, Type, Value, filled_map};
+use super::folding::{Folding, Foldings, Need};
+use super::liveness::{Event, Events, LiveRange, Liveness, Variable};
+use super::{CostModel, FlowAnalysis, Frequencies};
+use crate::ir::{
+    BlockId, Cfg, Function, Groups, Inst, InstId, Kind, Module, Type, TypeKind, Value, filled_map,
+};
 
 /// No value is taken to fill more registers. A wider one lives in memory anyway.
 const MAX_REGISTERS_PER_VALUE: u32 = 8;
@@ -23,16 +24,17 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn new(function: &Function, cost: &CostModel, module: &Module) -> Self {
-        let flow = ControlFlow::new(function);
-        let frequencies = Frequencies::new(function, &flow, cost, module);
-        let foldings = Foldings::new(function, &flow.cfg, cost, module);
+    pub fn new(function: &Function, analysis: &FlowAnalysis, cost: &CostModel, module: &Module) -> Self {
+        let (cfg, frequencies) = (&analysis.flow.cfg, analysis.frequencies.clone());
+        let foldings = Foldings::new(function, cfg, cost, module);
         let mut finder = Finder::new(function, &foldings, module);
-        // A user comes before what it uses, unless it is a PHI. So it is known by then whether that is needed.
-        flow.cfg.order.iter().for_each(|&block| finder.visit_phis(block, &flow));
-        flow.cfg.order.iter().rev().for_each(|&block| finder.visit(block));
-        let Finder { ranges, events, standing, repeats, .. } = finder.finished();
-        let liveness = Liveness::new(ranges, &events, &flow.cfg, &frequencies, &cost.description.registers);
+        let phi_uses = phi_uses(function, cfg, &foldings);
+        // A user comes before what it uses, so it is known by then whether that is needed.
+        for &block in cfg.order.iter().rev() {
+            finder.visit(block, phi_uses.of(block));
+        }
+        let Finder { ranges, events, standing, repeats, .. } = finder;
+        let liveness = Liveness::new(ranges, &events, cfg, &frequencies, &cost.description.registers);
         Self { frequencies, foldings, liveness, standing, repeats, arguments: function.parameters.len() }
     }
 
@@ -47,7 +49,7 @@ impl Usage {
     /// The results that another block needs in a register, and that may be spilled or outlast a call.
     pub fn held_values(&self) -> impl Iterator<Item = InstId> {
         let results = self.liveness.ranges.values().skip(self.arguments).enumerate();
-        let is_costly = |range: &LiveRange| range.crosses_call || range.spills(&self.frequencies) > 0.0;
+        let is_costly = |range: &LiveRange| range.crosses_call || range.is_spilled();
         results
             .filter(move |(_, range)| !range.users.is_empty() && is_costly(range))
             .map(|(index, _)| InstId::new(index))
@@ -71,107 +73,128 @@ fn variable(value: Value, arguments: usize) -> Option<Variable> {
     }
 }
 
+/// The operands of PHIs, by the block at whose end they are used.
+fn phi_uses(function: &Function, cfg: &Cfg, foldings: &Foldings) -> Groups<BlockId, (InstId, u32)> {
+    let mut uses = Vec::new();
+    for &block in &cfg.order {
+        for phi in function.phis(block).filter(|&phi| foldings.of(phi) == Folding::Never) {
+            uses.extend(function[phi].blocks.iter().zip(0..).map(|(&from, index)| (from, (phi, index))));
+        }
+    }
+    Groups::new(function.blocks.len(), &uses)
+}
+
 struct Finder<'a> {
     function: &'a Function,
     foldings: &'a Foldings,
     ranges: PrimaryMap<Variable, LiveRange>,
-    /// From the end of each block to its start.
-    events: SecondaryMap<BlockId, Vec<Event>>,
+    events: Events,
     standing: EntitySet<InstId>,
     repeats: Vec<(InstId, BlockId)>,
-    /// A compare serves all its users in one block.
-    repeated: FxHashSet<(InstId, BlockId)>,
+    /// The block in which each instruction was last repeated. A compare serves all its users in one block.
+    repeated_in: SecondaryMap<InstId, Option<BlockId>>,
 }
 
 impl<'a> Finder<'a> {
     fn new(function: &'a Function, foldings: &'a Foldings, module: &Module) -> Self {
         let word = module.layout.index_width(0).max(1);
-        let range = |ty: Type, home| {
-            let registers = match ty.int_width() {
-                _ if ty.lanes().is_some() => 0,
-                Some(width) => width.div_ceil(word).min(MAX_REGISTERS_PER_VALUE),
-                None => ty.address_space().is_some().into(),
-            };
-            LiveRange::new(home, registers)
+        let registers = |ty: Type| match *ty.kind() {
+            TypeKind::Int(width) => width.div_ceil(word).min(MAX_REGISTERS_PER_VALUE),
+            TypeKind::Pointer { .. } => 1,
+            _ => 0,
         };
-        let homes = function.inst_blocks();
-        let arguments =
-            function.parameters.iter().map(|parameter| range(parameter.ty, Some(function.entry())));
-        let results = function.insts.iter().map(|(id, inst)| match foldings.of(id) {
-            Folding::Frame => LiveRange::new(homes[id], 0),
-            _ => range(inst.ty, homes[id]),
-        });
+        let (arguments, count) = (function.parameters.len(), function.insts.len());
+        let mut ranges = PrimaryMap::with_capacity(arguments + count);
+        for parameter in &function.parameters {
+            ranges.push(LiveRange::new(Some(function.entry()), registers(parameter.ty)));
+        }
+        for (id, inst) in function.insts.iter() {
+            ranges.push(LiveRange::new(
+                None,
+                if foldings.of(id) == Folding::Frame { 0 } else { registers(inst.ty) },
+            ));
+        }
+        for (block, inst) in function.body() {
+            ranges[Variable::new(arguments + inst.index())].home = Some(block);
+        }
         Self {
             function,
             foldings,
-            ranges: arguments.chain(results).collect(),
-            events: filled_map(function.blocks.len(), Vec::new()),
-            standing: EntitySet::with_capacity(function.insts.len()),
+            ranges,
+            events: Events::new(function.blocks.len(), 2 * count),
+            standing: EntitySet::with_capacity(count),
             repeats: Vec::new(),
-            repeated: FxHashSet::default(),
+            repeated_in: filled_map(count, None),
         }
     }
 
-    /// A PHI uses its operands at the ends of other blocks.
-    fn visit_phis(&mut self, block: BlockId, flow: &ControlFlow) {
-        let (function, foldings) = (self.function, self.foldings);
-        for phi in function.phis(block).filter(|&phi| foldings.of(phi) == Folding::Never) {
-            let edges =
-                function[phi].blocks.iter().enumerate().filter(|&(_, &from)| flow.cfg.is_reachable(from));
-            edges.for_each(|(index, &from)| self.note_use(&function[phi], index, from));
-        }
-    }
-
-    fn visit(&mut self, block: BlockId) {
+    /// Goes through a block from its end, where `phi_uses` are, to its start.
+    fn visit(&mut self, block: BlockId, phi_uses: &[(InstId, u32)]) {
         let function = self.function;
-        for &id in function[block].insts.iter().rev().filter(|&&id| !function[id].is_debug()) {
+        for &(phi, index) in phi_uses {
+            self.note_use(&function[phi], index as usize, block);
+        }
+        for &id in function[block].insts.iter().rev() {
             let inst = match self.foldings.of(id) {
+                Folding::Never if function[id].is_debug() => continue,
                 Folding::Never | Folding::Frame => &function[id],
                 _ if !self.standing.contains(id) => continue,
                 Folding::Address(gep) => &function[gep],
                 Folding::Compare | Folding::Alias => &function[id],
             };
             self.standing.insert(id);
-            self.events[block].extend(variable(id.into(), function.parameters.len()).map(Event::Define));
-            if is_real_call(inst) {
-                self.events[block].push(Event::Call);
+            self.define(Variable::new(function.parameters.len() + id.index()));
+            if inst.is_phi() {
+                continue;
             }
-            let used = (0..inst.operands.len()).filter(|&index| !inst.is_phi() && !inst.only_mentions(index));
-            used.for_each(|index| self.note_use(inst, index, block));
+            if is_real_call(inst) {
+                self.events.push(Event::Call);
+            }
+            for (index, operand) in inst.operands.iter().enumerate() {
+                if operand.as_constant().is_none() && !inst.only_mentions(index) {
+                    self.note_use(inst, index, block);
+                }
+            }
+        }
+        if block == function.entry() {
+            (0..function.parameters.len()).for_each(|index| self.define(Variable::new(index)));
+        }
+        self.events.end_block(block);
+    }
+
+    fn define(&mut self, variable: Variable) {
+        if self.ranges[variable].registers > 0 {
+            self.events.push(Event::Define(variable));
         }
     }
 
     fn note_use(&mut self, user: &Inst, index: usize, block: BlockId) {
-        if user.operands[index].as_constant().is_some() {
-            return;
-        }
-        let needs = self.foldings.needs(user, index, self.function);
-        for inst in needs.folded {
-            if matches!(self.foldings.of(inst), Folding::Address(_)) || self.repeated.insert((inst, block)) {
-                self.repeats.push((inst, block));
+        let (function, foldings) = (self.function, self.foldings);
+        foldings.for_each_need(user, index, function, |need| match need {
+            Need::Repeated(inst) => {
+                let is_first_here = self.repeated_in[inst].replace(block) != Some(block);
+                if is_first_here || matches!(foldings.of(inst), Folding::Address(_)) {
+                    self.repeats.push((inst, block));
+                }
             }
-        }
-        for value in needs.held {
-            let Some(variable) = variable(value, self.function.parameters.len()) else { continue };
-            self.standing.extend(value.as_inst());
-            self.events[block].push(Event::Use(variable));
-            let range = &mut self.ranges[variable];
-            if range.home == Some(block) {
-                range.is_used_at_home = true;
-            } else if range.users.last() != Some(&block) {
-                range.users.push(block);
-            }
-        }
+            Need::Held(value) => self.hold(value, block),
+        });
     }
 
-    fn finished(mut self) -> Self {
-        let arguments = (0..self.function.parameters.len()).map(Variable::new);
-        self.events[self.function.entry()].extend(arguments.map(Event::Define));
-        for range in self.ranges.values_mut().filter(|range| range.users.len() > 1) {
-            range.users.sort_unstable();
-            range.users.dedup();
+    fn hold(&mut self, value: Value, block: BlockId) {
+        let Some(variable) = variable(value, self.function.parameters.len()) else { return };
+        if let Value::Inst(inst) = value {
+            self.standing.insert(inst);
         }
-        self
+        let range = &mut self.ranges[variable];
+        if range.registers > 0 {
+            self.events.push(Event::Use(variable));
+        }
+        if range.home == Some(block) {
+            range.is_used_at_home = true;
+        } else if range.users.last() != Some(&block) {
+            range.users.push(block);
+        }
     }
 }
 

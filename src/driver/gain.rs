@@ -3,12 +3,18 @@
 //! Where values do not fit into the registers, any change makes the register allocator decide anew, and its result
 //! moves by more than most rewrites save. So the more a function spills, the more a change has to gain.
 
+use cranelift_entity::EntitySet;
+
 use super::Context;
 use super::round::Carryover;
-use crate::cost::{Cost, Margin, Usage};
+use crate::cost::{Cost, FlowAnalysis, Margin, Usage};
 use crate::extract::Extractor;
 use crate::ir::{Function, InstId, Kind};
 use crate::passes::{recompute_addresses, recompute_cheap_values};
+
+/// The part of its instructions' price that a function which spills is taken to be able to gain. One whose margin is
+/// higher is not optimized in the first place.
+const GREATEST_GAIN: f64 = 0.15;
 
 /// Has `improve` change the function, and then computes cheap values again where holding them costs more.
 /// Returns whether the function changed. Under a model without registers it only calls `improve`.
@@ -19,34 +25,53 @@ pub fn where_it_pays(
     context: Context<'_>,
     carryover: &mut Carryover,
     is_changed: bool,
-    improve: impl FnOnce(&mut Function, Context<'_>, &mut Carryover) -> bool,
+    improve: impl FnOnce(&mut Function, &mut FlowAnalysis, Context<'_>, &mut Carryover) -> bool,
 ) -> bool {
     let (cost, module) = (context.cost, context.module);
+    let mut analysis = FlowAnalysis::new(function, cost, module);
     if !cost.has_registers() {
-        return improve(function, context, carryover);
+        return improve(function, &mut analysis, context, carryover);
     }
-    let (input, alignments) = (function.clone(), carryover.raised_alignments.len());
-    let before = Usage::new(&input, cost, module);
-    let improved = recompute_addresses(function, module, &before)
-        | improve(function, Context { usage: Some(&before), ..context }, carryover);
-    let mut after = improved.then(|| Usage::new(function, cost, module));
-    if recompute_cheap_values(function, context.env(), after.as_ref().unwrap_or(&before)) {
-        after = Some(Usage::new(function, cost, module));
-    }
-    let Some(after) = after else { return false };
-    let (before, after) = (cost.estimate(&input, &before, module), cost.estimate(function, &after, module));
+    let usage_before = Usage::new(function, &analysis, cost, module);
+    let before = cost.estimate(function, &usage_before, module);
     let Margin { new_operation, share_of_spills } = cost.description.margin;
-    let for_new_operations = u64::from(new_operation.0) * new_operations(&input, function);
-    let margin = if is_changed { 0 } else { before.margin(share_of_spills).max(for_new_operations) };
-    let is_kept = after.total + margin <= before.total || context.options.extractor == Extractor::Random;
-    if !is_kept {
-        *function = input;
-        carryover.raised_alignments.truncate(alignments);
-        context
-            .observer
-            .inspect(|observer| observer.undo_rounds(before.total as i64 - after.total as i64, margin));
+    let for_spills = if is_changed { 0 } else { before.margin(share_of_spills) };
+    let is_forced = context.options.extractor == Extractor::Random;
+    let is_hopeless = for_spills as f64 > GREATEST_GAIN * (before.total - before.spills) as f64 && !is_forced;
+    // An observer wants to see what the rules would have done.
+    if is_hopeless && context.observer.is_none() {
+        return false;
     }
-    is_kept
+    let (checkpoint, alignments) = (function.checkpoint(), carryover.raised_alignments.len());
+    let improved = recompute_addresses(function, module, &usage_before)
+        | improve(function, &mut analysis, Context { usage: Some(&usage_before), ..context }, carryover);
+    let mut usage = usage_before;
+    if improved {
+        analysis.update(function, cost, module);
+        usage = Usage::new(function, &analysis, cost, module);
+    }
+    if recompute_cheap_values(function, context.env(), &usage) {
+        usage = Usage::new(function, &analysis, cost, module);
+    } else if !improved {
+        function.commit(checkpoint);
+        return false;
+    }
+    let after = cost.estimate(function, &usage, module);
+    let for_new_operations = match new_operation.0 {
+        0 => 0,
+        each => u64::from(each) * new_operations(function),
+    };
+    let margin = if is_changed { 0 } else { for_spills.max(for_new_operations) };
+    if (after.total + margin <= before.total && !is_hopeless) || is_forced {
+        function.commit(checkpoint);
+        return true;
+    }
+    function.roll_back(checkpoint);
+    carryover.raised_alignments.truncate(alignments);
+    if let Some(observer) = context.observer {
+        observer.undo_rounds(before.total as i64 - after.total as i64, margin);
+    }
+    false
 }
 
 /// Has `change` change the function, and undoes that if the function spills and has not gained `share_of_spills`.
@@ -57,26 +82,29 @@ pub fn unless_crowded(
     share_of_spills: Cost,
     change: impl FnOnce(&mut Function) -> bool,
 ) -> bool {
-    let input = function.clone();
-    if !change(function) {
-        return false;
-    }
-    let price = |function| context.cost.price_function(function, context.module);
-    let before = price(&input);
-    let is_kept =
-        before.spills == 0 || price(function).total + before.margin(share_of_spills) <= before.total;
-    if !is_kept {
-        *function = input;
+    let price = |function: &Function| context.cost.price_function(function, context.module);
+    let (before, checkpoint) = (price(function), function.checkpoint());
+    let is_kept = change(function)
+        && (before.spills == 0 || price(function).total + before.margin(share_of_spills) <= before.total);
+    if is_kept {
+        function.commit(checkpoint);
+    } else {
+        function.roll_back(checkpoint);
     }
     is_kept
 }
 
-/// How many operations and PHIs of `output` are not those of `input` with the same id.
-fn new_operations(input: &Function, output: &Function) -> u64 {
+/// How many operations and PHIs the function has that it did not have at the checkpoint.
+fn new_operations(function: &Function) -> u64 {
+    let mut is_other = EntitySet::new();
+    for (id, old) in function.insts.originals() {
+        if old.kind != function[*id].kind || old.ty != function[*id].ty {
+            is_other.insert(*id);
+        }
+    }
     let is_new = |&(_, id): &(_, InstId)| {
-        let new = &output[id];
-        matches!(new.kind, Kind::Pure(_) | Kind::Phi)
-            && input.insts.get(id).is_none_or(|old| old.kind != new.kind || old.ty != new.ty)
+        matches!(function[id].kind, Kind::Pure(_) | Kind::Phi)
+            && (function.insts.is_new(id) || is_other.contains(id))
     };
-    output.code().filter(is_new).count() as u64
+    function.code().filter(is_new).count() as u64
 }

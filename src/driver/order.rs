@@ -54,15 +54,16 @@ pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryo
 fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
     let prepared = infer_address_spaces(function, context.env(), Inlining::MayFollow)
         | thread_state_machines(function, context.env());
-    let improved = where_it_pays(function, context, carryover, prepared, |function, context, carryover| {
-        let saturated = saturate_in_rounds(function, context, carryover, clean_up);
-        if saturated {
-            // A pointer may have lost the inputs that kept it flat.
-            infer_address_spaces(function, context.env(), Inlining::MayFollow);
-        }
-        let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
-        saturated || sunk
-    });
+    let improved =
+        where_it_pays(function, context, carryover, prepared, |function, analysis, context, carryover| {
+            let saturated = saturate_in_rounds(function, analysis, context, carryover, clean_up);
+            if saturated {
+                // A pointer may have lost the inputs that kept it flat.
+                infer_address_spaces(function, context.env(), Inlining::MayFollow);
+            }
+            let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
+            saturated || sunk
+        });
     prepared | improved | shrink(function, context)
 }
 
@@ -102,8 +103,8 @@ impl Pass {
             Self::SimplifyCfg => repeat(function, context.module, simplify_cfg),
             Self::SimplifyPhis => repeat(function, context.module, simplify_phis),
             Self::Saturate => {
-                where_it_pays(function, context, carryover, true, |function, context, carryover| {
-                    saturate_in_rounds(function, context, carryover, |function, module| {
+                where_it_pays(function, context, carryover, true, |function, analysis, context, carryover| {
+                    saturate_in_rounds(function, analysis, context, carryover, |function, module| {
                         repeat(function, module, simplify_phis)
                     })
                 })

@@ -7,10 +7,10 @@ use anyhow::Context as _;
 use super::Options;
 use super::pipeline::{self, Settings};
 use super::trip::Trip;
+use crate::cost::FlowAnalysis;
 use crate::decide::{Checker, DEFAULT_EFFORT};
-use crate::extract::Choices;
 use crate::extract::public::EGraph;
-use crate::ir::ControlFlow;
+use crate::extract::{Choices, Prices, Pricing};
 use crate::load::Subject;
 use crate::prove::Status;
 use crate::smt::{DEFAULT_SOLVER, SolverCommand};
@@ -36,11 +36,13 @@ pub fn with_egraph<T>(
         .flatten()
         .next()
         .with_context(|| format!("{} defines no function `{name}`", source.name()))?;
-    let (context, flow) = (settings.context(), ControlFlow::new(function));
-    let mut trip = Trip::begin(function, &flow, context, |_| {});
+    let context = settings.context();
+    let analysis = FlowAnalysis::new(function, context.cost, context.module);
+    let mut trip = Trip::begin(function, &analysis, context, |_| {});
     while trip.iterate() {}
     trip.settle();
-    let choices = &Choices::new(&trip.saturated, function, context.env());
+    let prices = Prices::new(&trip.saturated, function, context.env());
+    let choices = &Choices::new(&trip.saturated, &prices, Pricing::All);
     Ok(look(&EGraph { graph: &trip.saturated.graph, choices, function }))
 }
 

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 
 use super::trip::Trip;
 use super::{Context, Round};
-use crate::cost::{Frequencies, item_of};
-use crate::extract::{Extraction, Extractor, Method};
-use crate::ir::{BlockId, ControlFlow, Function, Kind, Module, Symbol};
+use crate::cost::{Environment, FlowAnalysis, item_of};
+use crate::extract::{Extraction, Extractor, Method, Prices};
+use crate::ir::{BlockId, Function, InstId, Kind, Module, Symbol};
+use crate::lower::Saturated;
 use crate::passes::{remove_cases, simplify_memory};
-use crate::place::{Terms, place};
+use crate::place::{Patch, Terms, place};
 use crate::schedule::Schedule;
 
 /// What the rounds leave for the printer.
@@ -35,6 +36,7 @@ const GROWTH_BETWEEN_LOOKS: usize = 3;
 /// Saturates while that may pay, with `clean_up` and the rules about memory before, between and after the rounds.
 pub fn saturate_in_rounds(
     function: &mut Function,
+    analysis: &mut FlowAnalysis,
     context: Context<'_>,
     carryover: &mut Carryover,
     clean_up: fn(&mut Function, &Module) -> bool,
@@ -47,7 +49,8 @@ pub fn saturate_in_rounds(
     };
     let (budgets, mut changed) = (context.options.budgets, tidy(function));
     for rounds_left in (0..budgets.rounds).rev() {
-        let outcome = saturate(function, context, carryover, rounds_left > 0);
+        analysis.update(function, context.cost, context.module);
+        let outcome = saturate(function, analysis, context, carryover, rounds_left > 0);
         if outcome == Outcome::Unchanged {
             break;
         }
@@ -58,7 +61,9 @@ pub fn saturate_in_rounds(
         // removed a good part of it.
         let is_worth_it = size <= budgets.round_size as usize || tidied * budgets.round_size as usize >= size;
         if outcome == Outcome::Changed && context.options.schedule == Schedule::Eager && !is_worth_it {
-            context.observer.filter(|_| rounds_left > 0).inspect(|observer| observer.skip_rounds());
+            if let Some(observer) = context.observer.filter(|_| rounds_left > 0) {
+                observer.skip_rounds();
+            }
             break;
         }
     }
@@ -73,75 +78,97 @@ pub fn saturate_in_rounds(
 /// sizes whatever the budget, so a run with more nodes goes the same way as one with fewer, and then further.
 fn saturate(
     function: &mut Function,
+    analysis: &FlowAnalysis,
     context: Context<'_>,
     carryover: &mut Carryover,
     may_end_early: bool,
 ) -> Outcome {
-    let flow = ControlFlow::new(function);
-    let mut trip = Trip::begin(function, &flow, context, |_| {});
+    let mut trip = Trip::begin(function, analysis, context, |_| {});
     let (env, options) = (context.env(), context.options);
-    let frequencies = Frequencies::new(function, &flow, env.cost, env.module);
-    let rank = |function: &Function| {
-        let price_of = |block| {
-            let branch = item_of(&function[function.terminator(block)], function, env.module);
-            env.cost.price(&branch, env.module) * u64::from(frequencies.of(block))
-        };
-        let decided: Vec<_> = decided_branches(function).map(price_of).collect();
-        let price = env.cost.price_instructions(function, &frequencies, env.module);
-        (price - decided.iter().sum::<u64>(), Reverse(decided.len()), loads(function))
-    };
     let method = Method {
         extractor: options.extractor,
         seed: options.seed,
         custom: options.custom_extractor.as_deref(),
+        is_observed: context.observer.is_some(),
+    };
+    // The graph borrows the function, so a patch is tried on a copy while it lives.
+    let try_on_copy = |patch: &Patch| {
+        let mut copy = function.clone();
+        let is_better = apply(&mut patch.clone(), &mut copy, analysis, context);
+        (copy, is_better)
     };
     let mut next_look =
-        if may_end_early { 2 * function.insts.len() + NODES_BEFORE_FIRST_LOOK } else { usize::MAX };
-    let (extraction, placed, is_taken) = loop {
+        if may_end_early { 2 * function.code().count() + NODES_BEFORE_FIRST_LOOK } else { usize::MAX };
+    let (extraction, patch) = loop {
         let mut can_grow = true;
         while can_grow && (options.schedule == Schedule::Eager || trip.saturated.graph.size() < next_look) {
             can_grow = trip.iterate();
         }
         trip.settle();
-        let saturated = &trip.saturated;
-        let extraction = Extraction::new(saturated, function, env, method);
+        let (saturated, prices) = (&trip.saturated, &Prices::new(&trip.saturated, function, env));
+        let extraction = Extraction::new(saturated, function, prices, method);
         let terms = extraction.as_ref().and_then(|extraction| Terms::new(saturated, extraction));
-        // Placement copies the function, and that is when a run needs most memory. Only an observer needs this again.
-        let extraction = extraction.filter(|_| context.observer.is_some());
-        let placed = terms.and_then(|terms| place(function, &flow, saturated, &terms, env));
-        let is_taken = placed
-            .as_ref()
-            .is_some_and(|placed| options.extractor == Extractor::Random || rank(placed) < rank(function));
-        if is_taken || !can_grow {
-            break (extraction, placed, is_taken);
+        let extraction = extraction.filter(|_| method.is_observed);
+        let patch = terms.and_then(|terms| place(function, analysis, saturated, &terms, prices, env));
+        if !can_grow || patch.as_ref().is_some_and(|patch| !patch.is_empty() && try_on_copy(patch).1) {
+            break (extraction, patch);
         }
         next_look = saturated.graph.size() * GROWTH_BETWEEN_LOOKS;
     };
     if let Some(observer) = context.observer {
-        let (scope, saturated, extraction, placed) =
-            (trip.scope(), &trip.saturated, extraction.as_ref(), placed.as_ref());
+        let tried = patch.as_ref().map(try_on_copy);
         observer.end_round(Round {
             context,
-            scope,
+            scope: trip.scope(),
             function,
-            flow: &flow,
-            saturated,
-            extraction,
-            placed,
-            is_taken,
+            flow: &analysis.flow,
+            saturated: &trip.saturated,
+            extraction: extraction.as_ref(),
+            placed: tried.as_ref().map(|(placed, _)| placed),
+            is_taken: tried.as_ref().is_some_and(|&(_, is_better)| is_better),
         });
         observer.stop(trip.stop());
     }
-    let Trip { saturated, .. } = trip;
-    if let Some(result) = placed.filter(|_| is_taken) {
-        *function = result;
-    }
-    let lost_cases = remove_cases(function, env.module, &saturated.dead_cases);
+    let Saturated { dead_cases, raised_alignments, has_copies, .. } = trip.saturated;
+    let is_taken = patch.is_some_and(|mut patch| {
+        let is_better = apply(&mut patch, function, analysis, context);
+        if !is_better && !patch.is_empty() {
+            patch.exchange(function);
+        }
+        is_better
+    });
+    let lost_cases = remove_cases(function, env.module, &dead_cases);
     if !is_taken {
         return if lost_cases { Outcome::Changed } else { Outcome::Unchanged };
     }
-    carryover.raised_alignments.extend(saturated.raised_alignments);
-    if saturated.has_copies { Outcome::Forwarded } else { Outcome::Changed }
+    carryover.raised_alignments.extend(raised_alignments);
+    if has_copies { Outcome::Forwarded } else { Outcome::Changed }
+}
+
+/// Applies a patch, unless it is empty, and says whether the function is better for it.
+///
+/// Extraction has to guess how often a new instruction will run, so the instructions that differ are priced again
+/// where they stand. On a tie, more decided branches and then fewer loads win: a cast may cost what the load did
+/// that it replaces, but without the load a store may be dead.
+fn apply(patch: &mut Patch, function: &mut Function, analysis: &FlowAnalysis, context: Context<'_>) -> bool {
+    if patch.is_empty() {
+        return false;
+    }
+    let Environment { cost, module, .. } = context.env();
+    let measure = |function: &Function, insts: &[(BlockId, InstId)]| {
+        let price = cost.price_instructions(insts.iter().copied(), function, &analysis.frequencies, module);
+        let (mut spared, mut decided) = (0, 0);
+        for block in decided_branches(function) {
+            let branch = item_of(&function[function.terminator(block)], function, module);
+            spared += cost.price(&branch, module) * u64::from(analysis.frequencies.of(block));
+            decided += 1;
+        }
+        let loads = insts.iter().filter(|&&(_, inst)| matches!(function[inst].kind, Kind::Load(_))).count();
+        (i128::from(price) - i128::from(spared), Reverse(decided), loads)
+    };
+    let before = measure(function, &patch.leaving);
+    patch.exchange(function);
+    measure(function, &patch.arriving) < before || context.options.extractor == Extractor::Random
 }
 
 /// The blocks whose branch the clean-up will remove: it is on a constant, or its ways meet again at once, where no
@@ -164,9 +191,4 @@ fn decided_branches(function: &Function) -> impl Iterator<Item = BlockId> {
             || (branch.blocks.iter().all(|&block| destination(block) == end)
                 && function.phis(end).next().is_none())
     })
-}
-
-/// A cast may cost what the load did that it replaces, but without the load a store may be dead.
-fn loads(function: &Function) -> usize {
-    function.code().filter(|&(_, inst)| matches!(function[inst].kind, Kind::Load(_))).count()
 }

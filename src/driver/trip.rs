@@ -1,10 +1,11 @@
 //! A function's e-graph while it grows under the schedule that the options ask for.
 
 use super::{Context, Stop};
-use crate::ir::{ControlFlow, Function};
-use crate::lower::{Saturated, lower};
-use crate::rewrite::{Limits, Listener, Scope};
-use crate::schedule::{Eager, Engine, Fixpoint, Iteration, Schedule};
+use crate::cost::FlowAnalysis;
+use crate::ir::Function;
+use crate::lower::Saturated;
+use crate::rewrite::{Engine, Limits, Listener, Scope};
+use crate::schedule::{Fixpoint, Iteration, Schedule, engine_for, lower_eagerly};
 
 /// The eager pass goes depth first. Further nodes are better spent by the iterations that follow it.
 const EAGER_NODES_BEFORE_FIXPOINT: u32 = 400;
@@ -25,14 +26,15 @@ impl<'a> Trip<'a> {
     /// `prepare` is given the empty graph first.
     pub fn begin(
         function: &'a Function,
-        flow: &'a ControlFlow,
+        FlowAnalysis { flow, frequencies, .. }: &'a FlowAnalysis,
         context: Context<'a>,
         prepare: impl FnOnce(&mut Engine<'a>),
     ) -> Self {
         let Context { options, registry, observer, .. } = context;
         let listener = observer.map(|observer| observer as &dyn Listener);
         let assumes_noundef = options.assume_noundef;
-        let scope = Scope { function, flow, assumes_noundef, env: context.env(), registry, listener };
+        let scope =
+            Scope { function, flow, frequencies, assumes_noundef, env: context.env(), registry, listener };
         let mut budgets = options.budgets;
         let node_limit = (options.schedule == Schedule::Fixpoint).then(|| {
             budgets.base_nodes as usize
@@ -41,9 +43,9 @@ impl<'a> Trip<'a> {
         if node_limit.is_some() {
             budgets.base_nodes = budgets.base_nodes.min(EAGER_NODES_BEFORE_FIXPOINT);
         }
-        let mut eager = Eager::new(scope, budgets);
-        prepare(&mut eager.engine);
-        let (saturated, engine) = lower(eager);
+        let mut engine = engine_for(scope, budgets);
+        prepare(&mut engine);
+        let (saturated, engine) = lower_eagerly(engine, budgets);
         let mut trip = Self { saturated, engine, node_limit, fixpoint: None, iterations: Vec::new() };
         let first = trip.with_graph(|engine, _| Iteration::after(engine));
         trip.iterations.push(first);

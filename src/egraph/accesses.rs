@@ -24,11 +24,16 @@ impl Graph {
     pub fn access(&self, node: &Node) -> Option<Access> {
         let (at, own_align) = match node.head {
             Head::Fixed(at) | Head::Stripped(at) | Head::Store(at) => (at, None),
-            Head::Load { at, align_log2, .. } => (at, Some(1 << align_log2)),
+            Head::Load { at, align_log2, .. } => (at, Some(align_log2)),
             _ => return None,
         };
-        let &(memory, align) = self.accesses.get(&at)?;
+        let (memory, align_log2) = self.accesses[at]?;
         let (position, address) = (self.pin_of(node), *node.args.last()?);
-        Some(Access { at, position, address, memory, align: own_align.unwrap_or(align) })
+        Some(Access { at, position, address, memory, align: 1 << own_align.unwrap_or(align_log2) })
+    }
+
+    /// The alignment of a load or store that patterns can match, also if it states none.
+    pub fn alignment_of(&self, access: InstId) -> Option<u64> {
+        self.accesses[access].map(|(_, align_log2)| 1 << align_log2)
     }
 }

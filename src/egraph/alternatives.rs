@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use egg::Id;
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Graph, Node, Traits};
 
@@ -19,11 +19,13 @@ pub struct View {
     pub horizon: usize,
     /// Whether some value had more alternatives than were seen.
     pub was_cut: Cell<bool>,
+    /// How many alternatives have been looked at. The time for matching goes by this.
+    pub seen: Cell<usize>,
 }
 
 impl View {
     pub fn new(max_alternatives: usize) -> Self {
-        Self { max_alternatives, horizon: usize::MAX, was_cut: Cell::new(false) }
+        Self { max_alternatives, horizon: usize::MAX, ..Self::default() }
     }
 }
 
@@ -47,26 +49,32 @@ impl Graph {
     #[inline]
     pub fn for_each_alternative(&self, id: Id, mut visit: impl FnMut(Alternative)) {
         let own = self.find(id);
-        let mut classes: SmallVec<[Id; FEW_CLASSES]> = smallvec![self.resolve(own)];
-        let mut later_classes = FxHashSet::default();
-        let (mut next, mut room) = (0, self.view.max_alternatives);
-        while let Some(&root) = classes.get(next) {
+        let first = self.resolve(own);
+        // The classes that edges have led to. Most values have no edge.
+        let mut classes = SmallVec::<[Id; FEW_CLASSES]>::new();
+        let mut later_classes: Option<FxHashSet<Id>> = None;
+        let (mut root, mut next, mut room) = (first, 0, self.view.max_alternatives);
+        loop {
             let class = self.at_root(root);
             for &node in class.members.iter().take_while(|&&node| usize::from(node) < self.view.horizon) {
                 if room == 0 {
                     return self.view.was_cut.set(true);
                 }
                 room -= 1;
+                self.view.seen.set(self.view.seen.get() + 1);
                 visit(Alternative { node, is_equal: root == own });
             }
-            for target in
-                class.refinements.iter().take(room.saturating_add(1)).map(|&target| self.resolve(target))
-            {
-                let is_new = !classes.iter().take(FEW_CLASSES).any(|&known| known == target)
-                    && (classes.len() < FEW_CLASSES || later_classes.insert(target));
-                classes.extend(is_new.then_some(target));
+            for &target in class.refinements.iter().take(room.saturating_add(1)) {
+                let target = self.resolve(target);
+                let is_new = target != first
+                    && !classes[..classes.len().min(FEW_CLASSES)].contains(&target)
+                    && (classes.len() < FEW_CLASSES || later_classes.get_or_insert_default().insert(target));
+                if is_new {
+                    classes.push(target);
+                }
             }
-            next += 1;
+            let Some(&following) = classes.get(next) else { return };
+            (root, next) = (following, next + 1);
         }
     }
 
@@ -75,14 +83,20 @@ impl Graph {
         self.alternatives(id).into_iter().map(|alternative| self.node(alternative.node))
     }
 
-    /// Notes that an instruction of the input with so many uses has the value `id`.
-    pub fn add_uses(&mut self, id: Id, uses: u32) {
-        self.class_mut(self.plain(id)).uses += uses;
+    /// Notes that an instruction of the input with so many uses has the value `id`, and whether one of them
+    /// needs all its bits.
+    pub fn add_uses(&mut self, id: Id, uses: u32, is_wide: bool) {
+        let class = self.class_mut(self.plain(id));
+        class.uses += uses;
         if uses <= 1 {
             return;
         }
+        // The wide users of a value that fits into a narrow type can have it cast back.
+        let half = class.facts.width().unwrap_or(0) / 2;
+        let stays_wide = is_wide && !class.facts.fits_unsigned(half) && !class.facts.fits_signed(half);
+        let traits = if stays_wide { Traits::SHARED | Traits::STAYS_WIDE } else { Traits::SHARED };
         for alternative in self.alternatives(id) {
-            self.class_mut(alternative.node).traits |= Traits::SHARED;
+            self.class_mut(alternative.node).traits |= traits;
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What is kept for each e-class, as an analysis of egg's.
 
 use egg::{Analysis, DidMerge, EGraph, Id};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::lanes;
 use super::node::{Head, Node};
@@ -58,6 +58,8 @@ bitflags::bitflags! {
         /// An integer that its leaves determine in every region: nothing on the way from them is free to choose,
         /// as a `freeze` is, or a float operation that gives a NaN.
         const DETERMINED = 1 << 4;
+        /// A hint: the input has a use for all its bits, so a narrow copy would only be computed beside it.
+        const STAYS_WIDE = 1 << 5;
         /// A hint: more may be known of its single lanes, or of those that it is computed from, than of all at once.
         const UNEVEN = 1 << 6;
         /// A hint: the input uses it, or what it stands in for, more than once.
@@ -92,22 +94,26 @@ pub(super) fn with_operation<T>(
     if egraph.analysis.has_unusual_floats && op.is_float_math() {
         return None;
     }
-    let (mut types, mut facts) = (SmallVec::<[_; 3]>::new(), SmallVec::<[_; 3]>::new());
-    for class in node.args.iter().map(|&arg| class_of(egraph, arg)) {
-        types.push(class.ty);
-        facts.push(class.facts);
+    let operand = |position: usize| class_of(egraph, node.args[position]);
+    let ask = |operand_types: &[Type], facts: &[Facts]| {
+        Some(ask(
+            &Operation { op, flags: node.flags, ty: node.ty, operand_types, is_big_endian: None },
+            facts,
+        ))
+    };
+    match node.args.len() {
+        1 => ask(&[operand(0).ty], std::slice::from_ref(&operand(0).facts)),
+        2 => ask(&[operand(0).ty, operand(1).ty], &[operand(0).facts, operand(1).facts]),
+        _ => ask(&[0, 1, 2].map(|at| operand(at).ty), &[0, 1, 2].map(|at| operand(at).facts)),
     }
-    Some(ask(
-        &Operation { op, flags: node.flags, ty: node.ty, operand_types: &types, is_big_endian: None },
-        &facts,
-    ))
 }
 
 pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
     match node.head {
         Head::Constant(constant) => return Facts::of_constant(constant),
         Head::Settled => return class_of(egraph, node.args[0]).facts,
-        _ => {}
+        Head::Pure(_) => {}
+        _ => return Facts::unknown(node.ty.modelled_width()),
     }
     let facts = with_operation(egraph, node, |operation, operands| {
         let facts = Facts::of_operation(operation, operands);
@@ -174,7 +180,7 @@ impl Analysis<Node> for Classes {
             } else {
                 None
             },
-            members: smallvec![id],
+            members: SmallVec::from_buf_and_len([id; 4], 1),
             refinements: SmallVec::new(),
             replacement: None,
             original: None,

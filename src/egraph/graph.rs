@@ -22,10 +22,10 @@ use crate::ir::{
 pub struct Graph {
     pub(super) egraph: EGraph<Node, Classes>,
     constants: FxHashMap<Constant, Id>,
-    /// Whether a union may have made two nodes congruent.
-    pub(super) is_stale: bool,
-    /// Each node as it was written at the last rebuild. egg's own table does not know about commutation.
-    pub(super) rebuilt: FxHashMap<Node, Id>,
+    /// The nodes of which an operand has lost its root in a union, so that they may be congruent with others.
+    pub(super) stale: Vec<Id>,
+    /// Those nodes as they are written now. egg's table has each as it was written when it was added.
+    pub(super) rehashed: FxHashMap<Node, Id>,
     /// The place of each instruction in an order in which dominators come first. Arguments have 0.
     positions: SecondaryMap<InstId, u32>,
     /// For each node, how many rules were applied one on another to make it.
@@ -35,8 +35,8 @@ pub struct Graph {
     pub view: View,
     /// For each alloca that copies a constant, the address that it copies from.
     pub copy_sources: FxHashMap<InstId, Id>,
-    /// For each load and store that patterns can match, the memory before it and the alignment of its address.
-    pub accesses: FxHashMap<InstId, (Id, u64)>,
+    /// For each load and store that patterns can match, the memory before it and the logarithm of its alignment.
+    pub accesses: SecondaryMap<InstId, Option<(Id, u8)>>,
     /// For a region's leaf and another class, the orders that they may be in within that region.
     pub orders: FxHashMap<(Id, Id), Orders>,
     pub phis: PrimaryMap<PhiId, Phi>,
@@ -76,7 +76,7 @@ impl Graph {
             is_big_endian: layout.is_big_endian(),
             has_uneven_lanes: false,
         });
-        Self { egraph, positions, view, ..Self::default() }
+        Self { egraph, positions, accesses: filled_map(function.insts.len(), None), view, ..Self::default() }
     }
 
     /// See [`Function::has_default_floats`].
@@ -92,6 +92,11 @@ impl Graph {
     /// The id of every node.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + Clone + use<> {
         (0..self.size()).map(Id::from)
+    }
+
+    /// How many nodes of the input were added.
+    pub fn originals(&self) -> usize {
+        self.originals as usize
     }
 
     pub fn class_count(&self) -> usize {
@@ -152,7 +157,9 @@ impl Graph {
     }
 
     pub fn set_depth(&mut self, id: Id, depth: u8) {
-        self.depths.resize(self.size(), 0);
+        if self.depths.len() <= usize::from(id) {
+            self.depths.resize(2 * self.size(), 0);
+        }
         self.depths[usize::from(id)] = depth;
     }
 
@@ -213,13 +220,13 @@ impl Graph {
 
     pub fn lookup(&self, mut node: Node) -> Option<Id> {
         self.canonicalize(&mut node);
-        self.rebuilt.get(&node).map(|&member| self.find(member)).or_else(|| self.egraph.lookup(node))
+        self.rehashed.get(&node).map(|&member| self.find(member)).or_else(|| self.egraph.lookup(node))
     }
 
     /// The class of `node`. If the node is new, that is its own id, [`Self::size`] before the call.
     pub fn add(&mut self, mut node: Node) -> Id {
         self.canonicalize(&mut node);
-        if let Some(&member) = self.rebuilt.get(&node) {
+        if let Some(&member) = self.rehashed.get(&node) {
             return self.find(member);
         }
         let (known, pin) = (self.size(), self.pin_of(&node));
@@ -252,7 +259,7 @@ impl Graph {
                 return (id, false);
             }
             self.canonicalize(&mut node);
-            id = self.member_like(id, &node).expect("the class was found by this node");
+            id = self.member_like(id, &node, None).expect("the class was found by this node");
             self.set_depth(id, 0);
         }
         let arrival = self.originals;
@@ -262,10 +269,16 @@ impl Graph {
         (id, true)
     }
 
-    /// The member of `class` that is written as `canonical` once its operands are roots.
-    pub fn member_like(&self, class: Id, canonical: &Node) -> Option<Id> {
+    /// The member of `class`, other than `except`, that is written as `canonical` once its operands are roots.
+    pub fn member_like(&self, class: Id, canonical: &Node, except: Option<Id>) -> Option<Id> {
         self.class(class).members.iter().copied().find(|&member| {
-            let mut node = self.node(member).clone();
+            let own = self.node(member);
+            if Some(member) == except
+                || own.args.first().is_some_and(|&arg| !canonical.args.contains(&self.find(arg)))
+            {
+                return false;
+            }
+            let mut node = own.clone();
             self.canonicalize(&mut node);
             node == *canonical
         })

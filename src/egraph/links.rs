@@ -1,5 +1,7 @@
 //! Unions and refinement edges.
 
+use std::cmp::Reverse;
+
 use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
@@ -85,8 +87,12 @@ impl Graph {
 
     /// Joins two classes, given by their roots.
     pub(super) fn union(&mut self, first: Id, second: Id) {
-        self.is_stale |= [first, second].iter().all(|&root| self.egraph[root].parents().len() > 0);
-        self.egraph.union(first.min(second), first.max(second));
+        // egg keeps the root that has more users, and on a tie the one that is named first.
+        let rank = |&root: &Id| (self.egraph[root].parents().len(), Reverse(root));
+        let (kept, lost) = if rank(&first) > rank(&second) { (first, second) } else { (second, first) };
+        self.stale.extend(self.egraph[lost].parents());
+        self.egraph.union(kept, lost);
+        debug_assert_eq!(self.find(lost), kept);
         // A class may have been joined with one that replaces it, directly or by way of others.
         let root = self.find(first);
         let mut path: SmallVec<[Id; 8]> = smallvec![root];

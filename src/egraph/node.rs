@@ -64,7 +64,7 @@ pub enum Head {
 
 impl Node {
     pub fn new(head: Head, ty: Type, args: &[Id]) -> Self {
-        Self { head, flags: Flags::empty(), ty, site: None, args: SmallVec::from_slice(args) }
+        Self { head, flags: Flags::empty(), ty, site: None, args: copied(args) }
     }
 
     pub fn pure(op: Op, ty: Type, args: &[Id]) -> Self {
@@ -119,8 +119,20 @@ impl Node {
 /// egg keeps three copies of each node, and the derived clone would copy the arguments one by one.
 impl Clone for Node {
     fn clone(&self) -> Self {
-        Self { args: SmallVec::from_slice(&self.args), ..*self }
+        Self { args: copied(&self.args), ..*self }
     }
+}
+
+/// Short lists are copied without a call of `memcpy`.
+#[inline]
+fn copied(args: &[Id]) -> SmallVec<[Id; 4]> {
+    if args.len() > 4 {
+        return SmallVec::from_slice(args);
+    }
+    SmallVec::from_buf_and_len(
+        std::array::from_fn(|index| args.get(index).copied().unwrap_or_default()),
+        args.len(),
+    )
 }
 
 impl Language for Node {

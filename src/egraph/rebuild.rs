@@ -1,7 +1,5 @@
 //! Carries unions up to the users of the classes that they joined.
 
-use std::collections::hash_map::Entry;
-
 use egg::Id;
 
 use super::class::facts_of;
@@ -13,45 +11,42 @@ pub const CONGRUENCE: &str = "congruence";
 impl Graph {
     /// Joins the nodes that unions have made congruent, and keeps one of each set as a member.
     ///
-    /// This takes the place of egg's own rebuild, which does not know that operands commute.
+    /// This takes the place of egg's own rebuild, which does not know that operands commute, and which sorts every
+    /// class of the graph. Here the work goes by the users of the classes that were joined.
     pub fn restore_congruence(&mut self) {
-        while std::mem::take(&mut self.is_stale) {
-            self.join_congruent_nodes();
+        while !self.stale.is_empty() {
+            // Operands come before their users, so most nodes are looked at once.
+            let mut stale = std::mem::take(&mut self.stale);
+            stale.sort_unstable();
+            stale.dedup();
+            stale.into_iter().for_each(|id| self.rehash(id));
         }
     }
 
-    /// One sweep, operands first. A union of classes that have users asks for another.
-    fn join_congruent_nodes(&mut self) {
-        let mut is_member = vec![false; self.size()];
-        for class in &self.egraph.analysis.all {
-            class.members.iter().for_each(|&member| is_member[usize::from(member)] = true);
+    /// Files a node under the roots that its operands now have.
+    fn rehash(&mut self, id: Id) {
+        if self.class(id).members.binary_search(&id).is_err() {
+            return;
         }
-        self.rebuilt.clear();
-        let mut duplicates = Vec::new();
-        for id in self.ids() {
-            if !is_member[usize::from(id)] || self.node(id).args.is_empty() {
-                continue;
-            }
-            let mut node = self.node(id).clone();
-            self.canonicalize(&mut node);
-            let first = match self.rebuilt.entry(node) {
-                Entry::Occupied(first) => *first.get(),
-                Entry::Vacant(free) => *free.insert(id),
-            };
-            if self.find(first) != self.find(id) {
-                self.union(self.find(first), self.find(id));
-                self.links.push(Link { rule: CONGRUENCE, from: id, to: first, relation: Relation::Equal });
-            }
-            if first != id && self.class(id).original != Some(id) {
-                is_member[usize::from(id)] = false;
-                duplicates.push(id);
-            }
+        let mut node = self.node(id).clone();
+        self.canonicalize(&mut node);
+        let filed = self.rehashed.get(&node).copied();
+        let twin = filed.or_else(|| self.member_like(self.egraph.lookup(node.clone())?, &node, Some(id)));
+        let Some(twin) = twin.filter(|&twin| twin != id) else {
+            self.rehashed.insert(node, id);
+            return;
+        };
+        let (older, newer) = (id.min(twin), id.max(twin));
+        self.rehashed.insert(node, older);
+        if self.find(older) != self.find(newer) {
+            self.union(self.find(older), self.find(newer));
+            self.links.push(Link { rule: CONGRUENCE, from: newer, to: older, relation: Relation::Equal });
         }
-        let mut classes: Vec<Id> = duplicates.into_iter().map(|id| self.find(id)).collect();
-        classes.sort_unstable();
-        classes.dedup();
-        for class in classes {
-            self.class_mut(class).members.retain(|member| is_member[usize::from(*member)]);
+        let class = self.class_mut(newer);
+        if class.original != Some(newer)
+            && let Ok(index) = class.members.binary_search(&newer)
+        {
+            class.members.remove(index);
         }
     }
 

@@ -6,9 +6,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use egg::Id;
 
 use super::prices::Prices;
-use crate::cost::Environment;
 use crate::egraph::{Graph, Head, Table};
-use crate::ir::Function;
 use crate::lower::{Role, Saturated};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,7 +17,7 @@ pub struct Choice {
     pub class: Id,
     /// None for an edge, which has its target as the only child.
     pub node: Option<Id>,
-    /// For running it once.
+    /// For running it once. It is zero for a forced class, unless all prices were asked for.
     pub price: u64,
     pub weight: u32,
     /// Whether the input does not compute it. That decides ties.
@@ -53,15 +51,27 @@ pub struct Choices {
     /// The choices that have each class as a child, as ranges of `users`.
     user_ranges: Table<Range<u32>>,
     users: Vec<ChoiceId>,
+    /// See [`Self::is_forced`].
+    forced: Table<bool>,
+    /// The classes with more than one choice, in the order in which they were added.
+    pub flexible: Vec<Id>,
     /// The classes that the roots reach, in the order in which they were added.
     pub classes: Vec<Id>,
     /// The class of each operand of an essential instruction.
     pub roots: Vec<Id>,
 }
 
+/// Which choices get a price.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pricing {
+    /// Those that some selection does without. The others cost all selections the same.
+    Open,
+    All,
+}
+
 impl Choices {
-    pub fn new(saturated: &Saturated, function: &Function, env: Environment<'_>) -> Self {
-        let (graph, prices) = (&saturated.graph, Prices::new(saturated, function, env));
+    pub fn new(saturated: &Saturated, prices: &Prices<'_>, pricing: Pricing) -> Self {
+        let graph = &saturated.graph;
         let essential = saturated.roots.iter().filter(|root| saturated.roles[root.inst] == Role::Essential);
         let mut all = Self {
             choices: PrimaryMap::with_capacity(graph.size()),
@@ -69,6 +79,8 @@ impl Choices {
             by_class: Table::new(graph.size()),
             user_ranges: Table::new(graph.size()),
             users: Vec::new(),
+            forced: Table::new(graph.size()),
+            flexible: Vec::new(),
             classes: Vec::new(),
             roots: essential.map(|root| graph.resolve(root.class)).collect(),
         };
@@ -77,49 +89,84 @@ impl Choices {
         while let Some(class) = pending.pop() {
             if !std::mem::replace(&mut is_reached[class], true) {
                 let known = all.children.len();
-                all.add_class(class, graph, &prices);
-                pending.extend(&all.children[known..]);
+                all.add_class(class, graph, prices);
+                pending.extend(all.children[known..].iter().filter(|&&child| !is_reached[child]));
             }
         }
         all.classes = (0..graph.size()).map(Id::from).filter(|&class| is_reached[class]).collect();
         all.index_users();
         all.rule_out_impossible();
+        all.flexible = all.classes.iter().copied().filter(|&class| all.is_flexible(class)).collect();
+        all.find_forced();
+        for choice in all.choices.values_mut() {
+            if let Some(node) = choice.node
+                && (pricing == Pricing::All || !all.forced[choice.class])
+            {
+                choice.price = prices.of(node);
+                choice.is_new = choice.price > 0 && graph.class(node).original != Some(node);
+            }
+        }
         all
+    }
+
+    fn find_forced(&mut self) {
+        let mut pending = self.roots.clone();
+        while let Some(class) = pending.pop() {
+            if self.forced[class] || self.is_flexible(class) {
+                continue;
+            }
+            self.forced[class] = true;
+            for only in self.of(class) {
+                pending.extend_from_slice(self.children(only));
+            }
+        }
+    }
+
+    /// Whether every selection has the class, and computes it in the same way: it has one choice, and so have all
+    /// its users on some way up to a root. Most of a function is forced, and no search looks at that part.
+    pub fn is_forced(&self, class: Id) -> bool {
+        self.forced[class]
     }
 
     /// The node of the input comes first, then the other nodes, then the edges.
     fn add_class(&mut self, id: Id, graph: &Graph, prices: &Prices<'_>) {
         let (class, first) = (graph.class(id), self.choices.len() as u32);
-        let mut add = |node, price, timing, children: &[Id]| {
+        let mut add = |node, timing, children: &[Id]| {
             let start = self.children.len() as u32;
-            self.children.extend(children.iter().map(|&child| graph.resolve(child)));
-            let (is_new, children) = (price > 0 && node != class.original, start..self.children.len() as u32);
+            for &child in children {
+                self.children.push(graph.resolve(child));
+            }
             self.choices.push(Choice {
                 class: id,
                 node,
-                price,
+                price: 0,
                 weight: class.weight,
-                is_new,
+                is_new: false,
                 timing,
                 is_possible: true,
-                children,
+                children: start..self.children.len() as u32,
             });
         };
-        let others = class.members.iter().copied().filter(|&member| Some(member) != class.original);
-        for member in class.original.into_iter().chain(others) {
+        let mut add_member = |member: Id| {
             let node = graph.node(member);
-            match (prices.of(node, Some(member) == class.original), node.head) {
-                (None, _) => {}
-                (Some(price), Head::Read | Head::Settled) => add(None, price, Timing::Before, &node.args),
-                (Some(price), Head::Phi(phi)) => {
+            match node.head {
+                _ if !prices.is_possible(node, Some(member) == class.original) => {}
+                Head::Read | Head::Settled => add(None, Timing::Before, &node.args),
+                Head::Phi(phi) => {
                     let timing = if graph.phis[phi].is_merge { Timing::OnEdges } else { Timing::AroundLoop };
-                    add(Some(member), price, timing, &graph.phis[phi].incoming);
+                    add(Some(member), timing, &graph.phis[phi].incoming);
                 }
-                (Some(price), _) => add(Some(member), price, Timing::Before, &node.args),
+                _ => add(Some(member), Timing::Before, &node.args),
             }
+        };
+        if let Some(original) = class.original {
+            add_member(original);
+        }
+        for &member in class.members.iter().filter(|&&member| Some(member) != class.original) {
+            add_member(member);
         }
         for &target in class.refinements.iter().filter(|&&target| graph.resolve(target) != id) {
-            add(None, 0, Timing::Before, &[target]);
+            add(None, Timing::Before, &[target]);
         }
         self.by_class[id] = first..self.choices.len() as u32;
     }
@@ -161,6 +208,7 @@ impl Choices {
     }
 
     /// The choices for a class, the input's own first.
+    #[inline]
     pub fn of(&self, class: Id) -> impl Iterator<Item = ChoiceId> {
         self.by_class[class]
             .clone()
@@ -173,7 +221,7 @@ impl Choices {
     }
 
     pub fn is_flexible(&self, class: Id) -> bool {
-        self.of(class).nth(1).is_some()
+        self.by_class[class].len() > 1 && self.of(class).nth(1).is_some()
     }
 
     pub fn children(&self, choice: ChoiceId) -> &[Id] {

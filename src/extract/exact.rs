@@ -5,7 +5,10 @@
 //! could still beat the selection. It tries the cheapest tree first, so that is what a region gets
 //! which is too large to finish.
 
+use std::ops::Range;
+
 use egg::Id;
+use smallvec::SmallVec;
 
 use super::choices::{ChoiceId, Choices, Timing};
 use super::selection::Selection;
@@ -36,9 +39,11 @@ pub fn regions(choices: &Choices, graph: &Graph, selection: &Selection<'_>) -> V
     };
     let is_open = |&class: &Id| choices.is_flexible(class) || selection.chosen(class).is_none();
     // Constants and loads have many users that have nothing else to do with each other.
-    let connects = |&class: &Id| choices.is_flexible(class) || graph.node(class).op().is_some();
+    let connects = |&class: &Id| {
+        !choices.is_forced(class) && (choices.is_flexible(class) || graph.node(class).op().is_some())
+    };
     let mut members = Vec::new();
-    for class in choices.classes.iter().copied().filter(is_open).filter(connects) {
+    for class in choices.classes.iter().copied().filter(connects).filter(is_open) {
         members.push(class);
         for child in choices.of(class).flat_map(|choice| choices.children(choice)).copied().filter(connects) {
             let (first, second) = (find(&mut parents, class), find(&mut parents, child));
@@ -71,14 +76,27 @@ struct Estimate {
 
 const UNREACHABLE: Estimate = Estimate { tree: u64::MAX, path: u64::MAX, own: 0 };
 
+/// What one search knows of a class.
+#[derive(Clone, Default)]
+struct Entry {
+    estimate: Estimate,
+    /// Its choices that may pay, in [`Exact::options`], once the search has come to it.
+    options: Option<Range<u32>>,
+    /// Its index in [`Exact::needed`].
+    position: Option<u32>,
+}
+
 pub struct Exact<'a> {
     choices: &'a Choices,
-    estimates: Table<Estimate>,
+    entries: Table<Entry>,
+    /// The choices of the classes in `opened`, those of each with the cheapest tree first.
+    options: Vec<(Estimate, ChoiceId)>,
+    opened: Vec<Id>,
     steps: usize,
-    /// The total with the region given up, and the least that has been reached since.
-    floor: u64,
+    /// The price of the cheapest choices that are known for the region.
     best_price: u64,
     best: Vec<ChoiceId>,
+    /// The choice for each of the first classes in `needed`.
     taken: Vec<ChoiceId>,
     /// The classes that are needed, each with the price of the path of users that needs it.
     needed: Vec<(Id, u64)>,
@@ -86,36 +104,38 @@ pub struct Exact<'a> {
 
 impl<'a> Exact<'a> {
     pub fn new(choices: &'a Choices) -> Self {
-        let estimates = Table::new(choices.id_bound());
-        let (best, taken, needed) = Default::default();
-        Self { choices, estimates, steps: 0, floor: 0, best_price: 0, best, taken, needed }
+        let entries = Table::new(choices.id_bound());
+        let (options, opened, best, taken, needed) = Default::default();
+        Self { choices, entries, options, opened, steps: 0, best_price: 0, best, taken, needed }
     }
 
     /// Choices for the classes that `selection` names but lacks, if some bring its total below `price`.
     ///
     /// `open` has those classes, and the others whose choice is open.
-    pub fn complete(&mut self, open: &[Id], selection: &mut Selection<'_>, price: u64) -> &[ChoiceId] {
+    pub fn complete(&mut self, open: &[Id], selection: &Selection<'_>, price: u64) -> &[ChoiceId] {
         self.estimate(open, selection);
-        (self.floor, self.best_price) = (selection.total.price, price);
+        self.best_price = price - selection.total.price;
         self.steps = BASE_STEPS + STEPS_PER_CLASS * open.len();
         self.best.clear();
-        self.needed.clear();
-        self.needed.extend(
-            open.iter().rev().filter(|&&class| selection.references(class) > 0).map(|&class| (class, 0)),
-        );
-        let owed = self.needed.iter().map(|&(class, _)| self.estimates[class].own).sum();
+        let named = open.iter().rev().filter(|&&class| selection.references(class) > 0);
+        let owed = named.map(|&class| self.need(class, 0)).sum();
         self.search(0, owed, selection);
-        open.iter().for_each(|&class| self.estimates[class] = Estimate::default());
+        self.forget_needs(0);
+        for &class in open.iter().chain(&self.opened) {
+            self.entries[class] = Entry::default();
+        }
+        self.opened.clear();
+        self.options.clear();
         &self.best
     }
 
     fn estimate(&mut self, open: &[Id], selection: &Selection<'_>) {
         let open = open.iter().copied().filter(|&class| selection.chosen(class).is_none());
-        open.clone().for_each(|class| self.estimates[class] = UNREACHABLE);
+        open.clone().for_each(|class| self.entries[class].estimate = UNREACHABLE);
         for _ in 0..MAX_SWEEPS {
             let mut has_fallen = false;
             for class in open.clone() {
-                let before = self.estimates[class];
+                let before = self.entries[class].estimate;
                 let least =
                     self.choices.of(class).map(|choice| self.estimate_of(choice)).reduce(|all, next| {
                         Estimate {
@@ -126,7 +146,7 @@ impl<'a> Exact<'a> {
                     });
                 let now = least.unwrap_or(UNREACHABLE);
                 has_fallen |= now.tree < before.tree || now.path < before.path;
-                self.estimates[class] = now;
+                self.entries[class].estimate = now;
             }
             if !has_fallen {
                 break;
@@ -136,7 +156,7 @@ impl<'a> Exact<'a> {
 
     fn estimate_of(&self, choice: ChoiceId) -> Estimate {
         let own = self.choices[choice].total();
-        let operands = self.choices.operands(choice).iter().map(|&operand| self.estimates[operand]);
+        let operands = self.choices.operands(choice).iter().map(|&operand| self.entries[operand].estimate);
         operands.fold(Estimate { tree: own, path: own, own }, |all, operand| Estimate {
             tree: all.tree.saturating_add(operand.tree),
             path: all.path.max(own.saturating_add(operand.path)),
@@ -144,58 +164,83 @@ impl<'a> Exact<'a> {
         })
     }
 
-    /// Chooses for the needed classes from `next` on, which cost `owed` at least.
-    fn search(&mut self, next: usize, owed: u64, selection: &mut Selection<'_>) {
-        let Some(&(class, above)) = self.needed.get(next) else {
-            self.best_price = selection.total.price;
+    /// Notes that a path of users of price `above` needs `class`. Returns what that costs at least.
+    fn need(&mut self, class: Id, above: u64) -> u64 {
+        self.entries[class].position = Some(self.needed.len() as u32);
+        self.needed.push((class, above));
+        self.entries[class].estimate.own
+    }
+
+    fn forget_needs(&mut self, kept: usize) {
+        for (class, _) in self.needed.drain(kept..) {
+            self.entries[class].position = None;
+        }
+    }
+
+    fn options_of(&mut self, class: Id) -> Range<u32> {
+        if let Some(known) = self.entries[class].options.clone() {
+            return known;
+        }
+        let start = self.options.len();
+        for choice in self.choices.of(class) {
+            let estimate = self.estimate_of(choice);
+            if estimate.path < self.best_price {
+                self.options.push((estimate, choice));
+            }
+        }
+        self.options[start..].sort_unstable_by_key(|&(estimate, choice)| (estimate.tree, choice));
+        self.opened.push(class);
+        self.entries[class].options.insert(start as u32..self.options.len() as u32).clone()
+    }
+
+    /// Chooses for the needed classes that have no choice yet. They cost `owed` at least, and the others `spent`.
+    fn search(&mut self, spent: u64, owed: u64, selection: &Selection<'_>) {
+        let Some(&(class, above)) = self.needed.get(self.taken.len()) else {
+            self.best_price = spent;
             return self.best.clone_from(&self.taken);
         };
-        let owed = owed - self.estimates[class].own;
-        let mut options: smallvec::SmallVec<[(Estimate, ChoiceId); 8]> =
-            self.choices.of(class).map(|choice| (self.estimate_of(choice), choice)).collect();
-        options.retain(|(estimate, _)| estimate.path.saturating_add(self.floor + above) < self.best_price);
-        options.sort_unstable_by_key(|&(estimate, choice)| (estimate.tree, choice));
-        for (estimate, choice) in options {
-            if self.steps == 0 || next == MAX_CHOSEN {
+        let owed = owed - self.entries[class].estimate.own;
+        for index in self.options_of(class) {
+            let (estimate, choice) = self.options[index as usize];
+            if self.steps == 0 || self.taken.len() == MAX_CHOSEN {
                 return;
+            } else if estimate.path.saturating_add(above) >= self.best_price {
+                continue;
             }
             self.steps -= 1;
-            let (waiting, mut owed) = (self.needed.len(), owed);
+            let (waiting, mut owed, mut is_shared) = (self.needed.len(), owed, false);
             let below = if self.choices[choice].timing == Timing::Before { above + estimate.own } else { 0 };
             for &child in self.choices.children(choice) {
-                if selection.chosen(child).is_none() && !self.needed.iter().any(|needed| needed.0 == child) {
-                    self.needed.push((child, below));
-                    owed += self.estimates[child].own;
+                if self.entries[child].position.is_some() {
+                    is_shared = true;
+                } else if selection.chosen(child).is_none() {
+                    owed += self.need(child, below);
                 }
             }
-            if selection.total.price + estimate.own + owed < self.best_price
-                && !self.closes_cycle(choice, selection)
-            {
-                let mark = selection.mark();
-                selection.set(class, Some(choice));
+            if spent + estimate.own + owed < self.best_price && !(is_shared && self.closes_cycle(choice)) {
                 self.taken.push(choice);
-                self.search(next + 1, owed, selection);
+                self.search(spent + estimate.own, owed, selection);
                 self.taken.pop();
-                selection.roll_back(mark);
             }
-            self.needed.truncate(waiting);
+            self.forget_needs(waiting);
         }
     }
 
     /// Whether the choices of this search lead from the operands of `choice` to its own class.
-    fn closes_cycle(&self, choice: ChoiceId, selection: &Selection<'_>) -> bool {
-        let mut pending: smallvec::SmallVec<[Id; 16]> = self.choices.operands(choice).into();
+    fn closes_cycle(&self, choice: ChoiceId) -> bool {
+        let mut pending: SmallVec<[ChoiceId; 16]> = smallvec::smallvec![choice];
         let mut is_seen = 0u128;
-        while let Some(class) = pending.pop() {
-            if class == self.choices[choice].class {
-                return true;
-            }
-            let index = selection
-                .chosen(class)
-                .and_then(|chosen| self.taken.iter().position(|&taken| taken == chosen));
-            if let Some(index) = index.filter(|index| is_seen >> index & 1 == 0) {
-                is_seen |= 1 << index;
-                pending.extend_from_slice(self.choices.operands(self.taken[index]));
+        while let Some(user) = pending.pop() {
+            for &operand in self.choices.operands(user) {
+                let Some(index) = self.entries[operand].position.map(|index| index as usize) else {
+                    continue;
+                };
+                if index == self.taken.len() {
+                    return true;
+                } else if index < self.taken.len() && is_seen >> index & 1 == 0 {
+                    is_seen |= 1 << index;
+                    pending.push(self.taken[index]);
+                }
             }
         }
         false

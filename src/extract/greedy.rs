@@ -3,7 +3,6 @@
 //! A move gives up the choices of some classes, and plans anew those of them that are still named.
 
 use egg::Id;
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::choices::{ChoiceId, Choices, Timing};
@@ -30,8 +29,7 @@ const MAX_CYCLE_DEPTH: u32 = 16;
 
 pub fn choose<'a>(choices: &'a Choices, graph: &'a Graph) -> Option<Selection<'a>> {
     let selection = Selection::new(choices, |class| choices.of(class).next())?;
-    let flexible: Vec<Id> =
-        choices.classes.iter().copied().filter(|&class| choices.is_flexible(class)).collect();
+    let flexible = &choices.flexible;
     let mut greedy = Greedy {
         choices,
         graph,
@@ -39,11 +37,12 @@ pub fn choose<'a>(choices: &'a Choices, graph: &'a Graph) -> Option<Selection<'a
         planner: Planner::new(choices, graph),
         orphans: Vec::new(),
         work: Vec::new(),
+        cycles: CycleSearch::new(choices),
     };
     flexible.iter().for_each(|&class| greedy.switch(class));
     let after_switches = greedy.selection.total;
-    greedy.convert_webs(&flexible);
-    choices.classes.iter().for_each(|&class| greedy.evict(class));
+    greedy.convert_webs(flexible);
+    choices.classes.iter().filter(|&&class| !choices.is_forced(class)).for_each(|&class| greedy.evict(class));
     if greedy.selection.total < after_switches {
         flexible.iter().for_each(|&class| greedy.switch(class));
     }
@@ -64,6 +63,7 @@ struct Greedy<'a> {
     /// The classes that lost their last reference in this move. Those beyond the limit are still chosen.
     orphans: Vec<Id>,
     work: Vec<Id>,
+    cycles: CycleSearch,
 }
 
 impl Greedy<'_> {
@@ -74,7 +74,11 @@ impl Greedy<'_> {
         let open = self.selection.mark();
         let mut best = (before.total, None);
         for choice in self.choices.of(class).filter(|&choice| choice != current) {
-            if self.take(class, Some(choice)) && self.is_better(&[class], best.0) {
+            let is_affordable = open.total.price + self.choices[choice].total() <= best.0.price;
+            if (is_affordable || self.orphans.len() > MAX_ORPHANS)
+                && self.take(class, Some(choice))
+                && self.is_better(&[class], best.0)
+            {
                 best = (self.selection.total, Some(choice));
             }
             self.selection.roll_back(open);
@@ -92,7 +96,7 @@ impl Greedy<'_> {
         open.retain(|&class| self.selection.chosen(class).is_none());
         open.sort_unstable();
         open.dedup();
-        let found = exact.complete(&open, &mut self.selection, before.total.price);
+        let found = exact.complete(&open, &self.selection, before.total.price);
         let chosen: Vec<Id> = found.iter().map(|&choice| self.choices[choice].class).collect();
         chosen.iter().zip(found).for_each(|(&class, &choice)| _ = self.selection.set(class, Some(choice)));
         let is_taken = !chosen.is_empty() && self.is_better(&chosen, before.total);
@@ -114,6 +118,7 @@ impl Greedy<'_> {
             }
             let references = self.selection.references(doomed) as usize;
             if !self.is_operation(doomed)
+                || self.choices.is_forced(doomed)
                 || references >= MAX_EVICTED
                 || self.selection.users(doomed).count() < references
             {
@@ -178,7 +183,9 @@ impl Greedy<'_> {
 
     fn kind_of(&self, class: Id) -> Option<Avoided> {
         let choice = &self.choices[self.selection.chosen(class)?];
-        if self.graph.class(class).traits.contains(Traits::INTO_COPY) {
+        if self.choices.is_forced(class) {
+            return None;
+        } else if self.graph.class(class).traits.contains(Traits::INTO_COPY) {
             return Some(Avoided::Copies);
         }
         let (ty, is_movable) =
@@ -265,27 +272,38 @@ impl Greedy<'_> {
     }
 
     /// Plans have no cycle among themselves, but may name a class in use that needs a wanted one.
-    fn has_cycle(&self, wanted: &[Id]) -> bool {
-        let mut is_done = FxHashMap::default();
-        let mut stack: Vec<(Id, u32, bool)> = wanted.iter().map(|&class| (class, 0, false)).collect();
-        while let Some((class, depth, is_left)) = stack.pop() {
-            let Some(choice) =
-                self.selection.chosen(class).filter(|&choice| self.choices[choice].timing == Timing::Before)
-            else {
-                continue;
-            };
-            match is_done.get(&class) {
-                Some(false) if !is_left => return true,
-                Some(_) => _ = is_done.insert(class, true),
-                None if depth < MAX_CYCLE_DEPTH => {
-                    is_done.insert(class, false);
-                    stack.push((class, depth, true));
-                    let below = if self.planner.has_planned(class) { 0 } else { depth + 1 };
-                    stack.extend(self.choices.children(choice).iter().map(|&child| (child, below, false)));
-                }
-                None => {}
+    fn has_cycle(&mut self, wanted: &[Id]) -> bool {
+        let CycleSearch { marks, generation, stack } = &mut self.cycles;
+        *generation += 2;
+        let (entered, left) = (*generation, *generation + 1);
+        stack.clear();
+        stack.extend(wanted.iter().map(|&class| (class, 0, false)));
+        while let Some((class, depth, is_leaving)) = stack.pop() {
+            let Some(choice) = self.selection.chosen(class) else { continue };
+            if is_leaving {
+                marks[class] = left;
+            } else if marks[class] == entered {
+                return true;
+            } else if marks[class] != left && depth < MAX_CYCLE_DEPTH {
+                marks[class] = entered;
+                stack.push((class, depth, true));
+                let below = if self.planner.has_planned(class) { 0 } else { depth + 1 };
+                stack.extend(self.choices.operands(choice).iter().map(|&operand| (operand, below, false)));
             }
         }
         false
+    }
+}
+
+/// The buffers of a search for cycles. A mark below `generation` is from an earlier search.
+struct CycleSearch {
+    marks: Table<u32>,
+    generation: u32,
+    stack: Vec<(Id, u32, bool)>,
+}
+
+impl CycleSearch {
+    fn new(choices: &Choices) -> Self {
+        Self { marks: Table::new(choices.id_bound()), generation: 0, stack: Vec::new() }
     }
 }

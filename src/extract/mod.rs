@@ -12,9 +12,9 @@ pub mod public;
 mod random;
 mod selection;
 
-pub use choices::{ChoiceId, Choices, Timing};
+pub use choices::{ChoiceId, Choices, Pricing, Timing};
+pub use prices::Prices;
 
-use crate::cost::Environment;
 use crate::egraph::Table;
 use crate::ir::Function;
 use crate::lower::Saturated;
@@ -40,6 +40,8 @@ pub struct Method<'a> {
     pub seed: u64,
     /// It takes the place of `extractor`.
     pub custom: Option<&'a dyn public::Extract>,
+    /// Whether someone will look at the prices. That changes no choice.
+    pub is_observed: bool,
 }
 
 pub struct Extraction {
@@ -52,13 +54,17 @@ impl Extraction {
     pub fn new(
         saturated: &Saturated,
         function: &Function,
-        env: Environment<'_>,
-        Method { extractor, seed, custom }: Method<'_>,
+        prices: &Prices<'_>,
+        Method { extractor, seed, custom, is_observed }: Method<'_>,
     ) -> Option<Self> {
-        let choices = Choices::new(saturated, function, env);
+        let pricing = if is_observed || custom.is_some() { Pricing::All } else { Pricing::Open };
+        let choices = Choices::new(saturated, prices, pricing);
         let chosen = match extractor {
             _ if let Some(custom) = custom => {
                 public::EGraph { graph: &saturated.graph, choices: &choices, function }.chosen_by(custom)
+            }
+            Extractor::Greedy | Extractor::Ilp if choices.flexible.is_empty() => {
+                Table::new(choices.id_bound())
             }
             Extractor::Greedy => greedy::choose(&choices, &saturated.graph)?.into_chosen(),
             Extractor::Ilp => {

@@ -19,7 +19,7 @@ pub struct Prices<'a> {
 impl<'a> Prices<'a> {
     pub fn new(saturated: &'a Saturated, function: &'a Function, env: Environment<'a>) -> Self {
         let mut prices = Self { saturated, function, env, upkeep: SecondaryMap::new() };
-        for (inst, role) in saturated.roles.iter() {
+        for (inst, role) in saturated.roles.iter().filter(|_| saturated.has_copies) {
             if let Role::Serves(alloca) = *role {
                 prices.upkeep[alloca] += prices.of_inst(inst);
             }
@@ -27,33 +27,43 @@ impl<'a> Prices<'a> {
         prices
     }
 
-    /// For running it once. None for a node that the output cannot have.
-    pub fn of(&self, node: &Node, is_original: bool) -> Option<u64> {
+    /// Whether the output can have `node`.
+    pub fn is_possible(&self, node: &Node, is_original: bool) -> bool {
+        match node.head {
+            Head::Pure(Op::Int(IntOp::Overflows(_))) | Head::Given(_) | Head::Relocated => false,
+            Head::Pure(op) => is_original || op.since_llvm() <= self.env.llvm_version,
+            _ => true,
+        }
+    }
+
+    /// For running it once.
+    pub fn of(&self, id: Id) -> u64 {
+        let graph = &self.saturated.graph;
+        let (node, is_original) = (graph.node(id), graph.class(id).original == Some(id));
         let (name, op) = match node.head {
-            Head::Pure(Op::Int(IntOp::Overflows(_))) | Head::Given(_) | Head::Relocated => return None,
-            Head::Pure(op) if op.since_llvm() > self.env.llvm_version && !is_original => {
-                return None;
-            }
             Head::Pure(Op::Int(IntOp::AnyExt)) => (IntOp::ZExt.name(), Some(Op::Int(IntOp::ZExt))),
             Head::Pure(op) => (op.name(), Some(op)),
             Head::Phi(_) => ("phi", None),
             Head::Switch(_) => ("switch", None),
             Head::Load { .. } => {
                 let load = Item { name: "load", op: None, ty: node.ty, operands: Default::default() };
-                return Some(self.env.cost.price(&load, self.env.module));
+                return self.env.cost.price(&load, self.env.module);
             }
-            Head::Store(inst) => return Some(self.of_inst(inst)),
+            Head::Store(inst) => return self.of_inst(inst),
             Head::Fixed(inst) | Head::Stripped(inst) if self.saturated.roles[inst] == Role::Value => {
-                return Some(self.of_inst(inst) + self.upkeep[inst]);
+                return self.of_inst(inst) + self.upkeep[inst];
             }
-            _ => return Some(0),
+            _ => return 0,
         };
-        let operands = node.args.iter().map(|&arg| self.operand(arg)).collect();
-        let own = self.env.cost.price(&Item { name, op, ty: node.ty, operands }, self.env.module);
+        let mut item = Item { name, op, ty: node.ty, operands: Default::default() };
+        for &arg in &node.args {
+            let class = graph.class(graph.resolve(arg));
+            item.operands.push(Operand { ty: class.ty, constant: class.constant, extended: class.extended });
+        }
+        let own = self.env.cost.price(&item, self.env.module);
         let margin = if is_original { 0 } else { self.env.cost.description.margin.new_operation.0.into() };
-        let merging =
-            if let Head::Phi(phi) = node.head { self.of_merging(&self.saturated.graph.phis[phi]) } else { 0 };
-        Some(own + margin + merging)
+        let merging = if let Head::Phi(phi) = node.head { self.of_merging(&graph.phis[phi]) } else { 0 };
+        own + margin + merging
     }
 
     /// What a PHI costs besides its own entry: the branch that only it needs, and a store and a reload for the
@@ -67,16 +77,5 @@ impl<'a> Prices<'a> {
 
     fn of_inst(&self, inst: InstId) -> u64 {
         self.env.cost.price(&item_of(&self.function[inst], self.function, self.env.module), self.env.module)
-    }
-
-    fn operand(&self, class: Id) -> Operand {
-        let graph = &self.saturated.graph;
-        let (constant, class) = (graph.constant(class), graph.class(graph.resolve(class)));
-        Operand {
-            ty: class.ty,
-            is_constant: constant.is_some(),
-            value: constant.and_then(|constant| constant.as_int()),
-            extended: class.extended,
-        }
     }
 }

@@ -77,21 +77,16 @@ impl<'a> Selection<'a> {
     fn replace(&mut self, class: Id, choice: Option<ChoiceId>) -> Option<ChoiceId> {
         count_steps(1);
         let before = std::mem::replace(&mut self.chosen[class], choice);
-        let cost = |id| (self.choices[id].total(), u32::from(self.choices[id].is_new));
-        let ((added, added_nodes), (freed, freed_nodes)) =
-            (choice.map_or((0, 0), cost), before.map_or((0, 0), cost));
-        self.total = Total {
-            price: self.total.price + added - freed,
-            new_nodes: self.total.new_nodes + added_nodes - freed_nodes,
-        };
-        choice
-            .into_iter()
-            .flat_map(|id| self.choices.children(id))
-            .for_each(|&child| self.references[child] += 1);
-        before
-            .into_iter()
-            .flat_map(|id| self.choices.children(id))
-            .for_each(|&child| self.references[child] -= 1);
+        if let Some(id) = choice {
+            self.total.price += self.choices[id].total();
+            self.total.new_nodes += u32::from(self.choices[id].is_new);
+            self.choices.children(id).iter().for_each(|&child| self.references[child] += 1);
+        }
+        if let Some(id) = before {
+            self.total.price -= self.choices[id].total();
+            self.total.new_nodes -= u32::from(self.choices[id].is_new);
+            self.choices.children(id).iter().for_each(|&child| self.references[child] -= 1);
+        }
         before
     }
 

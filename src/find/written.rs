@@ -5,17 +5,19 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::corpus::known::KnownFacts;
+use crate::cost::FlowAnalysis;
 use crate::driver::Context;
 use crate::egraph::{Graph, Head, Node, Traits, View};
-use crate::ir::{ControlFlow, Function, InstId, Value};
+use crate::ir::{Function, InstId, Value};
 use crate::rewrite::{LiteralMatcher, Scope};
 use crate::rules::Rule;
 
 /// The instructions at which the pattern of `rule` matches. `context` has the options of
 /// [`crate::corpus::known::only_learning`].
 pub fn matches(rule: &Rule, function: &Function, context: Context<'_>) -> Vec<InstId> {
-    let flow = &ControlFlow::new(function);
-    let known = (!rule.guards.is_empty()).then(|| KnownFacts::new(function, flow, context));
+    let analysis = &FlowAnalysis::new(function, context.cost, context.module);
+    let FlowAnalysis { flow, frequencies, .. } = analysis;
+    let known = (!rule.guards.is_empty()).then(|| KnownFacts::new(function, analysis, context));
     let graph = Graph::new(function, flow, &context.module.layout, View::new(usize::MAX));
     let mut written = Written { function, known, graph, nodes: FxHashMap::default() };
     let unreachable = function.layout.iter().filter(|&&block| !flow.cfg.is_reachable(block));
@@ -24,7 +26,7 @@ pub fn matches(rule: &Rule, function: &Function, context: Context<'_>) -> Vec<In
         written.add_operation(inst, uses[inst] > 1);
     }
     let (env, registry) = (context.env(), context.registry);
-    let scope = Scope { function, flow, assumes_noundef: false, env, registry, listener: None };
+    let scope = Scope { function, flow, frequencies, assumes_noundef: false, env, registry, listener: None };
     let mut matcher = LiteralMatcher::new(rule);
     let size = rule.parts(rule.pattern).len();
     let is_site = |&inst: &InstId| {

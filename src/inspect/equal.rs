@@ -17,16 +17,17 @@ use super::paths::Paths;
 use super::recorder::Recorder;
 use super::savings::credited;
 use super::{Budget, Findings, Names, Questions, Statistics};
+use crate::cost::FlowAnalysis;
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::trip::Trip;
 use crate::driver::{Context, Observer, Options, Round, Stop};
 use crate::egraph::{Graph, Head, Node};
-use crate::extract::{Extraction, Method};
+use crate::extract::{Extraction, Method, Prices};
 use crate::host::claims::Folder;
-use crate::ir::{ControlFlow, Function, InstId, IntOp, Kind, Op, Value};
+use crate::ir::{Function, InstId, IntOp, Kind, Op, Value};
 use crate::report::bare_name;
+use crate::rewrite::Engine;
 use crate::rewrite::{Event, Limits, Listener};
-use crate::schedule::Engine;
 use crate::source::Source;
 
 /// Tries each `@src…` of the module against its `@tgt…`. Returns whether all were joined, and the findings, whose
@@ -109,11 +110,12 @@ fn join(
 ) -> Option<Vec<&'static str>> {
     let witness = Witness(Mutex::default(), recorder);
     witness.0.lock().unwrap_or_else(PoisonError::into_inner).keeps_evidence = true;
-    let (context, flow) = (Context { observer: Some(&witness), ..context }, ControlFlow::new(src));
+    let context = Context { observer: Some(&witness), ..context };
+    let analysis = FlowAnalysis::new(src, context.cost, context.module);
     // Lowering builds an instruction on what its operands have become. The steps have to begin and end
     // at the expressions as they are written, so those are added first.
     let (mut written, mut wanted) = (Vec::new(), Vec::new());
-    let mut trip = Trip::begin(src, &flow, context, |engine| {
+    let mut trip = Trip::begin(src, &analysis, context, |engine| {
         written = add_expression(engine, src);
         wanted = add_expression(engine, tgt);
     });
@@ -138,7 +140,7 @@ fn join(
                 context,
                 scope,
                 function: src,
-                flow: &flow,
+                flow: &analysis.flow,
                 saturated,
                 extraction: None,
                 placed: None,
@@ -174,10 +176,10 @@ fn join(
     trip.settle();
     let (scope, saturated, Options { extractor, seed, .. }) =
         (trip.scope(), &trip.saturated, context.options);
-    let method = Method { extractor: *extractor, seed: *seed, custom: None };
-    let extraction =
-        if recorder.dumps() { Extraction::new(saturated, src, context.env(), method) } else { None };
-    let (function, flow, extraction) = (src, &flow, extraction.as_ref());
+    let method = Method { extractor: *extractor, seed: *seed, custom: None, is_observed: true };
+    let prices = Prices::new(saturated, src, context.env());
+    let extraction = if recorder.dumps() { Extraction::new(saturated, src, &prices, method) } else { None };
+    let (function, flow, extraction) = (src, &analysis.flow, extraction.as_ref());
     recorder.end_round(Round {
         context,
         scope,

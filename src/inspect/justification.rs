@@ -46,8 +46,9 @@ impl Justifications {
             Event::Built(graph, written) => {
                 let mut canonical = written.clone();
                 graph.canonicalize(&mut canonical);
-                let member =
-                    graph.lookup(canonical.clone()).and_then(|class| graph.member_like(class, &canonical));
+                let member = graph
+                    .lookup(canonical.clone())
+                    .and_then(|class| graph.member_like(class, &canonical, None));
                 self.built.extend(member.map(|member| (member, written.args.clone())));
             }
             Event::Applying(matched) => self.note_match(matched),

@@ -30,7 +30,8 @@ impl Names {
     /// A copy for reading, in which a new value is `%nN` by its id, which it keeps in later rounds.
     pub fn by_id(&self, function: &Function) -> Function {
         let mut function = self.copy(function);
-        for (id, inst) in &mut function.insts {
+        for id in function.insts.keys() {
+            let inst = &mut function[id];
             inst.name = inst.name.or_else(|| Some(Symbol::new(&format!("n{}", id.index()))));
         }
         function
@@ -59,12 +60,14 @@ impl Names {
             .iter_mut()
             .zip(&self.parameters)
             .for_each(|(parameter, &name)| parameter.name = Some(name));
-        for (id, block) in &mut function.blocks {
+        for id in function.blocks.keys() {
+            let block = &mut function[id];
             block.name =
                 self.blocks[id].or(block.name).or_else(|| Some(Symbol::new(&format!("b{}", id.index()))));
             block.insts.retain(|&inst| !original[inst].is_debug());
         }
-        for (id, inst) in &mut function.insts {
+        for id in function.insts.keys() {
+            let inst = &mut function[id];
             inst.name = self.insts[id].or(inst.name);
             inst.metadata.clear();
         }

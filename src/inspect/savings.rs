@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use super::derivation::Derivation;
 use super::output::Output;
 use super::{Tally, price_of};
-use crate::cost::{Frequencies, item_of};
+use crate::cost::item_of;
 use crate::driver::Round;
 use crate::egraph::CONGRUENCE;
 use crate::ir::{InstId, Kind};
@@ -93,7 +93,7 @@ fn freed(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, groups:
         is_gone[inst] =
             if output.owner(node) == Some(inst) { !output.has_node(node) } else { new_homes[inst].is_none() };
     }
-    let frequencies = Frequencies::new(function, round.flow, context.cost, context.module);
+    let frequencies = round.scope.frequencies;
     let mut gains = vec![0.0; derivation.changes.len()];
     for &(inst, _) in output.instructions.iter().rev().filter(|&&(inst, _)| is_gone[inst]) {
         let Some((cause, block)) = causes[inst].zip(homes[inst]) else { continue };

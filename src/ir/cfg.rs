@@ -1,12 +1,11 @@
 //! The edges of a function, and an order of its blocks.
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
-use super::{BlockId, Function, filled_map};
+use super::{BlockId, Function, Groups, filled_map};
 
 pub struct Cfg {
-    predecessors: SecondaryMap<BlockId, SmallVec<[BlockId; 4]>>,
+    predecessors: Groups<BlockId, BlockId>,
     /// The reachable blocks in reverse postorder.
     pub order: Vec<BlockId>,
     /// The reachable blocks as the search found them, each with the index of its parent in this list.
@@ -17,10 +16,11 @@ pub struct Cfg {
 impl Cfg {
     pub fn new(function: &Function) -> Self {
         let count = function.blocks.len();
-        let mut predecessors = filled_map(count, SmallVec::new());
+        let mut edges = Vec::with_capacity(2 * function.layout.len());
         for &block in &function.layout {
-            function.successors(block).iter().for_each(|&successor| predecessors[successor].push(block));
+            edges.extend(function.successors(block).iter().map(|&successor| (successor, block)));
         }
+        let predecessors = Groups::new(count, &edges);
         let mut seen = filled_map(count, false);
         seen[function.entry()] = true;
         let (mut preorder, mut order) = (Vec::with_capacity(count), Vec::with_capacity(count));
@@ -53,7 +53,7 @@ impl Cfg {
 
     /// One predecessor for each edge, unreachable ones too.
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
-        &self.predecessors[block]
+        self.predecessors.of(block)
     }
 
     /// The block's index in [`Self::order`].

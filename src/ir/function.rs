@@ -2,9 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{SecondaryMap, entity_impl};
 
-use super::{Attributes, Inst, InstId, Symbol, Type, Value, count_steps};
+use super::{Attributes, Inst, InstId, Journaled, Symbol, Type, Value, count_steps, filled_map};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct BlockId(u32);
@@ -28,8 +28,8 @@ pub struct Function {
     pub attributes: Attributes,
     /// The number of its `!DISubprogram`.
     pub subprogram: Option<u32>,
-    pub insts: PrimaryMap<InstId, Inst>,
-    pub blocks: PrimaryMap<BlockId, Block>,
+    pub insts: Journaled<InstId, Inst>,
+    pub blocks: Journaled<BlockId, Block>,
     /// The blocks in the order in which they are printed, the entry first.
     pub layout: Vec<BlockId>,
     /// `uselistorder` directives, which hold only as long as the body is unchanged.
@@ -112,14 +112,14 @@ impl Function {
 
     /// The block of each instruction that has one.
     pub fn inst_blocks(&self) -> SecondaryMap<InstId, Option<BlockId>> {
-        let mut blocks = SecondaryMap::with_capacity(self.insts.len());
+        let mut blocks = filled_map(self.insts.len(), None);
         self.body().for_each(|(block, inst)| blocks[inst] = Some(block));
         blocks
     }
 
     /// How many operands name each instruction, without those of debug records.
     pub fn use_counts(&self) -> SecondaryMap<InstId, u32> {
-        let mut counts = SecondaryMap::with_capacity(self.insts.len());
+        let mut counts = filled_map(self.insts.len(), 0);
         let operands = self.code().flat_map(|(_, inst)| &self[inst].operands);
         operands.filter_map(|operand| operand.as_inst()).for_each(|operand| counts[operand] += 1);
         counts
@@ -129,7 +129,14 @@ impl Function {
     pub fn map_operands(&mut self, mut replace: impl FnMut(Value) -> Value) {
         for &block in &self.layout {
             for &inst in &self.blocks[block].insts {
-                self.insts[inst].operands.iter_mut().for_each(|operand| *operand = replace(*operand));
+                for index in 0..self.insts[inst].operands.len() {
+                    let old = self.insts[inst].operands[index];
+                    let new = replace(old);
+                    // An instruction that is written to is logged.
+                    if new != old {
+                        self.insts[inst].operands[index] = new;
+                    }
+                }
             }
         }
     }

@@ -16,6 +16,7 @@ mod function;
 mod identity;
 mod initializer;
 mod instruction;
+mod journal;
 mod layout;
 mod loops;
 mod maps;
@@ -52,9 +53,10 @@ pub use identity::{Identity, POISONING_METADATA};
 pub use instruction::{
     Access, Alloca, Attachment, Call, CallArgument, Inst, InstId, Kind, Metadata, Piece, Template, Value,
 };
+pub use journal::Journaled;
 pub use layout::DataLayout;
 pub use loops::{LoopId, Loops};
-pub use maps::filled_map;
+pub use maps::{Groups, filled_map};
 pub use module::{Global, GlobalKind, Linkage, Module};
 pub use motion::Motion;
 pub use op::{

@@ -7,6 +7,7 @@ use super::{
 };
 
 /// What an instruction computes, apart from what its attributes and metadata promise.
+#[derive(Clone, Copy, PartialEq)]
 pub struct Pure<'a> {
     pub op: Op,
     pub flags: Flags,

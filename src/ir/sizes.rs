@@ -60,6 +60,10 @@ pub struct GepOffset {
 impl Module {
     /// The distance between two elements of an array of `ty`.
     pub fn size_of(&self, ty: Type) -> Option<u64> {
+        // Most GEPs count bytes, whose alignment no layout may change.
+        if let TypeKind::Int(8) = ty.kind() {
+            return Some(1);
+        }
         Some(self.extent(ty, 0)?.size)
     }
 

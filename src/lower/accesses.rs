@@ -17,7 +17,7 @@ impl Lowering<'_> {
         {
             self.show_to_patterns(id, inst.ty);
         }
-        self.schedule.rewrite(class);
+        self.new_nodes.push(class);
         class
     }
 
@@ -27,11 +27,11 @@ impl Lowering<'_> {
         matches!(inst.kind, Kind::Store(access) if access.is_plain()).then_some(())?;
         let args = [self.class_of(inst.operands[0]), self.class_of(inst.operands[1])];
         let node = Node::new(Head::Store(id), Type::void(), &args);
-        let scope = &self.schedule.engine.scope;
+        let scope = &self.engine.scope;
         scope.registry.looks_at_store(self.graph(), scope, &node).then_some(())?;
         self.show_to_patterns(id, self.graph().ty(args[0]))?;
-        let class = self.schedule.add_original(node, self.weights[id]);
-        self.schedule.rewrite(class);
+        let class = self.add_original(node, self.weights[id]);
+        self.new_nodes.push(class);
         Some(class)
     }
 
@@ -42,8 +42,8 @@ impl Lowering<'_> {
             .or_else(|| self.module.alignment_of(accessed))
             .filter(|align| align.is_power_of_two())?;
         let leaf = Node::new(Head::Memory(self.memory.state().0), Type::void(), &[]);
-        let memory = *self.memory.class().get_or_insert_with(|| self.schedule.engine.graph.add(leaf));
-        self.graph_mut().accesses.insert(id, (memory, align));
+        let memory = *self.memory.class().get_or_insert_with(|| self.engine.graph.add(leaf));
+        self.graph_mut().accesses[id] = Some((memory, align.ilog2() as u8));
         Some(())
     }
 }

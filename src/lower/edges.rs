@@ -3,7 +3,7 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::Lowering;
+use super::{Afterwards, Lowering};
 use crate::analysis::Facts;
 use crate::egraph::{Node, PhiId, Relation};
 use crate::ir::{BlockId, InstId, IntOp, Kind, Pure, Value};
@@ -74,8 +74,15 @@ impl<'a> Lowering<'a> {
             [self.class_of(condition), self.speculate(arms[0], decider), self.speculate(arms[1], decider)];
         let select = self.add_derived(Node::int(IntOp::Select, phi.ty, &args));
         self.graph_mut().link(Native::PhiAsSelect.name(), class, select, Relation::Refines);
+        self.afterwards = Some(Afterwards::Select(id, select));
+        Some(())
+    }
 
-        // A plain select is not known to be better than a branch, but one that a rule has simplified is.
+    /// Makes a branch part of the price of the PHI that is its only purpose, if the rules have simplified the
+    /// select for that. A plain select is not known to be better than a branch.
+    pub(super) fn price_with_branch(&mut self, id: PhiId, select: Id) {
+        let Some(decider) = self.flow.dominators.parent(self.block) else { return };
+        let branch = &self.function[self.function.terminator(decider)];
         let is_simplified = self.graph().nodes(select).any(|node| node.int_op() != Some(IntOp::Select));
         let is_bare = |arm: BlockId| {
             let code = self.function[arm].insts.iter().filter(|&&inst| !self.function[inst].is_debug()).rev();
@@ -90,7 +97,6 @@ impl<'a> Lowering<'a> {
             let branch = self.function.terminator(decider);
             self.graph_mut().phis[id].sustains = Some(branch);
         }
-        Some(())
     }
 
     fn is_there_at(&self, value: Value, block: BlockId) -> bool {
@@ -111,7 +117,7 @@ impl<'a> Lowering<'a> {
         self.is_there_at(value, decider)
             // A copy of a settled instruction could choose otherwise than the instruction does.
             || (depth > 0
-                && value.as_inst().is_some_and(|inst| self.settled.of(inst).is_none())
+                && value.as_inst().is_some_and(|inst| self.settled[inst].is_none())
                 && self.harmless_operation(value).is_some_and(|pure| {
                     pure.operands.iter().all(|&operand| self.can_speculate(operand, decider, depth - 1))
                 }))

@@ -67,7 +67,7 @@ impl Lowering<'_> {
         let simpler = demanded.and_then(|demanded| self.agreeing(class, demanded, &mut { MAX_OPERATIONS }));
         let Some(simpler) = simpler else { return class };
         let (leaf, weight) = (Head::Given(self.graph().size() as u32), self.graph().class(class).weight);
-        let leaf = self.schedule.add_original(Node::new(leaf, ty, &[]), weight);
+        let leaf = self.add_original(Node::new(leaf, ty, &[]), weight);
         self.graph_mut().class_mut(leaf).base = Some(class);
         for target in [class, simpler] {
             self.graph_mut().link(Native::DemandedClasses.name(), leaf, target, Relation::Refines);

@@ -2,8 +2,8 @@
 
 use egg::Id;
 
-use super::Lowering;
 use super::memory::{Content, Footprint, Write};
+use super::{Afterwards, Lowering};
 use crate::egraph::{Head, Node, Pointer, Relation};
 use crate::ir::{
     Bits, CastOp, Constant, Inst, InstId, IntOp, Kind, Location, Op, POISONING_METADATA, Provenance, Type,
@@ -50,19 +50,29 @@ impl Lowering<'_> {
         let Some(other) = written.or_else(|| self.select_of_contents(pointer, ty)) else {
             return self.add_load(id);
         };
-        // One cast, or a select in place of that of the pointers, is no more than the load was.
-        let is_simple = match self.graph().principal(other).op() {
-            _ if written.is_none() => {
-                self.function[id].operands[0].as_inst().is_some_and(|select| self.uses[select] == 1)
-            }
-            op => op.is_none_or(|op| matches!(op, Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr))),
+        // A select in place of that of the pointers is no more than the load was.
+        let address = self.function[id].operands[0].as_inst();
+        let is_simple = match written {
+            Some(_) => is_at_most_a_cast(self.graph().principal(other)),
+            None => address.is_some_and(|select| self.uses.count(select) == 1),
         };
         if is_simple {
             return other;
         }
         let class = self.add_load(id);
-        self.graph_mut().link(Native::LoadReuse.name(), class, other, Relation::Refines);
+        if written.is_some() {
+            self.afterwards = Some(Afterwards::Forwarded(other));
+        } else {
+            self.graph_mut().link(Native::LoadReuse.name(), class, other, Relation::Refines);
+        }
         class
+    }
+
+    /// Offers the part of a stored value for the load that reads it. The rules may have made that part simple.
+    pub(super) fn prefer_forwarded(&mut self, load: Id, part: Id) {
+        let is_simple = is_at_most_a_cast(self.graph().principal(part));
+        let relation = if is_simple { Relation::Replaces } else { Relation::Refines };
+        self.graph_mut().link(Native::LoadReuse.name(), load, part, relation);
     }
 
     /// The value of type `ty` that has the bytes of `value`, which is as large.
@@ -172,9 +182,8 @@ impl Lowering<'_> {
         {
             return class;
         }
-        let stripped = self
-            .schedule
-            .add_original(Node { head: Head::Stripped(earlier), ..node.clone() }, self.weights[earlier]);
+        let stripped =
+            self.add_original(Node { head: Head::Stripped(earlier), ..node.clone() }, self.weights[earlier]);
         self.graph_mut().class_mut(stripped).extended = self.graph().class(class).extended;
         self.graph_mut().link(Native::LoadReuse.name(), class, stripped, Relation::Replaces);
         stripped
@@ -206,6 +215,11 @@ impl Lowering<'_> {
     fn location(&self, pointer: Id, size: Option<u64>) -> Location<Pointer> {
         self.graph().locate(pointer, size, self.function, self.module)
     }
+}
+
+/// Whether `node` is a leaf, or a cast between a pointer and an integer. That is no more than a load.
+fn is_at_most_a_cast(node: &Node) -> bool {
+    node.op().is_none_or(|op| matches!(op, Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr)))
 }
 
 /// Whether all the metadata is known that bears on the value of the earlier load, and that the later one lacks.

@@ -1,6 +1,6 @@
-//! Lowers a function into an e-graph in dominance order, saturating each instruction as it is added.
+//! Lowers a function into an e-graph, in one walk in dominance order that also shares duplicates and reuses loads.
 //!
-//! So an instruction's operands have all their alternatives by the time that rules look at it.
+//! The caller drives the walk, and may apply rules to the nodes of each instruction before it adds the next.
 
 mod accesses;
 mod allocas;
@@ -16,28 +16,27 @@ mod roots;
 mod scoped;
 mod settle;
 mod sources;
+mod uses;
 
 use cranelift_entity::SecondaryMap;
 use egg::Id;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use self::allocas::Copies;
 use self::memory::{Footprint, Memory};
 use self::operations::{CallKey, Computed};
 use self::region::Region;
 use self::scoped::ScopedMap;
-use self::settle::Settled;
+use self::uses::Uses;
 use crate::analysis::Facts;
 use crate::cost::Frequencies;
-use crate::egraph::{Graph, Head, Node, Traits};
+use crate::egraph::{Graph, Head, Node, PhiId, Traits};
 use crate::ir::{
     BlockId, Constant, ControlFlow, Effects, Function, InstId, Kind, Module, Storage, Symbol, Value,
     filled_map,
 };
-use crate::rewrite::Scope;
+use crate::rewrite::{Engine, Scope};
 use crate::rules::Native;
-use crate::schedule::{Eager, Engine};
 
 /// A function's e-graph, and where its skeleton uses it.
 pub struct Saturated {
@@ -76,74 +75,28 @@ pub enum Role {
     Idle,
 }
 
-/// Lowers the function of `schedule`. The engine comes back without its graph, for a schedule that goes on.
-pub fn lower(schedule: Eager<'_>) -> (Saturated, Engine<'_>) {
-    let scope = schedule.engine.scope;
-    let Scope { function, flow, env, .. } = scope;
-    let count = function.insts.len();
-    let (mut effects, mut uses) = (filled_map(count, Effects::default()), filled_map(count, 0));
-    for (_, inst) in function.code() {
-        effects[inst] = Effects::of(&function[inst], env.module);
-        function[inst]
-            .operands
-            .iter()
-            .filter_map(|operand| operand.as_inst())
-            .for_each(|operand| uses[operand] += 1);
-    }
-    let mut lowering = Lowering {
-        schedule,
-        copies: Copies::find(scope, flow),
-        function,
-        module: env.module,
-        flow,
-        memory: Memory::new(function, flow, |inst| effects[inst].writes.intersects(Storage::ADDRESSABLE)),
-        hidden: Memory::new(function, flow, |inst| effects[inst].writes.contains(Storage::HIDDEN)),
-        effects,
-        uses,
-        frequencies: Frequencies::new(function, flow, env.cost, env.module),
-        weights: filled_map(count, 1),
-        classes: filled_map(count, None),
-        homes: filled_map(count, None),
-        edge_facts: FxHashMap::default(),
-        dead_cases: Vec::new(),
-        arguments: vec![None; function.parameters.len()],
-        roots: Vec::new(),
-        roles: filled_map(count, Role::default()),
-        computed: ScopedMap::default(),
-        calls: ScopedMap::default(),
-        region: Region::default(),
-        settled: Settled::default(),
-        block: function.entry(),
-    };
-    let mut depths = filled_map(function.blocks.len(), 0);
-    for &block in &flow.dominators.preorder {
-        depths[block] = flow.dominators.parent(block).map_or(0, |parent| depths[parent] + 1);
-        lowering.lower_block(block, depths[block]);
-    }
-    lowering.complete_phis();
-    let Lowering { schedule: Eager { mut engine, .. }, copies, classes, roots, roles, dead_cases, .. } =
-        lowering;
-    let saturated = Saturated {
-        graph: std::mem::take(&mut engine.graph),
-        classes,
-        roots,
-        roles,
-        dead_cases,
-        has_copies: copies.any(),
-        raised_alignments: copies.raised_alignments,
-    };
-    (saturated, engine)
+/// What is left to do for an instruction once the rules have seen its nodes.
+enum Afterwards {
+    /// See [`Lowering::add_promising`].
+    Promising,
+    /// See [`Lowering::prefer_forwarded`].
+    Forwarded(Id),
+    /// See [`Lowering::price_with_branch`].
+    Select(PhiId, Id),
 }
 
-struct Lowering<'a> {
-    schedule: Eager<'a>,
+pub struct Lowering<'a> {
+    pub engine: Engine<'a>,
+    /// The nodes at which rules may apply, operands first. The caller takes them.
+    pub new_nodes: Vec<Id>,
+    afterwards: Option<Afterwards>,
     copies: Copies,
     function: &'a Function,
     module: &'a Module,
     flow: &'a ControlFlow,
     effects: SecondaryMap<InstId, Effects>,
-    uses: SecondaryMap<InstId, u32>,
-    frequencies: Frequencies,
+    uses: Uses,
+    frequencies: &'a Frequencies,
     /// How often each lowered instruction is taken to run.
     weights: SecondaryMap<InstId, u32>,
     classes: SecondaryMap<InstId, Option<Id>>,
@@ -160,57 +113,137 @@ struct Lowering<'a> {
     /// The dominating calls without effects.
     calls: ScopedMap<CallKey, InstId>,
     region: Region,
-    settled: Settled,
+    /// What the users of an instruction get in place of its class. See [`settle`].
+    settled: SecondaryMap<InstId, Option<Id>>,
     memory: Memory,
     /// The state that no pointer reaches. Only calls read it.
     hidden: Memory,
     block: BlockId,
+    /// The depth of each block so far in the dominator tree.
+    depths: SecondaryMap<BlockId, usize>,
 }
 
-impl Lowering<'_> {
-    fn graph(&self) -> &Graph {
-        &self.schedule.engine.graph
+impl<'a> Lowering<'a> {
+    pub fn new(engine: Engine<'a>) -> Self {
+        let scope = engine.scope;
+        let Scope { function, flow, env, .. } = scope;
+        let count = function.insts.len();
+        let mut effects = filled_map(count, Effects::default());
+        function.body().for_each(|(_, inst)| effects[inst] = Effects::of(&function[inst], env.module));
+        Self {
+            engine,
+            new_nodes: Vec::new(),
+            afterwards: None,
+            copies: Copies::find(scope, flow),
+            function,
+            module: env.module,
+            flow,
+            memory: Memory::new(function, flow, |inst| effects[inst].writes.intersects(Storage::ADDRESSABLE)),
+            hidden: Memory::new(function, flow, |inst| effects[inst].writes.contains(Storage::HIDDEN)),
+            effects,
+            uses: Uses::new(function),
+            frequencies: scope.frequencies,
+            weights: filled_map(count, 1),
+            classes: filled_map(count, None),
+            homes: filled_map(count, None),
+            edge_facts: FxHashMap::default(),
+            dead_cases: Vec::new(),
+            arguments: vec![None; function.parameters.len()],
+            roots: Vec::with_capacity(count / 2),
+            roles: filled_map(count, Role::default()),
+            computed: ScopedMap::default(),
+            calls: ScopedMap::default(),
+            region: Region::default(),
+            settled: SecondaryMap::new(),
+            block: function.entry(),
+            depths: filled_map(function.blocks.len(), 0),
+        }
     }
 
-    fn graph_mut(&mut self) -> &mut Graph {
-        &mut self.schedule.engine.graph
-    }
-
-    fn has(&self, native: Native) -> bool {
-        self.schedule.engine.scope.registry.has(native)
-    }
-
-    fn lower_block(&mut self, block: BlockId, depth: usize) {
-        self.block = block;
+    /// Blocks have to come in the preorder of the dominator tree.
+    pub fn enter_block(&mut self, block: BlockId) {
+        let depth = self.flow.dominators.parent(block).map_or(0, |parent| self.depths[parent] + 1);
+        (self.block, self.depths[block]) = (block, depth);
         self.computed.enter(depth);
         self.calls.enter(depth);
         self.enter_region(depth);
         self.memory.enter(block, depth, self.flow);
         self.hidden.enter(block, depth, self.flow);
-        let weight = self.frequencies.of(block);
-        for &inst in self.function[block].insts.iter().filter(|&&inst| !self.function[inst].is_debug()) {
-            self.schedule.engine.notes.inst = inst;
-            self.weights[inst] = weight;
-            if self.effects[inst].is_essential {
-                self.lower_essential(inst);
-            } else {
-                let class = self.lower_value(inst);
-                if self.copies.points_into_copy(inst) {
-                    self.note_copy(inst, class);
-                }
-                if self.function[inst].ty.lane_width().is_some() {
-                    let uses = self.uses[inst];
-                    self.graph_mut().add_uses(class, uses);
-                }
-                self.classes[inst] = Some(class);
-                self.roles[inst] = Role::Value;
-                self.settle_if_shared(inst, class);
-            }
-            self.homes[inst] = Some(block);
+    }
+
+    /// Adds the nodes of the next instruction of the block.
+    pub fn add(&mut self, inst: InstId) {
+        self.engine.notes.inst = inst;
+        self.weights[inst] = self.frequencies.of(self.block);
+        if self.effects[inst].is_essential {
+            self.lower_essential(inst);
+        } else {
+            self.classes[inst] = Some(self.lower_value(inst));
+            self.roles[inst] = Role::Value;
         }
-        self.note_edges(depth);
-        self.memory.leave(block);
-        self.hidden.leave(block);
+        self.homes[inst] = Some(self.block);
+    }
+
+    /// Does for `inst` what depends on the alternatives that it has got.
+    pub fn conclude(&mut self, inst: InstId) {
+        let (Role::Value, Some(mut class)) = (self.roles[inst], self.classes[inst]) else { return };
+        match self.afterwards.take() {
+            Some(Afterwards::Promising) => class = self.add_promising(inst, class),
+            Some(Afterwards::Forwarded(other)) => self.prefer_forwarded(class, other),
+            Some(Afterwards::Select(phi, select)) => self.price_with_branch(phi, select),
+            None => {}
+        }
+        self.classes[inst] = Some(class);
+        if self.copies.points_into_copy(inst) {
+            self.note_copy(inst, self.graph().resolve(class));
+        }
+        self.engine.graph.add_uses(class, self.uses.count(inst), self.uses.is_wide(inst));
+        self.settle_if_shared(inst, class);
+    }
+
+    pub fn leave_block(&mut self) {
+        self.note_edges(self.depths[self.block]);
+        self.memory.leave(self.block);
+        self.hidden.leave(self.block);
+    }
+
+    /// The engine comes back without its graph.
+    pub fn finish(self) -> (Saturated, Engine<'a>) {
+        let Self { mut engine, copies, classes, roots, roles, dead_cases, .. } = self;
+        let (graph, has_copies) = (std::mem::take(&mut engine.graph), copies.any());
+        let raised_alignments = copies.raised_alignments;
+        (Saturated { graph, classes, roots, roles, dead_cases, has_copies, raised_alignments }, engine)
+    }
+
+    fn graph(&self) -> &Graph {
+        &self.engine.graph
+    }
+
+    fn graph_mut(&mut self) -> &mut Graph {
+        &mut self.engine.graph
+    }
+
+    fn has(&self, native: Native) -> bool {
+        self.engine.scope.registry.has(native)
+    }
+
+    /// Adds a node of the input that is computed `weight` times.
+    fn add_original(&mut self, node: Node, weight: u32) -> Id {
+        let has_rules =
+            matches!(node.head, Head::Pure(_) | Head::Switch(_) | Head::Branch { .. } | Head::Read);
+        let graph = &mut self.engine.graph;
+        let (id, is_first) = graph.add_original(node, weight);
+        if self.engine.scope.assumes_noundef {
+            for value in graph.node(id).args.clone().into_iter().chain([id]) {
+                let class = graph.class_mut(value);
+                class.facts =
+                    if class.constant.is_some() { class.facts } else { class.facts.assume_noundef() };
+            }
+        }
+        if has_rules && is_first {
+            self.new_nodes.push(id);
+        }
+        id
     }
 
     fn lower_value(&mut self, id: InstId) -> Id {
@@ -246,21 +279,23 @@ impl Lowering<'_> {
     /// The node of an instruction that stays in place unless it is deleted.
     fn add_fixed(&mut self, id: InstId) -> Id {
         let inst = &self.function[id];
-        let args: SmallVec<[Id; 4]> =
-            (0..inst.operands.len()).map(|operand| self.use_of(id, operand)).collect();
-        let class = self.schedule.add_original(Node::new(Head::Fixed(id), inst.ty, &args), self.weights[id]);
+        let mut node = Node::new(Head::Fixed(id), inst.ty, &[]);
+        for operand in 0..inst.operands.len() {
+            node.args.push(self.use_of(id, operand));
+        }
+        let class = self.add_original(node, self.weights[id]);
         self.describe_leaf(class, id.into());
         class
     }
 
     /// Adds a node that the input does not have, as another way to compute the current instruction.
     fn add_derived(&mut self, node: Node) -> Id {
-        let (weight, known) = (self.weights[self.schedule.engine.notes.inst], self.graph().size());
+        let (weight, known) = (self.weights[self.engine.notes.inst], self.graph().size());
         let id = self.graph_mut().add(node);
         if usize::from(id) == known {
             self.graph_mut().set_depth(id, 1);
             self.graph_mut().class_mut(id).weight = weight;
-            self.schedule.rewrite(id);
+            self.new_nodes.push(id);
         }
         self.graph().resolve(id)
     }
@@ -326,13 +361,13 @@ impl Lowering<'_> {
             Value::Constant(constant) => return self.graph_mut().add_constant(constant),
             Value::Argument(index) => (self.arguments[index as usize], Head::Argument(index), 1),
             Value::Inst(inst) => {
-                (self.settled.of(inst).or(self.classes[inst]), Head::Fixed(inst), self.weights[inst])
+                (self.settled[inst].or(self.classes[inst]), Head::Fixed(inst), self.weights[inst])
             }
         };
         if let Some(class) = known {
             return self.graph().resolve(class);
         }
-        let class = self.schedule.add_original(Node::new(head, self.function.type_of(value), &[]), weight);
+        let class = self.add_original(Node::new(head, self.function.type_of(value), &[]), weight);
         self.describe_leaf(class, value);
         match value {
             Value::Argument(index) => self.arguments[index as usize] = Some(class),

@@ -3,10 +3,10 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::Lowering;
 use super::memory::{Memory, State};
+use super::{Afterwards, Lowering};
 use crate::egraph::{Node, Relation};
-use crate::ir::{Flags, Inst, InstId, Kind, Pure, Storage};
+use crate::ir::{Flags, Inst, InstId, Kind, Op, Pure, Storage};
 use crate::rules::Native;
 
 /// The operands of a call, and the states of memory and of the hidden state if it reads them.
@@ -15,10 +15,10 @@ pub type CallKey = (SmallVec<[Id; 4]>, [Option<State>; 2]);
 /// What a dominating instruction has computed.
 #[derive(Clone, Copy)]
 pub struct Computed {
-    class: Id,
+    inst: InstId,
     flags: Flags,
-    /// The instruction, if its attributes or metadata promise more than its flags.
-    promising: Option<InstId>,
+    /// Whether its attributes or metadata promise more than its flags.
+    promises_more: bool,
     site: Option<InstId>,
 }
 
@@ -34,8 +34,10 @@ impl Lowering<'_> {
 
     pub(super) fn lower_operation(&mut self, id: InstId, pure: &Pure<'_>) -> Id {
         let inst = &self.function[id];
-        let args: SmallVec<[Id; 4]> = pure.operands.iter().map(|&operand| self.class_of(operand)).collect();
-        let mut key = Node::pure(pure.op, inst.ty, &args);
+        let mut key = Node::pure(pure.op, inst.ty, &[]);
+        for &operand in pure.operands {
+            key.args.push(self.class_of(operand));
+        }
         self.graph().canonicalize(&mut key);
         if let Some(constant) = self.decided_by_region(&key, pure.flags) {
             return self.graph_mut().add_constant(constant);
@@ -53,28 +55,31 @@ impl Lowering<'_> {
         }
         if node.is_freeze() || self.graph().may_trap(&node) {
             node.site = Some(id);
-            self.schedule.engine.notes.division_order[id] = self.graph().size();
+            self.engine.notes.division_order[id] = self.graph().size();
         }
         let site = node.site;
-        let mut class = self.schedule.add_original(node, self.weights[id]);
-        if promising.is_some() {
-            class = self.add_promising(id, class);
-        }
-        self.computed.insert(key, Computed { class, flags: pure.flags, promising, site });
-        class
+        self.afterwards = promising.map(|_| Afterwards::Promising);
+        self.computed
+            .insert(key, Computed { inst: id, flags: pure.flags, promises_more: promising.is_some(), site });
+        self.add_original(node, self.weights[id])
     }
 
     /// A GEP with constant indices that only lead forward is the same as one that adds their bytes.
     fn in_bytes(&mut self, gep: &Node) -> Option<Node> {
+        let graph = self.graph();
+        let index_width = self.module.layout.index_width(gep.ty.address_space()?);
+        if gep.op()? == Op::ptradd() && graph.ty(*gep.args.last()?).int_width() == Some(index_width) {
+            return None;
+        }
         let offset = self.graph().offset_of(gep, self.module).filter(|offset| offset.scaled.is_empty())?;
         let is_forward = gep.args[1..]
             .iter()
             .all(|&index| self.graph().int(index).is_some_and(|index| !index.is_negative()));
-        self.schedule.engine.graph.byte_gep(gep.args[0], offset.constant, self.module).filter(|_| is_forward)
+        self.engine.graph.byte_gep(gep.args[0], offset.constant, self.module).filter(|_| is_forward)
     }
 
     /// An instruction that promises more than its operation stays in place, and refines to that operation.
-    fn add_promising(&mut self, id: InstId, plain: Id) -> Id {
+    pub(super) fn add_promising(&mut self, id: InstId, plain: Id) -> Id {
         let graph = self.graph();
         if graph.resolve(plain) != graph.find(plain) {
             return plain;
@@ -92,23 +97,24 @@ impl Lowering<'_> {
     /// The class of a dominating duplicate, which from now on promises only what both instructions do.
     fn reuse(&mut self, key: &Node, flags: Flags, promising: Option<InstId>) -> Option<Id> {
         let earlier = *self.computed.get(key)?;
-        let agrees = |first: InstId| {
-            promising.is_some_and(|second| self.function[first].is_same_but_for_flags(&self.function[second]))
+        let class = self.classes[earlier.inst]?;
+        let agrees = || {
+            promising
+                .is_some_and(|later| self.function[earlier.inst].is_same_but_for_flags(&self.function[later]))
         };
-        if flags.contains(earlier.flags) && earlier.promising.is_none_or(agrees) {
-            return Some(earlier.class);
+        if flags.contains(earlier.flags) && (!earlier.promises_more || agrees()) {
+            return Some(class);
         }
-        let graph = self.graph();
-        let duplicate = graph.class(earlier.class);
+        let duplicate = self.graph().class(class);
         if duplicate.replacement.is_some() || key.is_freeze() {
             return None;
         }
         let flags = flags.shared_with(earlier.flags);
-        let class =
-            self.schedule.add_original(Node { flags, site: earlier.site, ..key.clone() }, duplicate.weight);
-        self.graph_mut().link(Native::Sharing.name(), earlier.class, class, Relation::Replaces);
-        *self.computed.get_mut(key)? = Computed { class, flags, promising: None, ..earlier };
-        Some(class)
+        let weaker = self.add_original(Node { flags, site: earlier.site, ..key.clone() }, duplicate.weight);
+        self.graph_mut().link(Native::Sharing.name(), class, weaker, Relation::Replaces);
+        *self.computed.get_mut(key)? =
+            Computed { inst: self.engine.notes.inst, flags, promises_more: false, ..earlier };
+        Some(weaker)
     }
 
     /// A call that has no effect, or an operation that may not move. A dominating duplicate can stand in for it.

@@ -40,20 +40,20 @@ impl Lowering<'_> {
         let edge_facts = self.facts_on_edges(id, &incoming);
         let on_edges = edge_facts.iter().copied().reduce(|all, next| all.join(&next));
         let (block, weight) = (self.block, self.weights[id]);
-        let phi = self.schedule.engine.graph.phis.push(Phi {
+        let phi = self.engine.graph.phis.push(Phi {
             inst: id,
             block,
             weight,
             is_twin: false,
             is_merge,
-            has_one_user: self.uses[id] == 1,
+            has_one_user: self.uses.count(id) == 1,
             can_have_twins,
             incoming,
             entering: entering.clone(),
             edge_facts,
             sustains: None,
         });
-        let class = self.schedule.add_original(Node::new(Head::Phi(phi), inst.ty, &[]), self.weights[id]);
+        let class = self.add_original(Node::new(Head::Phi(phi), inst.ty, &[]), self.weights[id]);
         let graph = self.graph();
         let traits = entering.iter().map(|&class| graph.class(class).traits & Traits::HINTS).collect();
         let latitude = entering.iter().map(|&class| graph.class(class).latitude).collect();
@@ -70,7 +70,7 @@ impl Lowering<'_> {
         let own = self.graph_mut().class_mut(class);
         (own.facts, own.traits, own.latitude) = (facts.unwrap_or(own.facts), traits, latitude);
         if can_have_twins && !entering.is_empty() {
-            self.schedule.rewrite(class);
+            self.new_nodes.push(class);
         }
         if is_merge && can_have_twins {
             self.offer_select(phi, class);
@@ -125,8 +125,8 @@ impl Lowering<'_> {
         Facts::transfer(op, pure.flags, unknown.width(), &operands)
     }
 
-    /// Gives each PHI the incoming values that were not lowered when it was, and then each twin.
-    pub(super) fn complete_phis(&mut self) {
+    /// Gives each PHI the incoming values that were not lowered when it was.
+    pub fn complete_phis(&mut self) {
         for phi in self.graph().phis.keys().collect::<Vec<PhiId>>() {
             let Phi { inst, is_twin: false, ref incoming, .. } = self.graph().phis[phi] else {
                 continue;
@@ -137,6 +137,5 @@ impl Lowering<'_> {
                     values.into_iter().map(|value| self.class_of(value)).collect();
             }
         }
-        self.schedule.complete_twins();
     }
 }

@@ -285,20 +285,22 @@ impl Lowering<'_> {
 
     /// A class for `base` that has the facts of the region, and must not be used outside it.
     pub(super) fn given_class(&mut self, base: Id) -> Id {
-        let Some(known) = self.region.known.get_mut(&base) else { return base };
+        let Some(&known) = self.region.known.get(&base) else { return base };
         if let Some(leaf) = known.leaf {
             return leaf;
         }
-        let graph = &self.schedule.engine.graph;
+        let graph = &self.engine.graph;
         let class = graph.class(base);
         let (ty, weight, extended, traits) =
             (class.ty, class.weight, class.extended, class.traits & Traits::HINTS);
-        let leaf = self.schedule.add_original(Node::new(Head::Given(graph.size() as u32), ty, &[]), weight);
-        let class = self.schedule.engine.graph.class_mut(leaf);
+        let leaf = self.add_original(Node::new(Head::Given(graph.size() as u32), ty, &[]), weight);
+        let class = self.engine.graph.class_mut(leaf);
         (class.facts, class.base, class.extended, class.traits) = (known.facts, Some(base), extended, traits);
-        known.leaf = Some(leaf);
+        if let Some(known) = self.region.known.get_mut(&base) {
+            known.leaf = Some(leaf);
+        }
         let orders = known.partners.into_iter().flatten().map(|(other, orders)| ((leaf, other), orders));
-        self.schedule.engine.graph.orders.extend(orders);
+        self.engine.graph.orders.extend(orders);
         self.graph_mut().link(Native::RegionFacts.name(), leaf, base, Relation::Refines);
         leaf
     }

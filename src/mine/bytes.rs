@@ -146,7 +146,8 @@ fn apply(fold: &Fold, roots: &[InstId], function: &mut Function) {
         }
         replacements.insert(Value::Inst(root), values[fold.result]);
     }
-    for block in function.blocks.values_mut() {
+    for block in function.blocks.keys() {
+        let block = &mut function[block];
         let with_added = |inst: &InstId| added.remove(inst).into_iter().flatten().chain([*inst]);
         block.insts = block.insts.iter().flat_map(with_added).collect();
     }

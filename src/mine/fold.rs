@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::expression::{Expression, Kind, Node, full_name};
 use crate::cost::{CostModel, Extended, Item, Operand};
-use crate::ir::{Flags, Module, Op, Type};
+use crate::ir::{Constant, Flags, Module, Op, Type};
 use crate::synthesis::cone::{Expr, Operation, Terms, members};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -128,7 +128,11 @@ impl Pricing<'_> {
         let Some(Operation { op, operands, .. }) = node.operation() else { return 0 };
         let operand = |&operand: &usize| {
             let (width, value) = (expression.nodes[operand].width, expression.nodes[operand].constant());
-            Operand { ty: Type::int(width), is_constant: value.is_some(), value, extended: Extended::empty() }
+            Operand {
+                ty: Type::int(width),
+                constant: value.map(Constant::scalar),
+                extended: Extended::empty(),
+            }
         };
         let operands = operands.iter().map(operand).collect();
         self.model.price(

@@ -12,8 +12,9 @@ use crate::analysis::Facts;
 use crate::corpus::known::KnownFacts;
 use crate::corpus::places::Place;
 use crate::corpus::{Failure, survey};
+use crate::cost::FlowAnalysis;
 use crate::driver::Context;
-use crate::ir::{ControlFlow, Function, InstId, IntOp, Pure, Value};
+use crate::ir::{Function, InstId, IntOp, Pure, Value};
 use crate::synthesis::cone::Operation;
 
 /// The operations of an expression: its root, and those nearest to that.
@@ -85,11 +86,11 @@ impl Harvest {
 
 /// The expression at each integer operation that can be reached. `context` has the options of a [`survey`].
 pub fn expressions(function: &Function, context: Context<'_>) -> Vec<(InstId, Expression)> {
-    let flow = ControlFlow::new(function);
-    let (known, uses) = (KnownFacts::new(function, &flow, context), function.use_counts());
-    let roots = function
-        .code()
-        .filter(|&(block, inst)| flow.cfg.is_reachable(block) && operation(function, inst).is_some());
+    let analysis = FlowAnalysis::new(function, context.cost, context.module);
+    let (known, uses) = (KnownFacts::new(function, &analysis, context), function.use_counts());
+    let roots = function.code().filter(|&(block, inst)| {
+        analysis.flow.cfg.is_reachable(block) && operation(function, inst).is_some()
+    });
     let expression = |(_, root)| {
         let opened = nearest_operations(function, root, &uses);
         let mut gathering = Gathering {

@@ -1,27 +1,30 @@
 //! Turns the extracted nodes back into instructions, and decides where each stands.
 
+mod patch;
 mod placement;
 mod rebuild;
 mod slots;
 mod terms;
 
+pub use self::patch::Patch;
 use self::placement::Placement;
 use self::slots::Slots;
 pub use self::terms::Terms;
-use crate::cost::{Environment, Frequencies};
-use crate::ir::{ControlFlow, Function};
+use crate::cost::{Environment, FlowAnalysis};
+use crate::extract::Prices;
+use crate::ir::Function;
 use crate::lower::Saturated;
 
-/// The function with what was extracted. None if something has no place to stand.
+/// What gives the function the terms that were extracted. None if something has no place to stand.
 pub fn place(
     function: &Function,
-    flow: &ControlFlow,
+    analysis: &FlowAnalysis,
     saturated: &Saturated,
     terms: &Terms,
+    prices: &Prices<'_>,
     env: Environment<'_>,
-) -> Option<Function> {
-    let slots = Slots::new(function, flow);
-    let frequencies = Frequencies::new(function, flow, env.cost, env.module);
-    let placement = Placement::new(terms, &slots, saturated, env.cost, &frequencies)?;
+) -> Option<Patch> {
+    let slots = Slots::new(function, &analysis.flow);
+    let placement = Placement::new(terms, &slots, saturated, prices, env.cost, &analysis.frequencies)?;
     Some(rebuild::rebuild(terms, &slots, &placement, saturated, env))
 }

@@ -1,6 +1,8 @@
 //! Where each term is computed: where the input computed it if that serves, and once for several
 //! branches only if the cost model gains.
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -8,7 +10,8 @@ use super::slots::{Slot, Slots};
 use super::terms::{TermId, Terms};
 use crate::cost::{Charge, CostModel, Frequencies, Sharing};
 use crate::egraph::Head;
-use crate::ir::{InstId, IntOp, Kind, Op, filled_map};
+use crate::extract::Prices;
+use crate::ir::{Groups, InstId, IntOp, Kind, Op, filled_map};
 use crate::lower::{Role, Saturated};
 
 /// One place where a term is computed.
@@ -21,12 +24,16 @@ pub struct Instance {
 
 type Instances = SmallVec<[Instance; 1]>;
 
-/// The instances of each operation, in the order of their slots. None dominates another.
-pub struct Placement(pub SecondaryMap<TermId, Instances>);
+pub struct Placement {
+    pub instances: Vec<Instance>,
+    /// The instances of each operation, in the order of their slots. None dominates another.
+    pub ranges: SecondaryMap<TermId, Range<usize>>,
+}
 
 struct Placer<'a> {
     terms: &'a Terms,
     slots: &'a Slots<'a>,
+    prices: &'a Prices<'a>,
     cost: &'a CostModel,
     frequencies: &'a Frequencies,
     /// The slot from which on all that a term needs is there.
@@ -38,37 +45,61 @@ impl Placement {
         terms: &Terms,
         slots: &Slots<'_>,
         saturated: &Saturated,
+        prices: &Prices<'_>,
         cost: &CostModel,
         frequencies: &Frequencies,
     ) -> Option<Self> {
-        let placer =
-            Placer { terms, slots, cost, frequencies, earliest: earliest_slots(terms, slots, saturated) };
-        let mut homes = filled_map(terms.terms.len(), Instances::default());
-        for (inst, _) in saturated.roles.iter().filter(|(_, role)| **role == Role::Value) {
-            if let Some((term, slot)) = terms.of_inst(inst, saturated).zip(slots.open_from(slots.of(inst)))
-                && slot >= placer.earliest[term]
-            {
-                homes[term].push(Instance { slot, replaces: Some(inst) });
-            }
-        }
+        let earliest = earliest_slots(terms, slots, saturated);
+        let placer = Placer { terms, slots, prices, cost, frequencies, earliest };
+        let homes = placer.homes(saturated);
         let mut uses = fixed_uses(terms, slots, saturated);
+        let mut placement = Self { instances: Vec::new(), ranges: filled_map(terms.terms.len(), 0..0) };
+        let mut own_uses = Vec::new();
         // Users come first, since an operation is used wherever an instance of a user stands.
-        for (id, term) in terms.terms.iter().rev().filter(|(_, term)| matches!(term.head, Head::Pure(_))) {
-            let (mut own_homes, mut own_uses) =
-                (std::mem::take(&mut homes[id]), std::mem::take(&mut uses[id]));
-            own_homes.sort_by_key(|home| home.slot);
-            own_uses.sort_unstable();
-            homes[id] = placer.instances(id, &own_homes, &own_uses)?;
-            for &arg in term.args.iter().filter(|&&arg| matches!(terms.terms[arg].head, Head::Pure(_))) {
-                uses[arg].extend(homes[id].iter().map(|instance| instance.slot));
+        for (id, term) in terms.terms.iter().rev().filter(|&(id, _)| terms.is_operation(id)) {
+            uses.sorted(id, &mut own_uses);
+            let start = placement.instances.len();
+            for instance in placer.instances(id, homes.of(id), &own_uses)? {
+                term.args.iter().for_each(|&arg| uses.add(arg, instance.slot));
+                placement.instances.push(instance);
             }
+            placement.ranges[id] = start..placement.instances.len();
         }
-        Some(Self(homes))
+        Some(placement)
     }
 
     /// The index of the instance that a use at `slot` would take.
     pub fn nearest(&self, term: TermId, slot: Slot) -> usize {
-        self.0[term].partition_point(|instance| instance.slot <= slot).saturating_sub(1)
+        let range = self.ranges[term].clone();
+        range.start
+            + self.instances[range].partition_point(|instance| instance.slot <= slot).saturating_sub(1)
+    }
+}
+
+/// Where each operation is used, as linked lists in one table.
+struct Uses<'a> {
+    terms: &'a Terms,
+    /// Each use, with the one of the same term that was added before it.
+    all: Vec<(Slot, Option<u32>)>,
+    last: SecondaryMap<TermId, Option<u32>>,
+}
+
+impl Uses<'_> {
+    fn add(&mut self, term: TermId, slot: Slot) {
+        if self.terms.is_operation(term) {
+            let earlier = self.last[term].replace(self.all.len() as u32);
+            self.all.push((slot, earlier));
+        }
+    }
+
+    fn sorted(&self, term: TermId, slots: &mut Vec<Slot>) {
+        slots.clear();
+        let mut next = self.last[term];
+        while let Some((slot, earlier)) = next.map(|index| self.all[index as usize]) {
+            slots.push(slot);
+            next = earlier;
+        }
+        slots.sort_unstable();
     }
 }
 
@@ -91,17 +122,10 @@ fn earliest_slots(terms: &Terms, slots: &Slots<'_>, saturated: &Saturated) -> Se
 const FREEZE: Head = Head::Pure(Op::Int(IntOp::Freeze));
 
 /// The uses by what does not move: roots, loads, calls and PHIs.
-fn fixed_uses(
-    terms: &Terms,
-    slots: &Slots<'_>,
-    saturated: &Saturated,
-) -> SecondaryMap<TermId, SmallVec<[Slot; 4]>> {
-    let mut uses = filled_map(terms.terms.len(), SmallVec::new());
-    let mut add = |term: TermId, slot| {
-        if matches!(terms.terms[term].head, Head::Pure(_)) {
-            uses[term].push(slot);
-        }
-    };
+fn fixed_uses<'a>(terms: &'a Terms, slots: &Slots<'_>, saturated: &Saturated) -> Uses<'a> {
+    let count = terms.terms.len();
+    let mut uses = Uses { terms, all: Vec::with_capacity(count), last: filled_map(count, None) };
+    let mut add = |term, slot| uses.add(term, slot);
     for &(root, id) in &terms.roots {
         let term = &terms.terms[id];
         add(
@@ -127,6 +151,21 @@ fn fixed_uses(
 }
 
 impl Placer<'_> {
+    /// Where the input computes each operation, in the order of the slots.
+    fn homes(&self, saturated: &Saturated) -> Groups<TermId, Instance> {
+        let mut homes = Vec::with_capacity(self.terms.terms.len());
+        for inst in self.slots.insts().filter(|&inst| saturated.roles[inst] == Role::Value) {
+            if let Some(term) =
+                self.terms.of_inst(inst, saturated).filter(|&term| self.terms.is_operation(term))
+                && let Some(slot) = self.slots.open_from(self.slots.of(inst))
+                && slot >= self.earliest[term]
+            {
+                homes.push((term, Instance { slot, replaces: Some(inst) }));
+            }
+        }
+        Groups::new(self.terms.terms.len(), &homes)
+    }
+
     fn instances(&self, id: TermId, homes: &[Instance], uses: &[Slot]) -> Option<Instances> {
         let term = &self.terms.terms[id];
         if let Some(site) = term.site.filter(|_| term.head != FREEZE) {
@@ -200,10 +239,13 @@ impl Placer<'_> {
             Sharing::NoMoreOften => self.are_both_arms(shared, [first, second]),
             Sharing::Never => false,
         };
-        let price = self.terms.origins[id].price;
+        if !is_allowed {
+            return None;
+        }
+        let price = self.prices.of(self.terms.nodes[id]);
         let gains = (price + self.cost.amount(Charge::LiveAcrossBlocks)) * self.weight(shared)
             < price * (self.weight(first) + self.weight(second));
-        (is_allowed && gains && shared >= self.earliest[id]).then_some(shared)
+        (gains && shared >= self.earliest[id]).then_some(shared)
     }
 
     /// Whether one of `arms` runs each time that the branch at `slot` does.

@@ -1,19 +1,31 @@
-//! Writes the placed terms into a copy of the function, keeping all it can of each instruction.
+//! Turns the placed terms into a patch, keeping all it can of each instruction.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef as _, SecondaryMap};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+use super::Patch;
 use super::placement::{Instance, Placement};
 use super::slots::{Slot, Slots};
 use super::terms::{Term, TermId, Terms};
 use crate::cost::Environment;
 use crate::egraph::Head;
 use crate::ir::{
-    Access, BlockId, Constant, Function, Inst, InstId, Kind, Motion, Op, POISONING_METADATA, Pure, Type,
-    Value, filled_map, salvage,
+    Access, BlockId, Constant, Function, Groups, Inst, InstId, Kind, Motion, Op, POISONING_METADATA, Pure,
+    Type, Value, filled_map, salvage,
 };
 use crate::lower::{Role, Root, Saturated};
+
+/// What becomes of an instruction of the input.
+#[derive(Clone, Copy, Default)]
+struct Fate {
+    /// Whether a value is still computed in its place.
+    is_kept: bool,
+    /// Whether a store goes.
+    is_dropped: bool,
+    /// The index of its new form among the edits of the patch.
+    edit: Option<u32>,
+}
 
 struct Rebuilder<'a> {
     terms: &'a Terms,
@@ -22,15 +34,14 @@ struct Rebuilder<'a> {
     saturated: &'a Saturated,
     env: Environment<'a>,
     old: &'a Function,
-    new: Function,
-    /// The value of each instance of a term; of a leaf, its one value.
-    values: SecondaryMap<TermId, SmallVec<[Value; 1]>>,
-    /// What stands just before each instruction of the input, or in its place.
-    inserted: SecondaryMap<InstId, SmallVec<[InstId; 2]>>,
-    /// The loads, calls, allocas and PHIs that stay.
-    kept: EntitySet<InstId>,
-    /// The stores that go.
-    dropped: EntitySet<InstId>,
+    patch: Patch,
+    fates: SecondaryMap<InstId, Fate>,
+    /// The value of each term that is no operation.
+    leaves: SecondaryMap<TermId, Option<Value>>,
+    /// The instruction of each instance of the placement.
+    computed: Vec<InstId>,
+    /// The operations that stand before an instruction of the input or in its place, operands first.
+    sequence: Vec<(InstId, InstId)>,
 }
 
 pub fn rebuild(
@@ -39,7 +50,7 @@ pub fn rebuild(
     placement: &Placement,
     saturated: &Saturated,
     env: Environment<'_>,
-) -> Function {
+) -> Patch {
     let old = slots.function;
     let mut rebuilder = Rebuilder {
         terms,
@@ -48,63 +59,95 @@ pub fn rebuild(
         saturated,
         env,
         old,
-        new: old.clone(),
-        values: filled_map(terms.terms.len(), SmallVec::new()),
-        inserted: filled_map(old.insts.len(), SmallVec::new()),
-        dropped: EntitySet::new(),
-        kept: EntitySet::with_capacity(old.insts.len()),
+        patch: Patch::default(),
+        fates: filled_map(old.insts.len(), Fate::default()),
+        leaves: filled_map(terms.terms.len(), None),
+        computed: vec![InstId::new(0); placement.instances.len()],
+        sequence: Vec::with_capacity(placement.instances.len()),
     };
     terms.terms.iter().for_each(|(id, term)| rebuilder.define(id, term));
     terms.terms.iter().for_each(|(id, term)| rebuilder.connect_phi(id, term));
     terms.roots.iter().for_each(|&(root, term)| rebuilder.connect_root(root, term));
-    old.layout.iter().for_each(|&block| rebuilder.fill_block(block));
-    rebuilder.new
+    let (sequence, mut buffer) = (Groups::new(old.insts.len(), &rebuilder.sequence), Vec::new());
+    old.layout.iter().for_each(|&block| rebuilder.fill_block(block, &sequence, &mut buffer));
+    rebuilder.patch
 }
 
 impl Rebuilder<'_> {
     fn value(&self, term: TermId, slot: Slot) -> Value {
-        match self.values[term][..] {
-            [only] => only,
-            ref several => several[self.placement.nearest(term, slot)],
+        self.leaves[term].unwrap_or_else(|| self.computed[self.placement.nearest(term, slot)].into())
+    }
+
+    /// An instruction as it will be.
+    fn current(&self, id: InstId) -> &Inst {
+        match (id.index().checked_sub(self.old.insts.len()), self.fates[id].edit) {
+            (Some(added), _) => &self.patch.added[added],
+            (None, Some(edit)) => &self.patch.edited[edit as usize].1,
+            (None, None) => &self.old[id],
         }
     }
 
+    fn edit(&mut self, id: InstId) -> &mut Inst {
+        if let Some(added) = id.index().checked_sub(self.old.insts.len()) {
+            return &mut self.patch.added[added];
+        }
+        let index = *self.fates[id].edit.get_or_insert_with(|| {
+            self.patch.edited.push((id, self.old[id].clone()));
+            self.patch.edited.len() as u32 - 1
+        });
+        &mut self.patch.edited[index as usize].1
+    }
+
+    fn set_operand(&mut self, id: InstId, index: usize, value: Value) {
+        if self.current(id).operands[index] != value {
+            self.edit(id).operands[index] = value;
+        }
+    }
+
+    fn type_of(&self, value: Value) -> Type {
+        value.as_inst().map_or_else(|| self.old.type_of(value), |inst| self.current(inst).ty)
+    }
+
     fn define(&mut self, id: TermId, term: &Term) {
-        self.values[id] = match term.head {
-            Head::Constant(constant) | Head::Undef(constant, _) => smallvec![constant.into()],
-            Head::Argument(index) => smallvec![Value::Argument(index)],
-            Head::Fixed(inst) | Head::Stripped(inst) => smallvec![self.keep(inst, term)],
+        self.leaves[id] = match term.head {
+            Head::Constant(constant) | Head::Undef(constant, _) => Some(constant.into()),
+            Head::Argument(index) => Some(Value::Argument(index)),
+            Head::Fixed(inst) | Head::Stripped(inst) => Some(self.keep(inst, term)),
             Head::Load { at, align_log2, is_alike } => {
-                smallvec![self.add_load(term, at, 1 << align_log2, is_alike)]
+                Some(self.add_load(term, at, 1 << align_log2, is_alike))
             }
             Head::Phi(phi) => {
                 let phi = &self.saturated.graph.phis[phi];
-                // Metadata such as `!fpmath` is about the values of the original, which a twin does not have.
-                let original = &self.old[phi.inst];
-                let metadata = original.attachment("dbg").into_iter().collect();
-                let twin = phi
-                    .is_twin
-                    .then(|| self.add_inst(Inst { ty: term.ty, metadata, ..original.clone() }, phi.inst));
-                self.kept.extend((!phi.is_twin).then_some(phi.inst));
-                smallvec![twin.unwrap_or(phi.inst).into()]
+                if phi.is_twin {
+                    // Metadata such as `!fpmath` is about the values of the original, which a twin does not have.
+                    let original = &self.old[phi.inst];
+                    let metadata = original.attachment("dbg").into_iter().collect();
+                    Some(self.add_inst(Inst { ty: term.ty, metadata, ..original.clone() }, phi.inst).into())
+                } else {
+                    self.fates[phi.inst].is_kept = true;
+                    Some(phi.inst.into())
+                }
             }
             Head::Pure(op) => {
-                self.placement.0[id].iter().map(|&instance| self.compute(id, op, instance).into()).collect()
+                for index in self.placement.ranges[id].clone() {
+                    self.computed[index] = self.compute(term, op, self.placement.instances[index]);
+                }
+                None
             }
-            _ => SmallVec::new(),
+            _ => None,
         };
     }
 
     fn keep(&mut self, inst: InstId, term: &Term) -> Value {
         for (index, &arg) in term.args.iter().enumerate() {
-            self.new[inst].operands[index] = self.value(arg, self.slots.of(inst));
+            self.set_operand(inst, index, self.value(arg, self.slots.of(inst)));
         }
         if matches!(term.head, Head::Stripped(_)) {
-            self.new[inst]
+            self.edit(inst)
                 .metadata
                 .retain(|attachment| !POISONING_METADATA.contains(&attachment.kind.as_str()));
         }
-        self.kept.insert(inst);
+        self.fates[inst].is_kept = true;
         inst.into()
     }
 
@@ -126,104 +169,109 @@ impl Rebuilder<'_> {
     /// Gives a store the value that was chosen for it, or drops it if memory is to stay as it was before.
     fn connect_store(&mut self, store: InstId, term: &Term) {
         if term.head != Head::Store(store) {
-            self.dropped.insert(store);
+            self.fates[store].is_dropped = true;
             return;
         }
         let value = self.value(term.args[0], self.slots.of(store));
-        let is_retyped = self.new.type_of(value) != self.old.type_of(self.old[store].operands[0]);
-        self.new[store].operands[0] = value;
-        if is_retyped {
+        self.set_operand(store, 0, value);
+        if self.type_of(value) != self.old.type_of(self.old[store].operands[0]) {
+            let align = self.saturated.graph.alignment_of(store);
+            let retyped = self.edit(store);
             // Only the store of a pointer may say what it captures.
-            self.new[store].set_attachment("captures", None);
-        }
-        // An alignment that is not stated is that of the type.
-        if let (Kind::Store(access), true) = (&mut self.new[store].kind, is_retyped) {
-            access.align = Some(self.saturated.graph.accesses[&store].1);
+            retyped.set_attachment("captures", None);
+            // An alignment that is not stated is that of the type.
+            if let Kind::Store(access) = &mut retyped.kind {
+                access.align = align;
+            }
         }
     }
 
     fn add_inst(&mut self, inst: Inst, before: InstId) -> InstId {
-        let id = self.new.insts.push(inst);
-        self.inserted[before].push(id);
+        let id = InstId::new(self.old.insts.len() + self.patch.added.len());
+        self.patch.added.push(inst);
+        self.sequence.push((before, id));
         id
     }
 
-    fn compute(&mut self, id: TermId, mut op: Op, Instance { slot, replaces }: Instance) -> InstId {
-        let (term, place) = (&self.terms.terms[id], self.slots.inst(slot));
-        let mut operands: SmallVec<[Value; 3]> = term.args.iter().map(|&arg| self.value(arg, slot)).collect();
+    fn compute(&mut self, term: &Term, op: Op, Instance { slot, replaces }: Instance) -> InstId {
+        let place = self.slots.inst(slot);
+        let mut operands = SmallVec::<[Value; 4]>::new();
+        term.args.iter().for_each(|&arg| operands.push(self.value(arg, slot)));
         let before = replaces.map(|inst| &self.old[inst]);
-        let was = before.and_then(Inst::as_pure);
+        let (was, mut now) = (before.and_then(Inst::as_pure), Pure { op, flags: term.flags, operands: &[] });
         if let Some((was, commuted)) = was.as_ref().zip(op.commuted())
             && was.op == commuted
             && (was.op != op || is_crossed(was.operands, &operands))
         {
-            op = was.op;
+            now.op = was.op;
             operands.swap(0, 1);
         }
-        let is_same =
-            was.as_ref().is_some_and(|was| was.op == op && self.have_same_types(was.operands, term))
-                && !self.terms.origins[id].is_new
-                && !before.is_some_and(Inst::promises_more);
-        let flags = match was {
-            Some(was) if is_same && was.flags == term.flags => term.flags,
-            _ => term.flags.readable_by(self.env.llvm_version, op),
+        now.operands = &operands;
+        let is_unchanged = was.as_ref() == Some(&now) && !before.is_some_and(Inst::promises_more);
+        if !(is_unchanged && replaces == Some(place)) {
+            let mut inst = self.spell(now, term.ty, before, &self.old[place]);
+            if replaces.is_some_and(|old| self.slots.block(self.slots.of(old)) != self.slots.block(slot)) {
+                self.old.note_motion(&mut inst, Motion::Hoisted);
+            }
+            if replaces != Some(place) {
+                return self.add_inst(inst, place);
+            }
+            self.fates[place].edit = Some(self.patch.edited.len() as u32);
+            self.patch.edited.push((place, inst));
+        }
+        self.fates[place].is_kept = true;
+        self.sequence.push((place, place));
+        place
+    }
+
+    /// The instruction for an operation that takes over from `before`, or else is new and stands before `next`.
+    fn spell(&self, now: Pure<'_>, ty: Type, before: Option<&Inst>, next: &Inst) -> Inst {
+        let types: SmallVec<[Type; 3]> = now.operands.iter().map(|&operand| self.type_of(operand)).collect();
+        let alike = before.filter(|before| !before.promises_more()).and_then(|before| {
+            let was = before.as_pure().filter(|was| was.op == now.op)?;
+            let old_types = was.operands.iter().map(|&operand| self.old.type_of(operand));
+            old_types.eq(types.iter().copied()).then_some((before, was.flags))
+        });
+        let flags = match alike {
+            Some((_, flags)) if flags == now.flags => flags,
+            _ => now.flags.readable_by(self.env.llvm_version, now.op),
         };
-        let mut inst = match before.filter(|before| {
-            is_same && (before.call().is_none() || before.as_pure().is_some_and(|was| was.flags == flags))
-        }) {
-            Some(before) => {
+        let mut inst = match alike {
+            // A call has some of its flags as arguments.
+            Some((before, old_flags)) if before.call().is_none() || old_flags == flags => {
                 let mut inst = before.clone();
-                inst.operands[..operands.len()].copy_from_slice(&operands);
+                inst.operands[..now.operands.len()].copy_from_slice(now.operands);
                 inst.flags = if before.call().is_none() { flags } else { before.flags };
                 inst
             }
-            None => Inst {
-                name: before.and_then(|before| before.name),
-                metadata: before
-                    .and_then(|before| before.attachment("dbg"))
-                    .or_else(|| self.old[place].attachment("dbg"))
-                    .into_iter()
-                    .collect(),
-                ..Inst::from_pure(
-                    Pure { op, flags, operands: &operands },
-                    term.ty,
-                    &term.args.iter().map(|&arg| self.terms.terms[arg].ty).collect::<SmallVec<[_; 3]>>(),
-                )
-            },
+            _ => {
+                let location =
+                    before.and_then(|before| before.attachment("dbg")).or_else(|| next.attachment("dbg"));
+                let (name, metadata) =
+                    (before.and_then(|before| before.name), location.into_iter().collect());
+                Inst { name, metadata, ..Inst::from_pure(Pure { flags, ..now }, ty, &types) }
+            }
         };
         if let Some(before) = before {
             inst.take_weights_from(before, self.env.module);
         }
-        if replaces.is_some_and(|old| self.slots.block(self.slots.of(old)) != self.slots.block(slot)) {
-            self.old.note_motion(&mut inst, Motion::Hoisted);
-        }
-        if replaces == Some(place) {
-            self.new[place] = inst;
-            self.inserted[place].push(place);
-            place
-        } else {
-            self.add_inst(inst, place)
-        }
-    }
-
-    fn have_same_types(&self, old: &[Value], term: &Term) -> bool {
-        old.iter()
-            .map(|&value| self.old.type_of(value))
-            .eq(term.args.iter().map(|&arg| self.terms.terms[arg].ty))
+        inst
     }
 
     fn connect_phi(&mut self, id: TermId, term: &Term) {
-        let (Head::Phi(_), [Value::Inst(phi)]) = (term.head, &self.values[id][..]) else { return };
-        let phi = *phi;
-        // Several edges from one block must carry one value.
+        let (Head::Phi(_), Some(Value::Inst(phi))) = (term.head, self.leaves[id]) else { return };
+        // Several edges from one block must carry one value, and each `undef` is a term of its own.
         let mut by_block = FxHashMap::<BlockId, Value>::default();
         for (index, &arg) in term.args.iter().enumerate() {
-            let from = self.new[phi].blocks[index];
-            let value = match self.slots.flow.cfg.is_reachable(from) {
+            let from = self.current(phi).blocks[index];
+            let mut value = match self.slots.flow.cfg.is_reachable(from) {
                 true => self.value(arg, self.slots.end(from)),
                 false => Constant::poison(term.ty).into(),
             };
-            self.new[phi].operands[index] = *by_block.entry(from).or_insert(value);
+            if self.old.successors(from).len() > 1 {
+                value = *by_block.entry(from).or_insert(value);
+            }
+            self.set_operand(phi, index, value);
         }
     }
 
@@ -232,50 +280,77 @@ impl Rebuilder<'_> {
         let value = match term.head {
             Head::Store(_) | Head::Memory(_) => return self.connect_store(inst, term),
             Head::Switch(cases) => {
-                let cases = self.saturated.graph.switch_cases[cases as usize].iter();
-                self.new[inst].operands[1..]
-                    .iter_mut()
-                    .zip(cases)
-                    .for_each(|(old, &case)| *old = Constant::scalar(case).into());
+                for (index, &case) in self.saturated.graph.switch_cases[cases as usize].iter().enumerate() {
+                    if self.old[inst].operands[index + 1].as_int() != Some(case) {
+                        self.edit(inst).operands[index + 1] = Constant::scalar(case).into();
+                    }
+                }
                 term.args[0]
             }
             Head::Branch { is_inverted } => {
-                self.new[inst].blocks.rotate_left(is_inverted.into());
+                if is_inverted {
+                    self.edit(inst).blocks.reverse();
+                }
                 term.args[0]
             }
             _ => id,
         };
-        self.new[inst].operands[operand] = self.value(value, self.slots.of(inst));
+        self.set_operand(inst, operand, self.value(value, self.slots.of(inst)));
         if term.ty.address_space() != self.old.type_of(self.old[inst].operands[operand]).address_space() {
             self.retype_argument(inst, operand);
         }
     }
 
     /// A copy that now reads another address space calls another overload, where null may be valid.
-    fn retype_argument(&mut self, inst: InstId, index: usize) {
+    fn retype_argument(&mut self, id: InstId, index: usize) {
         let types: Vec<Type> =
-            self.new[inst].arguments().iter().map(|&argument| self.new.type_of(argument)).collect();
-        self.new[inst].name_overload(&types);
-        if let Kind::Call(call) = &mut self.new[inst].kind {
+            self.current(id).arguments().iter().map(|&argument| self.type_of(argument)).collect();
+        let inst = self.edit(id);
+        inst.name_overload(&types);
+        if let Kind::Call(call) = &mut inst.kind {
             let attributes = &mut call.arguments[index].attributes;
             *attributes = attributes.iter().filter(|attribute| attribute.name == "align").collect();
         }
     }
 
-    fn fill_block(&mut self, block: BlockId) {
+    /// Lists the instructions of a block, from its end to its start, and notes how that differs from the input.
+    fn fill_block(&mut self, block: BlockId, sequence: &Groups<InstId, InstId>, insts: &mut Vec<InstId>) {
         let is_reachable = self.slots.flow.cfg.is_reachable(block);
-        let mut insts = Vec::with_capacity(self.old[block].insts.len());
         let mut following = is_reachable.then(|| self.slots.end(block));
+        insts.clear();
         for &inst in self.old[block].insts.iter().rev() {
-            if is_reachable && !self.old[inst].is_debug() {
+            if self.old[inst].is_debug() {
+                self.update_mentions(inst, following);
+                insts.push(inst);
+                continue;
+            } else if is_reachable {
                 following = Some(self.slots.of(inst));
             }
-            self.update_mentions(inst, following);
-            insts.extend(self.stays(inst).then_some(inst));
-            insts.extend(self.inserted[inst].iter().rev());
+            if !is_reachable || self.old[inst].call().is_some() {
+                self.update_mentions(inst, following);
+            }
+            let (stays, is_edited, before) =
+                (self.stays(inst), self.fates[inst].edit.is_some(), sequence.of(inst));
+            if !stays || is_edited {
+                self.patch.leaving.push((block, inst));
+            }
+            if stays && is_edited {
+                self.patch.arriving.push((block, inst));
+            }
+            if stays && !before.contains(&inst) {
+                insts.push(inst);
+            }
+            for &other in before.iter().rev() {
+                insts.push(other);
+                if other != inst {
+                    self.patch.arriving.push((block, other));
+                }
+            }
         }
         insts.reverse();
-        self.new[block].insts = insts;
+        if *insts != self.old[block].insts {
+            self.patch.blocks.push((block, insts.clone()));
+        }
     }
 
     /// Gives new values to the operands that are no uses: those of debug records, those wrapped as metadata, and
@@ -283,49 +358,46 @@ impl Rebuilder<'_> {
     fn update_mentions(&mut self, id: InstId, slot: Option<Slot>) {
         let inst = &self.old[id];
         if inst.is_debug() && inst.operands.iter().any(|&operand| self.successor(operand, slot).is_none()) {
-            self.new[id] = salvage(inst, self.old, self.env.module, |value| self.successor(value, slot));
+            let salvaged = salvage(inst, self.old, self.env.module, |value| self.successor(value, slot));
+            self.patch.edited.push((id, salvaged));
             return;
         }
         for (index, &operand) in inst.operands.iter().enumerate() {
             if slot.is_none() || inst.only_mentions(index) {
                 let lost = || Constant::poison(self.old.type_of(operand)).into();
-                self.new[id].operands[index] = self.successor(operand, slot).unwrap_or_else(lost);
+                self.set_operand(id, index, self.successor(operand, slot).unwrap_or_else(lost));
             }
         }
     }
 
     fn stays(&self, inst: InstId) -> bool {
         match self.saturated.roles[inst] {
-            Role::Essential => !self.dropped.contains(inst),
-            Role::Value => self.kept.contains(inst),
-            Role::Serves(alloca) => self.kept.contains(alloca),
+            Role::Essential => !self.fates[inst].is_dropped,
+            Role::Value => self.fates[inst].is_kept,
+            Role::Serves(alloca) => self.fates[alloca].is_kept,
             Role::Idle => false,
         }
     }
 
     /// What has the value of `old` just before `slot`.
     fn successor(&self, old: Value, slot: Option<Slot>) -> Option<Value> {
-        let Some(inst) =
-            old.as_inst().filter(|&inst| !self.stays(inst) && !self.inserted[inst].contains(&inst))
-        else {
-            return Some(old);
-        };
+        let Some(inst) = old.as_inst().filter(|&inst| !self.stays(inst)) else { return Some(old) };
         let graph = &self.saturated.graph;
-        let leaf = self.saturated.classes[inst].and_then(|class| match graph.node(graph.plain(class)).head {
-            Head::Constant(constant) => Some(constant.into()),
-            Head::Argument(index) => Some(Value::Argument(index)),
-            _ => None,
-        });
-        let computed = || {
-            let (term, slot) = (self.terms.of_inst(inst, self.saturated)?, slot?);
-            let is_there =
-                |instance: &Instance| instance.slot != slot && self.slots.dominates(instance.slot, slot);
-            let is_operation = matches!(self.terms.terms[term].head, Head::Pure(_));
-            (!is_operation
-                || self.placement.0[term].get(self.placement.nearest(term, slot)).is_some_and(is_there))
-            .then(|| self.value(term, slot))
-        };
-        leaf.or_else(computed)
+        match graph.node(graph.plain(self.saturated.classes[inst]?)).head {
+            Head::Constant(constant) => return Some(constant.into()),
+            Head::Argument(index) => return Some(Value::Argument(index)),
+            _ => {}
+        }
+        let (term, slot) = (self.terms.of_inst(inst, self.saturated)?, slot?);
+        if self.terms.is_operation(term) {
+            let nearest = self.placement.nearest(term, slot);
+            let own =
+                self.placement.instances.get(nearest).filter(|_| !self.placement.ranges[term].is_empty())?;
+            if own.slot == slot || !self.slots.dominates(own.slot, slot) {
+                return None;
+            }
+        }
+        Some(self.value(term, slot))
     }
 }
 

@@ -49,6 +49,11 @@ impl<'a> Slots<'a> {
         slots
     }
 
+    /// The instructions that have a slot, in that order.
+    pub fn insts(&self) -> impl Iterator<Item = InstId> {
+        self.places.values().map(|&(_, inst)| inst)
+    }
+
     /// For an instruction in a block that can be reached.
     pub fn of(&self, inst: InstId) -> Slot {
         self.of_inst[inst]

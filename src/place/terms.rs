@@ -14,7 +14,7 @@ use crate::lower::{Role, Root, Saturated};
 pub struct TermId(u32);
 entity_impl!(TermId, "term");
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct Term {
     pub head: Head,
     pub flags: Flags,
@@ -24,16 +24,10 @@ pub struct Term {
     pub args: SmallVec<[TermId; 4]>,
 }
 
-/// What the choice of a term says about it.
-#[derive(Clone, Copy)]
-pub struct Origin {
-    pub price: u64,
-    pub is_new: bool,
-}
-
 pub struct Terms {
     pub terms: PrimaryMap<TermId, Term>,
-    pub origins: PrimaryMap<TermId, Origin>,
+    /// The node that was first chosen for each.
+    pub nodes: PrimaryMap<TermId, Id>,
     /// The roots of the instructions that stay.
     pub roots: Vec<(Root, TermId)>,
     of_class: Table<Progress>,
@@ -68,11 +62,11 @@ impl Terms {
             extraction,
             built: Self {
                 terms: PrimaryMap::with_capacity(count),
-                origins: PrimaryMap::with_capacity(count),
+                nodes: PrimaryMap::with_capacity(count),
                 roots: Vec::with_capacity(saturated.roots.len()),
                 of_class: Table::new(saturated.graph.size()),
             },
-            operations: FxHashMap::with_capacity_and_hasher(count / 4, Default::default()),
+            operations: FxHashMap::with_capacity_and_hasher(count / 2, Default::default()),
             upkeep: FxHashMap::default(),
             pending_roots: Vec::new(),
             pending_phis: Vec::new(),
@@ -97,6 +91,10 @@ impl Terms {
         }
     }
 
+    pub fn is_operation(&self, term: TermId) -> bool {
+        matches!(self.terms[term].head, Head::Pure(_))
+    }
+
     /// The term that gives the value of an instruction of the input, if that is still computed.
     pub fn of_inst(&self, inst: InstId, saturated: &Saturated) -> Option<TermId> {
         self.of_class(saturated.graph.resolve(saturated.classes[inst]?))
@@ -115,42 +113,42 @@ impl<'a> Builder<'a> {
         let choices = &self.extraction.choices;
         self.stack.push(root);
         while let Some(&class) = self.stack.last() {
+            if self.built.of_class(class).is_some() {
+                self.stack.pop();
+                continue;
+            }
             let choice = self.extraction.choice(class)?;
-            match self.built.of_class[class] {
-                Progress::Done(_) => _ = self.stack.pop(),
-                Progress::Unseen => {
-                    self.built.of_class[class] = Progress::Begun;
-                    for &operand in choices.operands(choice).iter().rev() {
-                        (!matches!(self.built.of_class[operand], Progress::Begun)).then_some(())?;
-                        self.stack.push(operand);
-                    }
+            let (waiting, mut args) = (self.stack.len(), SmallVec::new());
+            self.built.of_class[class] = Progress::Begun;
+            for &operand in choices.operands(choice).iter().rev() {
+                match self.built.of_class[operand] {
+                    Progress::Unseen => self.stack.push(operand),
+                    Progress::Begun => return None,
+                    Progress::Done(term) => args.push(term),
                 }
-                Progress::Begun => {
-                    let args: SmallVec<_> = choices
-                        .operands(choice)
-                        .iter()
-                        .map(|&operand| self.built.of_class(operand))
-                        .collect::<Option<_>>()?;
-                    let origin = Origin { price: choices[choice].price, is_new: choices[choice].is_new };
-                    let term = match choices[choice].node {
-                        Some(node) => self.add(node, args, origin, choices.children(choice)),
-                        None => args[0],
-                    };
-                    self.built.of_class[class] = Progress::Done(term);
-                }
+            }
+            if self.stack.len() == waiting {
+                args.reverse();
+                let term = match choices[choice].node {
+                    Some(node) => self.add(node, args, choices.children(choice)),
+                    None => args[0],
+                };
+                self.built.of_class[class] = Progress::Done(term);
+                self.stack.pop();
             }
         }
         self.built.of_class(root)
     }
 
-    fn add(&mut self, node: Id, args: SmallVec<[TermId; 4]>, origin: Origin, children: &'a [Id]) -> TermId {
-        let node = self.saturated.graph.node(node);
+    fn add(&mut self, chosen: Id, args: SmallVec<[TermId; 4]>, children: &'a [Id]) -> TermId {
+        let node = self.saturated.graph.node(chosen);
         let mut term = Term { head: node.head, flags: node.flags, ty: node.ty, site: node.site, args };
         let id = self.built.terms.next_key();
         match node.head {
             Head::Pure(_) => {
                 self.normalize(&mut term);
-                let first = *self.operations.entry(term.clone()).or_insert(id);
+                let copy = Term { args: SmallVec::from_slice(&term.args), ..term };
+                let first = *self.operations.entry(copy).or_insert(id);
                 if first != id {
                     return first;
                 }
@@ -161,7 +159,7 @@ impl<'a> Builder<'a> {
             }
             _ => {}
         }
-        self.built.origins.push(origin);
+        self.built.nodes.push(chosen);
         self.built.terms.push(term)
     }
 

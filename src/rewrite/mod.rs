@@ -13,7 +13,7 @@ pub use patterns::GIVES_ALL;
 pub use patterns::{LiteralMatcher, Match, Mismatch, Miss, diagnose};
 pub use public::{Operation, Value};
 pub use registry::{Candidate, Registry};
-pub use site::{Notes, Scope, Site};
+pub use site::{Engine, Notes, Scope, Site, Visit};
 
 /// A rule that looks at one node of the e-graph, and offers other ways to compute its value.
 ///

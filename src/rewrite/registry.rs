@@ -14,33 +14,43 @@ use crate::synthesis::resubstitute::Memo;
 /// A rewrite in Rust does not say how deep it looks. It is tried again after a change this far below a node.
 const LEAST_REACH: usize = 4;
 
-bitflags::bitflags! {
-    /// The kinds of node at which a rewrite without a pattern is tried.
-    #[derive(Clone, Copy)]
-    pub struct Roots: u8 {
-        const INTEGER = 1;
-        const OTHER_OPERATION = 1 << 1;
-        const PHI = 1 << 2;
-        const SWITCH = 1 << 3;
-        const BRANCH = 1 << 4;
-        const LOAD = 1 << 6;
-        /// An operation that gives a vector, or takes one.
-        const ON_VECTORS = 1 << 7;
-        const OPERATION = Self::INTEGER.bits() | Self::OTHER_OPERATION.bits();
-    }
+/// The nodes at which a rewrite without a pattern is tried.
+#[derive(Clone, Copy)]
+pub enum Roots {
+    /// The operations for which this holds. It is asked once for each [`Op::code`].
+    Operations(fn(Op) -> bool),
+    /// An operation that gives a vector, or takes one.
+    OnVectors,
+    Phi,
+    Switch,
+    Branch,
+    Load,
+}
+
+/// The number of kinds of node that are told apart: each operation, and then the other [`Roots`].
+const KINDS: usize = Op::CODES + 4;
+
+fn kind_of(node: &Node) -> Option<usize> {
+    Some(match node.head {
+        Head::Pure(op) => op.code(),
+        Head::Phi(_) => Op::CODES,
+        Head::Switch(_) => Op::CODES + 1,
+        Head::Branch { .. } => Op::CODES + 2,
+        // No other instruction that stays in its place is visited.
+        Head::Fixed(_) => Op::CODES + 3,
+        _ => return None,
+    })
 }
 
 impl Roots {
-    fn of(node: &Node) -> Self {
-        match node.head {
-            Head::Pure(Op::Int(_)) => Self::INTEGER,
-            Head::Pure(_) => Self::OTHER_OPERATION,
-            Head::Phi(_) => Self::PHI,
-            // No other instruction that stays in its place is visited.
-            Head::Fixed(_) => Self::LOAD,
-            Head::Switch(_) => Self::SWITCH,
-            Head::Branch { .. } => Self::BRANCH,
-            _ => Self::empty(),
+    fn kinds(self) -> Vec<usize> {
+        match self {
+            Self::Operations(holds) => Op::all().filter(|&op| holds(op)).map(Op::code).collect(),
+            Self::OnVectors => (0..Op::CODES).collect(),
+            Self::Phi => vec![Op::CODES],
+            Self::Switch => vec![Op::CODES + 1],
+            Self::Branch => vec![Op::CODES + 2],
+            Self::Load => vec![Op::CODES + 3],
         }
     }
 }
@@ -55,9 +65,9 @@ pub struct Candidate {
 }
 
 /// A rewrite without a pattern.
+#[derive(Clone, Copy)]
 struct Trigger {
     rewrite: u32,
-    roots: Roots,
     visits: Visits,
 }
 
@@ -75,6 +85,8 @@ pub struct Registry<'a> {
     rewrites: Vec<(&'static str, Box<dyn Rewrite + 'a>)>,
     patterns: PatternIndex<'a>,
     without_pattern: Vec<Trigger>,
+    /// Those for each kind of node: on scalars, and on vectors.
+    by_kind: Vec<[Vec<Trigger>; 2]>,
     /// The levels of operands that the deepest pattern looks at.
     reach: usize,
     natives: Vec<bool>,
@@ -94,6 +106,7 @@ impl<'a> Registry<'a> {
             rewrites: Vec::new(),
             patterns: PatternIndex::new(rules.directed_rules()),
             without_pattern: Vec::new(),
+            by_kind: vec![Default::default(); KINDS],
             reach: rules.directed_rules().map(pattern_depth).fold(LEAST_REACH, usize::max),
             natives: Native::ALL.iter().map(is_in_force).collect(),
             searches: Memo::default(),
@@ -110,12 +123,20 @@ impl<'a> Registry<'a> {
         for rewrite in NATIVE_REWRITES.iter().filter(|rewrite| is_in_force(&rewrite.native)) {
             registry.add(rewrite.roots, rewrite.visits, rewrite);
         }
-        added.iter().for_each(|rewrite| registry.add(Roots::OPERATION, Visits::All, &**rewrite));
+        added.iter().for_each(|rewrite| registry.add(Roots::Operations(|_| true), Visits::All, &**rewrite));
         registry
     }
 
     fn add(&mut self, roots: Roots, visits: Visits, rewrite: impl Rewrite + 'a) {
-        self.without_pattern.push(Trigger { rewrite: self.rewrites.len() as u32, roots, visits });
+        let trigger = Trigger { rewrite: self.rewrites.len() as u32, visits };
+        self.without_pattern.push(trigger);
+        for kind in roots.kinds() {
+            let [on_scalars, on_vectors] = &mut self.by_kind[kind];
+            on_vectors.push(trigger);
+            if !matches!(roots, Roots::OnVectors) {
+                on_scalars.push(trigger);
+            }
+        }
         self.rewrites.push((Symbol::new(rewrite.name()).as_str(), Box::new(rewrite)));
     }
 
@@ -163,24 +184,25 @@ impl<'a> Registry<'a> {
         let ranked = &mut site.notes.scratch.ranked;
         self.patterns.candidates(site.graph, site.scope, site.root, site.node, ranked);
         found.extend(ranked.iter().map(|ranked| ranked.candidate));
-        let mut kind = Roots::of(site.node);
-        kind.set(Roots::ON_VECTORS, site.graph.is_on_vectors(site.node));
-        let others = self.without_pattern.iter().filter(|trigger| {
-            trigger.roots.intersects(kind) && (is_first_visit || trigger.visits == Visits::All)
-        });
-        found.extend(others.map(|&Trigger { rewrite, .. }| Candidate { rewrite, is_swapped: false }));
+        let Some(kind) = kind_of(site.node) else { return };
+        for trigger in &self.by_kind[kind][usize::from(site.graph.is_on_vectors(site.node))] {
+            if is_first_visit || trigger.visits == Visits::All {
+                found.push(Candidate { rewrite: trigger.rewrite, is_swapped: false });
+            }
+        }
     }
 
     pub fn apply(&self, Candidate { rewrite, is_swapped }: Candidate, site: &mut Site<'_>) {
         count_steps(1);
         let (name, rewrite) = &self.rewrites[rewrite as usize];
-        let start = site.scope.listener.map(|_| (Instant::now(), site.graph.size()));
         let swapped = if is_swapped { site.node.commuted() } else { None };
         let node = swapped.as_ref().unwrap_or(site.node);
-        rewrite.apply(&mut site.for_rule(name, node));
-        if let Some((start, size)) = start {
-            let nodes = size..site.graph.size();
-            site.scope.tell(|| Event::Tried { rule: name, time: start.elapsed(), nodes });
+        if site.scope.listener.is_none() {
+            return rewrite.apply(&mut site.for_rule(name, node));
         }
+        let (start, size) = (Instant::now(), site.graph.size());
+        rewrite.apply(&mut site.for_rule(name, node));
+        let nodes = size..site.graph.size();
+        site.scope.tell(|| Event::Tried { rule: name, time: start.elapsed(), nodes });
     }
 }

@@ -7,7 +7,7 @@ use super::native::twins::Twins;
 use super::native::{ConeSearch, fold};
 use super::patterns::Scratch;
 use super::{Event, Limits, Listener, Registry};
-use crate::cost::Environment;
+use crate::cost::{Environment, Frequencies};
 use crate::egraph::{Graph, Link, Node, Relation};
 use crate::ir::{Bits, Constant, ControlFlow, Function, InstId, IntOp, Type};
 use crate::synthesis::resubstitute::Effort;
@@ -17,6 +17,7 @@ use crate::synthesis::resubstitute::Effort;
 pub struct Scope<'a> {
     pub function: &'a Function,
     pub flow: &'a ControlFlow,
+    pub frequencies: &'a Frequencies,
     /// Whether every value of the input is taken to be neither `undef` nor poison.
     pub assumes_noundef: bool,
     pub env: Environment<'a>,
@@ -69,6 +70,21 @@ impl Notes {
             scratch: Scratch::default(),
         }
     }
+}
+
+/// An e-graph with all that rewrites need to work on it.
+pub struct Engine<'a> {
+    pub graph: Graph,
+    pub scope: Scope<'a>,
+    pub notes: Notes,
+    /// For each node that rules are to look at, whether they have.
+    pub visits: Vec<Option<Visit>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visit {
+    Awaited,
+    Done,
 }
 
 /// One node of an e-graph, as a [`Rewrite`](super::Rewrite) sees it: the rewrite can read the graph, add nodes

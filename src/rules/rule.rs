@@ -219,6 +219,8 @@ pub enum Hint {
     Original,
     /// The input uses it once at most.
     Unshared,
+    /// `narrowable(x)`: no other user is known to need all its bits.
+    Narrowable,
     /// `legal(x)`: the cost model has registers of its width.
     Legal,
     /// `into_copy(p)`: it may point into an alloca that copies a constant.
@@ -228,13 +230,22 @@ pub enum Hint {
 }
 
 impl Hint {
-    pub const ALL: [Self; 8] = {
+    pub const ALL: [Self; 9] = {
         use Hint::*;
-        [FromTrunc, FromExtension, Variable, Original, Unshared, Legal, IntoCopy, Apart]
+        [FromTrunc, FromExtension, Variable, Original, Unshared, Narrowable, Legal, IntoCopy, Apart]
     };
 
     pub fn name(self) -> &'static str {
-        ["from_trunc", "from_ext", "variable", "original", "unshared", "legal", "into_copy", "apart"]
-            [self as usize]
+        [
+            "from_trunc",
+            "from_ext",
+            "variable",
+            "original",
+            "unshared",
+            "narrowable",
+            "legal",
+            "into_copy",
+            "apart",
+        ][self as usize]
     }
 }

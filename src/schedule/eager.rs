@@ -4,85 +4,77 @@
 
 use egg::Id;
 
-use super::{Budgets, Engine, Visit, visit};
-use crate::egraph::{Graph, Head, Node, View};
-use crate::rewrite::{Candidate, Event, Limits, Notes, Scope};
+use super::{Budgets, visit};
+use crate::egraph::{Graph, View};
+use crate::lower::{Lowering, Saturated};
+use crate::rewrite::{Candidate, Engine, Event, Limits, Notes, Scope, Visit};
 use crate::synthesis::resubstitute::Effort;
 
 /// One instruction may use this part of the base budget, so that the first leaves some for the last.
 const BASE_BUDGET_SHARES: usize = 4;
-
-pub struct Eager<'a> {
-    pub engine: Engine<'a>,
-    agenda: Agenda,
-}
 
 struct Agenda {
     budgets: Budgets,
     /// Nodes that await their visit. The last is next.
     pending: Vec<Id>,
     candidates: Vec<Candidate>,
-    /// The size of the graph at which only the input's own nodes, and casts on them, are still visited.
-    allowance: usize,
 }
 
-impl<'a> Eager<'a> {
-    pub fn new(scope: Scope<'a>, budgets: Budgets) -> Self {
-        let instructions = scope.function.code().count();
-        let base = budgets.base_nodes as usize;
-        let limit = 2 * (base + instructions * (1 + budgets.nodes_per_instruction as usize));
-        let effort =
-            if instructions <= budgets.search_size as usize { Effort::THOROUGH } else { Effort::QUICK };
-        let notes = Notes::new(scope.function, limit, budgets.matches as usize, effort);
-        let view = View::new(budgets.alternatives as usize);
-        let graph = Graph::new(scope.function, scope.flow, &scope.env.module.layout, view);
-        let agenda = Agenda { budgets, pending: Vec::new(), candidates: Vec::new(), allowance: base };
-        Self { engine: Engine { graph, scope, notes, visits: Vec::new() }, agenda }
-    }
+/// An empty graph for the function of `scope`.
+pub fn engine_for(scope: Scope<'_>, budgets: Budgets) -> Engine<'_> {
+    let instructions = scope.function.code().count();
+    let limit =
+        2 * (budgets.base_nodes as usize + instructions * (1 + budgets.nodes_per_instruction as usize));
+    let effort = if instructions <= budgets.search_size as usize { Effort::THOROUGH } else { Effort::QUICK };
+    let notes = Notes::new(scope.function, limit, budgets.matches as usize, effort);
+    let view = View::new(budgets.alternatives as usize);
+    let graph = Graph::new(scope.function, scope.flow, &scope.env.module.layout, view);
+    Engine { graph, scope, notes, visits: Vec::new() }
+}
 
-    /// Adds a node of the input that is computed `weight` times, and applies the rules to it.
-    pub fn add_original(&mut self, node: Node, weight: u32) -> Id {
-        self.agenda.allowance += 1 + self.agenda.budgets.nodes_per_instruction as usize;
-        let has_rules =
-            matches!(node.head, Head::Pure(_) | Head::Switch(_) | Head::Branch { .. } | Head::Read);
-        let graph = &mut self.engine.graph;
-        let (id, is_first) = graph.add_original(node, weight);
-        if self.engine.scope.assumes_noundef {
-            for value in graph.node(id).args.clone().into_iter().chain([id]) {
-                let class = graph.class_mut(value);
-                class.facts =
-                    if class.constant.is_some() { class.facts } else { class.facts.assume_noundef() };
-            }
+/// Has the function lowered, and applies the rules to the nodes of each instruction before the next is added.
+/// The engine comes back without its graph, for a schedule that goes on.
+pub fn lower_eagerly(engine: Engine<'_>, budgets: Budgets) -> (Saturated, Engine<'_>) {
+    let Scope { function, flow, .. } = engine.scope;
+    let mut lowering = Lowering::new(engine);
+    let mut agenda = Agenda { budgets, pending: Vec::new(), candidates: Vec::new() };
+    for &block in &flow.dominators.preorder {
+        lowering.enter_block(block);
+        for &inst in function[block].insts.iter().filter(|&&inst| !function[inst].is_debug()) {
+            lowering.add(inst);
+            agenda.visit_new_nodes(&mut lowering);
+            lowering.conclude(inst);
         }
-        if has_rules && is_first {
-            self.rewrite(id);
-        }
-        id
+        lowering.leave_block();
     }
-
-    /// Applies the rules to a node, and to all that they add.
-    pub fn rewrite(&mut self, id: Id) {
-        self.agenda.pending.push(id);
-        self.agenda.drain(&mut self.engine);
-    }
-
-    /// Makes the incoming values of each twin. Call it when all PHIs of the input have theirs.
-    pub fn complete_twins(&mut self) {
-        while self.engine.complete_twin(|engine| self.agenda.drain(engine)) {}
-    }
+    agenda.visit_new_nodes(&mut lowering);
+    lowering.complete_phis();
+    while lowering.engine.complete_twin(|engine| agenda.drain(engine)) {}
+    lowering.finish()
 }
 
 impl Agenda {
+    fn visit_new_nodes(&mut self, lowering: &mut Lowering<'_>) {
+        let Lowering { engine, new_nodes, .. } = lowering;
+        for id in new_nodes.drain(..) {
+            self.pending.push(id);
+            self.drain(engine);
+        }
+    }
+
+    /// Applies the rules to the pending nodes, and to all that they add.
     fn drain(&mut self, engine: &mut Engine<'_>) {
         let Budgets { base_nodes, nodes_per_instruction, .. } = self.budgets;
         let share = base_nodes as usize / BASE_BUDGET_SHARES + nodes_per_instruction as usize;
+        // From this size on, only the input's own nodes and casts on them are still visited.
+        let allowance = base_nodes as usize + engine.graph.originals() * (1 + nodes_per_instruction as usize);
         let mut own_allowance = engine.graph.size() + share;
         loop {
             // A rule adds operands before their users, and they are visited in that order.
             self.pending.extend(engine.notes.added.drain(..).rev());
             let Some(id) = self.pending.pop() else { return };
             let (size, sinks) = (engine.graph.size(), engine.graph.node(id).sinks());
-            let visit = self.visit(engine, id, self.allowance.min(own_allowance));
+            let visit = self.visit(engine, id, allowance.min(own_allowance));
             // A cast may sink through any number of instructions, and what it leaves at each is still worth a visit.
             if sinks {
                 own_allowance += engine.graph.size() - size;

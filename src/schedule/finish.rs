@@ -2,9 +2,9 @@
 
 use egg::Id;
 
-use super::Engine;
 use crate::egraph::{Node, Relation};
 use crate::ir::{Flags, IntOp};
+use crate::rewrite::Engine;
 use crate::rules::Native;
 
 impl Engine<'_> {

@@ -6,14 +6,25 @@
 use egg::Id;
 use serde::Serialize;
 
-use super::{Engine, Visit, visit};
+use super::visit;
 use crate::egraph::{Table, View};
-use crate::rewrite::{Candidate, Event, Limits};
+use crate::rewrite::{Candidate, Engine, Event, Limits, Visit};
 
 /// In one iteration a rule may add one node for so many that the graph has, or [`LEAST_QUOTA`] if that is more.
 /// So a rule such as associativity, which could fill the graph alone, leaves room for the others.
 const NODES_PER_QUOTA: usize = 4;
 const LEAST_QUOTA: usize = 32;
+
+/// For each node of the budget, matching may look at so many alternatives. In a graph whose classes are large, a
+/// pattern has many matches that add no node, so the nodes alone bound nothing.
+const WORK_PER_NODE: usize = 128;
+/// What applying one match counts in those terms.
+const WORK_PER_MATCH: usize = 16;
+
+/// The alternatives of one operand that a pattern looks at, and the matches of one rule at one node that are applied.
+/// They keep one dense place from taking all the work.
+const MAX_ALTERNATIVES: usize = 256;
+const MAX_MATCHES: usize = 64;
 
 /// How often the facts of one class are tightened. Around a cycle a range can shrink by one value at a time.
 const MAX_TIGHTENINGS: u8 = 8;
@@ -38,6 +49,10 @@ impl Iteration {
 }
 
 pub struct Fixpoint {
+    /// See [`WORK_PER_NODE`].
+    max_work: usize,
+    /// Those of the iterations that are over.
+    matches: u64,
     /// The nodes at which rules are to be tried in the next iteration, oldest first.
     agenda: Vec<Id>,
     tightenings: Vec<u8>,
@@ -47,10 +62,16 @@ pub struct Fixpoint {
 impl Fixpoint {
     /// Lifts the bounds of the eager schedule. The graph may grow to `node_limit`.
     pub fn new(engine: &mut Engine<'_>, node_limit: usize) -> Self {
-        engine.graph.view = View::new(usize::MAX);
+        engine.graph.view = View::new(MAX_ALTERNATIVES);
         engine.notes.limits &= Limits::SEARCH;
-        (engine.notes.node_limit, engine.notes.max_matches) = (node_limit, node_limit);
-        let mut fixpoint = Self { agenda: Vec::new(), tightenings: Vec::new(), candidates: Vec::new() };
+        (engine.notes.node_limit, engine.notes.max_matches) = (node_limit, MAX_MATCHES);
+        let mut fixpoint = Self {
+            max_work: WORK_PER_NODE * node_limit,
+            matches: 0,
+            agenda: Vec::new(),
+            tightenings: Vec::new(),
+            candidates: Vec::new(),
+        };
         fixpoint.rebuild(engine, Table::filled(engine.graph.size(), true), Vec::new());
         fixpoint
     }
@@ -59,8 +80,9 @@ impl Fixpoint {
     pub fn is_reached(engine: &mut Engine<'_>) -> bool {
         engine.scope.listener = None;
         let known = (engine.graph.size(), engine.graph.links.len());
-        Self::new(engine, known.0).iterate(engine);
-        (engine.graph.size(), engine.graph.links.len()) == known
+        let mut fixpoint = Self::new(engine, known.0);
+        fixpoint.iterate(engine);
+        (engine.graph.size(), engine.graph.links.len()) == known && !fixpoint.is_out_of_work(engine)
     }
 
     /// Whether no rule can add anything.
@@ -70,7 +92,12 @@ impl Fixpoint {
 
     /// Whether another iteration may change the graph.
     pub fn can_go_on(&self, engine: &Engine<'_>) -> bool {
-        !self.is_saturated() && !engine.notes.limits.contains(Limits::NODES)
+        !self.is_saturated() && !engine.notes.limits.contains(Limits::NODES) && !self.is_out_of_work(engine)
+    }
+
+    fn is_out_of_work(&self, engine: &Engine<'_>) -> bool {
+        engine.graph.view.seen.get() + WORK_PER_MATCH * (self.matches + engine.notes.offers) as usize
+            > self.max_work
     }
 
     pub fn iterate(&mut self, engine: &mut Engine<'_>) -> Iteration {
@@ -90,11 +117,17 @@ impl Fixpoint {
             .iter()
             .for_each(|link| changed[engine.graph.find(link.from)] = true);
         self.rebuild(engine, changed, unfinished);
+        self.matches += engine.notes.offers;
         Iteration::after(engine)
     }
 
     /// Tries the rules at one node. Returns false if one of them has to wait for the next iteration.
     fn visit(&mut self, engine: &mut Engine<'_>, id: Id, quotas: &mut [usize]) -> bool {
+        if self.is_out_of_work(engine) {
+            engine.notes.limits |= Limits::MATCHES;
+            engine.scope.tell(|| Event::Starved(id, Limits::MATCHES));
+            return false;
+        }
         let Some(node) = visit::prepare(engine, id) else {
             engine.set_visit(id, Visit::Done);
             return true;

@@ -7,14 +7,14 @@ mod fixpoint;
 mod visit;
 
 pub use budgets::Budgets;
-pub use eager::Eager;
+pub use eager::{engine_for, lower_eagerly};
 pub use fixpoint::{Fixpoint, Iteration};
 
 use egg::Id;
 
-use crate::egraph::{Graph, Node};
+use crate::egraph::Node;
 use crate::rewrite::native::twins::Recipe;
-use crate::rewrite::{Limits, Notes, Scope, Site};
+use crate::rewrite::{Engine, Limits, Site, Visit};
 use crate::rules::Native;
 
 /// When rules are tried.
@@ -27,21 +27,6 @@ pub enum Schedule {
     Eager,
     /// Again and again, until nothing changes or the nodes are spent.
     Fixpoint,
-}
-
-/// An e-graph with all that rewrites need to work on it.
-pub struct Engine<'a> {
-    pub graph: Graph,
-    pub scope: Scope<'a>,
-    pub notes: Notes,
-    /// For each node that rules are to look at, whether they have.
-    visits: Vec<Option<Visit>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Visit {
-    Awaited,
-    Done,
 }
 
 impl Engine<'_> {
@@ -62,7 +47,9 @@ impl Engine<'_> {
     }
 
     fn set_visit(&mut self, id: Id, visit: Visit) {
-        self.visits.resize(self.graph.size(), None);
+        if self.visits.len() <= usize::from(id) {
+            self.visits.resize(2 * self.graph.size(), None);
+        }
         self.visits[usize::from(id)] = Some(visit);
     }
 

@@ -2,8 +2,8 @@
 
 use egg::Id;
 
-use super::Engine;
 use crate::egraph::{CONGRUENCE, Graph, Node, Relation};
+use crate::rewrite::Engine;
 use crate::rewrite::native::fold::fold;
 
 /// The node with operands that are up to date, unless it has been folded or another has taken over from it.
@@ -64,6 +64,6 @@ fn link_congruent(graph: &mut Graph, id: Id, updated: &Node, class: Id, relation
     if !graph.refines_to(id, class) {
         let mut canonical = updated.clone();
         graph.canonicalize(&mut canonical);
-        graph.link(CONGRUENCE, id, graph.member_like(class, &canonical).unwrap_or(class), relation);
+        graph.link(CONGRUENCE, id, graph.member_like(class, &canonical, None).unwrap_or(class), relation);
     }
 }

@@ -16,9 +16,6 @@ use crate::semantics::compare;
 const MAX_OPERATIONS: u32 = 16;
 
 pub(super) fn skip_undemanded(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    use IntOp::*;
-    matches!(node.int_op()?, And | Or | Mul | Shl | LShr | AShr | Trunc | FShl | FShr | ICmp(_))
-        .then_some(())?;
     // What rules derive from an instruction demands the same bits as that did.
     let all = Bits::all_ones(node.ty.modelled_width().filter(|_| site.is_in_input())?);
     let simpler = with_simpler_operands(site, node, all, &mut { MAX_OPERATIONS }, true)?;

@@ -16,6 +16,9 @@ use self::pointers::{constants, geps, offsets};
 use super::registry::{Roots, Visits};
 use super::{Rewrite, Site};
 use crate::egraph::Node;
+use crate::ir::CastOp::{BitCast, FpTrunc, PtrToAddr, PtrToInt};
+use crate::ir::IntOp::*;
+use crate::ir::Op::*;
 use crate::rules::Native;
 
 /// One function of a built-in rule. It gives up by returning `None`.
@@ -41,51 +44,95 @@ impl NativeRewrite {
     }
 }
 
+/// The operations that match a pattern.
+macro_rules! at {
+    ($operations:pat) => {
+        Roots::Operations(|op| matches!(op, $operations))
+    };
+}
+
+const ANY: Roots = at!(_);
+
 /// In the order in which they are tried at a node.
 pub static NATIVE_REWRITES: &[NativeRewrite] = &[
-    rule(Native::Branches, Roots::SWITCH, branches::rewrite_switch),
-    rule(Native::Branches, Roots::BRANCH, branches::invert_branch),
-    rule(Native::NeedlessFreeze, Roots::INTEGER, fold::drop_freeze).on_all_visits(),
-    rule(Native::Sharing, Roots::OTHER_OPERATION, fold::look_past_settling),
-    rule(Native::NullChecks, Roots::INTEGER, pointers::decide_compare).on_all_visits(),
-    rule(Native::PointerOrders, Roots::INTEGER, pointers::join_compares),
-    rule(Native::DemandedBits, Roots::INTEGER, demanded::skip_undemanded).on_all_visits(),
-    rule(Native::OverflowFields, Roots::INTEGER, aggregates::compute_overflow),
-    rule(Native::PhiCasts, Roots::INTEGER, twins::cast_phi),
-    rule(Native::GepArithmetic, Roots::OTHER_OPERATION, geps::merge_geps).on_all_visits(),
-    rule(Native::GepArithmetic, Roots::OTHER_OPERATION, geps::gather_constants),
-    rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::cancel_bitcasts),
-    rule(Native::PointerCasts, Roots::OTHER_OPERATION, pointers::describe_address).on_all_visits(),
-    rule(Native::ConstantExpressions, Roots::OPERATION, constants::offer_expression).on_all_visits(),
-    rule(Native::ConstantExpressions, Roots::OPERATION, constants::open_operands),
-    rule(Native::GepOffsets, Roots::OPERATION, offsets::spell_operands),
-    rule(Native::GepOffsets, Roots::INTEGER, offsets::spell_extended_load),
-    rule(Native::GepOffsets, Roots::OTHER_OPERATION, offsets::spell_gep),
-    rule(Native::GepOffsets, Roots::OTHER_OPERATION, offsets::scale_by_gep).on_all_visits(),
-    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_field),
-    rule(Native::Aggregates, Roots::OTHER_OPERATION, aggregates::find_aggregate).on_all_visits(),
-    rule(Native::OverflowFields, Roots::OTHER_OPERATION, aggregates::split_overflow),
-    rule(Native::KnownBits, Roots::ON_VECTORS, vectors::fold_known_lanes).on_all_visits(),
-    rule(Native::KnownBits, Roots::ON_VECTORS, vectors::fold_division_by_zero).on_all_visits(),
-    rule(Native::Lanes, Roots::OPERATION, vectors::gather::gather_lanes),
-    rule(Native::DemandedLanes, Roots::ON_VECTORS, vectors::demanded::skip_undemanded),
-    rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::scalarize),
-    rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::shuffle_operands),
-    rule(Native::Lanewise, Roots::ON_VECTORS, vectors::lanewise::shuffle_result),
-    rule(Native::FloatTests, Roots::OPERATION, floats::shorten_test).on_all_visits(),
-    rule(Native::WholeNumbers, Roots::OTHER_OPERATION, floats::skip_rounding),
-    rule(Native::NarrowFloats, Roots::OTHER_OPERATION, floats::narrow_arithmetic),
-    rule(Native::PhiOperations, Roots::OPERATION, twins::move_into_phi),
-    rule(Native::PhiOperations, Roots::INTEGER, twins::compare_on_edges),
-    rule(Native::PhiOperations, Roots::INTEGER, twins::combine_phis),
-    rule(Native::ConstantLoads, Roots::LOAD, tables::summarize),
-    rule(Native::ConstantLoads, Roots::OPERATION, tables::test_index),
-    rule(Native::ConstantLoads, Roots::LOAD, tables::count_trailing_zeros),
-    rule(Native::PhiCasts, Roots::PHI, twins::cast_after_phi),
-    rule(Native::PhiOperations, Roots::PHI, twins::move_out_of_phi),
-    rule(Native::TruthTable, Roots::INTEGER, algebra::shorten_logic),
-    rule(Native::LikeTerms, Roots::INTEGER, algebra::collect_terms),
-    rule(Native::Resubstitute, Roots::INTEGER, algebra::search_cone),
+    rule(Native::Branches, Roots::Switch, branches::rewrite_switch),
+    rule(Native::Branches, Roots::Branch, branches::invert_branch),
+    rule(Native::NeedlessFreeze, at!(Int(Freeze)), fold::drop_freeze).on_all_visits(),
+    rule(
+        Native::Sharing,
+        Roots::Operations(|op| op.is_float_math() || matches!(op, Float(_) | Int(Select))),
+        fold::look_past_settling,
+    ),
+    rule(Native::NullChecks, at!(Int(ICmp(_))), pointers::decide_compare).on_all_visits(),
+    rule(Native::PointerOrders, at!(Int(And | Or | Xor | Select)), pointers::join_compares),
+    rule(
+        Native::DemandedBits,
+        at!(Int(And | Or | Mul | Shl | LShr | AShr | Trunc | FShl | FShr | ICmp(_))),
+        demanded::skip_undemanded,
+    )
+    .on_all_visits(),
+    rule(Native::OverflowFields, at!(Int(Overflows(_))), aggregates::compute_overflow),
+    rule(Native::PhiCasts, at!(Int(Trunc | ZExt | SExt | AnyExt)), twins::cast_phi),
+    rule(Native::GepArithmetic, at!(Gep(_)), geps::merge_geps).on_all_visits(),
+    rule(Native::GepArithmetic, at!(Gep(_)), geps::gather_constants),
+    rule(Native::PointerCasts, at!(Cast(BitCast)), pointers::cancel_bitcasts),
+    rule(Native::PointerCasts, at!(Cast(PtrToInt | PtrToAddr)), pointers::describe_address).on_all_visits(),
+    rule(
+        Native::ConstantExpressions,
+        Roots::Operations(constants::has_expression),
+        constants::offer_expression,
+    )
+    .on_all_visits(),
+    rule(Native::ConstantExpressions, ANY, constants::open_operands),
+    rule(
+        Native::GepOffsets,
+        at!(Int(ICmp(_) | Select) | PtrMask | Cast(PtrToInt | PtrToAddr)),
+        offsets::spell_operands,
+    ),
+    rule(Native::GepOffsets, at!(Int(ZExt)), offsets::spell_extended_load),
+    rule(Native::GepOffsets, at!(Gep(_)), offsets::spell_gep),
+    rule(Native::GepOffsets, at!(Gep(_)), offsets::scale_by_gep).on_all_visits(),
+    rule(Native::Aggregates, at!(ExtractValue(_)), aggregates::find_field),
+    rule(Native::Aggregates, at!(InsertValue(_)), aggregates::find_aggregate).on_all_visits(),
+    rule(Native::OverflowFields, at!(ExtractValue(_)), aggregates::split_overflow),
+    rule(Native::KnownBits, Roots::OnVectors, vectors::fold_known_lanes).on_all_visits(),
+    rule(Native::KnownBits, Roots::OnVectors, vectors::fold_division_by_zero).on_all_visits(),
+    rule(
+        Native::Lanes,
+        at!(InsertElement | ShuffleVector | ExtractElement | Int(Select | Trunc) | Cast(BitCast)),
+        vectors::gather::gather_lanes,
+    ),
+    rule(Native::DemandedLanes, Roots::OnVectors, vectors::demanded::skip_undemanded),
+    rule(Native::Lanewise, Roots::OnVectors, vectors::lanewise::scalarize),
+    rule(Native::Lanewise, Roots::OnVectors, vectors::lanewise::shuffle_operands),
+    rule(Native::Lanewise, Roots::OnVectors, vectors::lanewise::shuffle_result),
+    rule(
+        Native::FloatTests,
+        at!(Int(ICmp(_) | And | Or | Xor | Select) | FCmp(_) | IsFpClass),
+        floats::shorten_test,
+    )
+    .on_all_visits(),
+    rule(Native::WholeNumbers, at!(Float(_)), floats::skip_rounding),
+    rule(Native::NarrowFloats, at!(Cast(FpTrunc)), floats::narrow_arithmetic),
+    rule(Native::PhiOperations, at!(Int(_) | ExtractValue(_)), twins::move_into_phi),
+    rule(Native::PhiOperations, at!(Int(ICmp(_))), twins::compare_on_edges),
+    rule(
+        Native::PhiOperations,
+        Roots::Operations(|op| op.as_int().is_some_and(|op| op.arity() > 1)),
+        twins::combine_phis,
+    ),
+    rule(Native::ConstantLoads, Roots::Load, tables::summarize),
+    rule(
+        Native::ConstantLoads,
+        at!(Int(ICmp(_) | Trunc | And | Or | Xor) | FCmp(_) | IsFpClass),
+        tables::test_index,
+    ),
+    rule(Native::ConstantLoads, Roots::Load, tables::count_trailing_zeros),
+    rule(Native::PhiCasts, Roots::Phi, twins::cast_after_phi),
+    rule(Native::PhiOperations, Roots::Phi, twins::move_out_of_phi),
+    rule(Native::TruthTable, at!(Int(And | Or | Xor)), algebra::shorten_logic),
+    rule(Native::LikeTerms, at!(Int(Add | Sub | Mul | Shl | Or | Xor | ICmp(_))), algebra::collect_terms),
+    rule(Native::Resubstitute, at!(Int(_)), algebra::search_cone),
 ];
 
 impl Rewrite for NativeRewrite {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Facts;
-use crate::egraph::{Head, Node, Phi, PhiId, Relation};
+use crate::egraph::{Head, Node, Phi, PhiId, Relation, Traits};
 use crate::ir::{BlockId, Flags, IntOp, Op, Type};
 use crate::rewrite::Site;
 
@@ -78,8 +78,19 @@ impl Twins {
 }
 
 pub(super) fn cast_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let phi = phi_of(site, node.args[0]).filter(|_| node.is_cast())?;
-    offer_twin(site, phi, node);
+    let (graph, phi) = (&*site.graph, phi_of(site, node.args[0])?);
+    // A twin copies all that flows into the PHI, which is wasted if the PHI has to stay beside it.
+    let may_pay = match node.int_op()? {
+        IntOp::Trunc => !graph.class(graph.plain(node.args[0])).traits.contains(Traits::STAYS_WIDE),
+        IntOp::AnyExt => {
+            let is_trunc = |&value: &Id| graph.principal(value).int_op() == Some(IntOp::Trunc);
+            graph.phis[phi].has_one_user || graph.phis[phi].entering.iter().any(is_trunc)
+        }
+        _ => true,
+    };
+    if may_pay {
+        offer_twin(site, phi, node);
+    }
     Some(())
 }
 

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
-use super::bindings::{Bindings, Closeness, Match};
+use super::bindings::{Bindings, Closeness, Match, Matches};
 use super::forwarding::Forwarding;
 use super::program::{Program, Test};
 use super::search::Search;
@@ -21,7 +21,7 @@ use crate::rules::{Rule, TermId, TermKind};
 #[derive(Default)]
 pub struct Scratch {
     bindings: Bindings,
-    found: Vec<Bindings>,
+    found: Matches,
     pub ranked: Vec<Ranked>,
 }
 
@@ -57,25 +57,25 @@ impl Rewrite for PatternRewrite<'_> {
     fn apply(&self, site: &mut Site<'_>) {
         let (rule, program) = (self.rule, self.program.get_or_init(|| Program::new(self.rule)));
         let Scratch { bindings, found, .. } = &mut site.notes.scratch;
+        found.clear();
         let mut search =
             Search::new(site.graph, site.scope, rule, program, bindings, found, site.notes.max_matches);
         search.run(site.root, site.node);
         if search.was_cut {
             site.notes.limits |= Limits::MATCHES;
         }
-        if found.is_empty() {
+        if found.all().is_empty() {
             return;
         }
-        let mut found = std::mem::take(found);
+        let found = std::mem::take(found);
         let check = self.check.get_or_init(|| Box::new(MatchCheck::new(rule)));
-        for bindings in found.drain(..) {
+        for bindings in found.all() {
             let (graph, function) = (&*site.graph, site.scope.function);
-            if !check.admits(&Match { graph, function, env: site.env(), rule, program, bindings: &bindings })
-            {
+            if !check.admits(&Match { graph, function, env: site.env(), rule, program, bindings }) {
                 continue;
             }
             let built = smallvec![None; rule.terms.len()];
-            apply(site, Replacement { rule, program, bindings: &bindings, built, is_refined: false });
+            apply(site, Replacement { rule, program, bindings, built, is_refined: false });
             if !site.can_afford(0) {
                 break;
             }
@@ -131,9 +131,10 @@ fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -
                 inherited |= op.flags_about_result(site.node.flags);
             }
             let operands = &rule.terms[term].operands()[usize::from(matches!(op, Op::FCmp(_)))..];
-            let args: SmallVec<[Id; 3]> =
-                operands.iter().map(|&operand| build(site, replacement, operand)).collect::<Option<_>>()?;
-            let mut node = Node::pure(op, ty, &args).with_flags((flags | inherited).without_implied());
+            let mut node = Node::pure(op, ty, &[]).with_flags((flags | inherited).without_implied());
+            for &operand in operands {
+                node.args.push(build(site, replacement, operand)?);
+            }
             if node.is_freeze() {
                 node.site = Some(site.notes.inst);
             } else if site.graph.may_trap(&node) {

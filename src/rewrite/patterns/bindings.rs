@@ -22,7 +22,7 @@ pub enum Closeness {
     Refined,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Bindings {
     pub registers: Vec<Id>,
     /// The class of each variable, and the node of each operation of the pattern.
@@ -44,25 +44,52 @@ pub struct Bindings {
 
 impl Bindings {
     pub fn prepare(&mut self, rule: &Rule, program: &Program) {
-        let steps = self.registers.len().max(program.steps.len());
-        self.registers.resize(steps, Id::default());
-        self.constants.resize(steps, None);
+        self.make_room(program);
         rule.types.keys().for_each(|ty| self.types[ty] = None);
         rule.shapes.keys().for_each(|shape| self.shapes[shape] = None);
     }
 
-    /// A copy without the buffers that other rules have left.
-    pub fn trimmed(&self, program: &Program) -> Self {
-        let steps = program.steps.len();
-        Self {
-            registers: self.registers[..steps].to_vec(),
-            constants: self.constants[..steps].to_vec(),
-            classes: self.classes.clone(),
-            binding_steps: self.binding_steps.clone(),
-            types: self.types.clone(),
-            shapes: self.shapes.clone(),
-            ..*self
+    fn make_room(&mut self, program: &Program) {
+        if self.registers.len() < program.steps.len() {
+            self.registers.resize(program.steps.len(), Id::default());
+            self.constants.resize(program.steps.len(), None);
         }
+    }
+}
+
+/// The matches that a search has found. Its buffers serve one search after another.
+#[derive(Default)]
+pub struct Matches {
+    buffers: Vec<Bindings>,
+    count: usize,
+}
+
+impl Matches {
+    pub fn clear(&mut self) {
+        self.count = 0;
+    }
+
+    pub fn all(&self) -> &[Bindings] {
+        &self.buffers[..self.count]
+    }
+
+    /// Copies the part of `found` that is about this rule.
+    pub fn push(&mut self, found: &Bindings, rule: &Rule, program: &Program) {
+        if self.count == self.buffers.len() {
+            self.buffers.push(Bindings::default());
+        }
+        let copy = &mut self.buffers[self.count];
+        self.count += 1;
+        copy.make_room(program);
+        for (index, step) in program.steps.iter().enumerate() {
+            (copy.registers[index], copy.constants[index]) = (found.registers[index], found.constants[index]);
+            copy.classes[step.term] = found.classes[step.term];
+            copy.binding_steps[step.term] = found.binding_steps[step.term];
+        }
+        rule.types.keys().for_each(|ty| copy.types[ty] = found.types[ty]);
+        rule.shapes.keys().for_each(|shape| copy.shapes[shape] = found.shapes[shape]);
+        (copy.closeness, copy.shared_flags) = (found.closeness, found.shared_flags);
+        (copy.is_uniform, copy.poison_lanes) = (found.is_uniform, found.poison_lanes);
     }
 }
 
@@ -79,10 +106,17 @@ pub struct Match<'a> {
 
 impl Match<'_> {
     /// The number of bits of an integer, a float or a pointer. None where it cannot be computed.
+    #[inline]
     pub(super) fn width(&self, ty: TypeId) -> Option<u32> {
         match self.rule.types[ty] {
             ScalarType::Int(Width::Fixed(bits)) => Some(bits),
             ScalarType::Int(Width::Matched(_)) => self.bindings.types[ty]?.int_width(),
+            _ => self.derived_width(ty),
+        }
+    }
+
+    fn derived_width(&self, ty: TypeId) -> Option<u32> {
+        match self.rule.types[ty] {
             ScalarType::Int(Width::Register(narrow)) => {
                 self.env.cost.register_width(self.width(narrow)?, self.env.module)
             }
@@ -162,6 +196,7 @@ impl Match<'_> {
     pub fn is_well_typed(&self) -> bool {
         let width_agrees = |(id, ty): (TypeId, &ScalarType)| {
             !matches!(ty, ScalarType::Int(_))
+                || matches!(ty, ScalarType::Int(Width::Fixed(_)))
                 || self
                     .width(id)
                     .is_some_and(|bits| self.bindings.types[id].is_none_or(|ty| ty.int_width() == Some(bits)))

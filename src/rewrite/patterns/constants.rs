@@ -180,7 +180,10 @@ impl Match<'_> {
         let of_lane = |ty, lane: Lane| {
             lane.value().map_or_else(|| Constant::poison(ty), |bits| Constant::from_bits(ty, bits))
         };
-        let lanes: SmallVec<[Lane; 1]> = self.lanes(term)?.collect::<Option<_>>()?;
+        if self.bindings.is_uniform {
+            return Some(of_lane(ty, self.lane(term, 0)?));
+        }
+        let lanes: Vec<Lane> = self.lanes(term)?.collect::<Option<_>>()?;
         Some(match lanes.iter().all(|&lane| lane == lanes[0]) {
             true => of_lane(ty, lanes[0]),
             false => Constant::new(
@@ -209,15 +212,28 @@ impl Match<'_> {
     }
 
     /// One lane of a constant term. A scalar has the same value at every index.
+    #[inline]
     pub(super) fn lane(&self, id: TermId, index: usize) -> Option<Lane> {
+        let term = &self.rule.terms[id];
+        match term.kind {
+            TermKind::Symbolic(_) => self.bindings.symbolic_lane(id, index, term.may_be_poison),
+            TermKind::Literal(value) => {
+                integer(value, self.width(term.ty).filter(|&width| width <= Bits::MAX_WIDTH)?)
+                    .map(Lane::Value)
+            }
+            TermKind::Operation { .. } => {
+                self.computed_lane(id, index).filter(|&lane| lane != Lane::Poison || term.may_be_poison)
+            }
+            _ => self.other_lane(id, index),
+        }
+    }
+
+    fn other_lane(&self, id: TermId, index: usize) -> Option<Lane> {
         let term = &self.rule.terms[id];
         let width = || self.width(term.ty).filter(|&width| width <= Bits::MAX_WIDTH);
         let fitting = |value: u128| Some(Bits::new(width()?, value)).filter(|bits| bits.unsigned() == value);
         let bits = match term.kind {
-            TermKind::Symbolic(_) => return self.bindings.symbolic_lane(id, index, term.may_be_poison),
             TermKind::Poison => return Some(Lane::Poison),
-            TermKind::Variable(_) | TermKind::Null => None,
-            TermKind::Literal(value) => integer(value, width()?),
             TermKind::FloatLiteral(value) => {
                 Some(value.exactly_as(self.element(term.ty)?.modelled_float()?)?.bits())
             }
@@ -229,11 +245,7 @@ impl Match<'_> {
                 Lane::Value(bits) => fitting(bits.unsigned()),
                 Lane::Poison => return Some(Lane::Poison),
             },
-            TermKind::Operation { .. } => {
-                return self
-                    .computed_lane(id, index)
-                    .filter(|&lane| lane != Lane::Poison || term.may_be_poison);
-            }
+            _ => None,
         };
         bits.map(Lane::Value)
     }

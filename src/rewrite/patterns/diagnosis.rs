@@ -2,7 +2,7 @@
 
 use egg::Id;
 
-use super::bindings::Bindings;
+use super::bindings::{Bindings, Matches};
 use super::program::{Open, Program, Test};
 use super::search::{Search, is_instance};
 use crate::egraph::Graph;
@@ -41,7 +41,7 @@ pub enum Mismatch {
 
 /// For each node that has the operation at the root of `rule`: nothing if the rule matches there, else why not.
 pub fn diagnose(graph: &Graph, scope: &Scope<'_>, rule: &Rule) -> Vec<(Id, Option<Miss>)> {
-    let (program, bindings, found) = (&Program::new(rule), &mut Bindings::default(), &mut Vec::new());
+    let (program, bindings, found) = (&Program::new(rule), &mut Bindings::default(), &mut Matches::default());
     let Test::Open(Open { op, .. }) = program.steps[0].test else { return Vec::new() };
     let judge = |id: Id| {
         let node = graph.node(id);
@@ -53,7 +53,7 @@ pub fn diagnose(graph: &Graph, scope: &Scope<'_>, rule: &Rule) -> Vec<(Id, Optio
         let mut search = Search::new(graph, scope, rule, program, bindings, found, 1);
         search.keeps_misses = true;
         orders.for_each(|node| search.run(id, node));
-        Some((id, search.furthest_miss.filter(|_| search.found.is_empty())))
+        Some((id, search.furthest_miss.filter(|_| search.found.all().is_empty())))
     };
     graph.ids().filter_map(judge).collect()
 }

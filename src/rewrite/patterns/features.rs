@@ -26,6 +26,8 @@ bitflags::bitflags! {
         const VARIABLE = 1 << 10;
         /// Those that a rule's conditions ask for, and not its pattern.
         const CONDITIONS = 0x1f << 6;
+        /// It may have an operation among its alternatives.
+        const OPERATION = 1 << 11;
     }
 }
 
@@ -33,7 +35,8 @@ impl Features {
     /// `root` is the root of its class.
     pub fn of(graph: &Graph, scope: &Scope<'_>, root: Id) -> Self {
         let class = graph.class(root);
-        let mut all = match *class.ty.scalar().kind() {
+        let scalar = class.ty.scalar();
+        let mut all = match *scalar.kind() {
             TypeKind::Int(1) => Self::BOOLEAN,
             TypeKind::Int(width) if scope.env.cost.register_width(width, scope.env.module).is_some() => {
                 Self::NARROW
@@ -42,17 +45,22 @@ impl Features {
             TypeKind::Pointer { .. } => Self::POINTER,
             _ => Self::empty(),
         };
-        all.set(Self::VECTOR, class.ty.lanes().is_some());
+        all.set(Self::VECTOR, scalar != class.ty);
+        let is_leaf = class.refinements.is_empty()
+            && class.members.len() == 1
+            && graph.node(class.members[0]).op().is_none();
+        all.set(Self::OPERATION, !is_leaf);
         all.set(Self::FROM_TRUNC, class.traits.contains(Traits::FROM_TRUNC));
         all.set(Self::FROM_EXTENSION, class.traits.contains(Traits::FROM_EXTENSION));
         all.set(Self::UNSHARED, !class.traits.contains(Traits::SHARED));
-        all |= match (Value::of(class, Role::Operand), class.constant) {
-            (Some(_), _) => Self::CONSTANT,
-            (None, Some(_)) => Self::empty(),
-            (None, None) => Self::VARIABLE,
+        all |= match class.constant.map(Constant::kind) {
+            None if class.facts.is_constant() => Self::CONSTANT,
+            None => Self::VARIABLE,
+            Some(ConstantKind::Poison | ConstantKind::Zero) => Self::POISON_OR_NULL,
+            Some(ConstantKind::Int(_)) => Self::CONSTANT,
+            Some(_) if Value::of(class, Role::Operand).is_some() => Self::CONSTANT,
+            Some(_) => Self::empty(),
         };
-        let kind = class.constant.map(Constant::kind);
-        all.set(Self::POISON_OR_NULL, matches!(kind, Some(ConstantKind::Poison | ConstantKind::Zero)));
         // Whoever listens is told of each match that a condition refuses, so the matcher has to get that far.
         if scope.listener.is_some() { all | Self::CONDITIONS } else { all }
     }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::bindings::Match;
 use crate::analysis::Facts;
 use crate::egraph::{Address, Head, Node, Traits};
-use crate::ir::{Bits, CastOp, Flags, IntOp, Op};
+use crate::ir::{Bits, CastOp, Flags, IntOp, Op, Predicate};
 use crate::rules::{Guard, Hint, ScalarType, TermId, TermKind};
 use crate::semantics::{Lane, Operation};
 
@@ -46,19 +46,31 @@ impl Match<'_> {
         if self.rule.terms[term].is_constant {
             return self.lane(term, lane).is_some_and(|lane| lane != Lane::Value(Bits::from_bool(false)));
         }
-        self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true))
-            || self.is_ordered(term)
+        let own = &self.rule.terms[term];
+        let (TermKind::Operation { flags, .. }, Some(IntOp::ICmp(predicate)), &[left, right]) =
+            (&own.kind, own.int_op(), own.operands())
+        else {
+            return self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true));
+        };
+        let by_facts = if flags.is_empty() && !self.program.opened.contains(term) {
+            let sides = self.facts(left, lane).and_then(|left| Some((left, self.facts(right, lane)?)));
+            sides.is_some_and(|(left, right)| left.decides(predicate, &right) == Some(true))
+        } else {
+            self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true))
+        };
+        by_facts || self.is_ordered(predicate, left, right)
     }
 
-    /// Whether `term` compares two values, and a branch or an assumption has said so.
-    fn is_ordered(&self, term: TermId) -> bool {
-        let term = &self.rule.terms[term];
-        let (Some(IntOp::ICmp(predicate)), &[left, right]) = (term.int_op(), term.operands()) else {
+    /// Whether a branch or an assumption has said so of two values. Of a constant it tells through the facts.
+    fn is_ordered(&self, predicate: Predicate, left: TermId, right: TermId) -> bool {
+        if self.graph.orders.is_empty()
+            || self.rule.terms[left].is_constant
+            || self.rule.terms[right].is_constant
+        {
             return false;
-        };
-        let classes = || self.class_of(left).zip(self.class_of(right));
-        !self.graph.orders.is_empty()
-            && classes().is_some_and(|(left, right)| self.graph.is_ordered(predicate, left, right))
+        }
+        let classes = self.class_of(left).and_then(|left| Some((left, self.class_of(right)?)));
+        classes.is_some_and(|(left, right)| self.graph.is_ordered(predicate, left, right))
     }
 
     /// The class of a term of a guard, if the pattern has matched it or the graph has that very operation.
@@ -102,6 +114,7 @@ impl Match<'_> {
             }
             Hint::Original => class.is_none_or(|class| class.original.is_some()),
             Hint::Unshared => class.is_none_or(|class| !class.traits.contains(Traits::SHARED)),
+            Hint::Narrowable => class.is_none_or(|class| !class.traits.contains(Traits::STAYS_WIDE)),
             Hint::IntoCopy => class.is_some_and(|class| class.traits.contains(Traits::INTO_COPY)),
             Hint::Apart => class.is_none_or(|class| !class.traits.contains(Traits::INTO_COPY)),
             Hint::Legal => self
@@ -132,6 +145,12 @@ impl Match<'_> {
     fn transfer(&self, id: TermId, flags: Flags, lane: usize) -> Option<Facts> {
         let (op, operands) = self.operation(id)?;
         let element = |term: TermId| self.element(self.rule.terms[term].ty);
+        if let (Op::Int(op), &[left, right]) = (op, operands) {
+            let width = element(id)?.modelled_width();
+            let exists = op.exists_at(self.width(self.rule.terms[left].ty)?, width?);
+            let facts = [self.facts(left, lane)?, self.facts(right, lane)?];
+            return exists.then(|| Facts::transfer(op, flags, width, &facts));
+        }
         let (mut types, mut facts) = (SmallVec::<[_; 3]>::new(), SmallVec::<[_; 3]>::new());
         for &operand in operands {
             types.push(element(operand)?);

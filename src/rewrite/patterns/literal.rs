@@ -2,7 +2,7 @@
 
 use egg::Id;
 
-use super::bindings::{Bindings, Closeness};
+use super::bindings::{Bindings, Closeness, Matches};
 use super::program::{Program, Test};
 use super::search::Search;
 use crate::egraph::Graph;
@@ -16,12 +16,12 @@ pub struct LiteralMatcher<'a> {
     rule: &'a Rule,
     program: Program,
     bindings: Bindings,
-    found: Vec<Bindings>,
+    found: Matches,
 }
 
 impl<'a> LiteralMatcher<'a> {
     pub fn new(rule: &'a Rule) -> Self {
-        Self { rule, program: Program::new(rule), bindings: Bindings::default(), found: Vec::new() }
+        Self { rule, program: Program::new(rule), bindings: Bindings::default(), found: Matches::default() }
     }
 
     /// Whether the pattern matches at the node `root`, and its guards hold. Operands may be swapped and there may be
@@ -40,6 +40,6 @@ impl<'a> LiteralMatcher<'a> {
                 _ => true,
             })
         };
-        found.iter().any(|bindings| bindings.closeness < Closeness::Refined && has_flags(bindings))
+        found.all().iter().any(|bindings| bindings.closeness < Closeness::Refined && has_flags(bindings))
     }
 }

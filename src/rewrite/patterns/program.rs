@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use cranelift_entity::EntitySet;
 
+use crate::egraph::Node;
 use crate::ir::{Flags, IntOp, Op};
 use crate::rules::{Operator, Rule, ScalarType, TermId, TermKind};
 
@@ -33,6 +34,19 @@ pub struct Open {
     pub flags: Flags,
     pub shares_flags: bool,
     pub operands: usize,
+    /// The codes of the operation and of its commuted form, if it has a code.
+    codes: Option<[u8; 2]>,
+}
+
+impl Open {
+    /// A quick test, which rules out most nodes.
+    #[inline]
+    pub fn may_match(&self, node: &Node) -> bool {
+        match (self.codes, node.op()) {
+            (Some(codes), Some(op)) => codes.contains(&(op.code() as u8)),
+            (codes, _) => codes.is_none(),
+        }
+    }
 }
 
 /// Which constants a step accepts.
@@ -103,8 +117,14 @@ impl Program {
                 }
                 _ if rule.terms[term].is_constant => Test::Constant(Wanted::Computed, role),
                 TermKind::Operation { op, flags, shares_flags, ref operands } if is_first => {
-                    let open =
-                        Open { op, flags, shares_flags, operands: program.steps.len() + 1 + queue.len() };
+                    let codes = op.op().map(|op| [op, op.commuted().unwrap_or(op)].map(|op| op.code() as u8));
+                    let open = Open {
+                        op,
+                        flags,
+                        shares_flags,
+                        codes,
+                        operands: program.steps.len() + 1 + queue.len(),
+                    };
                     queue.extend(
                         operands.iter().enumerate().map(|(position, &id)| (id, role_of(op, position))),
                     );

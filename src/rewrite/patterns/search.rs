@@ -3,7 +3,7 @@
 use egg::Id;
 
 use super::accesses;
-use super::bindings::{Bindings, Closeness, Match};
+use super::bindings::{Bindings, Closeness, Match, Matches};
 use super::constants::{MAX_LANES, Value};
 use super::diagnosis::{Mismatch, Miss};
 use super::program::{Open, Program, Role, Step, Test, Wanted};
@@ -21,7 +21,7 @@ pub struct Search<'a> {
     rule: &'a Rule,
     program: &'a Program,
     bindings: &'a mut Bindings,
-    pub found: &'a mut Vec<Bindings>,
+    pub found: &'a mut Matches,
     max_matches: usize,
     tries: usize,
     /// Whether nodes were left untried, because the search had found or tried as many as it may.
@@ -37,7 +37,7 @@ impl<'a> Search<'a> {
         rule: &'a Rule,
         program: &'a Program,
         bindings: &'a mut Bindings,
-        found: &'a mut Vec<Bindings>,
+        found: &'a mut Matches,
         max_matches: usize,
     ) -> Self {
         Self {
@@ -178,11 +178,14 @@ impl<'a> Search<'a> {
         match test {
             Test::Open(open) => graph.for_each_alternative(id, |alternative| {
                 let node = graph.node(alternative.node);
+                if !open.may_match(node) {
+                    return;
+                }
                 let closeness = if alternative.is_equal { closeness } else { Closeness::Refined };
                 for is_swapped in orientations(node, open.op) {
                     self.tries += 1;
                     self.was_cut |= self.tries >= TRIES_PER_MATCH * self.max_matches
-                        || self.found.len() >= self.max_matches;
+                        || self.found.all().len() >= self.max_matches;
                     if !self.was_cut {
                         self.open(index, alternative.node, node, is_swapped, open, closeness);
                     }
@@ -265,7 +268,14 @@ impl<'a> Search<'a> {
     }
 
     #[inline(always)]
-    fn bind_type(&mut self, term: TermId, mut whole: Type) -> bool {
+    fn bind_type(&mut self, term: TermId, whole: Type) -> bool {
+        let own = &self.rule.terms[term];
+        // Most terms have the very type of one that was bound before them.
+        (self.bindings.types[own.ty] == Some(whole) && self.bindings.shapes[own.shape] == Some(None))
+            || self.bind_new_type(term, whole)
+    }
+
+    fn bind_new_type(&mut self, term: TermId, mut whole: Type) -> bool {
         let (ty, shape) = self.variables_of(term);
         if ty != self.rule.terms[term].ty {
             let Some(value) = whole.overflow_value() else { return false };
@@ -335,7 +345,7 @@ impl<'a> Search<'a> {
             Match { graph, function: scope.function, env: scope.env, rule, program, bindings: self.bindings };
         if candidate.has_computed_constants() {
             if rule.guards.iter().all(|guard| candidate.holds(guard)) && candidate.is_well_typed() {
-                return self.found.push(self.bindings.trimmed(program));
+                return self.found.push(self.bindings, rule, program);
             }
             scope.tell(|| Event::Refused(candidate));
         }

@@ -16,6 +16,7 @@
 
 use std::collections::VecDeque;
 
+use cranelift_entity::EntityRef as _;
 use egg::Id;
 use smallvec::SmallVec;
 
@@ -50,6 +51,8 @@ pub struct Tree {
 /// The edges that ask about one register.
 struct Fork {
     register: usize,
+    /// A bit for each code in `operations`, and for that of its commuted form, modulo the number of bits.
+    codes: u128,
     /// In the order of their codes.
     operations: Vec<(usize, Operator, Tree)>,
     /// In ascending order.
@@ -93,7 +96,7 @@ impl Tree {
             {
                 first_operation =
                     first_operation.or((register < own).then_some((register as u8, op.code() as u8)));
-                tree = tree.fork(register).operation(op.code(), operator);
+                tree = tree.fork(register).operation(op, operator);
                 terms.extend(operands(rule, id));
                 pending.extend(known..terms.len());
             }
@@ -103,16 +106,15 @@ impl Tree {
             needs: Default::default(),
             repeats: SmallVec::new(),
         };
+        let mut counts: SmallVec<[u8; 32]> = smallvec::smallvec![0; rule.pattern.index() + 1];
+        for user in rule.parts(rule.pattern) {
+            for operand in rule.terms[user].operands() {
+                counts[operand.index()] = counts[operand.index()].saturating_add(1);
+            }
+        }
         for (register, &id) in terms.iter().enumerate() {
             let is_variable = matches!(rule.terms[id].kind, TermKind::Variable(_));
-            let mentions = || {
-                rule.parts(rule.pattern)
-                    .into_iter()
-                    .flat_map(|user| rule.terms[user].operands())
-                    .filter(|&&operand| operand == id)
-                    .count()
-            };
-            let mentions = if is_variable { mentions() } else { 0 };
+            let mentions = if is_variable { counts[id.index()] } else { 0 };
             ending.needs[register] = Features::needed_by(rule, id, mentions == 1);
             if let Some(first) =
                 terms[..register].iter().position(|&earlier| earlier == id).filter(|_| mentions == 2)
@@ -125,7 +127,7 @@ impl Tree {
 
     fn fork(&mut self, register: usize) -> &mut Fork {
         let index = self.forks.iter().position(|fork| fork.register == register).unwrap_or_else(|| {
-            self.forks.push(Fork { register, operations: Vec::new(), integers: Vec::new() });
+            self.forks.push(Fork { register, codes: 0, operations: Vec::new(), integers: Vec::new() });
             self.forks.len() - 1
         });
         &mut self.forks[index]
@@ -161,7 +163,9 @@ impl Tree {
 }
 
 impl Fork {
-    fn operation(&mut self, code: usize, operator: Operator) -> &mut Tree {
+    fn operation(&mut self, op: Op, operator: Operator) -> &mut Tree {
+        let code = op.code();
+        self.codes |= bit_of(op) | op.commuted().map_or(0, bit_of);
         let index = self.operations.iter().position(|edge| edge.1 == operator).unwrap_or_else(|| {
             let index = self.operations.partition_point(|edge| edge.0 < code);
             self.operations.insert(index, (code, operator, Tree::default()));
@@ -187,6 +191,10 @@ impl Fork {
             .filter(move |edge| is_instance(node, Some(op), edge.1))
             .map(|edge| &edge.2)
     }
+}
+
+fn bit_of(op: Op) -> u128 {
+    1 << (op.code() % u128::BITS as usize)
 }
 
 /// The operands of a term that are arguments of its node. A predicate and a state of memory are not.
@@ -218,16 +226,13 @@ impl Walk<'_> {
     fn visit(&mut self, tree: &Tree, filled: usize) {
         count_steps(1 + tree.endings.len());
         for ending in &tree.endings {
-            let lacking = ending
-                .needs
-                .iter()
-                .zip(&self.features)
-                .fold(Features::empty(), |all, (&need, &has)| all | (need - has));
+            let lacking =
+                (0..REGISTERS).fold(0, |all, at| all | (ending.needs[at].bits() & !self.features[at].bits()));
             let may_repeat = |&(first, second): &(u8, u8)| {
                 self.graph
                     .may_be_one_value(self.classes[usize::from(first)], self.classes[usize::from(second)])
             };
-            if lacking.is_empty() && ending.repeats.iter().all(may_repeat) {
+            if lacking == 0 && ending.repeats.iter().all(may_repeat) {
                 self.found.push(ending.found);
             }
         }
@@ -235,7 +240,7 @@ impl Walk<'_> {
             if !fork.integers.is_empty() && self.features[fork.register].contains(Features::CONSTANT) {
                 self.follow_integers(fork, filled);
             }
-            if !fork.operations.is_empty() {
+            if fork.codes != 0 && self.features[fork.register].contains(Features::OPERATION) {
                 self.follow_operations(fork, filled);
             }
         }
@@ -258,8 +263,9 @@ impl Walk<'_> {
         let mut unwalked = SmallVec::<[&Tree; 2]>::new();
         graph.for_each_alternative(self.classes[fork.register], |alternative| {
             let node = graph.node(alternative.node);
-            let Some(op) = node.op() else { return };
-            for (op, is_swapped) in [(op, false)].into_iter().chain(op.commuted().map(|op| (op, true))) {
+            let Some(op) = node.op().filter(|&op| fork.codes & bit_of(op) != 0) else { return };
+            for (op, is_swapped) in [(Some(op), false), (op.commuted(), true)] {
+                let Some(op) = op else { continue };
                 for tree in fork.after(node, op) {
                     if self.fuel > 0 {
                         self.fuel -= 1;

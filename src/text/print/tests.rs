@@ -23,7 +23,7 @@ fn equal_names_are_told_apart_without_taking_a_later_one() {
     };
     let rename = |function: &mut Function| {
         let names = ["x", "x", "\"y z\""].map(Symbol::new);
-        function.insts.values_mut().zip(names).for_each(|(inst, name)| inst.name = Some(name));
+        function.insts.keys().zip(names).for_each(|(inst, name)| function[inst].name = Some(name));
     };
     assert_eq!(
         reprint(&text(["a", "b", "c", "x.1"]), rename, Vec::new()),

@@ -15,7 +15,7 @@ use crate::rewrite::Site;
 const MAX_DEPTH: usize = 4;
 
 /// Whether every release of LLVM has it as a constant expression.
-fn has_expression(op: Op) -> bool {
+pub fn has_expression(op: Op) -> bool {
     use IntOp::*;
     matches!(
         op,

@@ -117,6 +117,10 @@ fn joined_indices(site: &mut Site<'_>, inner: &Node, source: Type, outer: &Node)
         let (last, ty) = (args.last_mut()?, index_type(site, outer.ty)?);
         // An array's index may leave the array on the way, which `inbounds` allows only at the end.
         (ends_in_array && inner.args.len() == 2 && rest.is_empty()).then_some(())?;
+        // The sum would only be computed beside an inner GEP that has other users.
+        if site.graph.class(site.graph.plain(outer.args[0])).uses > 1 {
+            return None;
+        }
         (site.graph.ty(*last) == ty && site.graph.ty(*step) == ty).then_some(())?;
         *last = site.add_int(IntOp::Add, ty, &[*last, *step]);
     }

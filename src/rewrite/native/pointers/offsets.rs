@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{constants, index_type};
 use crate::egraph::{Node, Relation};
-use crate::ir::{Bits, CastOp, Flags, GepOffset, IntOp, Op, Type, TypeKind};
+use crate::ir::{Bits, Flags, GepOffset, IntOp, Op, Type, TypeKind};
 use crate::rewrite::Site;
 
 /// The GEPs of a chain that are added up.
@@ -27,20 +27,40 @@ struct Sum {
 
 /// Spells out the GEPs that an operation compares, selects, masks or casts, and has the rules look at it again.
 pub fn spell_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let looks_at_pointers = matches!(
-        node.op()?,
-        Op::Int(IntOp::ICmp(_) | IntOp::Select)
-            | Op::PtrMask
-            | Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr)
-    );
     // The operands of what rules make of it are spelled out by then.
-    (looks_at_pointers && site.is_in_input()).then_some(())?;
+    if !site.is_in_input() {
+        return None;
+    }
+    if matches!(node.int_op(), Some(IntOp::ICmp(_))) && !may_be_related(site, node.args[0], node.args[1]) {
+        return None;
+    }
     let known = site.graph.links.len();
     node.args.iter().for_each(|&operand| spell_chain(site, operand));
     if site.graph.links.len() > known {
         site.notes.added.push(site.root);
     }
     Some(())
+}
+
+/// Whether the rules may compare two pointers by their offsets. That takes the same last step, a common base, or
+/// a base that is no mere variable.
+fn may_be_related(site: &Site<'_>, left: Id, right: Id) -> bool {
+    let graph = &*site.graph;
+    let [first, second] = [left, right].map(|pointer| graph.principal(pointer));
+    if first.op().is_some() && first.op() == second.op() && first.args[1..] == second.args[1..] {
+        return true;
+    }
+    let base = |mut pointer: Id| {
+        for _ in 0..MAX_CHAIN {
+            let node = graph.principal(pointer);
+            let Some(Op::Gep(_)) = node.op() else { break };
+            pointer = node.args[0];
+        }
+        graph.plain(pointer)
+    };
+    let is_variable = |base| graph.constant(base).is_none() && graph.principal(base).op().is_none();
+    let (left, right) = (base(left), base(right));
+    left == right || !is_variable(left) || !is_variable(right) || site.scope.registry.spells_every_gep()
 }
 
 /// Spells out the constant offset of a load that is extended, since it may be joined with its neighbour.
