@@ -83,8 +83,10 @@ impl Arguments {
     fn run(self) -> anyhow::Result<ExitCode> {
         signals::install()?;
         let threads = self.jobs.map_or(0, |jobs| jobs.get().into());
+        // The main thread works too: its heap grows in large steps, and that of another by a system call for each page.
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
+            .use_current_thread()
             .build_global()
             .context("cannot start threads")?;
         match &self.command {

@@ -1,19 +1,37 @@
 //! Interned text.
 
+use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::num::NonZeroU32;
 use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// The text of each symbol. Reading it takes no lock.
 static TEXTS: boxcar::Vec<Box<str>> = boxcar::Vec::new();
 
-/// The symbol of each text, split by length so that threads seldom wait for each other.
-static SYMBOLS: [Mutex<FxHashMap<&str, Symbol>>; 16] =
-    [const { Mutex::new(FxHashMap::with_hasher(FxBuildHasher)) }; 16];
+/// All symbols, split by the length of their text so that threads seldom wait for each other.
+static SYMBOLS: [Mutex<FxHashSet<ByText>>; 16] =
+    [const { Mutex::new(FxHashSet::with_hasher(FxBuildHasher)) }; 16];
+
+/// A symbol that a set finds by its text. A large function has a name for each value, so entries are kept small.
+#[derive(PartialEq, Eq)]
+struct ByText(Symbol);
+
+impl Borrow<str> for ByText {
+    fn borrow(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+impl Hash for ByText {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_str().hash(state);
+    }
+}
 
 /// Interned text. It orders by content, so that no result depends on which thread interned first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,12 +40,12 @@ pub struct Symbol(NonZeroU32);
 impl Symbol {
     pub fn new(text: &str) -> Self {
         let mut symbols = SYMBOLS[text.len() % SYMBOLS.len()].lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&symbol) = symbols.get(text) {
+        if let Some(&ByText(symbol)) = symbols.get(text) {
             return symbol;
         }
         let number = u32::try_from(TEXTS.push(text.into()) + 1).ok().and_then(NonZeroU32::new);
         let symbol = Self(number.expect("memory ends before the numbers do"));
-        symbols.insert(symbol.as_str(), symbol);
+        symbols.insert(ByText(symbol));
         symbol
     }
 
@@ -44,7 +62,9 @@ impl Serialize for Symbol {
 
 impl<'de> Deserialize<'de> for Symbol {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(|text| Self::new(&text))
+        #[derive(Deserialize)]
+        struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+        Text::deserialize(deserializer).map(|Text(text)| Self::new(&text))
     }
 }
 

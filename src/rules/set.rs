@@ -147,6 +147,7 @@ impl Contents {
     }
 
     fn claim(&mut self, name: Symbol, origin: Origin) -> Result<(), Diagnostic> {
+        let text = name.as_str();
         match self.origins.entry(name) {
             Entry::Occupied(earlier) if earlier.get().to_string() == origin.to_string() => Err(origin.error(
                 format!("`{name}` comes twice; read a file once, and put each `for` name in a family's name"),
@@ -154,7 +155,7 @@ impl Contents {
             Entry::Occupied(earlier) => {
                 Err(origin.error(format!("there already is a rule `{name}`, at {}", earlier.get())))
             }
-            Entry::Vacant(_) if self.native.iter().any(|(native, _)| *native == name.as_str()) => {
+            Entry::Vacant(_) if self.native.iter().any(|(native, _)| *native == text) => {
                 Err(origin.error(format!("there already is a built-in rule `{name}`")))
             }
             Entry::Vacant(free) => {

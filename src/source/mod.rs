@@ -2,7 +2,6 @@
 
 mod foreign;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::io::Read as _;
 use std::ops::Range;
@@ -46,10 +45,13 @@ impl Source {
         if let Some(format) = foreign::binary_format(&bytes) {
             bail!("{name} is {format}");
         }
+        // In the usual case the text takes over the buffer, which may be large.
+        let bytes = match String::from_utf8(bytes) {
+            Ok(text) if !text.starts_with('\u{FEFF}') => return Ok(Self::new(name, text)),
+            Ok(text) => text.into_bytes(),
+            Err(error) => error.into_bytes(),
+        };
         let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        // Where decoding changed nothing, the text takes over the buffer, which may be large.
-        let is_unchanged = matches!(text, Cow::Borrowed(text) if text.len() == bytes.len());
-        let text = if is_unchanged { String::from_utf8(bytes)? } else { text.into_owned() };
         let source = Self::new(name, text);
         match is_malformed.then(|| source.text.find(char::REPLACEMENT_CHARACTER)).flatten() {
             Some(_) if source.text.contains('\0') => bail!("{} is binary data, and not text", source.name),

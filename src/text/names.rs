@@ -20,12 +20,14 @@ pub fn as_number(digits: &str) -> Option<u32> {
 }
 
 /// The one spelling that the IR has for a name, which is given as a token without its sigil.
+#[inline]
 pub fn canonical(name: &str) -> &str {
+    if matches!(name.as_bytes(), [b'"' | b'0'..=b'9', ..]) { respelled(name) } else { name }
+}
+
+fn respelled(name: &str) -> &str {
     if is_number(name) {
         return &name[name.bytes().take(name.len() - 1).take_while(|&digit| digit == b'0').count()..];
-    }
-    if !name.starts_with(|first: char| first == '"' || first.is_ascii_digit()) {
-        return name;
     }
     let bytes = unquote(name);
     let is_bare =

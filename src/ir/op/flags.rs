@@ -76,7 +76,7 @@ impl Flags {
     }
 
     pub fn keywords(mut self) -> impl Iterator<Item = &'static str> {
-        Self::SPELLINGS.into_iter().filter_map(move |(flag, spelling)| {
+        Self::SPELLINGS.iter().filter_map(move |&(flag, spelling)| {
             self.contains(flag).then_some(())?;
             self -= flag;
             Some(spelling)

@@ -15,8 +15,9 @@ impl Printer<'_> {
         let ty = constant.ty();
         match constant.kind() {
             ConstantKind::Int(value) => match ty.lanes() {
-                None if value.width() > 1 => write_number(out, value.signed()),
-                None => _ = write!(out, "{value}"),
+                None if value.width() == 1 => out.push_str(if value.is_zero() { "false" } else { "true" }),
+                None if value.width() <= 64 => write_number(out, value.signed() as i64),
+                None => write_number(out, value.signed()),
                 Some(lanes) => self.write_splat(out, ty.scalar(), *value, lanes),
             },
             ConstantKind::Float(value) => match ty.lanes() {

@@ -140,7 +140,9 @@ impl FunctionPrinter<'_> {
             out.push_str(", ");
         }
         self.write_typed_list(out, &inst.operands);
-        write_words(out, access.atomic.map(Symbol::as_str));
+        if let Some(ordering) = access.atomic {
+            write_words(out, [ordering.as_str()]);
+        }
         write_alignment(out, access.align);
     }
 
@@ -205,6 +207,7 @@ impl FunctionPrinter<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn write_value(&self, out: &mut String, value: Value) {
         let label = match value {
             Value::Argument(index) => self.labels.parameters[index as usize],
@@ -238,12 +241,14 @@ impl FunctionPrinter<'_> {
     }
 }
 
+#[inline(always)]
 fn write_type_between(out: &mut String, before: &str, ty: Type, after: &str) {
     out.push_str(before);
     write_type(out, ty);
     out.push_str(after);
 }
 
+#[inline(always)]
 fn write_opcode(out: &mut String, opcode: &str, inst: &Inst) {
     out.push_str(opcode);
     if !inst.flags.is_empty() {

@@ -33,6 +33,7 @@ pub struct Labels {
 impl Labels {
     pub fn new(function: &Function) -> Self {
         let mut namer = Namer::default();
+        namer.claimed.reserve(function.insts.len() / 2);
         let labels = namer.label_all(function);
         if !namer.has_met_twins {
             return labels;

@@ -1,15 +1,15 @@
 //! Reads a function body statement by statement, and looks up its local names.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::instructions::{Hole, Shape};
 use super::key::Key;
 use super::syntax::{self, Rule};
 use super::{Definition, Mistake, Reader, Result, Shapes, mistake};
-use crate::ir::{Block, BlockId, Fault, Function, Inst, InstId, Metadata, Symbol, Value};
+use crate::ir::{Block, BlockId, Fault, Function, InstId, Metadata, Symbol, Value};
 use crate::text::names::{self, as_number, canonical, is_number};
-use crate::text::tokens::{is_name_byte, offset_in, skip_trivia, token_end, tokens};
+use crate::text::tokens::{find, name_end, offset_in, skip_trivia, token_end, tokens};
 
 /// Tables are sized by it, so that they seldom grow.
 const USUAL_LINE_LENGTH: usize = 48;
@@ -24,25 +24,29 @@ pub fn read_body<'s>(
     let mut body = Body {
         function: definition.header.clone(),
         numbered: Vec::with_capacity(expected),
-        named: FxHashMap::default(),
+        named: FxHashMap::with_capacity_and_hasher(expected / 2, FxBuildHasher),
         open_block: None,
-        open_insts: Vec::new(),
+        open_insts: Vec::with_capacity(32),
+        directives: Vec::new(),
         texts: Vec::with_capacity(expected),
-        forward: Vec::new(),
+        forward: Vec::with_capacity(expected / 2),
     };
     body.function.insts.reserve(expected);
+    body.function.blocks.reserve(expected / 4);
+    body.function.layout.reserve(expected / 4);
     for (index, name) in definition.parameter_names.iter().enumerate() {
         let local = Local::Argument(index as u32);
         body.function.parameters[index].name = body.define(name.map(|name| &name[1..]), local)?;
     }
 
     let text = &definition.body[1..definition.body.len() - 1];
-    let (mut at, mut key, mut shapes) = (skip_trivia(text, 0), Key::default(), shapes.of_this_thread());
+    let (mut at, mut key, mut shapes) = (skip_trivia(text, 0), Key::new(), shapes.of_this_thread());
     while at < text.len() {
         let rest = &text[at..];
         if let Some(label) = leading_label(rest) {
             body.start_block(Some(label))?;
-            at = skip_trivia(text, at + label.len() + 1);
+            // LLVM pads a label with dozens of spaces.
+            at = skip_trivia(text, find(text, at + label.len() + 1, |byte| byte != b' '));
             continue;
         }
         let scanned = key.scan(reader.scope, rest);
@@ -122,6 +126,8 @@ struct Body<'s> {
     open_block: Option<BlockId>,
     /// Its instructions so far.
     open_insts: Vec<InstId>,
+    /// The `uselistorder` directives, which stand in no block.
+    directives: Vec<InstId>,
     /// The text of each instruction.
     texts: Vec<&'s str>,
     /// The holes whose names were not yet defined.
@@ -129,6 +135,7 @@ struct Body<'s> {
 }
 
 impl<'s> Body<'s> {
+    #[inline(always)]
     fn find(&self, name: Name<'s>) -> Option<Local> {
         let number = match name {
             Name::Text(text) => return self.named.get(text).copied(),
@@ -171,7 +178,7 @@ impl<'s> Body<'s> {
             if self.open_block.is_some() {
                 return mistake(label, "the block before this label has no terminator");
             }
-            if !label.starts_with('"') && !label.bytes().all(is_name_byte) {
+            if !label.starts_with('"') && name_end(label, 0) < label.len() {
                 return mistake(label, "this is no name for a block");
             }
         }
@@ -183,10 +190,12 @@ impl<'s> Body<'s> {
 
     fn add(&mut self, text: &'s str, Shape { inst, holes }: &Shape, names: &[&'s str]) -> Result<'s, InstId> {
         let (is_terminator, is_void) = (inst.is_terminator(), inst.ty.is_void());
-        let is_directive = is_use_list_order(inst);
+        let is_directive = inst.other_opcode() == Some("uselistorder");
         let id = self.function.insts.push(inst.clone());
         self.texts.push(text);
-        if !is_directive {
+        if is_directive {
+            self.directives.push(id);
+        } else {
             let block = self.open_block.map_or_else(|| self.start_block(None), Ok)?;
             self.open_insts.push(id);
             if is_terminator {
@@ -210,6 +219,7 @@ impl<'s> Body<'s> {
     }
 
     /// Returns whether `name` is defined.
+    #[inline(always)]
     fn fill(&mut self, inst: InstId, hole: Hole, name: &'s str) -> Result<'s, bool> {
         let Some(local) = self.find(Name::new(&name[1..])) else { return Ok(false) };
         let function = &mut self.function;
@@ -246,8 +256,7 @@ impl<'s> Body<'s> {
             };
             self.function[block].address = Some(names::symbol(name));
         }
-        let directives = self.function.insts.values().filter(|inst| is_use_list_order(inst));
-        self.function.use_list_orders = directives.cloned().collect();
+        self.function.use_list_orders = self.directives.iter().map(|&id| self.function[id].clone()).collect();
         match self.function.verify(reader.module) {
             Ok(()) => Ok(self.function),
             Err(fault) => Err(self.locate(fault)),
@@ -265,8 +274,4 @@ impl<'s> Body<'s> {
         };
         Mistake { at: tokens(text).find(names_operand).unwrap_or(text), cause: fault.cause }
     }
-}
-
-fn is_use_list_order(inst: &Inst) -> bool {
-    inst.other_opcode() == Some("uselistorder")
 }

@@ -92,7 +92,7 @@ pub fn read_outline(text: &str) -> Result<'_, Outline<'_>> {
         outline.add(item?);
     }
     outline.mark_block_addresses(text)?;
-    outline.module.is_position_independent = memmem::rfind(text.as_bytes(), b"!\"PIC Level\"")
+    outline.module.is_position_independent = memmem::find(text.as_bytes(), b"!\"PIC Level\"")
         .is_some_and(|start| tokens(&text[start..]).nth(3) != Some("0"));
     if memmem::find(text.as_bytes(), b"!\"SemanticInterposition\", i32 1").is_some() {
         outline.allow_interposition(&split.entities);
@@ -136,7 +136,7 @@ impl<'s> Outline<'s> {
             Some(("@", _)) => self.scope.globals.insert(names::symbol(name)),
             Some(("%", _)) => {
                 self.scope.type_spellings.insert(name);
-                self.scope.has_numbered_type |= is_number(&name[1..]);
+                self.scope.type_initials |= name.as_bytes().get(1).map_or(0, |initial| 1 << initial);
                 self.module.structs.insert(names::symbol(name), None).is_none()
             }
             Some(("!", digits)) if is_number(digits) => self.scope.metadata.insert(number(digits)?),

@@ -27,7 +27,7 @@ pub enum Hole {
 pub struct Shape {
     pub inst: Inst,
     /// In the order in which they are written.
-    pub holes: SmallVec<[Hole; 4]>,
+    pub holes: Box<[Hole]>,
 }
 
 pub struct Statement<'s> {
@@ -41,14 +41,15 @@ impl Reader<'_> {
     pub(super) fn statement<'s>(self, node: Node<'_, 's>) -> Result<'s, Statement<'s>> {
         self.scope.check_names(node.tokens().iter().copied())?;
         let inst = Inst::new(Kind::Unreachable, Type::void(), []);
-        let mut builder = Builder { reader: self, inst, holes: Vec::new() };
+        let mut builder = Builder { reader: self, inst, holes: Vec::with_capacity(8) };
         let mut parts = node.children();
         builder.holes.extend(parts.optional(Rule::local).map(|name| (name.as_str(), Hole::Result)));
         builder.instruction(parts.required().children().required())?;
         let Builder { mut inst, mut holes, .. } = builder;
         inst.metadata = parts.map(attachment).collect();
         holes.sort_by_key(|(name, _)| name.as_ptr());
-        let (names, holes) = holes.into_iter().unzip();
+        let names = holes.iter().map(|&(name, _)| name).collect();
+        let holes = holes.iter().map(|&(_, hole)| hole).collect();
         Ok(Statement { text: node.as_str(), shape: Shape { inst, holes }, names })
     }
 }

@@ -11,7 +11,6 @@ const LONGEST_STATEMENT: usize = 600;
 /// No text has this byte.
 const BLANK: u8 = 0xff;
 
-#[derive(Default)]
 pub struct Key<'s> {
     pub bytes: Vec<u8>,
     pub names: Vec<&'s str>,
@@ -19,6 +18,14 @@ pub struct Key<'s> {
 }
 
 impl<'s> Key<'s> {
+    pub fn new() -> Self {
+        Self {
+            bytes: Vec::with_capacity(LONGEST_STATEMENT),
+            names: Vec::with_capacity(16),
+            numbers: Vec::new(),
+        }
+    }
+
     /// Becomes the key of the lines that `text` has before the next statement. Returns those, and where that
     /// statement starts.
     ///

@@ -62,7 +62,8 @@ impl<'s> NormalForm<'s> {
     /// Appends the spelling of the token at `at`, and returns where that token ends.
     fn spell(&mut self, text: &str, at: usize) -> usize {
         let (bytes, out) = (text.as_bytes(), &mut self.spelled);
-        if let mark @ (b',' | b'=' | b'(' | b')' | b'[' | b']' | b'{' | b'}') = bytes[at] {
+        if let mark @ (b',' | b'=' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'*') = bytes[at]
+        {
             out.push(mark.into());
             out.push(' ');
             return at + 1;

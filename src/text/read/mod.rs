@@ -43,8 +43,8 @@ pub struct Scope<'s> {
     globals: FxHashSet<Symbol>,
     /// As their definitions spell them, with the `%`.
     type_spellings: FxHashSet<&'s str>,
-    /// Most local names are numbers, and most modules have no type that is.
-    has_numbered_type: bool,
+    /// A bit for the first character of each of those names. It tells most local names from them without a look-up.
+    type_initials: u128,
     /// The named types that are no structs. They stand for what they name.
     aliases: FxHashMap<Symbol, Type>,
     metadata: FxHashSet<u32>,
@@ -58,10 +58,11 @@ impl Scope<'_> {
     /// Whether a token that starts with `%` is a name, and sure to be that of no type.
     fn is_plain_local(&self, token: &str) -> bool {
         match token.as_bytes() {
-            [_] => false,
-            [_, b'0'..=b'9', ..] if !self.has_numbered_type && is_number(&token[1..]) => true,
             [_, b'"', ..] if token.contains('\\') => false,
-            _ => !self.type_spellings.contains(token),
+            [_, initial, ..] => {
+                self.type_initials >> initial & 1 == 0 || !self.type_spellings.contains(token)
+            }
+            _ => false,
         }
     }
 

@@ -16,9 +16,10 @@ use crate::text::tokens::{offset_in, skip_trivia, token_end};
 #[grammar = "../grammar/llvm.pest"]
 struct Grammar;
 
-/// What the parser has made of each normal form.
-static PARSED: Mutex<FxHashMap<(Rule, String), Arc<[Match]>>> =
-    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+/// What the parser has made of each normal form, as each rule.
+type Trees = FxHashMap<(Rule, String), Arc<[Match]>>;
+
+static PARSED: Mutex<Trees> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// [`PARSED`] starts anew when it has this many entries, and has none for a normal form of more bytes than this.
 const CAPACITY: usize = 1 << 12;
@@ -88,6 +89,9 @@ fn describe(rule: Rule) -> Option<&'static str> {
         Rule::close => "`)`",
         Rule::open_square => "`[`",
         Rule::close_square => "`]`",
+        Rule::close_curly => "`}`",
+        Rule::close_angle => "`>`",
+        Rule::times => "`x`",
         Rule::to => "`to`",
         Rule::unwind => "`unwind`",
         Rule::ty | Rule::typed_value | Rule::plain_argument | Rule::parameter => "a type",

@@ -24,8 +24,7 @@ pub fn matches(pairs: Pairs<'_, Rule>, form: &str) -> Arc<[Match]> {
     let (mut offset, mut index) = (0, 0);
     for event in pairs.tokens() {
         let (Token::Start { rule, pos } | Token::End { rule, pos }) = event;
-        use Rule::*;
-        if matches!(rule, comma | equals | open | close | open_square | close_square | to | unwind | EOI) {
+        if is_punctuation(rule) {
             continue;
         }
         while offset < pos.pos() {
@@ -39,6 +38,12 @@ pub fn matches(pairs: Pairs<'_, Rule>, form: &str) -> Arc<[Match]> {
         }
     }
     matches.into()
+}
+
+fn is_punctuation(rule: Rule) -> bool {
+    use Rule::*;
+    matches!(rule, open | close | open_square | close_square | close_curly | close_angle)
+        || matches!(rule, comma | equals | times | to | unwind | EOI)
 }
 
 pub struct Tree<'s> {
