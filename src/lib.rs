@@ -53,9 +53,6 @@ mod host;
 #[cfg(feature = "workbench")]
 mod inspect;
 mod ir;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod launcher;
 mod library;
 mod load;
 mod lower;

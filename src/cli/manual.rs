@@ -8,7 +8,6 @@ use clap_mangen::roff::{Roff, roman};
 
 use super::Arguments;
 use crate::host::output::write_bytes;
-use crate::launcher;
 
 /// Print a script that completes the options in a shell
 #[derive(Clone, Debug, clap::Args)]
@@ -58,7 +57,7 @@ impl ManCommand {
             verbatim(&title, &format!("{about}\n\n{}", own.render_usage())).to_writer(&mut page)?;
             page.extend(String::from_utf8(text)?.replace(".SH ", ".SS ").bytes());
         }
-        verbatim("EQSAT-WRAP", launcher::HELP).to_writer(&mut page)?;
+        verbatim("EQSAT-WRAP", include_str!("../launcher/help.txt")).to_writer(&mut page)?;
         verbatim("EXAMPLES AND EXIT STATUS", super::EXAMPLES).to_writer(&mut page)?;
         write_bytes(None, &page).map(|()| ExitCode::SUCCESS)
     }

@@ -50,6 +50,7 @@ pub fn wait(child: Child) -> io::Result<Output> {
 }
 
 /// Runs `command` with the streams that it has been given, by default those of this process.
+#[allow(dead_code, reason = "only eqsat-wrap calls it")]
 pub fn status(command: &mut Command) -> anyhow::Result<ExitStatus> {
     Ok(wait(spawn(command)?)?.status)
 }
@@ -78,6 +79,7 @@ impl Scratch {
     }
 
     /// A symbolic link at `place`, which goes as a temporary folder does. It replaces a file that is there.
+    #[allow(dead_code, reason = "only eqsat-wrap calls it")]
     pub fn link(target: &Path, place: &Path) -> io::Result<Self> {
         with_folders(|folders| {
             _ = std::fs::remove_file(place);

@@ -8,13 +8,13 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, bail};
+use anyhow::bail;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
+use super::Call;
 use super::settings::Settings;
-use super::{Call, exit_code};
 use crate::host::process::{self, Scratch};
 
 const CCACHE: &str = "ccache";
@@ -29,7 +29,7 @@ pub fn refuse_outer_cache() -> anyhow::Result<()> {
     if env::var_os(IS_KEYED).is_some() {
         return Ok(());
     }
-    let mut system = System::new().context("cannot list processes")?;
+    let Ok(mut system) = System::new() else { return Ok(()) };
     let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
     while let Some(pid) = next {
         let kind = ProcessRefreshKind::nothing().without_tasks().with_exe(UpdateKind::Always);
@@ -67,8 +67,8 @@ pub fn ccache_of(call: &Call) -> Option<PathBuf> {
     if program.ends_with(CCACHE) && env::var_os(IS_KEYED).is_none() { Some(program) } else { None }
 }
 
-/// Runs the call of `ccache` so that it caches optimized objects.
-pub fn launch(ccache: &Path, call: &Call, settings: &Settings) -> anyhow::Result<ExitCode> {
+/// The call of `ccache` such that it caches optimized objects, and the folder that this needs while it runs.
+pub fn keyed(ccache: &Path, call: &Call, settings: &Settings) -> anyhow::Result<(Scratch, Command)> {
     let scratch = Scratch::new()?;
     let folder = std::path::absolute(scratch.path())?;
     let key = folder.join("key");
@@ -90,5 +90,5 @@ pub fn launch(ccache: &Path, call: &Call, settings: &Settings) -> anyhow::Result
     if settings.is_saving() {
         command.env("CCACHE_RECACHE", "1");
     }
-    Ok(exit_code(process::status(&mut command)?))
+    Ok((scratch, command))
 }

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The folders of `src`. Each may name only those that come after it.
-const LAYERS: [&str; 41] = [
-    "bin",
+const LAYERS: [&str; 40] = [
     "properties",
     "cli",
     "launcher",

@@ -45,6 +45,18 @@ fn a_changed_source_gets_a_new_object() {
 }
 
 #[test]
+fn what_ccache_does_not_cache_is_optimized_too() {
+    let projects = Projects::new("c");
+    for build in [
+        "eqsat-wrap ccache clang -O2 main.c adler.c",
+        "CCACHE_DISABLE=1 eqsat-wrap ccache clang -O2 -c adler.c; clang main.c adler.o",
+    ] {
+        let commands = format!("export EQSAT_FLAGS=\"$UNSOUND\"; {build}; ./a.out; rm a.out");
+        assert_eq!(projects.quietly(&commands), BROKEN_CHECKSUM, "with {build}");
+    }
+}
+
+#[test]
 fn behind_ccache_no_object_is_cached() {
     let projects = Projects::new("c");
     let error = projects.shell("CCACHE_PREFIX=eqsat-wrap ccache clang -O2 -c adler.c").failure(1);

@@ -2,9 +2,15 @@
 //!
 //! It must never break a build that works without it. Whatever goes wrong on the way, the compiler's own output
 //! is there to fall back on, and [`Settings::report`] decides whether that is a warning or an error.
+//!
+//! It needs only `host` of the library. Compiling that again is far quicker than optimizing the whole library a
+//! second time when this program is linked.
 
 mod cache;
 mod clang;
+#[path = "../host/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "part of it serves the library alone")]
+mod host;
 mod rustc;
 mod settings;
 
@@ -21,25 +27,9 @@ use crate::host::output::write_output;
 const NOT_FOUND: u8 = 127;
 const BAD_USAGE: u8 = 2;
 
-pub(crate) const HELP: &str = "\
-Runs clang or rustc, with eqsat-opt between its optimizer and its code generator
+const HELP: &str = include_str!("help.txt");
 
-Usage: eqsat-wrap COMPILER [ARGUMENT]...
-
-Examples:
-  make CC=\"eqsat-wrap clang\"
-  make CC=\"eqsat-wrap ccache clang\"
-  cmake -DCMAKE_C_COMPILER=clang -DCMAKE_C_COMPILER_LAUNCHER=eqsat-wrap ...
-  RUSTC_WRAPPER=eqsat-wrap cargo build --release
-
-Environment:
-  EQSAT_FLAGS   Options for eqsat-opt, quoted as in a shell
-  EQSAT_SAVE    A folder that keeps each module as the compiler optimized it
-  EQSAT_STRICT  If it is 1 or true, code that eqsat-opt cannot take is an error, and not a warning
-";
-
-/// Runs the launcher on its command line.
-pub fn main() -> ExitCode {
+fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let print = |text: &str| write_output(None, text).map(|()| ExitCode::SUCCESS);
     let result = match words.split_first() {
@@ -82,10 +72,13 @@ impl Call {
             return Ok(self.pass_through());
         }
         let settings = Settings::from_environment()?;
-        crate::host::signals::install()?;
+        host::signals::install()?;
         cache::refuse_outer_cache()?;
-        if let Some(ccache) = cache::ccache_of(self) {
-            return cache::launch(&ccache, self, &settings);
+        // If ccache cannot be given a key, the way below works without it.
+        if let Some(Ok((_key, mut command))) =
+            cache::ccache_of(self).map(|ccache| cache::keyed(&ccache, self, &settings))
+        {
+            return Ok(exit_code(host::process::status(&mut command)?));
         }
         let handled = if rustc::is_called(self) {
             rustc::launch(self, settings)?

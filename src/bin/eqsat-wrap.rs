@@ -1,5 +1,0 @@
-//! The `eqsat-wrap` program.
-
-fn main() -> std::process::ExitCode {
-    eqsat_opt::launcher::main()
-}
