@@ -24,6 +24,7 @@ pub struct Usage {
 }
 
 impl Usage {
+    #[inline(never)]
     pub fn new(function: &Function, analysis: &FlowAnalysis, cost: &CostModel, module: &Module) -> Self {
         let (cfg, frequencies) = (&analysis.flow.cfg, analysis.frequencies.clone());
         let foldings = Foldings::new(function, cfg, cost, module);

@@ -150,6 +150,7 @@ pub(crate) fn optimize_function(mut function: Function, context: Context<'_>) ->
 }
 
 /// Keeps a function that a pass has broken from being written.
+#[inline(never)]
 pub(crate) fn check(function: &Function, printer: Printer<'_>) -> anyhow::Result<()> {
     function.verify(printer.module).map_err(|fault| {
         let (name, statement) = (function.name, printer.of(function).statement(fault.inst));

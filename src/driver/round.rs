@@ -41,12 +41,7 @@ pub fn saturate_in_rounds(
     carryover: &mut Carryover,
     clean_up: fn(&mut Function, &Module) -> bool,
 ) -> bool {
-    let tidy = |function: &mut Function| {
-        let cleaned = clean_up(function, context.module);
-        // With the stores and compares that go, branches and PHIs may too.
-        let simplified = simplify_memory(function, context.module, |native| context.registry.has(native));
-        (simplified && clean_up(function, context.module)) | simplified | cleaned
-    };
+    let tidy = |function: &mut Function| tidy(function, context, clean_up);
     let (budgets, mut changed) = (context.options.budgets, tidy(function));
     for rounds_left in (0..budgets.rounds).rev() {
         analysis.update(function, context.cost, context.module);
@@ -68,6 +63,14 @@ pub fn saturate_in_rounds(
         }
     }
     changed
+}
+
+#[inline(never)]
+fn tidy(function: &mut Function, context: Context<'_>, clean_up: fn(&mut Function, &Module) -> bool) -> bool {
+    let cleaned = clean_up(function, context.module);
+    // With the stores and compares that go, branches and PHIs may too.
+    let simplified = simplify_memory(function, context.module, |native| context.registry.has(native));
+    (simplified && clean_up(function, context.module)) | simplified | cleaned
 }
 
 /// Lowers, saturates, extracts and places once.

@@ -51,6 +51,7 @@ pub struct Extraction {
 
 impl Extraction {
     /// None if some class that the function needs has no node that the output may have.
+    #[inline(never)]
     pub fn new(
         saturated: &Saturated,
         function: &Function,

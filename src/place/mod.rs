@@ -16,6 +16,7 @@ use crate::ir::Function;
 use crate::lower::Saturated;
 
 /// What gives the function the terms that were extracted. None if something has no place to stand.
+#[inline(never)]
 pub fn place(
     function: &Function,
     analysis: &FlowAnalysis,

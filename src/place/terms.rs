@@ -55,6 +55,7 @@ struct Builder<'a> {
 
 impl Terms {
     /// None if what was extracted has a cycle.
+    #[inline(never)]
     pub fn new(saturated: &Saturated, extraction: &Extraction) -> Option<Self> {
         let count = extraction.choices.classes.len();
         let mut builder = Builder {

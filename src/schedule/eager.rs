@@ -34,6 +34,7 @@ pub fn engine_for(scope: Scope<'_>, budgets: Budgets) -> Engine<'_> {
 
 /// Has the function lowered, and applies the rules to the nodes of each instruction before the next is added.
 /// The engine comes back without its graph, for a schedule that goes on.
+#[inline(never)]
 pub fn lower_eagerly(engine: Engine<'_>, budgets: Budgets) -> (Saturated, Engine<'_>) {
     let Scope { function, flow, .. } = engine.scope;
     let mut lowering = Lowering::new(engine);
@@ -63,6 +64,7 @@ impl Agenda {
     }
 
     /// Applies the rules to the pending nodes, and to all that they add.
+    #[inline(never)]
     fn drain(&mut self, engine: &mut Engine<'_>) {
         let Budgets { base_nodes, nodes_per_instruction, .. } = self.budgets;
         let share = base_nodes as usize / BASE_BUDGET_SHARES + nodes_per_instruction as usize;

@@ -17,6 +17,7 @@ pub struct Program<'s> {
 }
 
 impl<'s> Program<'s> {
+    #[inline(never)]
     pub fn read(source: &'s Source) -> Result<Self, Diagnostic> {
         let outline = read_outline(source.text()).map_err(|mistake| diagnose(source, mistake))?;
         Ok(Self { source, outline, shapes: Shapes::default(), remark: None })
@@ -51,6 +52,7 @@ impl<'s> Program<'s> {
     }
 
     /// Reads and checks the function at `index`, counted in the order of the text.
+    #[inline(never)]
     pub fn function(&self, index: usize) -> Result<Function, Diagnostic> {
         read_body(self.outline.reader(), &self.shapes, &self.outline.definitions[index])
             .map_err(|mistake| diagnose(self.source, mistake))

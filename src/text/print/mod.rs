@@ -82,6 +82,7 @@ impl<'a> Printer<'a> {
 }
 
 impl FunctionPrinter<'_> {
+    #[inline(never)]
     pub fn function(&self) -> PrintedFunction {
         let function = self.function;
         let mut body = String::with_capacity(function.insts.len() * 56 + 128);
