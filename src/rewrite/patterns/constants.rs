@@ -7,11 +7,13 @@
 //! Where a lane of the whole pattern is poison, as in `shl x, <1, 99>`, any result will do for it. So that lane is
 //! matched as a copy of another one, and does not keep the rule from applying.
 
+use cranelift_entity::EntityRef as _;
 use egg::Id;
 use smallvec::SmallVec;
 
 use super::bindings::{Bindings, Closeness, Match};
 use super::program::{Program, Role, Step, Test, Wanted};
+use super::widths::ByWidths;
 use crate::analysis::Facts;
 use crate::egraph::{Class, Graph, lane_count};
 use crate::ir::{Bits, Constant, ConstantKind, FloatPredicate, Op};
@@ -222,7 +224,15 @@ impl Match<'_> {
                     .map(Lane::Value)
             }
             TermKind::Operation { .. } => {
-                self.computed_lane(id, index).filter(|&lane| lane != Lane::Poison || term.may_be_poison)
+                let compute = || {
+                    self.computed_lane(id, index).filter(|&lane| lane != Lane::Poison || term.may_be_poison)
+                };
+                let by_widths =
+                    self.program.by_widths[id.index()].get_or_init(|| ByWidths::new(self.rule, id));
+                match by_widths.as_ref().and_then(|by_widths| by_widths.slot(self)) {
+                    Some(slot) => *slot.get_or_init(compute),
+                    None => compute(),
+                }
             }
             _ => self.other_lane(id, index),
         }

@@ -13,6 +13,7 @@ mod literal;
 mod program;
 mod search;
 mod tree;
+mod widths;
 
 pub(super) use apply::{PatternRewrite, Scratch};
 pub use bindings::Match;

@@ -1,9 +1,11 @@
 //! A pattern as a list of steps.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 
 use cranelift_entity::EntitySet;
 
+use super::widths::ByWidths;
 use crate::egraph::Node;
 use crate::ir::{Flags, IntOp, Op};
 use crate::rules::{Operator, Rule, ScalarType, TermId, TermKind};
@@ -87,6 +89,8 @@ pub struct Program {
     /// Whether the pattern asks for a flag such as `reassoc`, under which the replacement may be another value.
     pub changes_values: bool,
     pub shareable_flags: Flags,
+    /// For each term, once it is first computed.
+    pub by_widths: Vec<OnceLock<Option<Box<ByWidths>>>>,
 }
 
 impl Program {
@@ -103,6 +107,7 @@ impl Program {
             has_floats: rule.types.values().any(|ty| matches!(ty, ScalarType::Float(..))),
             changes_values: false,
             shareable_flags: rule.shareable_flags(),
+            by_widths: rule.terms.keys().map(|_| OnceLock::new()).collect(),
         };
         let mut seen = EntitySet::new();
         let mut queue = VecDeque::from([(rule.pattern, Role::Operand)]);
