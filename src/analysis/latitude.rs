@@ -21,6 +21,14 @@ bitflags::bitflags! {
         const AFN = 1 << 5;
         /// Anything else, such as an integer that was made from the bits of a NaN. Every user can tell.
         const VALUE = 1 << 6;
+        /// The same, for what was computed from a value that those four flags leave open.
+        const INEXACT_VALUE = 1 << 7;
+        /// The value may lie outside its facts, which are those of the operations as they are written.
+        const INEXACT = Self::REASSOC.bits()
+            | Self::ARCP.bits()
+            | Self::CONTRACT.bits()
+            | Self::AFN.bits()
+            | Self::INEXACT_VALUE.bits();
     }
 }
 
@@ -41,7 +49,7 @@ impl Latitude {
         let mut latitude = Self::of_flags(flags);
         if ty.float_kind().is_none() {
             // A compare that is rewritten under `reassoc` may have another outcome. A zero's sign decides none.
-            return if (latitude - Self::ZERO_SIGN).is_empty() { Self::empty() } else { Self::VALUE };
+            return if latitude.intersects(Self::INEXACT) { Self::INEXACT_VALUE } else { Self::empty() };
         }
         if op.is_float_math() && result.floats().may_be(FloatClasses::NAN) {
             latitude |= Self::NAN_BITS;
@@ -70,29 +78,35 @@ impl Latitude {
 
     /// The part of an operand's latitude that the result of `op` does not show.
     ///
-    /// Arithmetic on a NaN chooses a NaN of its own, so it counts as hiding the one that it was given.
+    /// Arithmetic may pass on the payload of a NaN, so it shows which one it was given. That does not count if a NaN
+    /// makes it poison, or if its flags let it give another value altogether.
     pub fn hidden_by(op: Op, flags: Flags, ty: Type) -> Self {
-        let by_operation = match step_of(op) {
-            Op::Float(FloatOp::MinNum | FloatOp::MaxNum | FloatOp::Canonicalize) => Self::empty(),
-            _ if !op.is_float_math() => Self::empty(),
-            _ if ty.float_kind().is_none() => Self::NAN_BITS | Self::ZERO_SIGN,
-            _ => Self::NAN_BITS,
-        };
-        by_operation | Self::of_flags(flags)
+        let mut hidden = Self::of_flags(flags);
+        if op.is_float_math() && ty.float_kind().is_none() {
+            hidden |= Self::NAN_BITS | Self::ZERO_SIGN;
+        } else if op.is_float_math() && flags.intersects(Flags::NNAN | Flags::REASSOC) {
+            hidden |= Self::NAN_BITS;
+        }
+        hidden
     }
 
     /// What becomes of this latitude of an operand in the result of `op`.
     pub fn through(self, op: Op, flags: Flags, ty: Type) -> Self {
         let shown = self - Self::hidden_by(op, flags, ty);
-        let only_moves_it = matches!(
-            op,
-            Op::Float(FloatOp::Neg | FloatOp::Abs)
-                | Op::Int(IntOp::Select)
-                | Op::ExtractElement
-                | Op::InsertElement
-                | Op::ShuffleVector
-        );
-        if shown.is_empty() || only_moves_it { shown } else { Self::VALUE }
+        let keeps_its_kind = match step_of(op) {
+            Op::Float(FloatOp::Neg | FloatOp::Abs) | Op::Int(IntOp::Select) => true,
+            Op::ExtractElement | Op::InsertElement | Op::ShuffleVector => true,
+            // Whether a NaN is quiet decides whether it wins.
+            Op::Float(FloatOp::MinNum | FloatOp::MaxNum) => false,
+            _ => op.is_float_math() && shown == Self::NAN_BITS,
+        };
+        if shown.is_empty() || keeps_its_kind {
+            shown
+        } else if shown.intersects(Self::INEXACT) {
+            Self::INEXACT_VALUE
+        } else {
+            Self::VALUE
+        }
     }
 }
 

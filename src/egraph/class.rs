@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::lanes;
 use super::node::{Head, Node};
-use crate::analysis::{Facts, Latitude};
+use crate::analysis::{Facts, FloatFacts, Latitude};
 use crate::cost::Extended;
 use crate::ir::{Constant, Flags, FloatOp, IntOp, Op, Type};
 use crate::semantics::Operation;
@@ -111,7 +111,14 @@ pub(super) fn with_operation<T>(
 pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
     match node.head {
         Head::Constant(constant) => return Facts::of_constant(constant),
-        Head::Settled => return class_of(egraph, node.args[0]).facts,
+        Head::Settled => {
+            let settled = class_of(egraph, node.args[0]);
+            if !settled.latitude.intersects(Latitude::INEXACT) {
+                return settled.facts;
+            }
+            return Facts::unknown(node.ty.modelled_width())
+                .with_floats(FloatFacts::UNKNOWN.under(node.flags));
+        }
         Head::Pure(_) => {}
         _ => return Facts::unknown(node.ty.modelled_width()),
     }

@@ -16,7 +16,7 @@ pub struct Node {
     pub head: Head,
     pub flags: Flags,
     pub ty: Type,
-    /// The instruction above which a division may trap, or that gives a `freeze` its identity.
+    /// The instruction above which a division may trap, or that gives a `freeze` or a [`Head::Settled`] its identity.
     pub site: Option<InstId>,
     pub args: SmallVec<[Id; 4]>,
 }

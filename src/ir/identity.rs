@@ -63,6 +63,18 @@ impl Inst {
             && self.promised_metadata().eq(other.promised_metadata())
     }
 
+    /// Whether the two have the same metadata of the kinds that are not understood. Only then can one do the work
+    /// of both, whatever it gives up for that.
+    pub fn agrees_in_the_unknown(&self, other: &Self) -> bool {
+        let is_unknown = |attachment: &&Attachment| {
+            let kind = attachment.kind.as_str();
+            !POISONING_METADATA.contains(&kind) && !matches!(kind, "captures" | "DIAssignID")
+        };
+        self.metadata_on_loaded_value()
+            .filter(is_unknown)
+            .eq(other.metadata_on_loaded_value().filter(is_unknown))
+    }
+
     /// Whether attributes or metadata may make an operation's result poison, or its execution undefined.
     pub fn promises_more(&self) -> bool {
         let has_attributes = self.call().is_some_and(|call| {

@@ -8,6 +8,9 @@ use super::{Attachment, Bits, CastOp, Function, Inst, InstId, IntOp, Kind, Metad
 const METADATA_OF_A_TURN: [&str; 4] =
     ["llvm.access.group", "llvm.mem.parallel_loop_access", "alias.scope", "noalias"];
 
+/// The metadata that speaks of the object which is accessed, and of the other accesses to that.
+const METADATA_OF_AN_OBJECT: [&str; 4] = ["tbaa", "tbaa.struct", "invariant.load", "invariant.group"];
+
 /// Where an instruction goes when it leaves its block.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Motion {
@@ -30,6 +33,16 @@ impl Inst {
             "dbg" | "DIAssignID" => true,
             "prof" if is_count => false,
             _ => other.metadata.contains(own),
+        });
+    }
+
+    /// Gives up what it has promised of the object that it read, for a read of the same bytes in another.
+    ///
+    /// A `float` that was copied into an `int` variable is read as an `int`. Its source may not be.
+    pub fn note_other_object(&mut self) {
+        self.metadata.retain(|attachment| {
+            let kind = attachment.kind.as_str();
+            !METADATA_OF_AN_OBJECT.contains(&kind) && !METADATA_OF_A_TURN.contains(&kind)
         });
     }
 

@@ -50,15 +50,19 @@ pub fn salvage(
 
 /// Makes a record fit for a place that other paths reach too. Returns whether it says anything there.
 ///
-/// A declaration holds wherever it stands. Any other record of a variable can only say that its value is not known,
-/// and one of a label has no such form.
+/// A declaration holds wherever it stands. Any other record can only say that a value is not known, which it does
+/// with poison for its operands.
 pub fn forget_value(function: &mut Function, record: InstId) -> bool {
     if matches!(&function[record].kind, Kind::Debug(template) if template.opcode.starts_with("dbg_declare")) {
         return true;
     }
+    // A label has no operands, and neither has a value that its expression computes from nothing.
+    if function[record].operands.is_empty() {
+        return false;
+    }
     let types = function[record].operands.iter().map(|&operand| function.type_of(operand));
     function[record].operands = types.map(|ty| Value::from(Constant::poison(ty))).collect();
-    !matches!(&function[record].kind, Kind::Debug(template) if template.opcode == "dbg_label")
+    true
 }
 
 /// Replaces the operand at `index` by the steps that `expand` makes of it. Gives the number of values that

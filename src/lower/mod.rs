@@ -115,6 +115,8 @@ pub struct Lowering<'a> {
     region: Region,
     /// What the users of an instruction get in place of its class. See [`settle`].
     settled: SecondaryMap<InstId, Option<Id>>,
+    /// The same by the classes of the dominating instructions.
+    settled_classes: ScopedMap<Id, Id>,
     memory: Memory,
     /// The state that no pointer reaches. Only calls read it.
     hidden: Memory,
@@ -155,6 +157,7 @@ impl<'a> Lowering<'a> {
             calls: ScopedMap::default(),
             region: Region::default(),
             settled: SecondaryMap::new(),
+            settled_classes: ScopedMap::default(),
             block: function.entry(),
             depths: filled_map(function.blocks.len(), 0),
         }
@@ -166,6 +169,7 @@ impl<'a> Lowering<'a> {
         (self.block, self.depths[block]) = (block, depth);
         self.computed.enter(depth);
         self.calls.enter(depth);
+        self.settled_classes.enter(depth);
         self.enter_region(depth);
         self.memory.enter(block, depth, self.flow);
         self.hidden.enter(block, depth, self.flow);

@@ -29,6 +29,7 @@ impl Lowering<'_> {
             return inst.may_move(self.function, self.module);
         }
         pure.is_well_typed(inst.ty, self.function)
+            && self.module.call_attribute(inst, "nomerge").is_none()
             && !(pure.op.is_float_math() && self.module.call_attribute(inst, "strictfp").is_some())
     }
 

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
 use super::scoped::ScopedMap;
-use crate::analysis::Facts;
+use crate::analysis::{Facts, Latitude};
 use crate::egraph::{Head, Node, Orders, Relation, Traits};
 use crate::ir::{Bits, BlockId, Constant, Flags, IntOp, Kind, Predicate, Pure, Value};
 use crate::rules::Native;
@@ -97,6 +97,10 @@ impl Lowering<'_> {
             if facts != before && self.has_one_value(class) {
                 let partners = self.region.known.get(&class).map_or([None; 2], |known| known.partners);
                 self.region.known.insert(class, Known { facts, leaf: None, partners });
+            }
+            // What fast-math flags let a rule change says nothing exact of its operands.
+            if self.graph().class(self.graph().unsettled(class)).latitude.intersects(Latitude::INEXACT) {
+                continue;
             }
             if let Some(pure) = self
                 .function

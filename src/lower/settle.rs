@@ -15,7 +15,7 @@ use egg::Id;
 
 use super::Lowering;
 use crate::egraph::{Head, Node, Traits};
-use crate::ir::InstId;
+use crate::ir::{Flags, InstId};
 
 impl Lowering<'_> {
     /// `class` is that of `inst`, which has just been lowered.
@@ -27,9 +27,19 @@ impl Lowering<'_> {
         if self.uses.count(inst) <= 1 && !self.uses.is_read_again(inst, self.function, self.flow) {
             return;
         }
-        let node = Node::new(Head::Settled, self.function[inst].ty, &[class]);
-        let (weight, uses) = (self.weights[inst], self.uses.count(inst));
-        let (settled, _) = self.graph_mut().add_original(node, weight);
+        // A duplicate in another branch makes a choice of its own. One below this instruction may share its choice.
+        let settled = self.settled_classes.get(&class).copied().unwrap_or_else(|| {
+            let flags = self.function[inst].flags & (Flags::NNAN | Flags::NINF);
+            let node = Node {
+                site: Some(inst),
+                flags,
+                ..Node::new(Head::Settled, self.function[inst].ty, &[class])
+            };
+            let (settled, _) = self.engine.graph.add_original(node, self.weights[inst]);
+            self.settled_classes.insert(class, settled);
+            settled
+        });
+        let uses = self.uses.count(inst);
         let own = self.graph_mut().class_mut(settled);
         own.uses += uses;
         own.traits.set(Traits::SHARED, own.uses > 1);

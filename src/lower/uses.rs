@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::ir::{ControlFlow, Function, Inst, InstId, IntOp, Kind, filled_map};
+use crate::ir::{BlockId, ControlFlow, Function, Inst, InstId, IntOp, Kind, Op, filled_map};
 
 pub struct Uses {
     counts: SecondaryMap<InstId, u32>,
@@ -47,8 +47,7 @@ impl Uses {
         self.wide.contains(inst)
     }
 
-    /// Whether one use may read the value of `inst` several times: it is a store, whose value may be loaded, or it
-    /// is in another loop, or it is a PHI that takes the value around a cycle.
+    /// Whether one use may read the value of `inst` several times. See [`read_again`].
     pub fn is_read_again(&self, inst: InstId, function: &Function, flow: &ControlFlow) -> bool {
         self.read_again.get_or_init(|| read_again(function, flow)).contains(inst)
     }
@@ -73,17 +72,33 @@ fn drops_high_bits(inst: &Inst) -> bool {
     }
 }
 
+/// The instructions with a use that counts for several:
+///
+/// - one that writes the value to memory, from where it may be loaded;
+/// - a branch, whose condition may be offered to a `select` as well;
+/// - one that a cycle may come back to without passing the instruction.
+///
+/// A GEP counts too, so that no address is left open and has to be settled, which would hide where it points.
 fn read_again(function: &Function, flow: &ControlFlow) -> EntitySet<InstId> {
+    let ControlFlow { cfg, dominators, loops } = flow;
+    let is_retreating = |from: BlockId, to: BlockId| cfg.rank(from) >= cfg.rank(to);
+    let has_irreducible_cycle = cfg.order.iter().any(|&from| {
+        function.successors(from).iter().any(|&to| is_retreating(from, to) && !dominators.dominates(to, from))
+    });
     let homes = function.inst_blocks();
     let mut found = EntitySet::new();
     for (block, user) in function.code() {
         let user = &function[user];
-        let closes_cycle =
-            user.is_phi() && user.blocks.iter().any(|&from| flow.cfg.rank(from) >= flow.cfg.rank(block));
+        let counts_for_several = match user.kind {
+            Kind::Store(_) | Kind::Br | Kind::Pure(Op::Gep(_)) => true,
+            Kind::Phi => user.blocks.iter().any(|&from| is_retreating(from, block)),
+            _ => user.memory_transfer().is_some(),
+        };
         for operand in operands(user) {
-            let own_loop = homes[operand].and_then(|home| flow.loops.innermost(home));
-            if closes_cycle || matches!(user.kind, Kind::Store(_)) || own_loop != flow.loops.innermost(block)
-            {
+            let may_come_back = homes[operand].is_some_and(|home| {
+                home != block && (has_irreducible_cycle || loops.innermost(home) != loops.innermost(block))
+            });
+            if counts_for_several || may_come_back {
                 found.insert(operand);
             }
         }

@@ -5,12 +5,13 @@ use rustc_hash::FxHashMap;
 
 use super::dead_code::{remove_dead_code, remove_unneeded};
 use crate::cost::{Environment, Usage};
-use crate::ir::{BlockId, Function, Inst, InstId, IntOp, Kind, Module, Op, Value};
+use crate::ir::{BlockId, Flags, Function, Inst, InstId, IntOp, Kind, Module, Op, Value};
 
 /// Whether a copy of `inst` is as good as its result. Two `freeze`s may choose different values, and so may
-/// two operations on floats that give a NaN.
+/// two operations on floats that give a NaN, or two selects with `nsz`.
 pub fn can_recompute(inst: &Inst) -> bool {
     match inst.kind {
+        Kind::Pure(Op::Int(_)) if inst.flags.intersects(Flags::FAST) => false,
         Kind::Pure(Op::Int(op)) => op != IntOp::Freeze && !op.is_division() && !inst.promises_more(),
         Kind::Pure(Op::Gep(_)) => !inst.promises_more(),
         _ => false,

@@ -1,6 +1,7 @@
 //! Turns the placed terms into a patch, keeping all it can of each instruction.
 
 use cranelift_entity::{EntityRef as _, SecondaryMap};
+use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -112,7 +113,7 @@ impl Rebuilder<'_> {
         self.leaves[id] = match term.head {
             Head::Constant(constant) | Head::Undef(constant, _) => Some(constant.into()),
             Head::Argument(index) => Some(Value::Argument(index)),
-            Head::Fixed(inst) | Head::Stripped(inst) => Some(self.keep(inst, term)),
+            Head::Fixed(inst) | Head::Stripped(inst) => Some(self.keep(inst, id)),
             Head::Load { at, align_log2, is_alike } => {
                 Some(self.add_load(term, at, 1 << align_log2, is_alike))
             }
@@ -138,9 +139,19 @@ impl Rebuilder<'_> {
         };
     }
 
-    fn keep(&mut self, inst: InstId, term: &Term) -> Value {
-        for (index, &arg) in term.args.iter().enumerate() {
-            self.set_operand(inst, index, self.value(arg, self.slots.of(inst)));
+    /// Sets an operand whose class is `class`. Where that is a read of a copy, a new address may lie in the source.
+    fn connect(&mut self, inst: InstId, index: usize, class: Id, term: TermId) {
+        let value = self.value(term, self.slots.of(inst));
+        if self.saturated.graph.node(class).head == Head::Read && self.old[inst].operands[index] != value {
+            self.edit(inst).note_other_object();
+        }
+        self.set_operand(inst, index, value);
+    }
+
+    fn keep(&mut self, inst: InstId, id: TermId) -> Value {
+        let (term, node) = (&self.terms.terms[id], self.saturated.graph.node(self.terms.nodes[id]));
+        for (index, (&class, &arg)) in node.args.iter().zip(&term.args).enumerate() {
+            self.connect(inst, index, class, arg);
         }
         if matches!(term.head, Head::Stripped(_)) {
             self.edit(inst)
@@ -275,7 +286,7 @@ impl Rebuilder<'_> {
         }
     }
 
-    fn connect_root(&mut self, Root { inst, operand, .. }: Root, id: TermId) {
+    fn connect_root(&mut self, Root { inst, operand, class }: Root, id: TermId) {
         let term = &self.terms.terms[id];
         let value = match term.head {
             Head::Store(_) | Head::Memory(_) => return self.connect_store(inst, term),
@@ -295,7 +306,7 @@ impl Rebuilder<'_> {
             }
             _ => id,
         };
-        self.set_operand(inst, operand, self.value(value, self.slots.of(inst)));
+        self.connect(inst, operand, class, value);
         if term.ty.address_space() != self.old.type_of(self.old[inst].operands[operand]).address_space() {
             self.retype_argument(inst, operand);
         }

@@ -94,3 +94,55 @@ define float @user_may_regroup(float %x, float %y) {
   %d = fsub reassoc nsz float %s, %y
   ret float %d
 }
+
+; Duplicates in two branches each make a choice, so the PHI cannot be replaced by a third.
+; CHECK-LABEL: @duplicates_in_branches(
+; CHECK: join:
+; CHECK-NOT: float %x
+; CHECK: ret i1
+define i1 @duplicates_in_branches(i32 %k, float %x, ptr %p, i32 %y) {
+entry:
+  switch i32 %k, label %out [ i32 0, label %left
+                              i32 1, label %right ]
+left:
+  %a = call nsz float @llvm.minnum.f32(float %x, float 0.0)
+  store float %a, ptr %p
+  %a.bits = bitcast float %a to i32
+  br label %join
+right:
+  %b = call nsz float @llvm.minnum.f32(float %x, float 0.0)
+  store volatile float %b, ptr %p
+  %b.bits = bitcast float %b to i32
+  br label %join
+join:
+  %bits = phi i32 [ %a.bits, %left ], [ %b.bits, %right ]
+  %negative = icmp slt i32 %bits, 0
+  %zero = sub i32 %y, %y
+  store volatile i32 %zero, ptr %p
+  ret i1 %negative
+out:
+  ret i1 false
+}
+
+; The sum of the products is never a NaN, but `(x + y) * z` is one for a large sum and a zero.
+; CHECK-LABEL: @facts_of_another_grouping(
+; CHECK: fcmp uno
+define i1 @facts_of_another_grouping(float nofpclass(nan inf nnorm nsub) %x, float nofpclass(nan inf nnorm nsub) %y,
+                                     float nofpclass(nan inf nnorm nsub) %z, ptr %p) {
+  %a = fmul reassoc nsz float %x, %z
+  %b = fmul reassoc nsz float %y, %z
+  %sum = fadd reassoc nsz float %a, %b
+  store float %sum, ptr %p
+  %is_nan = fcmp uno float %sum, 0.0
+  ret i1 %is_nan
+}
+
+; If the stored NaN is quiet, so is the one that is made from it.
+; CHECK-LABEL: @payload_through_arithmetic(
+; CHECK: fptrunc
+define float @payload_through_arithmetic(float %x, ptr %p) {
+  %wide = fpext float %x to double
+  store double %wide, ptr %p
+  %narrow = fptrunc double %wide to float
+  ret float %narrow
+}

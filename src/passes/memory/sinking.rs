@@ -74,6 +74,9 @@ fn merged_load(
         };
         (access.is_plain() && function.type_of(address) == ty && is_worth_merging(address, function))
             .then_some(())?;
+        if !first.agrees_in_the_unknown(&function[id]) {
+            return None;
+        }
         align = align.min(access.align.or(module.alignment_of(phi.ty))?);
         incoming.push((address, from));
     }

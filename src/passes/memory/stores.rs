@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use super::Sweep;
 use super::accesses::store_instead_of;
-use crate::ir::{BlockId, Effects, Inst, InstId, Kind, Location, Storage, Value, count_steps};
+use crate::ir::{BlockId, Effects, Function, Inst, InstId, Kind, Location, Storage, Value, count_steps};
 
 /// How many accesses a write looks back.
 const MAX_DISTANCE: usize = 48;
@@ -76,6 +76,7 @@ pub(super) struct Accesses {
     since_write: usize,
     /// The first that comes after the last unknown read.
     since_read: usize,
+    has_typed_stores: OnceCell<bool>,
 }
 
 impl Accesses {
@@ -139,11 +140,18 @@ impl Accesses {
     /// The access that shows the value of `write` to be in its place already.
     fn repeated_by(&self, write: &Access, sweep: &Sweep<'_>) -> Option<&Access> {
         let value = write.value?;
-        let type_tag = |access: &Access| sweep.function[access.inst].attachment("tbaa");
-        // Writing a loaded value back with another `!tbaa` changes the type that the memory has.
+        let (function, own) = (sweep.function, &sweep.function[write.inst]);
+        // Writing a loaded value back gives the memory the type in its `!tbaa`, or takes away the one that another
+        // store has given it. So that changes nothing only if the load shows the same type, or no store gives any.
+        let keeps_type = |load: &Inst| match own.attachment("tbaa") {
+            None => !*self.has_typed_stores.get_or_init(|| has_typed_stores(function)),
+            tag => load.attachment("tbaa") == tag,
+        };
         self.content_of(write, write.written.as_ref()?, sweep, |earlier| {
+            let witness = &function[earlier.inst];
             earlier.value == Some(value)
-                && (earlier.written.is_some() || type_tag(earlier) == type_tag(write))
+                && own.agrees_in_the_unknown(witness)
+                && (earlier.written.is_some() || keeps_type(witness))
         })
     }
 
@@ -217,6 +225,11 @@ impl Sweep<'_> {
             }
         }
     }
+}
+
+fn has_typed_stores(function: &Function) -> bool {
+    let mut insts = function.code().map(|(_, inst)| &function[inst]);
+    insts.any(|inst| !matches!(inst.kind, Kind::Load(_)) && inst.attachment("tbaa").is_some())
 }
 
 /// Older releases give the marker a size as well, which may leave a part of the alloca alive.
