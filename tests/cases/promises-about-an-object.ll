@@ -1,6 +1,6 @@
 ; What an access promises of the type of its object holds for no other object, and outlasts no untyped store.
 ; ARGS: --cost size
-; THEN: -passes=verify
+; THEN: verify
 declare void @use(float)
 
 ; The source of the copy may hold a float.
