@@ -208,6 +208,17 @@ impl Inst {
         Self { blocks: SmallVec::from_slice(&[target]), ..Self::new(Kind::Br, Type::void(), []) }
     }
 
+    /// Where this conditional branch or switch goes if its condition is `value`. A case that is a constant
+    /// expression leaves that open.
+    pub fn destination_for(&self, value: Bits) -> Option<BlockId> {
+        if self.kind == Kind::Br {
+            return Some(self.blocks[usize::from(value.is_zero())]);
+        }
+        let cases = &self.operands[1..];
+        let case = cases.iter().position(|case| case.as_int() == Some(value));
+        cases.iter().all(|case| case.as_int().is_some()).then(|| self.blocks[case.map_or(0, |case| case + 1)])
+    }
+
     pub fn is_phi(&self) -> bool {
         matches!(self.kind, Kind::Phi)
     }

@@ -75,6 +75,16 @@ pub enum Role {
     Idle,
 }
 
+/// The edges by which a block may be left, as far as the walk knows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exits {
+    Any,
+    /// Its branch is decided.
+    Only(BlockId),
+    /// Only decided branches lead to it, by the edges that they do not take.
+    None,
+}
+
 /// What is left to do for an instruction once the rules have seen its nodes.
 enum Afterwards {
     /// See [`Lowering::add_promising`].
@@ -123,6 +133,7 @@ pub struct Lowering<'a> {
     block: BlockId,
     /// The depth of each block so far in the dominator tree.
     depths: SecondaryMap<BlockId, usize>,
+    exits: SecondaryMap<BlockId, Exits>,
 }
 
 impl<'a> Lowering<'a> {
@@ -160,6 +171,7 @@ impl<'a> Lowering<'a> {
             settled_classes: ScopedMap::default(),
             block: function.entry(),
             depths: filled_map(function.blocks.len(), 0),
+            exits: filled_map(function.blocks.len(), Exits::Any),
         }
     }
 
@@ -167,6 +179,13 @@ impl<'a> Lowering<'a> {
     pub fn enter_block(&mut self, block: BlockId) {
         let depth = self.flow.dominators.parent(block).map_or(0, |parent| self.depths[parent] + 1);
         (self.block, self.depths[block]) = (block, depth);
+        let may_arrive = |&from: &BlockId| {
+            let is_open = self.exits[from] == Exits::Any || self.exits[from] == Exits::Only(block);
+            is_open && !self.flow.dominators.dominates(block, from)
+        };
+        if depth > 0 && !self.flow.cfg.predecessors(block).iter().any(may_arrive) {
+            self.exits[block] = Exits::None;
+        }
         self.computed.enter(depth);
         self.calls.enter(depth);
         self.settled_classes.enter(depth);
@@ -186,6 +205,10 @@ impl<'a> Lowering<'a> {
             self.roles[inst] = Role::Value;
         }
         self.homes[inst] = Some(self.block);
+        // The clean-up will remove this block, so rules would work here in vain.
+        if self.exits[self.block] == Exits::None {
+            self.new_nodes.clear();
+        }
     }
 
     /// Does for `inst` what depends on the alternatives that it has got.
@@ -244,7 +267,12 @@ impl<'a> Lowering<'a> {
                     if class.constant.is_some() { class.facts } else { class.facts.assume_noundef() };
             }
         }
-        if has_rules && is_first {
+        // A duplicate still awaits the rules if its first copy lies in a block that never runs.
+        let is_unseen = || {
+            graph.node(id).op().is_some()
+                && self.engine.visits.get(usize::from(id)).is_none_or(Option::is_none)
+        };
+        if has_rules && (is_first || is_unseen()) {
             self.new_nodes.push(id);
         }
         id
@@ -322,6 +350,12 @@ impl<'a> Lowering<'a> {
         let decides = is_assume || matches!(inst.kind, Kind::Br | Kind::Switch);
         let known =
             inst.operands.first().filter(|_| decides).and_then(|&condition| self.known_constant(condition));
+        if !is_assume
+            && self.exits[self.block] == Exits::Any
+            && let Some(destination) = known.and_then(|known| inst.destination_for(known.as_int()?))
+        {
+            self.exits[self.block] = Exits::Only(destination);
+        }
         if is_assume && known == Some(Constant::bool(true)) && inst.operands.len() == 2 {
             self.roles[id] = Role::Idle;
             return;

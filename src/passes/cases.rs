@@ -1,7 +1,7 @@
 //! Switches that have fewer ways to go than they list.
 
 use super::simplify_cfg::{remove_stale_incoming, remove_unreachable_blocks};
-use crate::ir::{BlockId, Function, Inst, InstId, IntOp, Kind, Module, Type, Value};
+use crate::ir::{Function, Inst, InstId, IntOp, Kind, Module, Type};
 
 /// Deletes the cases that `dead` lists for each switch, by the index of their edge and in ascending order.
 /// Returns whether there were any.
@@ -22,21 +22,14 @@ pub fn remove_cases(function: &mut Function, module: &Module, dead: &[(InstId, V
     !dead.is_empty()
 }
 
-/// Where a switch goes for a constant.
-pub fn case_target(switch: &Inst, value: Value) -> Option<BlockId> {
-    let (value, cases) = (value.as_int()?, &switch.operands[1..]);
-    cases.iter().all(|case| case.as_int().is_some()).then(|| {
-        switch.blocks[cases.iter().position(|case| case.as_int() == Some(value)).map_or(0, |case| case + 1)]
-    })
-}
-
 /// A switch on a select between two constants, as a branch on its condition.
 pub fn as_branch(switch: &Inst, function: &Function) -> Option<Inst> {
     // With other edges gone, loop metadata could come to describe another loop.
     (switch.kind == Kind::Switch && switch.attachment("llvm.loop").is_none()).then_some(())?;
     let select =
         function.definition(switch.operands[0]).filter(|inst| inst.int_op() == Some(IntOp::Select))?;
-    let [yes, no] = [case_target(switch, select.operands[1])?, case_target(switch, select.operands[2])?];
+    let destination = |arm: usize| switch.destination_for(select.operands[arm].as_int()?);
+    let [yes, no] = [destination(1)?, destination(2)?];
     let metadata = switch.attachment("dbg").into_iter();
     // Between two equal constants even `undef` may choose, while a branch on it is undefined behaviour.
     Some(if yes == no {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::cases::{as_branch, case_target};
+use super::cases::as_branch;
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
 use super::undefined::cut_at_undefined_behaviour;
@@ -138,10 +138,7 @@ fn rescue_records(
 fn only_target(terminator: &Inst) -> Option<BlockId> {
     let (Kind::Br | Kind::Switch) = terminator.kind else { return None };
     let (&condition, targets) = (terminator.operands.first()?, &terminator.blocks);
-    let decided = match terminator.kind {
-        Kind::Br => condition.as_int().map(|value| targets[usize::from(value.is_zero())]),
-        _ => case_target(terminator, condition),
-    };
+    let decided = condition.as_int().and_then(|value| terminator.destination_for(value));
     decided.or_else(|| targets.iter().all(|&target| target == targets[0]).then_some(targets[0]))
 }
 
