@@ -17,6 +17,7 @@ const STEPS_PER_EFFORT: u64 = 100_000;
 /// The inputs that are tried before a solver is asked, and in place of one.
 const TRIES_WITH_SOLVER: u32 = 64;
 const TRIES_WITHOUT_SOLVER: u32 = 1 << 15;
+const TRIES_IN_DOUBT: u32 = 1024;
 const TRIES_WITHOUT_ROUNDING: u32 = 1024;
 
 #[derive(Debug)]
@@ -221,10 +222,18 @@ impl<'a> Checker<'a> {
 
     /// Tries some inputs, and then asks the solver.
     pub fn decide(&mut self, mut query: Query, effort: Effort) -> anyhow::Result<Decision> {
-        match query.test(self.tries()) {
-            Some(inputs) => Ok(Decision::Fails(inputs)),
-            None => self.consult(query, effort),
+        if let Some(inputs) = query.test(self.tries()) {
+            return Ok(Decision::Fails(inputs));
         }
+        // Where all inputs are in doubt, one that fails is as much as the solver could find.
+        let surely_fails = query.surely_fails();
+        if query.circuit.decided(surely_fails) == Some(false)
+            && let Some(inputs) = satisfy(query.circuit, query.fails, TRIES_IN_DOUBT)
+            && let Some(cause) = query.doubt(&inputs)
+        {
+            return Ok(Decision::Other(Judgement::Unmodelled(cause)));
+        }
+        self.consult(query, effort)
     }
 
     /// The solver's own decision.

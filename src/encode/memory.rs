@@ -156,18 +156,19 @@ impl Encoder<'_> {
             bytes.resize_with(offset as usize, || self.undef(Shape::Int(8), 0));
             let own =
                 lanes.split_off(..self.scalar_types(part)?.len()).expect("the layout has each scalar once");
-            let pieces: Vec<_> = own.iter().map(|lane| lane.bits).collect();
+            let mut pieces: Vec<_> = own.iter().map(|lane| lane.bits).collect();
             let width = self.shape(part).width() * own.len() as u32;
-            let mut whole = self.regroup(&pieces, width)[0];
-            if !width.is_multiple_of(8) {
-                let spare = self.pick(Shape::Int(width.next_multiple_of(8) - width));
-                whole = self.circuit.concatenate(&[whole, spare]);
-            }
             if own.len() > 1 {
-                let is_poison = self.circuit.is_poison(whole);
-                self.doubt(is_poison, "poison in lanes that share a byte");
+                let is_whole = self.is_whole(own);
+                let has_poison = self.circuit.not(is_whole);
+                self.doubt(has_poison, "poison in lanes that share a byte");
             }
-            bytes.extend(self.regroup(&[whole], 8).into_iter().map(|bits| Scalar { bits, ..own[0] }));
+            if !width.is_multiple_of(8) {
+                let whole = self.regroup(&pieces, width)[0];
+                let spare = self.pick(Shape::Int(width.next_multiple_of(8) - width));
+                pieces = vec![self.circuit.concatenate(&[whole, spare])];
+            }
+            bytes.extend(self.regroup(&pieces, 8).into_iter().map(|bits| Scalar { bits, ..own[0] }));
         }
         bytes.resize_with(self.store_size(value.ty)? as usize, || self.undef(Shape::Int(8), 0));
         Ok(bytes)
@@ -183,18 +184,21 @@ impl Encoder<'_> {
                 self.byte(&memory.names, &memory.writes, place)
             };
             let bytes = (0..size).map(byte).collect::<Modelled<Vec<_>>>()?;
-            let pieces: Vec<_> = bytes.iter().map(|byte| byte.bits).collect();
-            let whole = self.regroup(&pieces, 8 * pieces.len() as u32)[0];
+            let mut pieces: Vec<_> = bytes.iter().map(|byte| byte.bits).collect();
             let (width, count) = (self.shape(scalar).width(), self.scalar_types(scalar)?.len() as u32);
-            let (whole, mut object) =
-                (self.circuit.resize(Flags::empty(), width * count, whole), self.object_constant(0));
+            // A byte that is poison spoils only the lanes that it has a part in.
+            if !(width * count).is_multiple_of(8) {
+                let whole = self.regroup(&pieces, 8 * pieces.len() as u32)[0];
+                pieces = vec![self.circuit.resize(Flags::empty(), width * count, whole)];
+            }
+            let mut object = self.object_constant(0);
             if scalar.address_space().is_some() {
                 let agreements: Vec<_> =
                     bytes.iter().map(|byte| self.circuit.same(byte.object, bytes[0].object)).collect();
                 let agree = self.circuit.all(agreements);
                 object = self.circuit.either(agree, bytes[0].object, object);
             }
-            lanes.extend(self.regroup(&[whole], width).into_iter().map(|bits| Scalar { bits, object }));
+            lanes.extend(self.regroup(&pieces, width).into_iter().map(|bits| Scalar { bits, object }));
         }
         Ok(Value { ty, lanes })
     }

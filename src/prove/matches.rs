@@ -38,12 +38,14 @@ type Instance = (SmallVec<[u32; 8]>, Vec<(TermId, Vec<Lane>)>);
 pub struct MatchCheck<'a> {
     rule: &'a Rule,
     parameters: Parameters<'a>,
+    common_values: Option<Vec<&'static [u32]>>,
     known: Mutex<FxHashMap<Instance, bool>>,
 }
 
 impl<'a> MatchCheck<'a> {
     pub fn new(rule: &'a Rule) -> Self {
-        Self { rule, parameters: Parameters::of(rule, Licence::Strict), known: Mutex::default() }
+        let parameters = Parameters::of(rule, Licence::Strict);
+        Self { rule, common_values: parameters.common_values(), parameters, known: Mutex::default() }
     }
 
     /// Whether the rule may fire. It may not where it fails the test, or cannot be tested.
@@ -53,7 +55,9 @@ impl<'a> MatchCheck<'a> {
             return true;
         }
         let Some(values) = self.values(matched) else { return false };
-        if self.parameters.is_common(&values) {
+        let has_all =
+            |pools: &Vec<&[u32]>| pools.iter().zip(&values).all(|(pool, value)| pool.contains(value));
+        if self.common_values.as_ref().is_some_and(has_all) && self.parameters.has_one_space(&values) {
             return true;
         }
         let symbols = self.rule.terms.iter().filter(|(_, term)| matches!(term.kind, TermKind::Symbolic(_)));

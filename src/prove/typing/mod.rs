@@ -21,7 +21,7 @@ const MAX_COMBINATIONS: usize = 20_000;
 const MAX_COVER: usize = 40;
 
 /// The most combinations of common types that a rule is tested at beforehand.
-const MAX_COMMON: usize = 800;
+const MAX_COMMON: usize = 6000;
 
 const MAX_LENGTH: u128 = 64;
 
@@ -222,13 +222,17 @@ impl<'a> Parameters<'a> {
         self.list.iter().fold(1, |count, &parameter| count.saturating_mul(self.pool(parameter, tier).len()))
     }
 
-    /// Whether these values are those of a typing of [`Tier::Common`], if the rule is well typed with them.
-    pub fn is_common(&self, values: &[u32]) -> bool {
+    /// The values of each parameter in [`Tier::Common`]. None if the rule is not tested at all their combinations.
+    pub fn common_values(&self) -> Option<Vec<&'static [u32]>> {
+        let pools = self.list.iter().map(|&parameter| self.pool(parameter, Tier::Common));
+        (self.combinations(Tier::Common) <= MAX_COMMON).then(|| pools.collect())
+    }
+
+    /// Whether all loads and stores have pointers of one width. The prover models no others.
+    pub fn has_one_space(&self, values: &[u32]) -> bool {
         let value_of =
             |ty| self.list.iter().position(|&it| it == Parameter::Type(ty)).map(|index| values[index]);
-        self.combinations(Tier::Common) <= MAX_COMMON
-            && self.list.iter().zip(values).all(|(&it, value)| self.pool(it, Tier::Common).contains(value))
-            && self.addresses.iter().all(|&ty| value_of(ty) == value_of(self.addresses[0]))
+        self.addresses.iter().all(|&ty| value_of(ty) == value_of(self.addresses[0]))
     }
 
     /// The value of a parameter that is this scalar type of a program. None if no typing can stand for it.
@@ -331,10 +335,8 @@ impl<'a> Parameters<'a> {
                 }
             }
         }
-        // Loads and stores in different address spaces are taken to be no worse than those in one.
-        let has_one_space =
-            self.addresses.iter().all(|&ty| typing.scalars[ty] == typing.scalars[self.addresses[0]]);
-        (has_one_space && rule.terms.keys().all(|id| self.is_typed(id, &typing))).then_some(typing)
+        (self.has_one_space(values) && rule.terms.keys().all(|id| self.is_typed(id, &typing)))
+            .then_some(typing)
     }
 
     fn scalar(&self, ty: ScalarType, value: Option<u32>, typing: &Typing) -> Option<Type> {

@@ -26,7 +26,7 @@ define float @tgt_alike(float noundef %x) {
   ret float %x
 }
 
-; CHECK: regroup: {{undecided|no verdict}}
+; CHECK: regroup: no verdict
 define float @src_regroup(float %x, float %y, float %z, float %w) {
   %p = fmul contract float %x, %y
   %s = fadd contract float %p, %z
