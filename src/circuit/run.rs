@@ -83,12 +83,15 @@ impl Circuit {
         };
         let operands: Option<Vec<_>> = operands.iter().map(|&operand| double(operand, kind)).collect();
         let (Some(result), Some(operands)) = (result, operands) else { return true };
-        let is_simple = |float: &Float| float.is_nan() || as_exact_real(Lane::Value(float.bits())).is_some();
+        let is_moderate = |it: f64| it.is_nan() || it == 0.0 || (1e-100..1e100).contains(&it.abs());
+        let numbers: Vec<_> = operands.iter().map(|operand| operand.to_f64()).collect();
         let bits: Vec<_> = operands.iter().map(|operand| operand.bits()).collect();
         let gate =
             if let FloatGate::Convert(_) = gate { FloatGate::Convert(FloatKind::Double) } else { gate };
-        operands.iter().chain([&result]).all(is_simple)
-            && (result.is_nan() || gate.compute(FloatKind::Double, 64, &bits) == Lane::Value(result.bits()))
+        numbers.iter().copied().chain([result.to_f64()]).all(is_moderate)
+            && (result.is_nan()
+                || gate.compute(FloatKind::Double, 64, &bits) == Lane::Value(result.bits())
+                    && leaves_no_remainder(gate, &numbers, result.to_f64()))
     }
 
     /// The value of every wire where all choices are zero.
@@ -102,6 +105,24 @@ impl Circuit {
             Bits::zero(table.entries.width())
         });
         values
+    }
+}
+
+/// Whether `result`, which an operation on doubles gave, is the real number that it stands for. All are so far from
+/// the ends of the range that the error of a product is itself a double.
+fn leaves_no_remainder(gate: FloatGate, operands: &[f64], result: f64) -> bool {
+    let is_sum = |a: f64, b: f64| result - a == b && result - b == a;
+    let is_product = |a: f64, b: f64, product: f64| a.mul_add(b, -product) == 0.0;
+    let FloatGate::Math(op) = gate else { return true };
+    match (op, operands) {
+        (FloatOp::Add, &[a, b]) => is_sum(a, b),
+        (FloatOp::Sub, &[a, b]) => is_sum(a, -b),
+        (FloatOp::Mul, &[a, b]) => is_product(a, b, result),
+        (FloatOp::Div, &[a, b]) => is_product(result, b, a),
+        (FloatOp::Sqrt, &[a]) => is_product(result, result, a),
+        (FloatOp::Fma | FloatOp::MulAdd, &[a, b, c]) => is_product(a, b, a * b) && is_sum(a * b, c),
+        // The others choose an operand, or give a whole number or a remainder.
+        _ => true,
     }
 }
 

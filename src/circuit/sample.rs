@@ -201,6 +201,9 @@ impl Sampler {
                 2 | 3 => Bits::new(width, start + 16 * random.u128(0..4)),
                 _ => Bits::new(width, start),
             },
+            Shape::Float(kind) if self.is_exact && random.u8(0..3) == 0 => {
+                likely_zero(kind, &self.notable, random)
+            }
             Shape::Float(kind) if self.is_exact || self.numbers == Numbers::Reals => {
                 // The reals have only one zero.
                 let zero = if self.numbers == Numbers::Reals { 0.0 } else { -0.0 };
@@ -220,6 +223,17 @@ impl Sampler {
         }
         self.draw(shape)
     }
+}
+
+/// An input at which a term over the `notable` numbers is often zero, as `2 * x + 100` is at -50. Only there can a
+/// rewrite that is right for real numbers meet a division by zero, or give the other zero.
+fn likely_zero(kind: FloatKind, notable: &[Bits], random: &mut fastrand::Rng) -> Bits {
+    let floats = notable.iter().filter(|bits| bits.width() == kind.width());
+    let numbers: Vec<_> =
+        floats.map(|&bits| Float::new(kind, bits).to_f64()).filter(|it| it.is_normal()).collect();
+    let [a, b] = [(); 2].map(|()| random.choice(&numbers).copied().unwrap_or(1.0));
+    let size = [a, a, a / b, a * b, a + b, a - b][random.usize(..6)];
+    Float::double(if random.bool() { size } else { -size }).converted(kind).bits()
 }
 
 /// A value that is often at an edge, or near one of `notable`.

@@ -236,6 +236,8 @@ pub struct Flagged {
     pub op: Option<Op>,
     pub flags: Flags,
     pub is_root: bool,
+    /// Whether its value is seen only through the root.
+    pub only_feeds_root: bool,
 }
 
 impl Flagged {
@@ -247,8 +249,10 @@ impl Flagged {
 impl Licence {
     /// A flag of the target whose meaning a proof does not see, and which the source does not give it.
     ///
-    /// Arithmetic may have what all arithmetic of the source has, or all that is of its kind. The root may keep the
-    /// flags of the root. So `(fadd x (fneg reassoc y))` does not become `(fsub reassoc x y)`.
+    /// Arithmetic may have what all arithmetic of the source has, and the root may keep the flags of the root. So
+    /// `(fadd x (fneg reassoc y))` does not become `(fsub reassoc x y)`. All operations of one kind pass on only their
+    /// licences: `x * y + x * z` may be a NaN although neither product is. What the root promises of its value holds
+    /// for what only the root sees. `target` leaves out the operations that the source has too.
     pub fn gained_flag(self, source: &[Flagged], target: &[Flagged]) -> Option<&'static str> {
         let common = |is_wanted: &dyn Fn(&Flagged) -> bool| {
             source.iter().filter(|old| is_wanted(old)).map(|old| old.flags).reduce(Flags::intersection)
@@ -257,10 +261,10 @@ impl Licence {
         let unseen = if self == Self::Algebra { Flags::FAST } else { Flags::REWRITES };
         target.iter().find_map(|new| {
             let allowed = [
-                common(&Flagged::rounds).or(Some(any)),
-                common(&|old| old.op == new.op),
+                common(&Flagged::rounds).or(Some(any)).filter(|_| new.rounds()),
+                common(&|old| old.op == new.op).map(|flags| flags & Flags::REWRITES),
                 common(&|old| old.is_root && new.is_root && old.rounds()),
-                common(&|old| old.is_root).map(|flags| flags - Flags::REWRITES),
+                common(&|old| old.is_root && new.only_feeds_root).map(|flags| flags - Flags::REWRITES),
                 Some(if new.rounds() { Flags::empty() } else { any }),
             ];
             ((new.flags & unseen) - Flags::from_iter(allowed.into_iter().flatten())).keywords().next()

@@ -126,7 +126,7 @@ pub fn operations_under(rule: &Rule, root: TermId, except: Option<TermId>) -> Ve
     let old = except.map(|term| rule.parts(term)).unwrap_or_default();
     let operation = |id: TermId| match &rule.terms[id] {
         term @ &Term { kind: TermKind::Operation { flags, .. }, is_constant: false, .. } => {
-            Some(Flagged { op: term.op(), flags, is_root: id == root })
+            Some(Flagged { op: term.op(), flags, is_root: id == root, only_feeds_root: true })
         }
         _ => None,
     };

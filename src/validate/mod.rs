@@ -7,6 +7,7 @@
 mod calls;
 mod example;
 mod execute;
+mod flagged;
 mod library;
 mod promises;
 mod refinement;
@@ -14,8 +15,8 @@ mod refinement;
 use self::refinement::{Refinement, Scope};
 use crate::circuit::{Assignment, Gate};
 use crate::decide::{Checker, Effort, Judgement, Query};
-use crate::encode::{Flagged, Licence, Unmodelled};
-use crate::ir::{Function, Kind, Module};
+use crate::encode::{Licence, Unmodelled};
+use crate::ir::{Function, Module};
 use crate::smt::Answer;
 
 /// The bounds on loops that are tried, as long as the solver finishes.
@@ -48,7 +49,7 @@ pub struct Finding {
 
 impl Functions<'_> {
     pub fn judge(self, reading: Reading, checker: &mut Checker) -> anyhow::Result<Finding> {
-        let (before, after) = (operations(self.source), operations(self.target));
+        let (before, after) = flagged::operations(self.source, self.target);
         let (strict, bound) = (Scope::plain(reading, Licence::Strict, checker), None);
         let has_rewrites =
             |&licence: &Licence| match Refinement::new(self, &Scope { licence, ..strict.clone() }) {
@@ -185,21 +186,6 @@ fn finishes(refinement: &Refinement, checker: &mut Checker) -> anyhow::Result<Fi
             Finishes::Never
         },
     )
-}
-
-/// Each instruction with its flags. The roots are those whose value is returned.
-fn operations(function: &Function) -> Vec<Flagged> {
-    let instructions = || function.code().map(|(_, id)| (id, &function[id]));
-    let returned: Vec<_> = instructions()
-        .filter(|(_, inst)| inst.kind == Kind::Ret)
-        .flat_map(|(_, inst)| &inst.operands[..])
-        .collect();
-    let flagged = instructions().map(|(id, inst)| Flagged {
-        op: inst.as_pure().map(|pure| pure.op),
-        flags: inst.flags,
-        is_root: returned.contains(&&id.into()),
-    });
-    flagged.collect()
 }
 
 impl Scope {

@@ -4,7 +4,7 @@
 //! proof stands and a counterexample does not. The target may have one only if the source has it too.
 
 use super::execute::Executor;
-use crate::circuit::Wire;
+use crate::circuit::{Numbers, Wire};
 use crate::encode::{Modelled, Scalar, Use, Value};
 use crate::ir::{Attribute, Bits, FloatClasses, GlobalKind, Inst, IntOp, Kind, Predicate, Type};
 
@@ -190,6 +190,12 @@ impl Executor<'_, '_> {
         promises: &[Promise],
         what: &str,
     ) -> Modelled<Value> {
+        // No real number is a NaN or an infinity, so there such a promise would always seem kept.
+        for promise in promises.iter().filter(|_| self.encoder.circuit.numbers == Numbers::Reals) {
+            if let Promise::NotIn(classes) = promise {
+                self.run.unknown_promises.insert(format!("`nofpclass({})` on {what}", classes.bits()));
+            }
+        }
         for (lane, ty) in value.lanes.iter_mut().zip(self.encoder.scalar_types(value.ty)?) {
             for promise in promises {
                 if let Some(holds) = self.test(promise, *lane, ty)? {
