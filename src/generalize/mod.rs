@@ -8,6 +8,7 @@ mod terms;
 mod types;
 
 use std::fmt;
+use std::iter::repeat;
 
 pub use self::draft::{Draft, Object};
 use self::reach::Reach;
@@ -18,7 +19,7 @@ use crate::decide::{Checker, Effort, Judgement};
 use crate::ir::{Bits, FloatKind};
 use crate::prove::Typing;
 use crate::prove::test;
-use crate::prove::{Proof, Status, prove_rule, test_rule};
+use crate::prove::{Proof, test_rule};
 use crate::rules::{Rule, RuleFile};
 use crate::source::Source;
 
@@ -173,15 +174,19 @@ impl Candidate<'_> {
     /// The rule for all widths, or all but the narrowest. If the solver does not finish that, for fewer.
     fn for_a_file(self, style: &Style, checker: &Checker) -> anyhow::Result<Attempt<String>> {
         let names: Vec<_> = self.types.widths.values().cloned().collect();
-        let written = |guards: &Vec<String>| {
+        let written = |style: &Style, guards: &Vec<String>| {
             let text = self.text(style, (!guards.is_empty()).then(|| guards.join(" and "))).ok()?;
             Some((self.read(text.clone()).ok()?, text))
         };
         let lower_bounds =
             names.iter().take(1).flat_map(|name| [2, 3].map(|least| vec![format!("{name} >= {least}")]));
-        let passes =
-            |guards: &Vec<String>| written(guards).is_some_and(|(rule, _)| test_rule(&rule).is_none());
-        let Some(general) = [Vec::new()].into_iter().chain(lower_bounds).find(passes) else {
+        // Where the solver has timed out at the fold's own widths, `style` may ask for too little.
+        let styles = [style.clone(), self.declared(), Style { reuses: false, ..self.declared() }];
+        let mut all =
+            [Vec::new()].into_iter().chain(lower_bounds).flat_map(|it| styles.iter().zip(repeat(it)));
+        let Some((style, general)) = all.find(|(style, guards)| {
+            written(style, guards).is_some_and(|(rule, _)| test_rule(&rule).is_none())
+        }) else {
             return Ok(obstacle("it is wrong at other widths"));
         };
         let mut choices = vec![general.clone()];
@@ -191,11 +196,11 @@ impl Candidate<'_> {
             }
             choices.push(vec![self.own_reach().guard(&names)]);
         }
-        for (rule, text) in choices.iter().filter_map(written) {
-            match prove_rule(&rule, &mut checker.afresh())?.status {
-                status if status.is_proved() => return Ok(Ok(text)),
-                Status::PartlyProved | Status::Undecided => {}
-                _ => break,
+        for (rule, text) in choices.iter().filter_map(|guards| written(style, guards)) {
+            match Proof::exact(&rule).judge_everywhere(&mut checker.afresh())? {
+                Judgement::Proved => return Ok(Ok(text)),
+                Judgement::Unfinished => {}
+                Judgement::Refuted(_) | Judgement::Unmodelled(_) => break,
             }
         }
         Ok(obstacle("the solver does not prove it"))

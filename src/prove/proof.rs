@@ -200,6 +200,22 @@ impl<'a> Proof<'a> {
         rule.parts(rule.pattern).into_iter().filter(is_needed).collect()
     }
 
+    fn effort(self, is_required: bool, checker: &Checker) -> Effort {
+        if is_required || self.licence != Licence::Strict { Effort::Full } else { checker.wide_effort }
+    }
+
+    /// Asks the solver what [`prove_rule`] does, but only until some typing is not proved.
+    pub fn judge_everywhere(self, checker: &mut Checker) -> anyhow::Result<Judgement> {
+        let (small, wide) = self.typings();
+        for (index, typing) in small.iter().chain(&wide).enumerate() {
+            match self.judge_at(typing, checker, self.effort(index < small.len().max(1), checker))? {
+                Judgement::Proved => {}
+                other => return Ok(other),
+            }
+        }
+        Ok(Judgement::Proved)
+    }
+
     /// Asks the solver at each typing in turn, and stops at a fault. The first `required` get its full effort.
     fn cover(
         self,
@@ -213,8 +229,7 @@ impl<'a> Proof<'a> {
                 coverage.skipped.push(typing.clone());
                 continue;
             }
-            let is_required = index < required || self.licence != Licence::Strict;
-            let effort = if is_required { Effort::Full } else { checker.wide_effort };
+            let effort = self.effort(index < required, checker);
             let mut judgements =
                 instances.iter().map(|rule| Proof { rule, ..self }.judge_at(typing, checker, effort));
             match judgements.find(|judgement| !matches!(judgement, Ok(Judgement::Proved))).transpose()? {
