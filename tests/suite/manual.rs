@@ -85,7 +85,10 @@ impl Reader {
 
     fn check(&self, exchange: &str) -> Option<String> {
         let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+        // Whether a command reports its progress depends on the machine's load.
+        let progress = WildMatch::new("eqsat-opt: * after * s\n");
         let printed = self.shell(command).stdout;
+        let printed: String = printed.split_inclusive('\n').filter(|line| !progress.matches(line)).collect();
         (!is_shown(&printed, shown)).then(|| format!("$ {command}\nprints\n{printed}and not\n{shown}"))
     }
 }
