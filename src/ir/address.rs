@@ -156,12 +156,8 @@ impl Function {
         std::iter::successors(Some(pointer), |&pointer| self.pointer_below(pointer)).take(MAX_STEPS + 1)
     }
 
-    pub fn object_of(&self, mut pointer: Value) -> Value {
-        for _ in 0..MAX_STEPS {
-            let Some(below) = self.pointer_below(pointer) else { break };
-            pointer = below;
-        }
-        pointer
+    pub fn object_of(&self, pointer: Value) -> Value {
+        self.pointers_below(pointer).last().unwrap_or(pointer)
     }
 
     pub fn step_of(&self, pointer: Value, module: &Module) -> Option<Step<Value>> {

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{
-    CastOp, Effects, Function, Inst, InstId, IntOp, Kind, Module, Op, Storage, Value, count_steps, filled_map,
+    CastOp, Effects, Function, Groups, Inst, InstId, IntOp, Kind, Module, Op, Storage, Value, count_steps,
 };
 
 /// The allocas that one pointer may be followed for, so that the walks together take linear time.
@@ -50,48 +50,21 @@ pub struct AllocaUses {
     pub uses: Vec<AllocaUse>,
 }
 
-/// The users of each instruction, as lists that are threaded through one vector.
-struct Users {
-    first: SecondaryMap<InstId, u32>,
-    /// A user, the index of its operand, and the position of the next entry. Position 0 ends a list.
-    entries: Vec<(InstId, u32, u32)>,
-}
+/// The users of each instruction, each with the index of its operand.
+type Users = Groups<InstId, (InstId, u32)>;
 
-impl Users {
-    /// It leaves out the instructions that take no pointer.
-    fn new(function: &Function) -> Self {
-        let mut first = filled_map(function.insts.len(), 0);
-        let mut entries = Vec::with_capacity(function.insts.len());
-        entries.push((InstId::from_u32(0), 0, 0));
-        for &block in function.layout.iter().rev() {
-            for &user in function[block].insts.iter().rev() {
-                let inst = &function[user];
-                if inst.is_debug()
-                    || inst
-                        .int_op()
-                        .is_some_and(|op| !matches!(op, IntOp::ICmp(_) | IntOp::Select | IntOp::Freeze))
-                {
-                    continue;
-                }
-                for (index, operand) in inst.operands.iter().enumerate().rev() {
-                    if let Value::Inst(operand) = *operand {
-                        entries.push((user, index as u32, first[operand]));
-                        first[operand] = entries.len() as u32 - 1;
-                    }
-                }
-            }
+/// It leaves out the instructions that take no pointer.
+fn users_of(function: &Function) -> Users {
+    let mut uses = Vec::with_capacity(function.insts.len());
+    for (_, user) in function.code() {
+        let inst = &function[user];
+        if inst.int_op().is_none_or(|op| matches!(op, IntOp::ICmp(_) | IntOp::Select | IntOp::Freeze)) {
+            let operands = inst.operands.iter().zip(0..);
+            uses.extend(operands.filter_map(|(operand, index)| Some((operand.as_inst()?, (user, index)))));
         }
-        count_steps(entries.len());
-        Self { first, entries }
     }
-
-    fn of(&self, inst: InstId) -> impl Iterator<Item = (InstId, usize)> {
-        let positions =
-            std::iter::successors(Some(self.first[inst]), |&at| Some(self.entries[at as usize].2));
-        positions
-            .take_while(|&at| at != 0)
-            .map(|at| (self.entries[at as usize].0, self.entries[at as usize].1 as usize))
-    }
+    count_steps(uses.len());
+    Groups::new(function.insts.len(), &uses)
 }
 
 impl AllocaUses {
@@ -103,7 +76,7 @@ impl AllocaUses {
         if allocas.is_empty() {
             return Vec::new();
         }
-        let users = Users::new(function);
+        let users = users_of(function);
         let mut walks = SecondaryMap::new();
         allocas
             .into_iter()
@@ -125,7 +98,8 @@ impl AllocaUses {
                 continue;
             }
             walks[value] = Some(walks[value] + 1).filter(|&count| count <= MAX_WALKS)?;
-            for (inst, operand) in users.of(value) {
+            for &(inst, operand) in users.of(value) {
+                let operand = operand as usize;
                 count_steps(1);
                 match derivation(&function[inst]) {
                     Some(step) => pending.push((inst, pointer.max(step))),

@@ -46,17 +46,19 @@ impl Match<'_> {
         if self.rule.terms[term].is_constant {
             return self.lane(term, lane).is_some_and(|lane| lane != Lane::Value(Bits::from_bool(false)));
         }
+        let is_known =
+            || self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true));
         let own = &self.rule.terms[term];
         let (TermKind::Operation { flags, .. }, Some(IntOp::ICmp(predicate)), &[left, right]) =
             (&own.kind, own.int_op(), own.operands())
         else {
-            return self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true));
+            return is_known();
         };
         let by_facts = if flags.is_empty() && !self.program.opened.contains(term) {
             let sides = self.facts(left, lane).and_then(|left| Some((left, self.facts(right, lane)?)));
             sides.is_some_and(|(left, right)| left.decides(predicate, &right) == Some(true))
         } else {
-            self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true))
+            is_known()
         };
         by_facts || self.is_ordered(predicate, left, right)
     }
