@@ -407,8 +407,8 @@ fn judge(rule: &Rule, typing: &Typing, checker: &mut Checker, effort: Effort) ->
         let claims = if is_open { proof.claims(typing) } else { Vec::new() };
         Ok(claims.iter().find_map(|claim| test(claim, TRIES_AFTER_TIMEOUT)).unwrap_or(judgement))
     };
-    match (judge(Proof::exact(rule))?, Proof::exact(rule).licensed()) {
-        (exact @ Judgement::Proved, _) | (exact, None) => Ok(exact),
-        (_, Some(licensed)) => judge(licensed),
+    match judge(Proof::exact(rule))? {
+        Judgement::Proved => Ok(Judgement::Proved),
+        exact => Proof::exact(rule).licensed().map_or(Ok(exact), judge),
     }
 }

@@ -1,9 +1,9 @@
 //! `mine`: finds what an optimizer has missed in a corpus, and makes proved rules of it.
 //!
 //! The expressions of the corpus are [`harvest`]ed and counted. The [`search`] looks for a cheaper form of each, and
-//! strips what it finds to a [`fold`], which the solver proves as a [`pair`]. The [`library`] has each fold that the
-//! rules in force lack [`constants`]d. Each step depends only on its input and the settings, so the [`memo`] can
-//! hand its answers from one run to another.
+//! strips what it finds to a [`fold`], which the solver proves as a [`pair`]. The [`library`] makes a rule of each fold
+//! that the rules in force lack, with formulas for its [`constants`]. Each step depends only on its input and the
+//! settings, so the [`memo`] can hand its answers from one run to another.
 
 mod bytes;
 mod constants;

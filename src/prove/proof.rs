@@ -338,10 +338,8 @@ pub fn find_fault(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Option<J
             tested => anyhow::Ok(tested),
         }
     };
-    match (fault(Proof::exact(rule))?, Proof::exact(rule).licensed()) {
-        (Some(_), Some(licensed)) => fault(licensed),
-        (strict, _) => Ok(strict),
-    }
+    let Some(strict) = fault(Proof::exact(rule))? else { return Ok(None) };
+    Proof::exact(rule).licensed().map_or(Ok(Some(strict)), fault)
 }
 
 /// Proves a rule as it stands, and if that fails, with what its fast-math flags allow.
