@@ -7,8 +7,8 @@ use crate::host::parallel;
 use crate::source::Source;
 use crate::text::Program;
 
-const ADVICE: &str = "as after clang -O0, and so stay as they are; compile with -O2, \
-                      or with -Xclang -disable-O0-optnone and then run opt -passes=sroa";
+const ADVICE: &str = "as after clang -O0, and so stay as they are; \
+                      compile with clang -O2 -Xclang -disable-llvm-passes -S -emit-llvm";
 
 pub fn warn_of_module(source: &Source) {
     if let Some(finding) = finding(source) {

@@ -6,8 +6,9 @@ use super::round::{Carryover, saturate_in_rounds};
 use crate::cost::Shrinking;
 use crate::ir::{Function, Module};
 use crate::passes::{
-    Inlining, hide_induction_variables, infer_address_spaces, merge_tails, repair_direct_calls, simplify_cfg,
-    simplify_phis, sink_loads, thread_state_machines, thread_switches, unfold_selects,
+    Inlining, hide_induction_variables, infer_address_spaces, merge_tails, promote_allocas,
+    repair_direct_calls, simplify_cfg, simplify_phis, sink_loads, thread_state_machines, thread_switches,
+    unfold_selects,
 };
 use crate::rules::Native;
 
@@ -52,7 +53,13 @@ pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryo
 }
 
 fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
-    let prepared = infer_address_spaces(function, context.env(), Inlining::MayFollow)
+    // No margin may undo this, and the other passes cannot follow a value through an alloca.
+    let promoted = promote_allocas(function, context.env(), |native| context.registry.has(native));
+    if promoted {
+        clean_up(function, context.module);
+    }
+    let prepared = promoted
+        | infer_address_spaces(function, context.env(), Inlining::MayFollow)
         | thread_state_machines(function, context.env());
     let improved =
         where_it_pays(function, context, carryover, prepared, |function, analysis, context, carryover| {

@@ -41,8 +41,8 @@ pub fn saturate_in_rounds(
     carryover: &mut Carryover,
     clean_up: fn(&mut Function, &Module) -> bool,
 ) -> bool {
-    let tidy = |function: &mut Function| tidy(function, context, clean_up);
-    let (budgets, mut changed) = (context.options.budgets, tidy(function));
+    let budgets = context.options.budgets;
+    let mut changed = tidy(function, analysis, context, true, clean_up);
     for rounds_left in (0..budgets.rounds).rev() {
         analysis.update(function, context.cost, context.module);
         let outcome = saturate(function, analysis, context, carryover, rounds_left > 0);
@@ -50,11 +50,17 @@ pub fn saturate_in_rounds(
             break;
         }
         let size = function.code().count();
-        let tidied = if tidy(function) { size.saturating_sub(function.code().count()) } else { 0 };
+        let is_small = size <= budgets.round_size as usize;
+        let is_thorough = is_small || context.options.schedule != Schedule::Eager;
+        let tidied = if tidy(function, analysis, context, is_thorough, clean_up) {
+            size.saturating_sub(function.code().count())
+        } else {
+            0
+        };
         changed = true;
         // In a large function another eager round finds next to nothing, unless the clean-up has just
         // removed a good part of it.
-        let is_worth_it = size <= budgets.round_size as usize || tidied * budgets.round_size as usize >= size;
+        let is_worth_it = is_small || tidied * budgets.round_size as usize >= size;
         if outcome == Outcome::Changed && context.options.schedule == Schedule::Eager && !is_worth_it {
             if let Some(observer) = context.observer.filter(|_| rounds_left > 0) {
                 observer.skip_rounds();
@@ -66,10 +72,18 @@ pub fn saturate_in_rounds(
 }
 
 #[inline(never)]
-fn tidy(function: &mut Function, context: Context<'_>, clean_up: fn(&mut Function, &Module) -> bool) -> bool {
+fn tidy(
+    function: &mut Function,
+    analysis: &mut FlowAnalysis,
+    context: Context<'_>,
+    is_thorough: bool,
+    clean_up: fn(&mut Function, &Module) -> bool,
+) -> bool {
     let cleaned = clean_up(function, context.module);
     // With the stores and compares that go, branches and PHIs may too.
-    let simplified = simplify_memory(function, context.module, |native| context.registry.has(native));
+    let simplified = simplify_memory(function, analysis, context.env(), is_thorough, |native| {
+        context.registry.has(native)
+    });
     (simplified && clean_up(function, context.module)) | simplified | cleaned
 }
 

@@ -4,8 +4,8 @@
 //! expressions and the classes of an e-graph, each of which only says what lies one [`Step`] below a pointer.
 
 use super::{
-    Bits, CastOp, Constant, ConstantKind, Function, GlobalKind, Kind, Linkage, Module, Op, Symbol, Value,
-    count_steps,
+    Bits, CastOp, Constant, ConstantKind, Function, GlobalKind, Inst, Kind, Linkage, Module, Op, Symbol,
+    Value, count_steps,
 };
 
 /// The GEPs and casts that are looked through.
@@ -68,6 +68,20 @@ impl<P: Copy + Eq> Location<P> {
 }
 
 impl Module {
+    /// Whether a write leaves what a load reads as it is, by their locations or by their types.
+    ///
+    /// The types are not asked about accesses to one object. Programs pun types that way, and LLVM lets them.
+    pub fn leaves_unchanged<P: Copy + Eq>(
+        &self,
+        (write, written): (&Inst, &Location<P>),
+        (load, read): (&Inst, &Location<P>),
+    ) -> bool {
+        written.is_apart_from(read)
+            || (written.object != read.object
+                && write.call().is_none()
+                && self.access_types.are_apart(write, load))
+    }
+
     /// Follows a pointer of the address space `space` down its steps, and gives the `size` bytes at it.
     ///
     /// For `gep (gep (gep %a, 4), %i), 8` the base is the GEP with `%i`, the offset is 8 and the object is `%a`.
@@ -177,9 +191,47 @@ impl Function {
         Location { provenance: self.provenance_of(found.object, module), ..found }
     }
 
+    /// The pointer and the size of all that a plain store, a plain transfer or a lifetime marker changes.
+    /// A marker affects its whole alloca, wherever in that its pointer points.
+    pub fn written_by(&self, inst: &Inst, module: &Module) -> Option<(Value, Option<u64>)> {
+        match inst.kind {
+            Kind::Store(access) if access.is_plain() => {
+                Some((inst.operands[1], module.store_size_of(self.type_of(inst.operands[0]))))
+            }
+            Kind::Call(_) if let Some(alloca) = self.marked_alloca(inst) => Some((alloca, None)),
+            _ => inst.plain_transfer().map(|transfer| (transfer.destination, transfer.length)),
+        }
+    }
+
+    /// The alloca whose lifetime `inst` starts or ends.
+    pub fn marked_alloca(&self, inst: &Inst) -> Option<Value> {
+        let is_marker = matches!(inst.kind, Kind::Call(_)) && inst.intrinsic()?.starts_with("lifetime.");
+        let pointer = inst.arguments().last().filter(|_| is_marker)?;
+        Some(self.object_of(*pointer)).filter(|&object| self.is_alloca(object))
+    }
+
+    /// Older releases give a lifetime marker a size as well, which may leave out a part of the alloca.
+    pub fn marks_whole_alloca(&self, marker: &Inst, module: &Module) -> bool {
+        let Some(&pointer) = marker.arguments().last() else { return false };
+        let start = self.locate(pointer, None, module);
+        let covers = |size: Bits| {
+            size.is_negative()
+                || self
+                    .size_of_object(start.base, module)
+                    .is_some_and(|whole| size.unsigned() >= whole.into())
+        };
+        self.is_alloca(start.base)
+            && start.offset == 0
+            && (marker.arguments().len() == 1 || marker.operands[0].as_int().is_some_and(covers))
+    }
+
+    pub fn is_alloca(&self, value: Value) -> bool {
+        self.definition(value).is_some_and(|inst| matches!(inst.kind, Kind::Alloca(_)))
+    }
+
     pub fn provenance_of(&self, object: Value, module: &Module) -> Provenance {
         match object {
-            Value::Inst(inst) if matches!(self[inst].kind, Kind::Alloca(_)) => Provenance::Local,
+            Value::Inst(_) if self.is_alloca(object) => Provenance::Local,
             Value::Argument(index) => {
                 let has = |name| self.parameters[index as usize].attributes.has(name);
                 if has("byval") || has("noalias") { Provenance::Local } else { Provenance::Argument }

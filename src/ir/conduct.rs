@@ -24,6 +24,7 @@ bitflags::bitflags! {
         const CONVERGENT = 1 << 3;
         const STRICTFP = 1 << 4;
         const BYVAL = 1 << 5;
+        const RETURNS_TWICE = 1 << 6;
         const RETURNS = Self::NOUNWIND.bits() | Self::WILLRETURN.bits();
         /// It is tied to the threads that run with it, or to the floating-point environment.
         const BOUND = Self::CONVERGENT.bits() | Self::STRICTFP.bits();
@@ -54,6 +55,7 @@ impl Conduct {
             "nosync" => marked(Marks::NOSYNC),
             "convergent" => marked(Marks::CONVERGENT),
             "strictfp" => marked(Marks::STRICTFP),
+            "returns_twice" => marked(Marks::RETURNS_TWICE),
             "byval" => marked(Marks::BYVAL),
             _ => Self::UNKNOWN,
         }

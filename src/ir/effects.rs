@@ -57,10 +57,12 @@ impl Effects {
             && !inst.is_volatile_call()
     }
 
-    /// What the attributes of a `call` or an `invoke` allow it. An operand bundle may add any effect.
+    /// What the attributes of a `call` or an `invoke` allow it. An operand bundle may add any effect, and so
+    /// may all that runs before a call returns for the second time.
     pub fn of_call(inst: &Inst, module: &Module) -> Self {
         let Conduct { mut reads, mut writes, marks } = module.conduct_of(inst);
         if (reads & writes).is_all()
+            || marks.contains(Marks::RETURNS_TWICE)
             || inst.call().is_none_or(|call| !call.bundles.is_empty())
             || (!(reads | writes).is_empty() && inst.is_volatile_call())
         {

@@ -117,6 +117,13 @@ impl Function {
         blocks
     }
 
+    /// The same with its position in [`Self::code`].
+    pub fn positions(&self) -> SecondaryMap<InstId, Option<(BlockId, u32)>> {
+        let mut positions = filled_map(self.insts.len(), None);
+        self.code().zip(0..).for_each(|((block, inst), position)| positions[inst] = Some((block, position)));
+        positions
+    }
+
     /// How many operands name each instruction, without those of debug records.
     pub fn use_counts(&self) -> SecondaryMap<InstId, u32> {
         let mut counts = filled_map(self.insts.len(), 0);

@@ -1,6 +1,6 @@
 //! What the initializers of constant globals hold at an address.
 
-use super::{Bits, Constant, ConstantKind, GlobalKind, Linkage, Module, Symbol, Type, TypeKind};
+use super::{Bits, Constant, ConstantKind, GlobalKind, Inst, Linkage, Module, Symbol, Type, TypeKind};
 
 /// Longer vectors are not put together from bytes.
 const MAX_LANES: u32 = 64;
@@ -24,6 +24,20 @@ impl Module {
             return Some(Constant::poison(ty));
         }
         self.read_constant(whole, offset, ty)
+    }
+
+    /// The value of type `ty` that lies at `offset` in what a store, a fill or a copy has written, if its value,
+    /// its byte or its source is `operand`.
+    pub fn read_written(&self, write: &Inst, operand: Constant, offset: u64, ty: Type) -> Option<Constant> {
+        match write.memory_transfer().map(|transfer| transfer.source) {
+            None => self.read_constant(operand, offset, ty),
+            Some(None) => Constant::repeating(operand.as_int()?, ty),
+            Some(Some(_)) => {
+                let (name, start) = self.global_and_offset(operand)?;
+                let offset = u64::try_from(start).ok()?.checked_add(offset)?;
+                self.read_constant(self.constant_contents(name)?, offset, ty)
+            }
+        }
     }
 
     /// The value of type `ty` that lies at `offset` in `whole`, if all of it does.

@@ -1,5 +1,6 @@
 //! LLVM IR in memory. What the optimizer has no model for is kept as text.
 
+mod access_types;
 mod address;
 mod alloca_uses;
 mod attributes;
@@ -20,6 +21,7 @@ mod journal;
 mod layout;
 mod loops;
 mod maps;
+mod memory_states;
 mod module;
 mod motion;
 mod null;
@@ -29,6 +31,7 @@ mod pure;
 mod salvage;
 mod shuffle;
 mod sizes;
+mod ssa;
 mod steps;
 mod symbol;
 mod transfer;
@@ -36,7 +39,7 @@ mod triple;
 mod types;
 mod verify;
 
-pub use address::{Location, Provenance, Step};
+pub use address::{Location, Step};
 pub use alloca_uses::{AllocaUse, AllocaUses, Derivation, Usage};
 pub use attributes::{Attribute, Attributes};
 pub use bits::Bits;
@@ -57,6 +60,7 @@ pub use journal::Journaled;
 pub use layout::DataLayout;
 pub use loops::{LoopId, Loops};
 pub use maps::{Groups, filled_map};
+pub use memory_states::{MemoryStates, Predecessor, State, StateBuilder};
 pub use module::{Global, GlobalKind, Linkage, Module};
 pub use motion::Motion;
 pub use op::{
@@ -69,6 +73,7 @@ pub use pure::Pure;
 pub use salvage::{forget_value, salvage};
 pub use shuffle::Origin;
 pub use sizes::GepOffset;
+pub use ssa::{Reaching, ReachingDefinitions};
 #[cfg(test)]
 pub use steps::STEPS;
 pub use steps::count_steps;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::access_types::AccessTypes;
 use super::{Attribute, Attributes, Constant, DataLayout, Inst, Metadata, Symbol, Type, TypeKind};
 
 /// A module without its function bodies, which are read, optimized and printed one at a time.
@@ -21,6 +22,7 @@ pub struct Module {
     /// The operands of each numbered metadata tuple that has nothing but integers after an optional
     /// leading string, such as those of `!range` and `!prof`.
     pub integer_tuples: FxHashMap<u32, Vec<Constant>>,
+    pub access_types: AccessTypes,
     /// The names of its named metadata, without the `!`.
     pub named_metadata: Vec<String>,
 }

@@ -4,7 +4,8 @@
 //! `#dbg_value(i32 %x, !4, !DIExpression(DW_OP_plus_uconst, 1, DW_OP_stack_value), !6)`.
 
 use super::{
-    Bits, CastOp, Constant, Function, Inst, InstId, IntOp, Kind, Module, Op, Piece, Predicate, Type, Value,
+    Bits, CastOp, Constant, Function, Inst, InstId, IntOp, Kind, Module, Op, Piece, Predicate, Symbol, Type,
+    TypeKind, Value,
 };
 
 /// The deleted instructions that one record is followed through, and the values that it may come to name.
@@ -46,6 +47,19 @@ pub fn salvage(
         index += 1;
     }
     record
+}
+
+impl Inst {
+    /// The name and the type of `llvm.dbg.value`, if this record is spelled as a call of that.
+    pub fn debug_value_intrinsic(&self) -> Option<(Symbol, Type)> {
+        let Kind::Debug(template) = &self.kind else { return None };
+        let is_call = matches!(&template.pieces[0], Piece::Text(text) if !text.starts_with('#'));
+        (is_call && template.opcode == "dbg_value").then(|| {
+            let parameters = [Type::new(TypeKind::Metadata); 3].into_iter().collect();
+            let signature = TypeKind::Function { result: Type::void(), parameters, variadic: false };
+            (Symbol::new("llvm.dbg.value"), Type::new(signature))
+        })
+    }
 }
 
 /// Makes a record fit for a place that other paths reach too. Returns whether it says anything there.

@@ -41,8 +41,9 @@ impl Lowering<'_> {
             .align
             .or_else(|| self.module.alignment_of(accessed))
             .filter(|align| align.is_power_of_two())?;
-        let leaf = Node::new(Head::Memory(self.memory.state().0), Type::void(), &[]);
-        let memory = *self.memory.class().get_or_insert_with(|| self.engine.graph.add(leaf));
+        let state = self.memory.states.found_by(id)?;
+        let leaf = Node::new(Head::Memory(state.as_u32()), Type::void(), &[]);
+        let memory = *self.memory.classes[state].get_or_insert_with(|| self.engine.graph.add(leaf));
         self.graph_mut().accesses[id] = Some((memory, align.ilog2() as u8));
         Some(())
     }

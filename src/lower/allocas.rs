@@ -1,13 +1,11 @@
-//! Finds the allocas that copy a constant, and those that only their own loads and stores can reach.
+//! Finds the allocas that copy a constant.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::sources::{ConstantSource, SourceFinder};
 use crate::cost::Environment;
-use crate::ir::{
-    AllocaUse, AllocaUses, ControlFlow, Derivation, Function, InstId, Kind, Symbol, Usage, Value,
-};
+use crate::ir::{AllocaUse, AllocaUses, Derivation, Function, InstId, Kind, Symbol, Usage, Value};
 use crate::rewrite::Scope;
 
 /// The attributes of an argument that hold for constant memory as they do for a copy of it. Through others, such
@@ -34,36 +32,24 @@ pub struct Copies {
     derived: EntitySet<InstId>,
     /// The source of each copy.
     sources: FxHashMap<InstId, Value>,
-    /// For each access to an alloca that no call and no merged pointer writes, that alloca.
-    owners: FxHashMap<InstId, InstId>,
     pub raised_alignments: Vec<(Symbol, u64)>,
 }
 
 impl Copies {
-    pub fn find(Scope { function, env, registry, .. }: Scope<'_>, flow: &ControlFlow) -> Self {
+    pub fn find(Scope { function, flow, env, registry, .. }: Scope<'_>, allocas: &[AllocaUses]) -> Self {
         let mut copies = Self::default();
         let finder = SourceFinder::new(function, flow, env);
-        for uses in AllocaUses::find(function, env.module) {
-            let is_own = |used: &AllocaUse| used.pointer != Derivation::Merged;
-            let changes = |used: &&AllocaUse| used.usage.writes() || used.usage == Usage::Mark;
-            if !uses
-                .uses
-                .iter()
-                .filter(changes)
-                .all(|used| is_own(used) && !matches!(used.usage, Usage::Pass { .. }))
-            {
-                continue;
-            }
-            let is_load =
-                |used: &&AllocaUse| matches!(function[used.inst].kind, Kind::Load(_)) && is_own(used);
-            let accesses = uses.uses.iter().filter(|used| changes(used) || is_load(used));
-            copies.owners.extend(accesses.map(|used| (used.inst, uses.alloca)));
-            if registry.forwards_copies()
-                && uses.uses.iter().all(|used| changes(&used) || can_read_source(used, function, env))
-                && let Some(source) = finder.source_of(&uses)
+        let changes = |used: &&AllocaUse| used.usage.writes() || used.usage == Usage::Mark;
+        let allows_forwarding = |used: &AllocaUse| match used.usage {
+            Usage::Write | Usage::Mark => used.pointer != Derivation::Merged,
+            usage => !usage.writes() && can_read_source(used, function, env),
+        };
+        for uses in allocas.iter().filter(|_| registry.forwards_copies()) {
+            if uses.uses.iter().all(allows_forwarding)
+                && let Some(source) = finder.source_of(uses)
             {
                 copies.served.extend(uses.uses.iter().filter(changes).map(|used| (used.inst, uses.alloca)));
-                copies.add_copy(&uses, source, function, env);
+                copies.add_copy(uses, source, function, env);
             }
         }
         copies
@@ -93,11 +79,6 @@ impl Copies {
 
     pub(super) fn served_by(&self, inst: InstId) -> Option<InstId> {
         self.served.get(&inst).copied()
-    }
-
-    /// The alloca that a load reads or a write changes, if every write that changes it has it as its owner.
-    pub(super) fn owner(&self, access: InstId) -> Option<InstId> {
-        self.owners.get(&access).copied()
     }
 
     /// For an operand that reads a copy, the other address space that its instruction could read from.

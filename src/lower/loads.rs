@@ -2,13 +2,10 @@
 
 use egg::Id;
 
-use super::memory::{Content, Footprint, Write};
+use super::memory::Content;
 use super::{Afterwards, Lowering};
 use crate::egraph::{Head, Node, Pointer, Relation};
-use crate::ir::{
-    Bits, CastOp, Constant, Inst, InstId, IntOp, Kind, Location, Op, POISONING_METADATA, Provenance, Type,
-    Value,
-};
+use crate::ir::{Bits, CastOp, Constant, Inst, InstId, IntOp, Kind, Location, Op, POISONING_METADATA, Type};
 use crate::rules::Native;
 
 impl Lowering<'_> {
@@ -21,8 +18,7 @@ impl Lowering<'_> {
             return self.add_load(id);
         }
         let location = self.location(pointer, self.module.store_size_of(inst.ty));
-        let read = Footprint { location: Some(location), owner: self.copies.owner(id) };
-        let (known, content) = match self.memory.content(read, inst.ty) {
+        let (known, content) = match self.memory.content(id, &location) {
             Some(content @ Content::Stored(value)) => (self.class_of(value), content),
             Some(content @ Content::Loaded(earlier))
                 if is_understood(&self.function[earlier], inst)
@@ -30,9 +26,9 @@ impl Lowering<'_> {
             {
                 (self.reuse_load(earlier, inst), content)
             }
-            _ => (self.lower_unseen_load(id, pointer, read), Content::Loaded(id)),
+            _ => (self.lower_unseen_load(id, pointer, &location), Content::Loaded(id)),
         };
-        self.memory.remember(&location, inst.ty, content);
+        self.memory.remember(&location, inst.ty, content, self.memory.states.found_by(id));
         self.reinterpreted(known, inst.ty)
     }
 
@@ -44,10 +40,10 @@ impl Lowering<'_> {
 
     /// A load that no earlier access of the same size and address decides. A larger write may, and so may the
     /// accesses through the two sides of a select.
-    fn lower_unseen_load(&mut self, id: InstId, pointer: Id, read: Footprint) -> Id {
+    fn lower_unseen_load(&mut self, id: InstId, pointer: Id, read: &Location<Pointer>) -> Id {
         let ty = self.function[id].ty;
-        let written = self.memory.last_write(read).and_then(|write| self.part_of_write(write, read, ty));
-        let Some(other) = written.or_else(|| self.select_of_contents(pointer, ty)) else {
+        let written = self.memory.last_write(id, read).and_then(|write| self.part_of_write(write, read, ty));
+        let Some(other) = written.or_else(|| self.select_of_contents(id, pointer)) else {
             return self.add_load(id);
         };
         // A select in place of that of the pointers is no more than the load was.
@@ -85,23 +81,17 @@ impl Lowering<'_> {
     }
 
     /// What `read` gives if `write` has set all its bytes.
-    fn part_of_write(&mut self, write: Write, read: Footprint, ty: Type) -> Option<Id> {
-        let (written, read) = (write.footprint.location?, read.location?);
-        let (inst, position) = (&self.function[write.inst], written.position_of(&read)?);
+    fn part_of_write(&mut self, write: InstId, read: &Location<Pointer>, ty: Type) -> Option<Id> {
+        let (inst, position) = (&self.function[write], self.memory.written.get(&write)?.position_of(read)?);
         let Some(transfer) = inst.memory_transfer() else {
             let stored = self.class_of(inst.operands[0]);
             return self.part_of_value(stored, position, ty);
         };
         let second = self.class_of(inst.operands[1]);
-        let value = if transfer.source.is_some() {
-            let (name, offset) = self.module.global_and_offset(self.graph().constant(second)?)?;
-            let offset = u64::try_from(offset).ok()?.checked_add(position)?;
-            self.module.read_constant(self.module.constant_contents(name)?, offset, ty)?
-        } else if ty == Type::int(8) {
+        if transfer.source.is_none() && ty == Type::int(8) {
             return Some(second);
-        } else {
-            Constant::repeating(self.graph().constant(second)?.as_int()?, ty)?
-        };
+        }
+        let value = self.module.read_written(inst, self.graph().constant(second)?, position, ty)?;
         Some(self.graph_mut().add_constant(value))
     }
 
@@ -138,23 +128,24 @@ impl Lowering<'_> {
     }
 
     /// A load through a select is a select, if it is known what both its pointers point to.
-    fn select_of_contents(&mut self, pointer: Id, ty: Type) -> Option<Id> {
+    fn select_of_contents(&mut self, load: InstId, pointer: Id) -> Option<Id> {
+        let ty = self.function[load].ty;
         let select = Some(self.graph().principal(pointer))
             .filter(|node| node.int_op() == Some(IntOp::Select))?
             .clone();
-        let (yes, no) = (self.known_content(select.args[1], ty)?, self.known_content(select.args[2], ty)?);
+        let (yes, no) =
+            (self.known_content(load, select.args[1])?, self.known_content(load, select.args[2])?);
         let own = Some(self.graph().ty(yes)).filter(|&own| own == self.graph().ty(no)).unwrap_or(ty);
         let (yes, no) = (self.reinterpreted(yes, own), self.reinterpreted(no, own));
         let chosen = self.add_derived(Node::int(IntOp::Select, own, &[select.args[0], yes, no]));
         Some(self.reinterpreted(chosen, ty))
     }
 
-    /// What a load of `ty` would give, perhaps as another type of the same size.
-    fn known_content(&mut self, pointer: Id, ty: Type) -> Option<Id> {
-        let pointer = self.graph().plain(pointer);
+    /// What `load` would give at `pointer`, perhaps as another type of the same size.
+    fn known_content(&mut self, load: InstId, pointer: Id) -> Option<Id> {
+        let (pointer, ty) = (self.graph().plain(pointer), self.function[load].ty);
         self.constant_at(pointer, ty).or_else(|| {
-            let location = Some(self.location(pointer, self.module.store_size_of(ty)));
-            match self.memory.content(Footprint { location, owner: None }, ty)? {
+            match self.memory.content(load, &self.location(pointer, self.module.store_size_of(ty)))? {
                 Content::Stored(value) => Some(self.class_of(value)),
                 Content::Loaded(load) => {
                     let earlier = &self.function[load];
@@ -189,27 +180,23 @@ impl Lowering<'_> {
         stripped
     }
 
-    pub(super) fn note_write(&mut self, id: InstId) {
-        let (inst, owner) = (&self.function[id], self.copies.owner(id));
-        if let Some(address) = inst.plain_address() {
-            let (ty, pointer) =
-                (self.function.type_of(inst.operands[0]), self.class_of(inst.operands[address]));
-            let location = self.location(pointer, self.module.store_size_of(ty));
-            self.memory.write(id, Footprint { location: Some(location), owner });
-            return self.memory.remember(&location, ty, Content::Stored(inst.operands[0]));
+    /// `class` is that of the memory after a store, if patterns can see the store.
+    pub(super) fn note_write(&mut self, id: InstId, class: Option<Id>) {
+        let inst = &self.function[id];
+        let Some((pointer, size)) = self.function.written_by(inst, self.module) else { return };
+        let pointer = self.class_of(pointer);
+        let location = self.location(pointer, size);
+        self.memory.written.insert(id, location);
+        if let (Kind::Store(_), Some(state)) = (&inst.kind, self.memory.states.left_by(id)) {
+            let value = inst.operands[0];
+            self.memory.remember(
+                &location,
+                self.function.type_of(value),
+                Content::Stored(value),
+                Some(state),
+            );
+            self.memory.classes[state] = class;
         }
-        let location = written_by_intrinsic(inst).map(|(pointer, size)| {
-            let pointer = self.class_of(pointer);
-            self.location(pointer, size)
-        });
-        // A lifetime marker affects its whole object, wherever in it the pointer points.
-        let location = location.filter(|location| {
-            location.size.is_some()
-                || (location.provenance == Provenance::Local
-                    && location.object == location.base
-                    && location.offset == 0)
-        });
-        self.memory.write(id, Footprint { location, owner });
     }
 
     fn location(&self, pointer: Id, size: Option<u64>) -> Location<Pointer> {
@@ -234,15 +221,4 @@ fn is_understood(earlier: &Inst, later: &Inst) -> bool {
 fn keeps_poison_apart(earlier: Type, later: Type) -> bool {
     earlier == later
         || earlier.lane_width().zip(later.lane_width()).is_some_and(|(own, other)| other % own == 0)
-}
-
-/// The pointer and the size that a memory intrinsic or a lifetime marker writes.
-fn written_by_intrinsic(inst: &Inst) -> Option<(Value, Option<u64>)> {
-    match inst.plain_transfer() {
-        Some(transfer) => Some((transfer.destination, transfer.length)),
-        None if matches!(inst.kind, Kind::Call(_)) && inst.intrinsic()?.starts_with("lifetime.") => {
-            Some((*inst.arguments().last()?, None))
-        }
-        None => None,
-    }
 }

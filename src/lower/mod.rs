@@ -23,7 +23,7 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 
 use self::allocas::Copies;
-use self::memory::{Footprint, Memory};
+use self::memory::Memory;
 use self::operations::{CallKey, Computed};
 use self::region::Region;
 use self::scoped::ScopedMap;
@@ -32,8 +32,8 @@ use crate::analysis::Facts;
 use crate::cost::Frequencies;
 use crate::egraph::{Graph, Head, Node, PhiId, Traits};
 use crate::ir::{
-    BlockId, Constant, ControlFlow, Effects, Function, InstId, Kind, Module, Storage, Symbol, Value,
-    filled_map,
+    AllocaUses, BlockId, Constant, ControlFlow, Effects, Function, InstId, Kind, Module, StateBuilder,
+    Storage, Symbol, Value, filled_map,
 };
 use crate::rewrite::{Engine, Scope};
 use crate::rules::Native;
@@ -127,9 +127,7 @@ pub struct Lowering<'a> {
     settled: SecondaryMap<InstId, Option<Id>>,
     /// The same by the classes of the dominating instructions.
     settled_classes: ScopedMap<Id, Id>,
-    memory: Memory,
-    /// The state that no pointer reaches. Only calls read it.
-    hidden: Memory,
+    memory: Memory<'a>,
     block: BlockId,
     /// The depth of each block so far in the dominator tree.
     depths: SecondaryMap<BlockId, usize>,
@@ -143,16 +141,20 @@ impl<'a> Lowering<'a> {
         let count = function.insts.len();
         let mut effects = filled_map(count, Effects::default());
         function.body().for_each(|(_, inst)| effects[inst] = Effects::of(&function[inst], env.module));
+        let (allocas, mut builder) =
+            (AllocaUses::find(function, env.module), StateBuilder::new(function, env.module, flow));
+        builder.add_allocas(allocas.iter());
+        builder.add_shared(|inst| effects[inst], |_| false);
+        builder.add_hidden(|inst| effects[inst]);
         Self {
             engine,
             new_nodes: Vec::new(),
             afterwards: None,
-            copies: Copies::find(scope, flow),
+            copies: Copies::find(scope, &allocas),
             function,
             module: env.module,
             flow,
-            memory: Memory::new(function, flow, |inst| effects[inst].writes.intersects(Storage::ADDRESSABLE)),
-            hidden: Memory::new(function, flow, |inst| effects[inst].writes.contains(Storage::HIDDEN)),
+            memory: Memory::new(function, env.module, builder.states),
             effects,
             uses: Uses::new(function),
             frequencies: scope.frequencies,
@@ -190,8 +192,7 @@ impl<'a> Lowering<'a> {
         self.calls.enter(depth);
         self.settled_classes.enter(depth);
         self.enter_region(depth);
-        self.memory.enter(block, depth, self.flow);
-        self.hidden.enter(block, depth, self.flow);
+        self.memory.contents.enter(depth);
     }
 
     /// Adds the nodes of the next instruction of the block.
@@ -230,8 +231,6 @@ impl<'a> Lowering<'a> {
 
     pub fn leave_block(&mut self) {
         self.note_edges(self.depths[self.block]);
-        self.memory.leave(self.block);
-        self.hidden.leave(self.block);
     }
 
     /// The engine comes back without its graph.
@@ -336,11 +335,7 @@ impl<'a> Lowering<'a> {
         let inst = &self.function[id];
         let store = self.add_store(id);
         if self.effects[id].writes.intersects(Storage::ADDRESSABLE) {
-            self.note_write(id);
-            *self.memory.class() = store;
-        }
-        if self.effects[id].writes.contains(Storage::HIDDEN) {
-            self.hidden.write(id, Footprint::ANYWHERE);
+            self.note_write(id, store);
         }
         if let Some(alloca) = self.copies.served_by(id) {
             self.roles[id] = Role::Serves(alloca);

@@ -3,10 +3,9 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::memory::{Memory, State};
 use super::{Afterwards, Lowering};
 use crate::egraph::{Node, Relation};
-use crate::ir::{Flags, Inst, InstId, Kind, Op, Pure, Storage};
+use crate::ir::{Flags, Inst, InstId, Kind, Op, Pure, State};
 use crate::rules::Native;
 
 /// The operands of a call, and the states of memory and of the hidden state if it reads them.
@@ -128,10 +127,7 @@ impl Lowering<'_> {
             return self.add_fixed(id);
         }
         let args: SmallVec<[Id; 4]> = inst.operands.iter().map(|&operand| self.class_of(operand)).collect();
-        let state_of =
-            |memory: &Memory, part| self.effects[id].reads.intersects(part).then(|| memory.state());
-        let key =
-            (args, [state_of(&self.memory, Storage::ADDRESSABLE), state_of(&self.hidden, Storage::HIDDEN)]);
+        let key = (args, [self.memory.states.found_by(id), self.memory.states.hidden_found_by(id)]);
         let is_same = |&&earlier: &&InstId| self.function[earlier].identity() == inst.identity();
         if let Some(&earlier) = self.calls.get(&key).filter(is_same) {
             return self.class_of(earlier.into());

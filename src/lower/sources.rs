@@ -34,7 +34,7 @@ pub(super) struct SourceFinder<'a> {
     flow: &'a ControlFlow,
     env: Environment<'a>,
     /// The block of each instruction, and its position in the function.
-    places: OnceCell<SecondaryMap<InstId, Option<(BlockId, usize)>>>,
+    places: OnceCell<SecondaryMap<InstId, Option<(BlockId, u32)>>>,
 }
 
 impl<'a> SourceFinder<'a> {
@@ -115,14 +115,8 @@ impl<'a> SourceFinder<'a> {
         })
     }
 
-    fn place_of(&self, inst: InstId) -> Option<(BlockId, usize)> {
-        self.places.get_or_init(|| {
-            let mut places = SecondaryMap::with_capacity(self.function.insts.len());
-            for (position, (block, inst)) in self.function.code().enumerate() {
-                places[inst] = Some((block, position));
-            }
-            places
-        })[inst]
+    fn place_of(&self, inst: InstId) -> Option<(BlockId, u32)> {
+        self.places.get_or_init(|| self.function.positions())[inst]
     }
 }
 

@@ -20,7 +20,7 @@ pub use cases::remove_cases;
 pub use dead_code::remove_dead_code;
 pub use direct_calls::repair_direct_calls;
 pub use induction::{freezable_phis, freeze_phis, hide_induction_variables};
-pub use memory::{simplify_memory, sink_loads};
+pub use memory::{promote_allocas, simplify_memory, sink_loads};
 pub use recompute::{can_recompute, recompute_addresses, recompute_at_uses, recompute_cheap_values};
 pub use simplify_cfg::simplify_cfg;
 pub use simplify_phis::simplify_phis;

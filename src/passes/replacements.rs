@@ -21,6 +21,11 @@ impl Replacements {
         self.values[inst].is_some()
     }
 
+    /// What `value` gives way to.
+    pub fn get(&self, value: Value) -> Option<Value> {
+        self.values[value.as_inst()?]
+    }
+
     /// What `value` becomes in the end.
     pub fn resolve(&mut self, mut value: Value) -> Value {
         let mut last = value;

@@ -75,6 +75,34 @@ fn allocas_that_flow_into_one_pointer() {
     });
 }
 
+/// Variables that all live through all blocks, and variables that each live through two.
+#[test]
+fn variables_across_many_joins() {
+    let module = |count: usize, is_long_lived: bool| {
+        let declare = |i| format!("%m{i} = alloca i32\n");
+        let set = |i| format!("store i32 {i}, ptr %m{i}\n");
+        let read = |i| format!("%v{i} = load i32, ptr %m{i}\ncall void @use(i32 %v{i})\n");
+        let update = |i| {
+            format!(
+                "%c{i} = load volatile i1, ptr %p
+                 br i1 %c{i}, label %arm{i}, label %join{i}
+                 arm{i}:\nstore i32 %x, ptr %m{i}\nbr label %join{i}\njoin{i}:\n"
+            )
+        };
+        let body = if is_long_lived {
+            repeated(count, set) + &repeated(count, update) + &repeated(count, read)
+        } else {
+            repeated(count, |i| set(i) + &update(i) + &read(i))
+        };
+        function(&(repeated(count, declare) + &body))
+    };
+    assert_linear(|count| module(count, false));
+    assert!(!optimize_counting(module(600, false), &Options::default()).0.contains("alloca"));
+    let [small, large] =
+        [600, 1200].map(|count| optimize_counting(module(count, true), &Options::default()).1);
+    assert!(large < 5 * small / 2, "{small} steps grew to {large}");
+}
+
 #[test]
 fn orders_of_one_value() {
     assert_linear(|count| {

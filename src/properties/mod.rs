@@ -171,6 +171,21 @@ fn functions_with_memory_are_refined() {
 }
 
 #[test]
+fn memory_is_followed_across_joins() {
+    let model = Source::new("free-phis.toml", "format = 1\n[operations]\ndefault = 1\nphi = 0\n");
+    let free =
+        ("free PHIs".into(), Options { cost: Some(CostModel::parse(&model).unwrap()), ..Options::default() });
+    let has_few_loads = |old: &Function, new: &Function| {
+        let loads = |function: &Function| {
+            function.code().filter(|&(_, inst)| matches!(function[inst].kind, Kind::Load(_))).count()
+        };
+        2 * loads(new) <= loads(old)
+    };
+    let shares = check(Shape::Joins, &[free, with_model("x86-64")], has_few_loads);
+    assert!(shares.iter().all(|&share| share > 0.3), "too few lost half of their loads: {shares:?}");
+}
+
+#[test]
 fn what_branches_say_is_used_rightly() {
     let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
     let shares =

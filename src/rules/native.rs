@@ -62,7 +62,7 @@ natives! {
     }
     "step of lowering" {
         RegionFacts "region-facts" "learns from branches and llvm.assume",
-        LoadReuse "load-reuse" "reuses what was loaded or stored, if nothing may have written since",
+        LoadReuse "load-reuse" "reuses what was loaded or stored on each way to a load, if nothing may have written since",
         PhiAsSelect "phi-as-select" "offers a select for a PHI that a branch decides",
         DeadCases "dead-cases" "drops the cases of a switch that its operand cannot have",
         DemandedClasses "demanded-classes" "skips what gives only floats that nofpclass rules out",
@@ -70,7 +70,7 @@ natives! {
     }
     "step of the clean-up" {
         UnreadAllocas "unread-allocas" "drops an alloca that is only written, with the writes",
-        PrivateAllocas "private-allocas" "decides compares and loads of an alloca that nothing else sees or writes",
+        PrivateAllocas "private-allocas" "turns an alloca that nothing else sees into SSA values, and decides its compares",
         DeadStores "dead-stores" "drops a write that changes nothing, or that is overwritten before it is read",
         SimpleAccesses "simple-accesses" "simplifies copies, fills, stores and stack intrinsics by their operands",
         PointerUses "pointer-uses" "skips a null that a use rules out, and needless invariant.group barriers",

@@ -24,3 +24,16 @@ define i16 @part_of_a_fill(ptr %p, ptr %q) {
   %r = load i16, ptr %g, align 1
   ret i16 %r
 }
+
+define i8 @at_a_join(ptr %p, ptr %q, i1 noundef %c) {
+entry:
+  store i8 1, ptr {{%p|%q}}
+  br i1 %c, label %arm, label %join
+arm:
+  store {{i8 2|i16 515}}, ptr {{%p|%q}}, align 1
+  br label %join
+join:
+  %at = phi ptr [ %p, %entry ], [ {{%p|%q}}, %arm ]
+  %r = load i8, ptr %at
+  ret i8 %r
+}

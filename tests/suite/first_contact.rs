@@ -141,6 +141,11 @@ fn code_from_o0_is_pointed_out() {
             "{message}"
         );
     }
+    let message = tool_in(&folder, "in.ll").failure(0);
+    let advised = message.rsplit_once("with clang ").unwrap().1.split_whitespace();
+    let source = "int f(int x, int y) { while (x < y) x += x; return x; }";
+    let raw = run(llvm("clang").args(advised).args(["-xc", "-", "-o", "-"]), source).success();
+    assert!(raw.contains(" alloca ") && !run(&mut tool(), raw).success().contains(" alloca "));
     assert_eq!(tool_in(&folder, "in.ll --passes none").failure(0), "");
     let mixed = format!("{EXAMPLE}\ndefine void @g() noinline optnone {{\n  ret void\n}}\n");
     assert_eq!(run(&mut tool(), mixed).failure(0), "");

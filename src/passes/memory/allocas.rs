@@ -3,10 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sweep;
+use super::reuse::Reuse;
 use crate::ir::{
-    AllocaUse, AllocaUses, Constant, ConstantKind, Derivation, Effects, Function, InstId, IntOp, Kind,
-    Module, Predicate, Usage, Value,
+    AllocaUse, AllocaUses, Constant, Derivation, Effects, Function, InstId, IntOp, Kind, Module, Predicate,
+    Usage, Value,
 };
+use crate::rules::Native;
 
 /// A lifetime in which nothing happens needs no markers. Without them the alloca is as alive as it was before,
 /// which is no less than after them.
@@ -35,13 +37,34 @@ impl<'a> Lifetimes<'a> {
     }
 }
 
-impl Sweep<'_> {
+impl Reuse<'_> {
+    /// Returns whether the writes to any of `allocas` go.
+    pub(super) fn simplify_allocas(
+        &mut self,
+        allocas: &[AllocaUses],
+        in_force: &impl Fn(Native) -> bool,
+    ) -> bool {
+        let mut dropped = Vec::new();
+        for uses in allocas {
+            if in_force(Native::PrivateAllocas) {
+                self.decide_compares(uses);
+            }
+            if in_force(Native::UnreadAllocas) && self.drop_unread(uses) {
+                dropped.push(uses);
+            }
+        }
+        if !dropped.is_empty() {
+            self.describe_variables(&dropped);
+        }
+        !dropped.is_empty()
+    }
+
     /// Nothing says where an alloca lies. If the program learns of its address only by comparing it with unrelated
     /// pointers, it may as well lie where none of them points.
     ///
     /// That holds only if all such compares are decided together. If `%a == %p` became false while
     /// `%a + 1 == %p + 1` stayed, the two could disagree.
-    pub(super) fn decide_compares(&mut self, uses: &AllocaUses) {
+    fn decide_compares(&mut self, uses: &AllocaUses) {
         if uses.with_usage(Usage::Compare).any(|used| used.pointer == Derivation::Merged) {
             return;
         }
@@ -56,22 +79,11 @@ impl Sweep<'_> {
         }
     }
 
-    /// A load from an alloca that nothing writes gives `undef`.
-    pub(super) fn read_unwritten(&mut self, uses: &AllocaUses) {
-        if uses.uses.iter().any(|used| used.usage.writes()) {
-            return;
-        }
-        for used in uses.with_usage(Usage::Read).filter(|used| used.pointer != Derivation::Merged) {
-            let load = &self.function[used.inst];
-            if matches!(load.kind, Kind::Load(_)) {
-                self.edits.replacements.insert(used.inst, Constant::new(load.ty, ConstantKind::Undef).into());
-            }
-        }
-    }
-
     /// The writes to an alloca that nothing reads go. So does the alloca, unless something looks at its address.
-    pub(super) fn drop_unread(&mut self, uses: &AllocaUses) {
-        let (function, module) = (self.function, self.module);
+    /// Returns whether there were any.
+    fn drop_unread(&mut self, uses: &AllocaUses) -> bool {
+        let (function, module) = (&*self.function, self.env.module);
+        let left = uses.uses.iter().filter(|used| !self.edits.is_gone(used.inst));
         let only_changes = |used: &AllocaUse| {
             used.pointer != Derivation::Merged
                 && match used.usage {
@@ -81,20 +93,23 @@ impl Sweep<'_> {
                 }
         };
         let changes: FxHashSet<InstId> =
-            uses.uses.iter().filter(|used| only_changes(used)).map(|used| used.inst).collect();
+            left.clone().filter(|used| only_changes(used)).map(|used| used.inst).collect();
         // What a call reads of the alloca does not matter if the call goes.
-        let (changes, others): (Vec<&AllocaUse>, Vec<_>) =
-            uses.uses.iter().partition(|used| changes.contains(&used.inst));
-        if others.iter().any(|used| used.usage.reads()) {
-            return;
+        let (mut changes, others): (Vec<&AllocaUse>, Vec<_>) =
+            left.partition(|used| changes.contains(&used.inst));
+        let can_run = |inst| self.homes[inst].is_some_and(|block| self.flow.cfg.is_reachable(block));
+        if others.iter().any(|used| used.usage.reads() && can_run(used.inst)) {
+            return false;
         }
         // A write that stays needs the alloca to be alive, so the markers go only with all other uses.
-        for used in changes.into_iter().filter(|used| others.is_empty() || used.usage != Usage::Mark) {
+        changes.retain(|used| others.is_empty() || used.usage != Usage::Mark);
+        for used in &changes {
             self.edits.idle.insert(used.inst);
             if !function[used.inst].ty.is_void() {
                 self.edits.replacements.insert(used.inst, Constant::zero(function[used.inst].ty).into());
             }
         }
+        !changes.is_empty()
     }
 }
 

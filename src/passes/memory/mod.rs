@@ -1,12 +1,17 @@
 //! The clean-up of instructions with effects on memory, which an e-graph leaves as they are. It runs before, between
 //! and after the rounds of saturation, and leaves the control flow alone.
 //!
-//! One walk shows each instruction to the steps that its kind concerns. They only note their edits, and each takes
-//! for gone what an earlier one has dropped. So a function with nothing to clean is read once and never written.
+//! It has two parts. [`reuse`] looks back from each access for what memory holds, and then at all uses of each
+//! alloca. A [`Sweep`] shows each instruction to the steps that need no more than its block. Both only note their
+//! edits, and each step takes for gone what an earlier one has dropped.
 
 mod accesses;
 mod allocas;
+mod contents;
+mod places;
 mod pointer_uses;
+mod records;
+mod reuse;
 mod sinking;
 mod stores;
 
@@ -15,10 +20,14 @@ use std::cell::OnceCell;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use self::allocas::Lifetimes;
+use self::reuse::{Progress, is_variable, reuse_contents};
 use self::stores::Accesses;
 use super::dead_code::remove_unneeded;
 use super::replacements::Replacements;
-use crate::ir::{AllocaUses, BlockId, Effects, Function, Inst, InstId, IntOp, Kind, Module, Op, Value};
+use crate::cost::{Environment, FlowAnalysis};
+use crate::ir::{
+    AllocaUses, BlockId, ControlFlow, Effects, Function, Groups, Inst, InstId, IntOp, Kind, Module, Op, Value,
+};
 use crate::rules::Native;
 pub use sinking::sink_loads;
 
@@ -26,12 +35,67 @@ pub use sinking::sink_loads;
 const ROUNDS: usize = 4;
 
 /// Takes the steps that are `in_force`. Returns whether the function changed.
-pub fn simplify_memory(function: &mut Function, module: &Module, in_force: impl Fn(Native) -> bool) -> bool {
-    let mut rounds = 0;
-    while rounds < ROUNDS && Sweep::new(function, module).run(&in_force).apply(function, module) {
-        rounds += 1;
+///
+/// After a round, a second look back from each access finds next to nothing, unless the rules have made a store write
+/// back what was loaded. So that is the only reason for one, unless the clean-up `is_thorough`.
+pub fn simplify_memory(
+    function: &mut Function,
+    analysis: &mut FlowAnalysis,
+    env: Environment<'_>,
+    is_thorough: bool,
+    in_force: impl Fn(Native) -> bool,
+) -> bool {
+    let (module, mut changed) = (env.module, false);
+    for _ in 0..ROUNDS {
+        let (mut has_allocas, mut looks_back) = (false, false);
+        for (_, inst) in function.body() {
+            match (&function[inst].kind, &function[inst].operands[..]) {
+                (Kind::Alloca(_), _) => has_allocas = true,
+                (Kind::Load(_) | Kind::Store(_), _) if is_thorough => looks_back = true,
+                (Kind::Store(_), &[Value::Inst(value), address]) => {
+                    looks_back |= matches!(function[value].kind, Kind::Load(_))
+                        && function[value].operands[0] == address;
+                }
+                _ => {}
+            }
+        }
+        let allocas = if has_allocas { AllocaUses::find(function, module) } else { Vec::new() };
+        let mut progress = Progress::None;
+        if looks_back || !allocas.is_empty() {
+            analysis.update(function, env.cost, module);
+            let frequencies = looks_back.then_some(&analysis.frequencies);
+            progress = reuse_contents(function, env, (&analysis.flow, frequencies), &allocas, &in_force);
+        }
+        let swept = Sweep::new(function, module).run(&in_force).apply(function, module);
+        changed |= swept || progress != Progress::None;
+        if !swept && progress != Progress::MayGoOn {
+            break;
+        }
     }
-    rounds > 0
+    changed
+}
+
+/// The part of [`simplify_memory`] that turns variables into SSA values. Returns whether the function changed.
+pub fn promote_allocas(
+    function: &mut Function,
+    env: Environment<'_>,
+    in_force: impl Fn(Native) -> bool,
+) -> bool {
+    let (mut flow, mut changed) = (None, false);
+    for _ in 0..ROUNDS {
+        let mut allocas = AllocaUses::find(function, env.module);
+        allocas.retain(|alloca| is_variable(alloca, function, env.module));
+        if allocas.is_empty() {
+            break;
+        }
+        let flow = flow.get_or_insert_with(|| ControlFlow::new(function));
+        let progress = reuse_contents(function, env, (flow, None), &allocas, &in_force);
+        changed |= progress != Progress::None;
+        if progress != Progress::MayGoOn {
+            break;
+        }
+    }
+    changed
 }
 
 /// One walk through a function.
@@ -41,7 +105,6 @@ struct Sweep<'a> {
     use_counts: OnceCell<SecondaryMap<InstId, u32>>,
     edits: Edits,
     /// What the walk has met, for the steps that need to see the whole function.
-    has_allocas: bool,
     has_stack_saves: bool,
     has_null_choices: bool,
     has_barriers: bool,
@@ -56,8 +119,8 @@ struct Edits {
     operands: Vec<(InstId, usize, Value)>,
     /// The copies and fills that become stores.
     rewritten: Vec<(InstId, Inst)>,
-    /// Each write that stays, with the idle one that repeats it.
-    repeated: Vec<(InstId, InstId)>,
+    /// New PHIs and debug records, each after the instruction before which it goes.
+    inserted: Vec<(InstId, InstId)>,
 }
 
 impl<'a> Sweep<'a> {
@@ -67,7 +130,6 @@ impl<'a> Sweep<'a> {
             module,
             use_counts: OnceCell::new(),
             edits: Edits::default(),
-            has_allocas: false,
             has_stack_saves: false,
             has_null_choices: false,
             has_barriers: false,
@@ -88,18 +150,6 @@ impl<'a> Sweep<'a> {
         if self.has_stack_saves && in_force(Native::SimpleAccesses) {
             self.drop_stack_restores();
         }
-        if self.has_allocas {
-            for mut uses in AllocaUses::find(function, self.module) {
-                if in_force(Native::PrivateAllocas) {
-                    self.decide_compares(&uses);
-                    self.read_unwritten(&uses);
-                }
-                uses.uses.retain(|used| !self.edits.is_gone(used.inst));
-                if in_force(Native::UnreadAllocas) {
-                    self.drop_unread(&uses);
-                }
-            }
-        }
         self.edits
     }
 
@@ -115,7 +165,6 @@ impl<'a> Sweep<'a> {
                     continue;
                 }
                 Kind::Pure(_) | Kind::Phi | Kind::Debug(_) => continue,
-                Kind::Alloca(_) => self.has_allocas = true,
                 Kind::Store(_) if in_force(Native::SimpleAccesses) => self.simplify_write(id),
                 _ => {}
             }
@@ -155,9 +204,15 @@ impl Edits {
         for (id, store) in self.rewritten {
             function[id] = store;
         }
-        for (first, second) in self.repeated {
-            let second = function[second].clone();
-            function[first].stand_in_for(&second);
+        if !self.inserted.is_empty() {
+            let inserted = Groups::new(function.insts.len(), &self.inserted);
+            for &block in &function.layout {
+                let old = &function.blocks[block].insts;
+                if old.iter().any(|&inst| !inserted.of(inst).is_empty()) {
+                    let new = old.iter().flat_map(|inst| inserted.of(*inst).iter().chain([inst]));
+                    function.blocks[block].insts = new.copied().collect();
+                }
+            }
         }
         if !self.replacements.apply(function) && !is_changed {
             return false;

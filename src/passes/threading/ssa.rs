@@ -2,14 +2,15 @@
 //!
 //! The values of one block share their PHI placement, and the work for it stays within their live range.
 
-use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{BlockId, Cfg, Constant, Dominators, Function, Inst, InstId, Value};
+use crate::ir::{
+    BlockId, Cfg, Constant, Dominators, Function, Inst, InstId, Reaching, ReachingDefinitions, Value,
+};
 
 /// Which blocks and instructions are copies of which.
 pub struct Copies {
@@ -74,13 +75,20 @@ pub fn repair_uses(function: &mut Function, cfg: &Cfg, copies: &Copies) {
         return;
     }
     let dominators = Dominators::new(cfg);
+    let mut definitions = ReachingDefinitions::new(cfg, &dominators);
     let mut new_phis = SecondaryMap::<_, Vec<InstId>>::new();
     for (home, uses) in distant_uses {
         let (notes, uses): (Vec<_>, Vec<_>) =
             uses.into_iter().partition(|used| function[used.user].is_debug());
         let is_version = |block| copies.original(block) == home;
-        let sources = reaching_sources(cfg, &dominators, is_version, uses.iter().map(|used| used.block));
-        let mut values = Values { copies, home, sources, phis: FxHashMap::default(), unfilled: Vec::new() };
+        definitions.trace(is_version, uses.iter().map(|used| used.block), &mut { usize::MAX });
+        let mut values = Values {
+            copies,
+            home,
+            definitions: &definitions,
+            phis: FxHashMap::default(),
+            unfilled: Vec::new(),
+        };
         for used in uses {
             function[used.user].operands[used.position] = values.at_end(function, used.block, used.value);
         }
@@ -126,72 +134,34 @@ fn repair_local_uses(function: &mut Function, copies: &Copies) -> BTreeMap<Block
     distant
 }
 
-/// For each block between the definitions and the uses, where its values come from: a defining block, or a block
-/// in the iterated dominance frontier of those, where PHIs merge them.
-fn reaching_sources(
-    cfg: &Cfg,
-    dominators: &Dominators,
-    defines: impl Fn(BlockId) -> bool,
-    uses: impl Iterator<Item = BlockId>,
-) -> FxHashMap<BlockId, BlockId> {
-    let mut live = FxHashSet::default();
-    let mut pending: Vec<_> = uses.filter(|&block| live.insert(block)).collect();
-    let mut live_edges = FxHashMap::<_, SmallVec<[BlockId; 4]>>::default();
-    let mut roots = BinaryHeap::new();
-    while let Some(block) = pending.pop() {
-        if defines(block) {
-            roots.push((dominators.index(block), block));
-            continue;
-        }
-        for &from in cfg.predecessors(block) {
-            live_edges.entry(from).or_default().push(block);
-            pending.extend(live.insert(from).then_some(from));
-        }
-    }
-    // A root comes after those that it dominates, which have claimed their blocks and frontiers by then.
-    let mut sources = FxHashMap::default();
-    while let Some((_, root)) = roots.pop() {
-        sources.insert(root, root);
-        pending.push(root);
-        while let Some(block) = pending.pop() {
-            for &next in live_edges.get(&block).into_iter().flatten() {
-                let Entry::Vacant(source) = sources.entry(next) else { continue };
-                if dominators.dominates(root, next) {
-                    pending.push(next);
-                    source.insert(root);
-                } else {
-                    roots.push((dominators.index(next), next));
-                    source.insert(next);
-                }
-            }
-        }
-    }
-    sources
-}
-
 /// The values of the block `home`, as they are seen in other blocks.
 struct Values<'a> {
     copies: &'a Copies,
     home: BlockId,
-    sources: FxHashMap<BlockId, BlockId>,
+    definitions: &'a ReachingDefinitions<'a>,
     phis: FxHashMap<(BlockId, InstId), InstId>,
     /// New PHIs without operands, each after its block and the value that it merges.
     unfilled: Vec<(BlockId, InstId, InstId)>,
 }
 
 impl Values<'_> {
+    /// What stands for `value` at the end of `block`, unless that is a PHI which is yet to be made.
     fn existing(&self, block: BlockId, value: InstId) -> Option<InstId> {
-        let source = *self.sources.get(&block)?;
-        if self.copies.original(source) == self.home {
-            Some(self.copies.copy_in(source, value))
-        } else {
-            self.phis.get(&(source, value)).copied()
+        if self.copies.original(block) == self.home {
+            return Some(self.copies.copy_in(block, value));
+        }
+        match self.definitions.at_start(block)? {
+            Reaching::End(version) => Some(self.copies.copy_in(version, value)),
+            Reaching::Merge(source) => self.phis.get(&(source, value)).copied(),
+            Reaching::Entry => None,
         }
     }
 
     fn at_end(&mut self, function: &mut Function, block: BlockId, value: InstId) -> Value {
         Value::Inst(self.existing(block, value).unwrap_or_else(|| {
-            let source = self.sources[&block];
+            let Some(Reaching::Merge(source)) = self.definitions.at_start(block) else {
+                unreachable!("a copy of a definition lies on each way to a use")
+            };
             let phi =
                 function.insts.push(Inst { name: function[value].name, ..Inst::phi(function[value].ty, []) });
             self.phis.insert((source, value), phi);

@@ -3,6 +3,7 @@
 mod branches;
 mod floats;
 mod integers;
+mod joins;
 mod lanes;
 mod memory;
 mod pointers;
@@ -33,6 +34,8 @@ pub enum Shape {
     Branches,
     /// A few blocks of loads, stores, copies and calls, with some arithmetic between them.
     Memory { big_endian: bool },
+    /// Many accesses to a few places, in blocks with arbitrary edges between them.
+    Joins,
     /// A few blocks that compute, compare and cast addresses.
     Pointers,
     /// Blocks that end nearly alike, and jump into a loop or back to its start.
@@ -68,7 +71,9 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
         Shape::Lanes { big_endian } => {
             format!("target datalayout = \"{}-n8:16:32:64\"\n{text}", if big_endian { 'E' } else { 'e' })
         }
-        Shape::Pointers => format!("target datalayout = \"e-n8:16:32:64\"\n{text}{}", memory::DECLARATIONS),
+        Shape::Pointers | Shape::Joins => {
+            format!("target datalayout = \"e-n8:16:32:64\"\n{text}{}", memory::DECLARATIONS)
+        }
         _ => text,
     }
 }
@@ -76,6 +81,9 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
 fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> String {
     if shape == Shape::Branches {
         return branches::function(seed, declarations);
+    }
+    if shape == Shape::Joins {
+        return joins::function(seed, declarations);
     }
     if shape == Shape::Tails {
         return tails::function(seed, declarations);

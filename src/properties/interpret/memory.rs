@@ -39,6 +39,14 @@ impl Byte {
     fn plain(value: u8) -> Self {
         Self::Data { value, bits: 8, provenance: 0 }
     }
+
+    fn without_provenance(self) -> Self {
+        if let Self::Data { value, bits, .. } = self {
+            Self::Data { value, bits, provenance: 0 }
+        } else {
+            self
+        }
+    }
 }
 
 struct Object {
@@ -305,7 +313,13 @@ impl Run<'_> {
         if self.module.layout.is_big_endian() == Some(true) {
             bytes.reverse();
         }
-        self.memory.bytes(address, bytes.len(), true)?.copy_from_slice(&bytes);
+        let old = self.memory.bytes(address, bytes.len(), true)?;
+        // LLVM drops a store that puts back the integer that was loaded, so whether a pointer there keeps its
+        // provenance is open.
+        let is_put_back =
+            old != bytes && old.iter().map(|byte| byte.without_provenance()).eq(bytes.iter().copied());
+        *self.complete &= !is_put_back;
+        old.copy_from_slice(&bytes);
         Ok(())
     }
 

@@ -72,6 +72,9 @@ impl<'a> Printer<'a> {
     pub fn undeclared_intrinsics(self, function: &Function) -> BTreeMap<Symbol, Type> {
         let undeclared = |(_, inst): (_, InstId)| {
             let inst = &function[inst];
+            if let Some((name, signature)) = inst.debug_value_intrinsic() {
+                return (!self.module.globals.contains_key(&name)).then_some((name, signature));
+            }
             let name = inst.callee().filter(|name| !self.module.globals.contains_key(name))?;
             let parameters = inst.arguments().iter().map(|&argument| function.type_of(argument)).collect();
             let inferred = || Type::new(TypeKind::Function { result: inst.ty, parameters, variadic: false });

@@ -139,7 +139,10 @@ impl<'s> Outline<'s> {
                 self.scope.type_initials |= name.as_bytes().get(1).map_or(0, |initial| 1 << initial);
                 self.module.structs.insert(names::symbol(name), None).is_none()
             }
-            Some(("!", digits)) if is_number(digits) => self.scope.metadata.insert(number(digits)?),
+            Some(("!", digits)) if is_number(digits) => {
+                self.module.access_types.add(entity.text);
+                self.scope.metadata.insert(number(digits)?)
+            }
             Some(("!", _)) => {
                 self.module.named_metadata.push(name[1..].to_owned());
                 true
