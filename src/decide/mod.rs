@@ -193,10 +193,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Inputs that make `goal` true. The solver is asked only if trying some finds none.
-    pub fn find(&mut self, circuit: &Circuit, goal: Wire) -> anyhow::Result<Answer> {
+    pub fn find(&mut self, circuit: &Circuit, goal: Wire, effort: Effort) -> anyhow::Result<Answer> {
         match satisfy(circuit, goal, self.tries()) {
             Some(found) => Ok(Answer::Satisfied(found)),
-            None => self.solve(circuit, goal, Effort::Usual),
+            None => self.solve(circuit, goal, effort),
         }
     }
 

@@ -40,6 +40,8 @@ pub struct Graph {
     /// For a region's leaf and another class, the orders that they may be in within that region.
     pub orders: FxHashMap<(Id, Id), Orders>,
     pub phis: PrimaryMap<PhiId, Phi>,
+    /// The nodes of the PHIs in each loop's header, twins too.
+    pub(super) recurrences: FxHashMap<BlockId, Vec<Id>>,
     pub switch_cases: Vec<Vec<Bits>>,
     /// Every step that joined two classes, in order.
     pub links: Vec<Link>,
@@ -53,6 +55,12 @@ pub struct Phi {
     pub is_twin: bool,
     /// Whether all its incoming values were lowered before it, so that it closes no loop.
     pub is_merge: bool,
+    /// A bit for each edge on its [second side](Graph::sides). It is zero unless it is a recurrence or has two edges.
+    pub second_side: u64,
+    /// For a recurrence, whether its incoming classes are just the values of the input, and no refinements of them.
+    pub is_unrefined: bool,
+    /// The size of the graph when the PHI of the input was added.
+    pub older_nodes: usize,
     pub has_one_user: bool,
     pub can_have_twins: bool,
     pub incoming: Vec<Id>,

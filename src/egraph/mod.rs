@@ -9,6 +9,7 @@ mod lanes;
 mod links;
 mod node;
 mod orders;
+mod phis;
 mod pointers;
 mod rebuild;
 mod table;

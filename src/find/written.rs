@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::corpus::known::KnownFacts;
 use crate::cost::FlowAnalysis;
 use crate::driver::Context;
-use crate::egraph::{Graph, Head, Node, Traits, View};
+use crate::egraph::{Graph, Head, Node, Phi, Traits, View};
 use crate::ir::{Function, InstId, Value};
 use crate::rewrite::{LiteralMatcher, Scope};
 use crate::rules::Rule;
@@ -22,17 +22,30 @@ pub fn matches(rule: &Rule, function: &Function, context: Context<'_>) -> Vec<In
     let mut written = Written { function, known, graph, nodes: FxHashMap::default() };
     let unreachable = function.layout.iter().filter(|&&block| !flow.cfg.is_reachable(block));
     let uses = function.use_counts();
-    for &inst in flow.cfg.order.iter().chain(unreachable).flat_map(|&block| &function[block].insts) {
-        written.add_operation(inst, uses[inst] > 1);
+    for &block in flow.cfg.order.iter().chain(unreachable) {
+        for &inst in &function[block].insts {
+            if function[inst].is_phi() && flow.cfg.is_reachable(block) {
+                written.add_phi(Phi::new(inst, block, function, flow, &written.graph));
+            }
+            written.add_operation(inst, uses[inst] > 1);
+        }
     }
+    written.complete_phis();
     let (env, registry) = (context.env(), context.registry);
     let scope = Scope { function, flow, frequencies, assumes_noundef: false, env, registry, listener: None };
-    let mut matcher = LiteralMatcher::new(rule);
+    let mirrored = rule.reverse.as_deref().filter(|_| rule.phi_kind().is_some());
+    let mut matchers: Vec<_> = [rule].into_iter().chain(mirrored).map(LiteralMatcher::new).collect();
     let size = rule.parts(rule.pattern).len();
     let is_site = |&inst: &InstId| {
-        let root = written.nodes.get(&inst.into()).copied().filter(|_| function[inst].as_pure().is_some());
+        let root = written
+            .nodes
+            .get(&inst.into())
+            .copied()
+            .filter(|_| function[inst].as_pure().is_some() || function[inst].is_phi());
         root.is_some_and(|root| {
-            written.with_facts_at(inst, size, |graph| matcher.matches(graph, &scope, root))
+            written.with_facts_at(inst, size, |graph| {
+                matchers.iter_mut().any(|it| it.matches(graph, &scope, root))
+            })
         })
     };
     function.code().map(|(_, inst)| inst).filter(is_site).collect()
@@ -63,6 +76,20 @@ impl Written<'_> {
             None => self.operand(id.into()),
         };
         self.graph.class_mut(node).traits.set(Traits::SHARED, is_shared);
+    }
+
+    fn add_phi(&mut self, phi: Phi) {
+        let inst = phi.inst;
+        let phi = self.graph.phis.push(Phi { is_unrefined: true, ..phi });
+        let class = self.add(inst.into(), Node::new(Head::Phi(phi), self.function[inst].ty, &[]));
+        self.graph.note_phi(phi, class);
+    }
+
+    fn complete_phis(&mut self) {
+        for phi in self.graph.phis.keys() {
+            let operands = self.function[self.graph.phis[phi].inst].operands.iter();
+            self.graph.phis[phi].incoming = operands.map(|&operand| self.operand(operand)).collect();
+        }
     }
 
     /// A value that has no node yet is a leaf.

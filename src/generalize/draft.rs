@@ -49,6 +49,15 @@ impl Draft {
         })
     }
 
+    /// The variable of each recurrence in `root`.
+    pub fn recurrence_variables(&self, root: TermId) -> Vec<TermId> {
+        let parts = self.terms.parts(root).into_iter().map(|id| &self.terms[id]);
+        parts
+            .filter(|term| term.action() == Some(Action::Recurrence))
+            .map(|term| term.operands()[2])
+            .collect()
+    }
+
     /// The terms that the matcher visits, operands first.
     pub fn matched(&self) -> Vec<TermId> {
         let parts = self.terms.parts(self.pattern).into_iter();

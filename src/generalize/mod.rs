@@ -224,11 +224,19 @@ impl Candidate<'_> {
     fn promises(self, wanted: impl Fn(TermId) -> bool) -> Vec<(TermId, Promise)> {
         let (draft, terms) = (self.draft, &self.draft.terms);
         let asked: Vec<_> = draft.guards.iter().flat_map(|&guard| terms.parts(guard)).collect();
+        let recurrences = draft.recurrence_variables(draft.pattern);
+        // Terms are numbered as a walk through the function meets them, so these come before the loop.
+        let invariants = draft.matched().into_iter().filter(|&id| {
+            recurrences.iter().min().is_some_and(|&first| id < first)
+                && terms[id].is_variable()
+                && !draft.is_constant(id)
+        });
         let subjects = draft.matched().into_iter().filter(|&id| {
             let is_asked = asked.contains(&id) && terms[id].action().is_some();
             (terms[id].is_variable() || is_asked)
                 && !draft.is_constant(id)
                 && !terms[id].ty.is_void()
+                && !recurrences.contains(&id)
                 && wanted(id)
         });
         let is_pointer = |id: &TermId| {
@@ -239,6 +247,7 @@ impl Candidate<'_> {
         let null = draft.matched().into_iter().find(is_pointer).map(|id| (id, Promise::NullIsInvalid));
         subjects
             .flat_map(|id| [(id, Promise::NotPoison), (id, Promise::NotUndef)])
+            .chain(invariants.map(|id| (id, Promise::Invariant)))
             .chain(null)
             .chain(self.promises_of_objects())
             .collect()
@@ -398,7 +407,7 @@ impl Candidate<'_> {
 
 /// Judges a rule strictly, and if that fails, with what its fast-math flags allow.
 fn judge(rule: &Rule, typing: &Typing, checker: &mut Checker, effort: Effort) -> anyhow::Result<Judgement> {
-    let mut judge = |proof: Proof| {
+    let judge = |proof: Proof| {
         let judgement = match proof.beyond_licence(typing) {
             Some(fault) => fault,
             None => proof.judge_at(typing, checker, effort)?,
@@ -407,8 +416,5 @@ fn judge(rule: &Rule, typing: &Typing, checker: &mut Checker, effort: Effort) ->
         let claims = if is_open { proof.claims(typing) } else { Vec::new() };
         Ok(claims.iter().find_map(|claim| test(claim, TRIES_AFTER_TIMEOUT)).unwrap_or(judgement))
     };
-    match judge(Proof::exact(rule))? {
-        Judgement::Proved => Ok(Judgement::Proved),
-        exact => Proof::exact(rule).licensed().map_or(Ok(exact), judge),
-    }
+    Proof::strict_or_licensed(rule, judge, |judged| !matches!(judged, Ok(Judgement::Proved) | Err(_)))
 }

@@ -17,6 +17,7 @@ const MAX_TERMS: u32 = 2000;
 pub enum Promise {
     NotPoison,
     NotUndef,
+    Invariant,
     NullIsInvalid,
     Dereferenceable(u64),
     DistinctFrom(TermId),
@@ -60,6 +61,7 @@ pub fn spell(
             Promise::NotPoison => format!("not_poison({name})"),
             Promise::NotUndef if has(Promise::NotPoison) => continue,
             Promise::NotUndef => format!("not_undef({name})"),
+            Promise::Invariant => format!("invariant({name})"),
             Promise::NullIsInvalid => format!("null_is_invalid({name})"),
             Promise::Dereferenceable(bytes) => format!("dereferenceable({name}, {bytes})"),
             Promise::DistinctFrom(other) => format!("distinct_objects({name}, {})", speller.names[other]),
@@ -105,7 +107,9 @@ impl<'a> Speller<'a> {
         roots.chain(style.promises.iter().map(|&(id, _)| id)).for_each(|root| uses[root] += 1);
         for id in users {
             if terms[id].is_variable()
-                || (uses[id] > 1 && terms[id].action().is_some() && !draft.is_constant(id))
+                || (uses[id] > 1
+                    && terms[id].action().is_some_and(|it| it != Action::Recurrence)
+                    && !draft.is_constant(id))
             {
                 this.names[id] = this.fresh_name(id);
             }
@@ -176,6 +180,7 @@ impl<'a> Speller<'a> {
         let (name, has_own_type, detail) = match action {
             Action::Load => ("load", true, None),
             Action::Store => ("store", false, None),
+            Action::Recurrence => ("recurrence", true, None),
             Action::Macro(name) => (name, false, None),
             Action::Width(bits) => return vec![self.types.width(bits)],
             Action::Pure(Op::Cast(CastOp::BitCast))
@@ -266,6 +271,18 @@ impl<'a> Speller<'a> {
         Some(match terms[id].kind {
             Kind::Variable(_) => name + &self.annotation(id),
             Kind::Operation(..) if self.draft.is_constant(id) => format!("{{{}}}", self.infix(id, user)?),
+            Kind::Operation(Action::Recurrence, flags, ref operands, _) => {
+                let name = self.names[operands[2]].clone();
+                if !self.introduced.insert(operands[2]) {
+                    return Some(name);
+                }
+                let mut words = self.head(id, Action::Recurrence, flags);
+                words.extend([self.prefix(operands[0], Some(id))?, self.prefix(operands[1], Some(id))?]);
+                if let Some(&neighbour) = operands.get(3) {
+                    words.push(format!("(beside {})", self.prefix(neighbour, Some(id))?));
+                }
+                format!("{name}@({})", words.join(" "))
+            }
             Kind::Operation(action, flags, ref operands, _) => {
                 let is_rebuilt = self.in_replacement && self.draft.matched().contains(&id);
                 let label = if name.is_empty() || is_rebuilt { String::new() } else { format!("{name}@") };

@@ -20,6 +20,8 @@ pub enum Action {
     /// The operands are those of the rule language, with memory last.
     Load,
     Store,
+    /// Its operands are the start, the step, the variable for its own value, and perhaps a recurrence beside it.
+    Recurrence,
     /// A call of this macro of the prelude, such as `low_bits`.
     Macro(&'static str),
     /// As a number, the width that has so many bits in the fold.

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::draft::Draft;
-use super::terms::{Kind, Term};
+use super::terms::{Action, Kind, Term};
 use crate::ir::{CastOp, ConstantKind, FloatKind, IntOp, Module, Op, Type};
 use crate::prove::{Parameter, Parameters};
 use crate::rules::{Rule, ScalarType};
@@ -37,7 +37,7 @@ impl Types {
         let changes_shape =
             |term: &Term| term.operands().iter().any(|&id| terms[id].ty.lanes() != term.ty.lanes());
         let sees_order = |term: &&Term| {
-            term.action().is_some()
+            term.action().is_some_and(|action| action != Action::Recurrence)
                 && term.op().is_none_or(|op| op == Op::Cast(CastOp::BitCast) && changes_shape(term))
         };
         let mixes_lanes = |term: &&Term| match (&term.kind, term.op()) {
@@ -50,7 +50,7 @@ impl Types {
         };
         let has_shapes = parts.iter().any(mixes_lanes);
         let is_plain = |term: &&Term| match term.kind {
-            Kind::Variable(_) => true,
+            Kind::Variable(_) | Kind::Operation(Action::Recurrence, ..) => true,
             Kind::Constant(constant) => constant.as_int().is_some() || constant.is_poison(),
             Kind::Operation(_, flags, ..) => {
                 term.int_op().is_some_and(|op| op.allowed_flags().contains(flags))

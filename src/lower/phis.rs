@@ -39,21 +39,21 @@ impl Lowering<'_> {
             && !inst.blocks.iter().copied().chain([self.block]).any(ends_in_pad);
         let edge_facts = self.facts_on_edges(id, &incoming);
         let on_edges = edge_facts.iter().copied().reduce(|all, next| all.join(&next));
-        let (block, weight) = (self.block, self.weights[id]);
+        let plain = Phi::new(id, self.block, self.function, self.flow, self.graph());
         let phi = self.engine.graph.phis.push(Phi {
-            inst: id,
-            block,
-            weight,
-            is_twin: false,
+            weight: self.weights[id],
             is_merge,
+            // A join that lacks one of its values is not to pass for a loop.
+            second_side: if is_merge == plain.is_merge { plain.second_side } else { 0 },
             has_one_user: self.uses.count(id) == 1,
             can_have_twins,
             incoming,
             entering: entering.clone(),
             edge_facts,
-            sustains: None,
+            ..plain
         });
         let class = self.add_original(Node::new(Head::Phi(phi), inst.ty, &[]), self.weights[id]);
+        self.graph_mut().note_phi(phi, class);
         let graph = self.graph();
         let traits = entering.iter().map(|&class| graph.class(class).traits & Traits::HINTS).collect();
         let latitude = entering.iter().map(|&class| graph.class(class).latitude).collect();
@@ -133,9 +133,39 @@ impl Lowering<'_> {
             };
             if incoming.is_empty() {
                 let values: Vec<Value> = self.incoming_values(&self.function[inst]).collect();
-                self.graph_mut().phis[phi].incoming =
-                    values.into_iter().map(|value| self.class_of(value)).collect();
+                let incoming = values.iter().map(|&value| self.class_of(value)).collect();
+                let mut fuel = MAX_LOOK_AHEAD;
+                let is_unrefined = values.iter().all(|&value| self.is_unrefined(value, &mut fuel));
+                let own = &mut self.graph_mut().phis[phi];
+                (own.incoming, own.is_unrefined) = (incoming, is_unrefined);
             }
+        }
+    }
+
+    /// Whether the class of `value` is poison and `undef` just where the input's value is. It is not, for instance,
+    /// where an `add nsw` has got the class of a duplicate without the flag.
+    fn is_unrefined(&self, value: Value, fuel: &mut usize) -> bool {
+        let Value::Inst(id) = value else { return true };
+        let (graph, Some(class)) = (self.graph(), self.classes[id]) else { return false };
+        if *fuel == 0 || graph.class(class).replacement.is_some() {
+            return false;
+        }
+        *fuel -= 1;
+        let node = graph.node(class);
+        match (node.head, self.function[id].as_pure()) {
+            (Head::Fixed(own), None) => own == id,
+            (Head::Phi(phi), _) => graph.phis[phi].inst == id,
+            (Head::Pure(op), Some(pure)) => {
+                // A branch may have decided that it is one of its operands, which may have the same operation.
+                let is_operand =
+                    |&operand: &Value| operand.as_inst().is_some_and(|it| self.classes[it] == Some(class));
+                (pure.op == op || pure.op.commuted() == Some(op))
+                    && pure.flags == node.flags
+                    && !self.function[id].promises_more()
+                    && !pure.operands.iter().any(is_operand)
+                    && pure.operands.iter().all(|&operand| self.is_unrefined(operand, fuel))
+            }
+            _ => false,
         }
     }
 }

@@ -29,16 +29,19 @@ pub struct Reading {
     pub uses_branches: bool,
     /// Whether a PHI below the root is the selects that it amounts to, and not any value.
     pub opens_phis: bool,
+    /// Whether the PHIs of a loop are recurrences, and not any values.
+    pub opens_loop: bool,
 }
 
 impl Reading {
     /// Those that give the more general rule come first.
     pub fn all(capitals: Capitals) -> impl Iterator<Item = Self> {
-        (0..8).map(move |bits| Self {
+        (0..16).map(move |bits| Self {
             capitals,
             gaps: if bits & 1 == 0 { Gaps::Filled } else { Gaps::Kept },
             opens_phis: bits & 2 != 0,
             uses_branches: bits & 4 != 0,
+            opens_loop: bits & 8 != 0,
         })
     }
 }
@@ -69,6 +72,9 @@ impl Draft {
         for truth in [branches, &source.assumed, &target.assumed, &source.promised, &target.promised].concat()
         {
             draft.add_guard(truth);
+        }
+        if reading.opens_loop {
+            draft.open_loop(&source.recurrences, &target.recurrences);
         }
         // The later of two PHIs goes first, since it may be made of the earlier.
         for &phi in source.phis.iter().rev().filter(|&&phi| !reading.opens_phis && phi != difference.source) {
@@ -115,9 +121,9 @@ impl Draft {
         conjuncts.into_iter().for_each(|conjunct| self.add_guard(conjunct));
     }
 
-    /// The variables in `root` that the pattern does not match on their own.
+    /// The variables in `root` that the pattern does not match on their own, and that are no new recurrences.
     fn unbound(&self, root: TermId) -> Vec<TermId> {
-        let matched = self.matched();
+        let matched = [self.matched(), self.recurrence_variables(root)].concat();
         self.terms
             .parts(root)
             .into_iter()

@@ -5,6 +5,7 @@
 
 mod derive;
 mod draft;
+mod loops;
 mod operations;
 mod read;
 mod translate;
@@ -49,9 +50,13 @@ impl Pair {
 
     /// Judges the pair as it is written, and says which rules it becomes.
     pub fn prove(&self, checker: &mut Checker) -> anyhow::Result<Verdict> {
-        let Finding { judgement, bound, licence } = self.functions().judge(Reading::Strict, checker)?;
+        let Finding { judgement, bound, induction, licence } =
+            self.functions().judge(Reading::Strict, checker)?;
         let proviso = licence.proviso();
         let (status, mut report) = match judgement {
+            Judgement::Proved if induction == Some(Ok(())) => {
+                (Status::Proved, "proved as written, by induction".into())
+            }
             Judgement::Proved => (Status::Proved, format!("proved as written{proviso}")),
             Judgement::Unfinished if let Some(bound) = bound => (
                 Status::Undecided,
@@ -74,6 +79,9 @@ impl Pair {
                 (verdict.status, format!("{verdict}\n  {hint}"))
             }
         };
+        if let (Some(Err(reason)), Status::Undecided | Status::Unusable) = (induction, status) {
+            report += &format!("\n  induction fails: {reason}");
+        }
         let derivation = derive(self, checker, false)?;
         derivation.rules.iter().for_each(|rule| report += &format!("\n  it becomes\n{rule}"));
         let lead =

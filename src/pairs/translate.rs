@@ -5,6 +5,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Pair;
+use super::loops::Recurrence;
 use crate::generalize::{Action, Kind as TermKind, TermId, Terms};
 use crate::generalize::{Attempt, Object, obstacle};
 use crate::ir::{
@@ -63,6 +64,7 @@ pub struct Behaviour {
     pub objects: Vec<Object>,
     /// The selects that stand for its PHIs.
     pub phis: Vec<TermId>,
+    pub recurrences: Vec<Recurrence>,
     pub operation_count: usize,
 }
 
@@ -133,8 +135,8 @@ pub struct Walk<'a> {
     pub terms: &'a mut Terms,
     pub behaviour: Behaviour,
     values: SecondaryMap<InstId, Option<TermId>>,
-    cfg: Cfg,
-    dominators: Dominators,
+    pub cfg: Cfg,
+    pub dominators: Dominators,
     /// What each block ends with, and the block at hand has so far.
     memories: SecondaryMap<BlockId, Option<TermId>>,
     /// The values that have been frozen, once for each time.
@@ -181,6 +183,7 @@ impl<'a> Walk<'a> {
                 walk.exit(place, value, from);
             }
         }
+        walk.note_recurrences();
         let returned = |walk: &mut Self, block, _| {
             let last = &function[function.terminator(block)];
             last.operands.first().filter(|_| last.kind == Kind::Ret).map(|&value| walk.value(value))

@@ -35,11 +35,7 @@ pub fn simplify_phis(function: &mut Function, module: &Module) -> bool {
         simplifier.replace_mirrors(block);
         simplifier.replace_duplicates(block);
     }
-    let phis = cfg.order.iter().flat_map(|&block| simplifier.function.phis(block));
-    let settled: Vec<_> = phis.filter_map(|phi| simplifier.settled_step(phi)).collect();
-    let replacements = simplifier.replacements;
-    settled.iter().for_each(|&(step, operand, start)| function[step].operands[operand] = start);
-    let replaced = replacements.apply(function) || !settled.is_empty();
+    let replaced = simplifier.replacements.apply(function);
     remove_dead_code(function, module) || replaced
 }
 
@@ -120,22 +116,6 @@ impl<'a> Simplifier<'a> {
         let (Some(above), Some(below)) = (self.block_of(inst), self.block_of(phi)) else { return false };
         // The result of an `invoke` exists on only one of its edges.
         above != below && !self.function[inst].is_terminator() && self.dominators().dominates(above, below)
-    }
-
-    /// Doing an operation such as `or` again changes nothing, so in `%x = phi %a, %next` with `%next = or %x, %b`
-    /// the step is `or %a, %b` on every trip. Gives that step, its operand that is the PHI, and `%a`.
-    fn settled_step(&self, phi: InstId) -> Option<(InstId, usize, Value)> {
-        use IntOp::*;
-        let &[first, second] = &self.function[phi].operands[..] else { return None };
-        [(first, second), (second, first)].into_iter().find_map(|(start, step)| {
-            let step = step.as_inst()?;
-            let Kind::Pure(Op::Int(And | Or)) = self.function[step].kind else { return None };
-            let operands = &self.function[step].operands;
-            let own = operands.iter().position(|&operand| operand == phi.into())?;
-            let is_invariant =
-                [start, operands[1 - own]].into_iter().all(|value| self.is_available_at(value, phi));
-            is_invariant.then_some((step, own, start))
-        })
     }
 
     /// Replaces each PHI that has, on every edge, the constant that the dominating branch tested for.

@@ -113,9 +113,8 @@ fn check_module(native: Native, others: &[WildMatch], text: String) -> Result<()
     if is_telling { Ok(()) } else { Err("no input can show a fault".into()) }
 }
 
-/// What is wrong with `native`, or with its shapes.
-fn faults_of(native: Native) -> Vec<String> {
-    let name = native.name();
+/// What is wrong with `native` on the shapes in the file `name`, or with those.
+fn faults_in_shapes(native: Native, name: &str) -> Vec<String> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/shapes/{name}.ll"));
     let text = std::fs::read_to_string(&path).unwrap_or_default();
     let text = LISTS.iter().fold(text, |text, (list, alternatives)| text.replace(list, alternatives));
@@ -137,6 +136,12 @@ fn faults_of(native: Native) -> Vec<String> {
             }
         }
     }
+    faults
+}
+
+fn faults_of(native: Native) -> Vec<String> {
+    let name = native.name();
+    let mut faults = faults_in_shapes(native, name);
     let fired: BTreeSet<usize> = FIRED.take();
     let parts = NATIVE_REWRITES.iter().enumerate().filter(|(_, rewrite)| rewrite.native == native);
     for (part, (index, _)) in parts.enumerate() {
@@ -156,6 +161,13 @@ fn each_rule_in_rust_is_right_on_all_inputs_of_its_shapes() {
         rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| faults_of(native))
     };
     let faults: Vec<String> = natives.flat_map_iter(alone).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+/// The rules are proved, but what they match and build in a loop is decided in Rust.
+#[test]
+fn rules_about_recurrences_are_right_on_all_inputs_of_their_shapes() {
+    let faults = faults_in_shapes(Native::Sharing, "recurrences");
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
 }
 

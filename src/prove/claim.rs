@@ -1,18 +1,26 @@
 //! The statement that one side of a rule refines the other, at fixed types.
 
+use std::borrow::Cow;
+
+use super::induction::Statement;
 use super::terms::critical_operands;
 use super::typing::Typing;
 use crate::encode::{Flagged, Licence};
 use crate::ir::{Flags, IntOp, Type};
 use crate::rules::{
-    Guard, Operator, Rule, RuleKind, ScalarType, Shape, Term, TermId, TermKind, Width, reachable,
+    Guard, Operator, PhiOp, Rule, RuleKind, ScalarType, Shape, Term, TermId, TermKind, Width, reachable,
 };
 
 /// Where the guards hold and the source does not trap, the target does not trap, and gives only what the source
 /// may give. Poison stands for every value.
 #[derive(Clone)]
 pub struct Claim<'a> {
-    pub rule: &'a Rule,
+    pub written: &'a Rule,
+    /// The written rule, or what that is in this case.
+    pub rule: Cow<'a, Rule>,
+    pub case: Case,
+    /// What is known to hold, for every value that its target may give.
+    pub hypotheses: Vec<Statement>,
     pub typing: &'a Typing,
     pub licence: Licence,
     pub source: Side,
@@ -27,6 +35,18 @@ pub struct Claim<'a> {
     pub is_backward: bool,
 }
 
+/// The runs that a claim is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Case {
+    All,
+    /// Those that come to the rule's joins by this edge.
+    Edge(usize),
+    /// Those that have gone round the rule's loop so many times.
+    Turn(u32),
+    /// Those that have gone round once more since the hypotheses held.
+    Step,
+}
+
 #[derive(Clone)]
 pub struct Side {
     /// What a counterexample calls it.
@@ -39,22 +59,10 @@ pub struct Side {
 impl<'a> Claim<'a> {
     /// All that has to hold for the matcher to apply `rule` at these types.
     pub fn all_of(rule: &'a Rule, typing: &'a Typing, licence: Licence) -> Vec<Self> {
-        let side = |name, result| {
-            let may_trap =
-                |id: &TermId| !rule.terms[*id].is_constant && !critical_operands(rule, *id).is_empty();
-            Side { name, result, trapping: rule.parts(result).into_iter().filter(may_trap).collect() }
-        };
-        let forward = Self {
-            rule,
-            typing,
-            licence,
-            source: side("the pattern", rule.pattern),
-            target: side("the replacement", rule.replacement),
-            loose: loose_parts(rule),
-            seen: None,
-            variables_vary: true,
-            is_backward: false,
-        };
+        let forward = Self::forward(rule, Cow::Borrowed(rule), typing, licence);
+        if let Some(kind @ (PhiOp::Join | PhiOp::Recurrence)) = rule.phi_kind() {
+            return forward.cases(kind);
+        }
         let backward = (rule.kind == RuleKind::Equality).then(|| Self {
             source: forward.target.clone(),
             target: forward.source.clone(),
@@ -65,8 +73,36 @@ impl<'a> Claim<'a> {
         [forward].into_iter().chain(backward).collect()
     }
 
+    /// That the replacement of `rule` refines its pattern.
+    pub(super) fn forward(
+        written: &'a Rule,
+        rule: Cow<'a, Rule>,
+        typing: &'a Typing,
+        licence: Licence,
+    ) -> Self {
+        let side = |name, result| {
+            let may_trap =
+                |id: &TermId| !rule.terms[*id].is_constant && !critical_operands(&rule, *id).is_empty();
+            Side { name, result, trapping: rule.parts(result).into_iter().filter(may_trap).collect() }
+        };
+        Self {
+            source: side("the pattern", rule.pattern),
+            target: side("the replacement", rule.replacement),
+            loose: loose_parts(&rule),
+            written,
+            rule,
+            case: Case::All,
+            hypotheses: Vec::new(),
+            typing,
+            licence,
+            seen: None,
+            variables_vary: true,
+            is_backward: false,
+        }
+    }
+
     pub fn type_of(&self, term: TermId) -> Type {
-        self.typing.type_of(self.rule, term)
+        self.typing.type_of(&self.rule, term)
     }
 
     /// The flags that `...` may or may not stand for. Over the reals a flag decides what is modelled at all, so there
@@ -103,7 +139,7 @@ impl<'a> Claim<'a> {
         let is_freeze = |id: &TermId| {
             self.rule.terms[*id].int_op() == Some(IntOp::Freeze) && !self.rule.terms[*id].is_constant
         };
-        let asked = [self.source.result].into_iter().chain(subjects(&self.rule.guards));
+        let asked = [self.source.result].into_iter().chain(self.rule.guards.iter().flat_map(Guard::subjects));
         let parts = [
             reachable(&self.rule.terms, asked, |term| !term.is_constant),
             self.rule.parts(self.target.result),
@@ -133,30 +169,18 @@ pub fn operations_under(rule: &Rule, root: TermId, except: Option<TermId>) -> Ve
     rule.parts(root).into_iter().filter(|id| !old.contains(id)).filter_map(operation).collect()
 }
 
-/// The terms of the guards that promise something.
-fn subjects(guards: &[Guard]) -> Vec<TermId> {
-    let mut subjects = Vec::new();
-    for guard in guards {
-        guard.for_each_atom(&mut |atom, term| {
-            subjects.extend((!matches!(atom, Guard::Hint(..))).then_some(term))
-        });
-    }
-    subjects
-}
-
 /// An operation of the pattern also matches one with more flags. That only helps the pattern, except where
 /// the replacement or a guard names the operation, or a `freeze` hides its poison.
 fn loose_parts(rule: &Rule) -> Vec<TermId> {
     let matched = rule.parts(rule.pattern);
     let freezes = matched.iter().filter(|&&id| rule.terms[id].int_op() == Some(IntOp::Freeze));
     let frozen = freezes.map(|&id| rule.terms[id].operands()[0]);
-    let roots = subjects(&rule.guards).into_iter().chain([rule.replacement]).chain(frozen);
+    let roots = rule.guards.iter().flat_map(Guard::subjects).chain([rule.replacement]).chain(frozen);
     let mut parts = reachable(&rule.terms, roots, |term| !term.is_constant);
-    parts.retain(|id| {
-        let term = &rule.terms[*id];
-        let may_gain_poison =
-            term.operator().is_some_and(|op| op != IntOp::Freeze.into() && op != Operator::Store);
-        may_gain_poison && !term.is_constant && matched.contains(id)
-    });
+    parts.retain(|id| may_gain_poison(&rule.terms[*id]) && matched.contains(id));
     parts.into_vec()
+}
+
+pub(super) fn may_gain_poison(term: &Term) -> bool {
+    !term.is_constant && term.operator().is_some_and(|op| op != IntOp::Freeze.into() && op != Operator::Store)
 }

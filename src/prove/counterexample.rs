@@ -1,6 +1,6 @@
 //! Says which inputs refute a claim, and what each side gives.
 
-use super::claim::Claim;
+use super::claim::{Case, Claim};
 use super::obligation::Obligation;
 use super::terms::Datum;
 use crate::circuit::Assignment;
@@ -50,6 +50,11 @@ pub fn counterexample(claim: &Claim, obligation: &Obligation, inputs: &Assignmen
             "the matched `freeze` gives {}, which its other users may have seen",
             alternatives(drawn(id))
         ));
+    }
+    match claim.case {
+        Case::Edge(edge) => lines.push(format!("the run comes by the {} edge", ["first", "second"][edge])),
+        Case::Turn(turn) => lines.push(format!("the loop is in turn {}", turn + 1)),
+        Case::All | Case::Step => {}
     }
     lines.extend(results(claim, obligation, &scene));
     lines.extend(

@@ -14,11 +14,11 @@ use crate::rules::{Guard, Operator, Rule, TermId, TermKind};
 use crate::semantics::Lane;
 
 /// The rule at familiar types, with guards as `llvm.assume`. An equality gives two pairs. None for a rule about
-/// memory or objects, and for one with a symbolic mask or predicate, which an argument cannot stand for.
+/// memory, objects or PHIs, and for one with a symbolic mask or predicate, which an argument cannot stand for.
 ///
 /// `suffix` follows `@src` and `@tgt`. The intrinsics that the pairs call are added to `declarations`.
 pub fn as_pairs(rule: &Rule, suffix: &str, declarations: &mut BTreeSet<String>) -> Option<String> {
-    let rule = rule.flag_instances().pop()?;
+    let rule = rule.flag_instances().pop().filter(|rule| rule.phi_kind().is_none())?;
     let proof = Proof::exact(&rule);
     let (small, wide) = proof.typings();
     // The printed module has the default layout, in which an address has 64 bits.
@@ -159,6 +159,7 @@ impl Printer<'_> {
             Guard::NotPoison(id) | Guard::NotUndef(id) => self.is_defined(*id)?,
             Guard::Hint(..) | Guard::NullIsInvalid(_) => "true".into(),
             Guard::Dereferenceable(..) | Guard::DistinctObjects(..) => return None,
+            Guard::Invariant(_) | Guard::OneBlock | Guard::AsWritten(_) => return None,
             Guard::All(guards) | Guard::Any(guards) => {
                 let truths = guards.iter().map(|guard| self.guard(guard)).collect::<Option<Vec<_>>>()?;
                 let joined = truths.into_iter().reduce(|a, b| match guard {

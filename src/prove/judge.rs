@@ -1,5 +1,7 @@
 //! Decides one claim, by trying inputs and then with a solver.
 
+use std::convert::Infallible;
+
 use super::claim::Claim;
 use super::counterexample::counterexample;
 use super::obligation::{Freedom, Obligation};
@@ -7,9 +9,13 @@ use crate::circuit::satisfy;
 use crate::decide::{Checker, Decision, Effort, Judgement};
 use crate::encode::Unmodelled;
 
-/// A counterexample has no `undef` in it unless it needs one.
 pub fn judge(claim: &Claim, checker: &mut Checker, effort: Effort) -> anyhow::Result<Judgement> {
-    if let Some(found) = test(claim, checker.tries()) {
+    claim.conclude(|claim| judge_as_it_stands(claim, checker, effort))
+}
+
+/// A counterexample has no `undef` in it unless it needs one.
+fn judge_as_it_stands(claim: &Claim, checker: &mut Checker, effort: Effort) -> anyhow::Result<Judgement> {
+    if let Some(found) = test_as_it_stands(claim, checker.tries()) {
         return Ok(found);
     }
     let judgement = ask(claim, checker, effort)?;
@@ -41,6 +47,13 @@ pub fn ask(claim: &Claim, checker: &mut Checker, effort: Effort) -> anyhow::Resu
 
 /// Looks among `tries` inputs for a counterexample, or else for a fault that rests on what is not modelled.
 pub fn test(claim: &Claim, tries: u32) -> Option<Judgement> {
+    let decide =
+        |claim: &Claim| Ok::<_, Infallible>(test_as_it_stands(claim, tries).unwrap_or(Judgement::Proved));
+    let Ok(judgement) = claim.conclude(decide);
+    if matches!(judgement, Judgement::Proved) { None } else { Some(judgement) }
+}
+
+fn test_as_it_stands(claim: &Claim, tries: u32) -> Option<Judgement> {
     let search = |claim: &Claim| {
         for freedom in [Freedom::Listed, Freedom::Quantified] {
             let mut obligation = match Obligation::new(claim, freedom) {

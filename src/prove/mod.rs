@@ -7,6 +7,7 @@ mod claim;
 mod counterexample;
 mod export;
 mod idle;
+mod induction;
 mod judge;
 mod matches;
 mod obligation;

@@ -30,6 +30,16 @@ impl<'a> Proof<'a> {
         Self { rule, licence: Licence::Strict }
     }
 
+    /// What `attempt` makes of the rule as it stands, or if that `has_failed`, with what its fast-math flags allow.
+    pub fn strict_or_licensed<T>(
+        rule: &'a Rule,
+        mut attempt: impl FnMut(Self) -> T,
+        has_failed: fn(&T) -> bool,
+    ) -> T {
+        let strict = attempt(Self::exact(rule));
+        if has_failed(&strict) { Self::exact(rule).licensed().map_or(strict, attempt) } else { strict }
+    }
+
     pub fn parameters(self) -> Parameters<'a> {
         Parameters::of(self.rule, self.licence)
     }
@@ -158,7 +168,7 @@ impl<'a> Proof<'a> {
     }
 
     /// The same rule with what its fast-math flags allow, if they allow anything here.
-    pub fn licensed(self) -> Option<Self> {
+    fn licensed(self) -> Option<Self> {
         let flags = operations_under(self.rule, self.rule.pattern, None).iter().map(|it| it.flags).collect();
         let has_rewrites = |proof: &Self| {
             let (small, wide) = proof.typings();
@@ -312,9 +322,7 @@ impl Coverage {
 
 /// Looks with no solver for a counterexample, or for a fault that rests on what is not modelled.
 pub fn test_rule(rule: &Rule) -> Option<Judgement> {
-    let (exact, test) = (Proof::exact(rule), |proof: Proof| proof.test(proof.typings(), &[]));
-    let fault = test(exact)?;
-    exact.licensed().map_or(Some(fault), test)
+    Proof::strict_or_licensed(rule, |proof| proof.test(proof.typings(), &[]), Option::is_some)
 }
 
 /// Whether trying inputs finds no fault at one typing.
@@ -325,12 +333,12 @@ pub fn passes_at(rule: &Rule, typing: &Typing) -> bool {
                 && proof.claims(typing).iter().all(|claim| test(claim, WIDE_TRIES / 2).is_none())
         })
     };
-    passes(Proof::exact(rule)) || Proof::exact(rule).licensed().is_some_and(passes)
+    Proof::strict_or_licensed(rule, passes, |has_passed| !has_passed)
 }
 
 /// Looks for a fault by trying inputs, and then with the solver if there is one. A query that times out is none.
 pub fn find_fault(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Option<Judgement>> {
-    let mut fault = |proof: Proof| {
+    let fault = |proof: Proof| {
         let (small, wide) = proof.typings();
         let (all, required) = ([&small[..], &wide].concat(), small.len().max(1));
         match proof.test((small, wide), &[]) {
@@ -338,8 +346,7 @@ pub fn find_fault(rule: &Rule, checker: &mut Checker) -> anyhow::Result<Option<J
             tested => anyhow::Ok(tested),
         }
     };
-    let Some(strict) = fault(Proof::exact(rule))? else { return Ok(None) };
-    Proof::exact(rule).licensed().map_or(Ok(Some(strict)), fault)
+    Proof::strict_or_licensed(rule, fault, |found| matches!(found, Ok(Some(_))))
 }
 
 /// Proves a rule as it stands, and if that fails, with what its fast-math flags allow.

@@ -154,6 +154,7 @@ pub fn operation(
 ) -> Modelled<Datum> {
     let values = || Vec::from_iter(operands.iter().map(|operand| operand.value().clone()));
     Ok(Datum::Value(match op {
+        Operator::Phi(_) => return Ok(operands[0].clone()),
         Operator::Load => encoder.load(operands[1].memory(), operands[0].value(), ty)?,
         Operator::Store => {
             let mut memory = operands[2].memory().clone();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::native::NATIVE_REWRITES;
-use super::patterns::{PatternIndex, PatternRewrite, pattern_depth};
+use super::patterns::{PatternIndex, PatternRewrite, RecurrenceRewrite, pattern_depth};
 use super::{Event, Rewrite, Scope, Site};
 use crate::egraph::{Graph, Head, Node};
 use crate::ir::{Op, Symbol, count_steps};
@@ -118,7 +118,13 @@ impl<'a> Registry<'a> {
             }),
         };
         for rule in rules.directed_rules() {
-            registry.rewrites.push((rule.name.as_str(), Box::new(PatternRewrite::new(rule))));
+            let (rewrite, number) = (PatternRewrite::new(rule), registry.rewrites.len() as u32);
+            let rewrite: Box<dyn Rewrite> = if rule.has_recurrence() {
+                Box::new(RecurrenceRewrite(rewrite, number))
+            } else {
+                Box::new(rewrite)
+            };
+            registry.rewrites.push((rule.name.as_str(), rewrite));
         }
         for rewrite in NATIVE_REWRITES.iter().filter(|rewrite| is_in_force(&rewrite.native)) {
             registry.add(rewrite.roots, rewrite.visits, rewrite);

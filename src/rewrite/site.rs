@@ -8,7 +8,7 @@ use super::native::{ConeSearch, fold};
 use super::patterns::Scratch;
 use super::{Event, Limits, Listener, Registry};
 use crate::cost::{Environment, Frequencies};
-use crate::egraph::{Graph, Link, Node, Relation};
+use crate::egraph::{Graph, Head, Link, Node, Relation};
 use crate::ir::{Bits, Constant, ControlFlow, Function, InstId, IntOp, Type};
 use crate::synthesis::resubstitute::Effort;
 
@@ -210,8 +210,9 @@ impl<'a> Site<'a> {
             let is_older = graph.class(graph.plain(to)).members[0] < source.members[0];
             relation = if is_computed && is_older { Relation::Replaces } else { Relation::Refines };
         }
-        // What a rule makes in place of a node is computed as often as that node.
-        if target.original.is_none() && target.members[0] > from {
+        // What a rule makes in place of a node is computed as often as that node. A twin stays in its block.
+        let is_twin = || matches!(graph.node(target.members[0]).head, Head::Phi(_));
+        if target.original.is_none() && target.members[0] > from && !is_twin() {
             graph.class_mut(to).weight = graph.class(from).weight;
         }
         self.notes.offers += 1;

@@ -4,11 +4,10 @@ use std::borrow::Cow;
 
 use super::file::rule_from_text;
 use super::validate::Fault;
-use super::{AddressOp, Guard, Operator, Rule, RuleKind, TermId, TermKind};
+use super::{AddressOp, Guard, Operator, PhiOp, Rule, RuleKind, TermId, TermKind};
 use crate::ir::{CastOp, IntOp, Op};
 
 const GEP: Operator = Operator::Address(AddressOp::Gep);
-const PHI: Operator = Operator::Address(AddressOp::Phi);
 const READ: Operator = Operator::Address(AddressOp::Read);
 const RELOCATED: Operator = Operator::Address(AddressOp::Relocated);
 
@@ -88,33 +87,15 @@ fn term_fault(rule: &Rule, id: TermId) -> Option<&'static str> {
         GEP if rule.matching_gep(id).is_none() => {
             Some("the pattern has no `gep` left to give this one its indices")
         }
-        PHI if !is_phi_in_form(rule, id, is_new) => Some(
-            "write `(phi p)` in the pattern and `(phi (relocated p))` in the replacement, and `p` nowhere else",
-        ),
-        Operator::Address(_) | Operator::Pure(Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast)) => None,
+        Operator::Phi(PhiOp::Each) if is_new && rule.terms[operands[0]].operator() != Some(RELOCATED) => {
+            Some("a new PHI of addresses is `(phi (relocated p))`")
+        }
+        Operator::Address(_)
+        | Operator::Phi(PhiOp::Each)
+        | Operator::Pure(Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast)) => None,
         _ if op.as_int() == Some(IntOp::Select) && is_variable(operands[0]) => None,
         _ => Some(
             "an address that is read can only move through `gep`, `phi`, casts and a `select` on a variable",
         ),
     }
-}
-
-/// The operand of a PHI stands for another value on each edge, so it means nothing outside a PHI of that block.
-fn is_phi_in_form(rule: &Rule, phi: TermId, is_new: bool) -> bool {
-    let users = |id: TermId| rule.terms.keys().filter(move |&user| rule.terms[user].operands().contains(&id));
-    let is = |id: TermId, op| rule.terms[id].operator() == Some(op);
-    let (pattern, operand) = (rule.parts(rule.pattern), rule.terms[phi].operands()[0]);
-    if is_new {
-        let is_incoming = |id: TermId| users(id).any(|user| is(user, PHI) && pattern.contains(&user));
-        return is(operand, RELOCATED) && is_incoming(rule.terms[operand].operands()[0]);
-    }
-    let is_under_phi = |user: TermId| {
-        is(user, RELOCATED)
-            && !pattern.contains(&user)
-            && user != rule.replacement
-            && users(user).all(|outer| is(outer, PHI))
-    };
-    matches!(rule.terms[operand].kind, TermKind::Variable(_))
-        && operand != rule.replacement
-        && users(operand).all(|user| user == phi || is_under_phi(user))
 }

@@ -57,7 +57,7 @@ natives! {
         TruthTable "truth-table" "gives bit logic on up to three values its shortest form",
         LikeTerms "like-terms" "collects like terms in sums and equations",
         Resubstitute "resubstitute" "finds a shorter way to compute a value from its neighbours, and proves it",
-        PhiCasts "phi-casts" "offers a PHI of another type",
+        PhiCasts "phi-casts" "makes a PHI of casts a cast of a PHI",
         PhiOperations "phi-operations" "moves an operation into a PHI's operands, or out of them",
     }
     "step of lowering" {

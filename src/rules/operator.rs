@@ -1,13 +1,14 @@
 //! What the operators of rules are called, and at which types they exist.
 
-use super::{AddressOp, Operator};
+use super::{AddressOp, Operator, PhiOp};
 use crate::ir::{Bits, CastOp, Element, Extent, Flags, FloatPredicate, IntOp, Op, Slot, Type};
 
 const PREDICATE: Slot = Slot(Element::Bits(FloatPredicate::WIDTH), Extent::Scalar);
 const COMPARED: Slot = Slot(Element::Float(0), Extent::Either(0));
 const ADDRESS: Slot = Slot(Element::Pointer(1), Extent::Scalar);
 const OTHER_ADDRESS: Slot = Slot(Element::Pointer(0), Extent::Scalar);
-const ACCESSED: Slot = Slot(Element::Any(0), Extent::Either(0));
+const VALUE: Slot = Slot(Element::Any(0), Extent::Either(0));
+const NEIGHBOUR: Slot = Slot(Element::Any(1), Extent::Either(0));
 const MEMORY: Slot = Slot(Element::Memory, Extent::Scalar);
 const PAIR: Slot = Slot(Element::Overflow(0), Extent::Either(0));
 const FIELDS: [Slot; 2] =
@@ -20,10 +21,10 @@ impl From<IntOp> for Operator {
 }
 
 impl AddressOp {
-    const ALL: [Self; 5] = [Self::Read, Self::Relocated, Self::Copy, Self::Gep, Self::Phi];
+    const ALL: [Self; 4] = [Self::Read, Self::Relocated, Self::Copy, Self::Gep];
 
     fn name(self) -> &'static str {
-        ["read", "relocated", "copy", "gep", "phi"][self as usize]
+        ["read", "relocated", "copy", "gep"][self as usize]
     }
 }
 
@@ -34,6 +35,8 @@ impl Operator {
             "load" => Self::Load,
             "store" => Self::Store,
             "ptradd" => Self::Pure(Op::ptradd()),
+            "join" => Self::Phi(PhiOp::Join),
+            "phi" => Self::Phi(PhiOp::Each),
             _ if let Some(op) = AddressOp::ALL.into_iter().find(|op| op.name() == name) => Self::Address(op),
             _ => match Op::from_name(name)? {
                 Op::FCmp(_) => Self::FCmp,
@@ -51,6 +54,7 @@ impl Operator {
             Self::Load => "load",
             Self::Store => "store",
             Self::Address(op) => op.name(),
+            Self::Phi(op) => ["recurrence", "beside", "join", "phi"][op as usize],
         }
     }
 
@@ -59,7 +63,7 @@ impl Operator {
         match self {
             Self::Pure(op) => Some(op),
             Self::FCmp => Some(Op::FCmp(FloatPredicate::False)),
-            Self::Load | Self::Store | Self::Address(_) => None,
+            Self::Load | Self::Store | Self::Address(_) | Self::Phi(_) => None,
         }
     }
 
@@ -75,9 +79,13 @@ impl Operator {
     pub fn signature(self) -> (&'static [Slot], Slot) {
         match self {
             Self::FCmp => (&[PREDICATE, COMPARED, COMPARED], FIELDS[1]),
-            Self::Load => (&[ADDRESS, MEMORY], ACCESSED),
-            Self::Store => (&[ACCESSED, ADDRESS, MEMORY], MEMORY),
-            Self::Address(AddressOp::Gep | AddressOp::Phi) => (&[ADDRESS], ADDRESS),
+            Self::Load => (&[ADDRESS, MEMORY], VALUE),
+            Self::Store => (&[VALUE, ADDRESS, MEMORY], MEMORY),
+            Self::Phi(PhiOp::Recurrence) => (&[VALUE; 3], VALUE),
+            Self::Phi(PhiOp::Beside) => (&[VALUE, NEIGHBOUR], VALUE),
+            Self::Phi(PhiOp::Join) => (&[VALUE; 2], VALUE),
+            Self::Phi(PhiOp::Each) => (&[VALUE], VALUE),
+            Self::Address(AddressOp::Gep) => (&[ADDRESS], ADDRESS),
             Self::Address(_) => (&[ADDRESS], OTHER_ADDRESS),
             Self::Pure(Op::ExtractValue(path)) => (&[PAIR], FIELDS[path[0] as usize]),
             Self::Pure(Op::InsertValue(path)) if path[0] == 0 => (&[PAIR, FIELDS[0]], PAIR),

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::elaborate::INTEGER_OPERATORS;
-use super::{Guard, Operator, Rule, ScalarType, Shape, ShapeId, TermId, TermKind, TypeId, Width};
+use super::{Guard, Operator, PhiOp, Rule, ScalarType, Shape, ShapeId, TermId, TermKind, TypeId, Width};
 use crate::ir::{Float, FloatClasses, FloatPredicate, IntOp, Op};
 
 /// A term that is shared is spelled at each use, so macros can make a text of any size. It ends after so many.
@@ -59,6 +59,9 @@ impl<'a> Printer<'a> {
             Guard::NullIsInvalid(term) => question("null_is_invalid", &[term]),
             Guard::Dereferenceable(pointer, bytes) => question("dereferenceable", &[pointer, bytes]),
             Guard::DistinctObjects(first, second) => question("distinct_objects", &[first, second]),
+            Guard::Invariant(term) => question("invariant", &[term]),
+            Guard::OneBlock => "all PHIs in one block".into(),
+            Guard::AsWritten(term) => format!("{} just as written", self.term(self.rule.variable_of(term))),
             Guard::Hint(hint, term) => question(hint.name(), &[term]),
             Guard::All(ref guards) => self.conjunction(guards),
             Guard::Any(ref guards) => {
@@ -104,6 +107,13 @@ impl<'a> Printer<'a> {
                 self.spell(*operand, notation)
             }
             TermKind::Converted(operand) => format!("convert({})", self.expression(*operand)),
+            TermKind::Operation { op: Operator::Phi(PhiOp::Recurrence), operands, .. } => {
+                let [start, step] = [0, 1].map(|position| self.term(operands[position]));
+                let beside = self.rule.terms[operands[2]].operands().last();
+                let beside =
+                    String::from_iter(beside.map(|&other| format!(" (beside {})", self.term(other))));
+                format!("{}@(recurrence {start} {step}{beside})", self.term(self.rule.variable_of(id)))
+            }
             TermKind::Operation { .. } => self.operation(id, notation),
         }
     }

@@ -37,7 +37,8 @@ pub struct Rule {
     pub replacement: TermId,
     /// All must hold.
     pub guards: Vec<Guard>,
-    /// For `<=>`, the same equality from right to left. A proof of this rule covers it.
+    /// For `<=>`, the same equality from right to left. For a rule about joins, the same with their edges the other
+    /// way round. A proof of this rule covers it.
     pub reverse: Option<Box<Rule>>,
     pub trust: Trust,
 }
@@ -166,6 +167,21 @@ pub enum Operator {
     /// `(store value address memory)`, which gives the memory after it.
     Store,
     Address(AddressOp),
+    Phi(PhiOp),
+}
+
+/// The ways in which a rule sees a PHI.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PhiOp {
+    /// A PHI in the header of a loop. Its operands are its start, its step, and the variable that stands for its own
+    /// value, or a `Beside` of that variable. So a step that mentions its recurrence is no cycle among the terms.
+    Recurrence,
+    /// Its first operand. The second is another recurrence of the same loop.
+    Beside,
+    /// A PHI with two edges that closes no loop, and the value on each.
+    Join,
+    /// Any PHI. Its operand stands for each of the incoming values in turn.
+    Each,
 }
 
 /// The operations with which a rule moves a read from a constant copy to its source. Each takes one address.
@@ -179,8 +195,6 @@ pub enum AddressOp {
     Copy,
     /// A GEP with any indices. The n-th of the replacement has the indices of the n-th of the pattern.
     Gep,
-    /// A PHI. Its operand stands for each of the incoming values in turn.
-    Phi,
 }
 
 /// All that a guard says of a vector, it says of each lane.
@@ -200,6 +214,13 @@ pub enum Guard {
     Dereferenceable(TermId, TermId),
     /// Unless one is poison, these pointers of the pattern are based on two different objects.
     DistinctObjects(TermId, TermId),
+    /// This variable is computed before the block of the rule's PHIs.
+    Invariant(TermId),
+    /// The joins or recurrences of the pattern stand in one block, and nothing in it may trap. No rule writes this
+    /// guard or the next: its terms imply them.
+    OneBlock,
+    /// This recurrence of the pattern has just the values that its terms give it, and is never poison in their place.
+    AsWritten(TermId),
     /// Steers the search, and promises nothing: a rule is proved as if it always held.
     Hint(Hint, TermId),
     All(Vec<Guard>),

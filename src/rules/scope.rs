@@ -110,6 +110,11 @@ impl<'a> Scope<'a> {
         Ok(Some((&definition.body, scope)))
     }
 
+    /// Whether `node` calls the operation `name`, which no macro hides.
+    pub fn is_call_of(&'a self, node: &'a Node<'a>, name: &str) -> Checked<bool> {
+        Ok(node.form == Form::Call && self.word(node).0 == name && self.expand(node)?.is_none())
+    }
+
     pub fn predicate(&'a self, node: &'a Node<'a>) -> Checked<Predicate> {
         if let Some(argument) = self.argument(node) {
             return argument.scope.predicate(argument.node);

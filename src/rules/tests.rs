@@ -101,6 +101,58 @@ fn terms_and_guards_print_as_they_are_written() {
 }
 
 #[test]
+fn the_words_for_phis_are_still_free_as_names() {
+    for format in ["", "format 1", "format 2"] {
+        let text = "let invariant(x) = x != 0
+            let recurrence(a, b) = a + b
+            rule r-{join} for join in add, or: (join beside sum@(recurrence phi 1)) => sum if invariant(phi)";
+        let set = read(&format!("{format}\n{text}")).unwrap();
+        assert!(set.rules().len() == 2 && set.rules().iter().all(|rule| rule.phi_kind().is_none()));
+    }
+}
+
+#[test]
+fn a_recurrence_prints_as_it_is_written() {
+    let pattern = "b@(recurrence t (add b y) (beside a@(recurrence 0 (add a y))))";
+    let set = read(&format!("rule r: {pattern} => (add a t)")).unwrap();
+    assert_eq!(Printer::new(&set.rules()[0]).term(set.rules()[0].pattern), pattern);
+}
+
+#[test]
+fn a_rule_about_phis_uses_each_value_where_it_exists() {
+    let mistakes = [
+        ("p@(recurrence s (or p y)) => (or s y)", "where the pattern does not have it"),
+        (
+            "(add p@(recurrence s (add p 1)) z) => q@(recurrence (add s z) (add q 1))",
+            "where the pattern does not",
+        ),
+        ("(join a b) => (join b a)", "where the pattern does not have it"),
+        ("(join a (add b 1)) => a", "where the pattern does not have it"),
+        ("(recurrence q@(recurrence 0 (add q 1)) y) => 0", "none can stand in a start"),
+        ("p@(recurrence p y) => 0", "none can stand in a start"),
+        ("(join (join a b) c) => 0", "none can stand in another"),
+        ("p@(recurrence s (join p y)) => s", "only one of"),
+        ("(add x 0) => (join x x)", "this pattern has none"),
+        ("(join x x) == x", "write `=>`"),
+        ("p@(recurrence s (udiv p y)) => s", "division by a variable"),
+        ("p@(recurrence s (fneg p)) => s", "no floats"),
+        ("(add (recurrence s y) z) => z if y < z", "in different places"),
+        ("(join a b) => 0 if a < b", "in different places"),
+        ("(add x 0) => x if invariant(x)", "about the block"),
+        ("p@(recurrence s y) => y if invariant(y) or y == 0", "where the pattern does not have it"),
+        ("(join a b) => a if invariant(a)", "outside its joins"),
+        ("(add (phi x) x) => x", "nowhere else"),
+        ("(add (phi x) y) => (phi (add x y))", "one operation on `x` and constants"),
+        ("(recurrence s y (beside z)) => s", "expected a `recurrence`"),
+        ("(recurrence s) => s", "takes a start, a step"),
+    ];
+    for (rule, cause) in mistakes {
+        let message = read(&format!("format 2 rule r: {rule}")).expect_err(rule);
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 fn disabling_needs_a_match() {
     let mut set = read("rule one: (add x 0) => x  rule two: (or x 0) => x").unwrap();
     assert!(set.disable("three*").is_err());

@@ -11,7 +11,8 @@ pub fn validate(rule: &Rule, places: &PrimaryMap<TermId, Span>) -> Checked<()> {
     let first_fault = || {
         let of_terms = rule.terms.iter().find_map(|(id, term)| Some((id, type_fault(rule, term)?)));
         let of_terms = of_terms.or_else(|| super::forwarding::fault(rule));
-        of_terms.or_else(|| guard_fault(rule)).or_else(|| flag_fault(rule)).or_else(|| side_fault(rule))
+        let of_guards = of_terms.or_else(|| guard_fault(rule)).or_else(|| super::phis::fault(rule));
+        of_guards.or_else(|| flag_fault(rule)).or_else(|| side_fault(rule))
     };
     first_fault().map_or(Ok(()), |(term, cause)| places[term].mistake(cause))
 }

@@ -115,14 +115,27 @@ impl Rule {
 }
 
 impl Guard {
-    /// Calls `visit` with each guard in it that is neither `All` nor `Any`, and each of that guard's terms.
+    /// The terms of whose values it promises something.
+    pub fn subjects(&self) -> Vec<TermId> {
+        let mut subjects = Vec::new();
+        self.for_each_atom(&mut |atom, term| {
+            if !matches!(atom, Self::Hint(..) | Self::Invariant(_)) {
+                subjects.push(term);
+            }
+        });
+        subjects
+    }
+
+    /// Calls `visit` with each written guard in it that is neither `All` nor `Any`, and each of that guard's terms.
     pub fn for_each_atom(&self, visit: &mut impl FnMut(&Guard, TermId)) {
         match self {
             Self::Holds(term)
             | Self::NotPoison(term)
             | Self::NotUndef(term)
             | Self::NullIsInvalid(term)
+            | Self::Invariant(term)
             | Self::Hint(_, term) => visit(self, *term),
+            Self::OneBlock | Self::AsWritten(_) => {}
             Self::Dereferenceable(first, second) | Self::DistinctObjects(first, second) => {
                 visit(self, *first);
                 visit(self, *second);

@@ -53,10 +53,13 @@ impl Engine<'_> {
         self.visits[usize::from(id)] = Some(visit);
     }
 
-    /// Adds the incoming values of one unfinished twin, and calls `settle` after each. False if there is no such twin.
+    /// Adds the incoming values of one unfinished twin, and calls `settle` after each. If there is no such
+    /// twin, it tries one rule that has waited for that. False if there is neither.
     fn complete_twin(&mut self, mut settle: impl FnMut(&mut Self)) -> bool {
         let Some(Recipe { twin, class, of, operation }) = self.notes.twins.next_unfinished() else {
-            return false;
+            let was_tried = self.try_postponed();
+            settle(self);
+            return was_tried;
         };
         for value in self.graph.phis[of].incoming.clone() {
             let mut node = operation.clone();
@@ -64,6 +67,17 @@ impl Engine<'_> {
             let incoming = self.site(class, &operation).add(node);
             settle(self);
             self.graph.phis[twin].incoming.push(incoming);
+        }
+        true
+    }
+
+    fn try_postponed(&mut self) -> bool {
+        let Some((id, node, candidate)) = self.notes.twins.postponed.pop_front() else { return false };
+        let mut site = self.site(id, &node);
+        if !site.is_replaced() && site.can_afford(0) {
+            site.notes.twins.are_complete = true;
+            site.scope.registry.apply(candidate, &mut site);
+            site.notes.twins.are_complete = false;
         }
         true
     }

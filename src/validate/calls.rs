@@ -143,7 +143,7 @@ impl Executor<'_, '_> {
                 self.demand(is_allowed, format!("its tail call of {name} is given an `alloca`"));
             }
         }
-        let result = self.event(inst, name, signature, arguments, effects.contains("write"))?;
+        let result = self.event(inst.ty, name, signature, arguments, effects.contains("write"))?;
         let (never_returns, circuit) =
             (self.run.events[self.run.events.len() - 1].never_returns, &mut self.encoder.circuit);
         let returns = circuit.not(never_returns);
@@ -173,12 +173,12 @@ impl Executor<'_, '_> {
         };
         self.encoder.doubt(self.encoder.path, format_args!("what {name} does"));
         let operands = inst.operands.iter().map(|&operand| self.operand(operand)).collect::<Modelled<_>>()?;
-        self.event(inst, name, signature, operands, true)
+        self.event(inst.ty, name, signature, operands, true)
     }
 
-    fn event(
+    pub(super) fn event(
         &mut self,
-        inst: &Inst,
+        ty: Type,
         name: String,
         mut signature: String,
         arguments: Vec<Value>,
@@ -190,7 +190,7 @@ impl Executor<'_, '_> {
             argument.lanes.iter().for_each(|&lane| _ = encoder.escape(lane));
         }
         let (escaped, memory) = (encoder.escaped(), self.run.memory.clone());
-        let result = self.entry("result", inst.ty, &[number], &escaped)?;
+        let result = self.entry("result", ty, &[number], &escaped)?;
         let encoder = &mut *self.encoder;
         if writes {
             encoder.clobber(&mut self.run.memory, number);
@@ -198,7 +198,7 @@ impl Executor<'_, '_> {
         }
         let (path, never_returns) = (encoder.path, encoder.has_mark("never returns", &[number]));
         self.calls = encoder.circuit.with(ir::IntOp::Add, number, ir::Bits::new(COUNTER_WIDTH, 1));
-        signature += &format!(" to {}", inst.ty);
+        signature += &format!(" to {ty}");
         self.run.events.push(Event {
             path,
             number,
@@ -302,6 +302,7 @@ impl Executor<'_, '_> {
         let to = self.defined(to, "an address");
         let from =
             if from.ty.address_space().is_some() { self.defined(from, "an address") } else { from.clone() };
+        self.run.filled.push(from.lanes.clone());
         let unpoisoned = self.encoder.circuit.unpoisoned(length);
         self.encoder.transfer(&mut self.run.memory, &to, &from, unpoisoned)?;
         for (pointer, using) in [(&to, Use::Write), (&from, Use::Read)] {

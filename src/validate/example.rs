@@ -1,9 +1,10 @@
 //! Arguments that meet the preconditions of a pair.
 
 use super::Functions;
+use super::cut::Loops;
 use super::execute::execute;
 use crate::circuit::{Values, Wire};
-use crate::decide::Checker;
+use crate::decide::{Checker, Effort};
 use crate::encode::{Encoder, Licence, Modelled, Value};
 use crate::ir::{Constant, ConstantKind};
 use crate::smt::Answer;
@@ -14,7 +15,9 @@ impl Functions<'_> {
     pub fn example(self, checker: &mut Checker) -> anyhow::Result<Option<Vec<Option<Constant>>>> {
         let mut encoder = Encoder::new(self.module, Licence::Strict);
         let Ok((arguments, goal)) = self.run_both(&mut encoder) else { return Ok(None) };
-        let Answer::Satisfied(found) = checker.find(&encoder.circuit, goal)? else { return Ok(None) };
+        let Answer::Satisfied(found) = checker.find(&encoder.circuit, goal, Effort::Usual)? else {
+            return Ok(None);
+        };
         let values = encoder.circuit.values(&found);
         Ok(Some(arguments.iter().map(|argument| as_constant(argument, &values)).collect()))
     }
@@ -24,7 +27,7 @@ impl Functions<'_> {
         let arguments = self.source.parameters.iter().map(|parameter| encoder.input(parameter.ty));
         let (arguments, mut truths) = (arguments.collect::<Modelled<Vec<_>>>()?, Vec::new());
         for function in [self.source, self.target] {
-            let run = execute(encoder, function, &arguments, super::BOUNDS[0], true)?;
+            let run = execute(encoder, function, &arguments, Loops::Unrolled(super::BOUNDS[0]), true)?;
             let is_undefined = encoder.circuit.any(run.faults.iter().map(|(is_broken, _)| *is_broken));
             truths.extend([
                 run.returns,

@@ -2,14 +2,16 @@
 //!
 //! Each block is executed under the condition that a run reaches it. The block that waits with the lowest rank
 //! in reverse postorder goes next, so a loop is repeated before its exits are taken. A run that goes round a loop
-//! more often than the bound allows is cut off, so a pair with such a run is not proved.
+//! more often than the bound allows is cut off, so only induction proves a pair with such a run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 
 use super::calls::{Event, is_use};
+use super::cut::{Header, Loops};
 use crate::circuit::{Numbers, Wire};
 use crate::encode::{Encoder, Memory, Modelled, Scalar, Unmodelled, Use, Value, unmodelled};
 use crate::ir::{self, BlockId, Cfg, ConstantKind, Function, Inst, InstId, Kind, Op};
@@ -24,6 +26,13 @@ pub(super) const COUNTER_WIDTH: u32 = 16;
 
 /// What a function does.
 pub struct Run {
+    /// The arguments as its body sees them.
+    pub arguments: Vec<Value>,
+    pub headers: Vec<Header>,
+    /// The inputs and the choices that it adds to the circuit, up to each header that it cuts and after the last.
+    pub stretches: Vec<(Range<usize>, Range<usize>)>,
+    /// The lanes of each value that has to be defined, with the path on which it has to.
+    pub demands: Vec<(Wire, Vec<Wire>)>,
     /// Each way in which it may have undefined behaviour, and what a counterexample says of that.
     pub faults: Vec<(Wire, String)>,
     /// Each way in which an `llvm.assume` or an attribute of an argument may turn out false.
@@ -34,6 +43,8 @@ pub struct Run {
     pub memory: Memory,
     /// The values that it stores.
     pub stored: Vec<Vec<Scalar>>,
+    /// The bytes that it fills memory with, and the addresses that it copies from.
+    pub filled: Vec<Vec<Scalar>>,
     /// The calls that other code can observe.
     pub events: Vec<Event>,
     /// The attributes and metadata that promise something which is not modelled.
@@ -56,9 +67,8 @@ pub struct Executor<'a, 'm> {
     pub calls: Wire,
     /// Whether calls of `@use` only mark values, and are left out.
     pub skips_uses: bool,
-    arguments: Vec<Value>,
-    values: SecondaryMap<InstId, Option<Rc<Value>>>,
-    cfg: Cfg,
+    pub(super) values: SecondaryMap<InstId, Option<Rc<Value>>>,
+    pub(super) cfg: Cfg,
     waiting: BTreeMap<u32, Vec<State>>,
     /// For each loop header by its rank: its iterations that depend on the inputs, all its iterations, and the
     /// condition of the last one.
@@ -69,13 +79,18 @@ pub fn execute(
     encoder: &mut Encoder,
     function: &Function,
     arguments: &[Value],
-    bound: u32,
+    loops: Loops,
     skips_uses: bool,
 ) -> Modelled<Run> {
     let (never, calls) = (encoder.circuit.truth(false), encoder.circuit.zero(COUNTER_WIDTH));
     let (faults, broken_preconditions, memory, stored, events, unknown_promises) = Default::default();
     let result = encoder.poison(function.result)?;
     let run = Run {
+        arguments: Vec::new(),
+        headers: Vec::new(),
+        stretches: Vec::new(),
+        demands: Vec::new(),
+        filled: Vec::new(),
         faults,
         broken_preconditions,
         is_cut_off: never,
@@ -88,44 +103,50 @@ pub fn execute(
     };
     let (values, waiting, iterations) = Default::default();
     let cfg = Cfg::new(function);
-    let mut executor = Executor {
-        encoder,
-        function,
-        run,
-        calls,
-        skips_uses,
-        arguments: Vec::new(),
-        values,
-        cfg,
-        waiting,
-        iterations,
-    };
-    executor.arguments = executor.enter(arguments)?;
+    let mut executor =
+        Executor { encoder, function, run, calls, skips_uses, values, cfg, waiting, iterations };
+    executor.run.arguments = executor.enter(arguments)?;
+    executor.begin_stretch();
     executor.waiting.insert(0, vec![executor.state(executor.encoder.path)]);
     let mut steps = 0;
     while let Some((rank, states)) = executor.waiting.pop_first() {
         executor.join(states);
-        let (block, path) = (executor.cfg.order[rank as usize], executor.encoder.path);
-        let (open, all, last) = executor.iterations.get(&rank).copied().unwrap_or((0, 0, never));
-        let open = open + u32::from(path != last);
-        if open > bound || all > MAX_CERTAIN_ITERATIONS {
-            executor.run.is_cut_off = executor.encoder.circuit.any([executor.run.is_cut_off, path]);
+        let block = executor.cfg.order[rank as usize];
+        let goes_on = match loops {
+            Loops::Unrolled(bound) => executor.count_turn(rank, bound),
+            Loops::Cut { writes } => executor.cut(block, writes)?,
+        };
+        if !goes_on {
             continue;
         }
-        // A loop within this one starts afresh, and so does any other block after it.
-        executor.iterations.split_off(&rank);
-        executor.iterations.insert(rank, (open, all + 1, path));
         steps += function[block].insts.len();
         if steps > MAX_STEPS {
             return unmodelled(format_args!("a run of more than {MAX_STEPS} instructions"));
         }
         executor.block(block)?;
     }
+    executor.end_stretch();
     executor.encoder.path = executor.encoder.circuit.truth(true);
     Ok(executor.run)
 }
 
 impl Executor<'_, '_> {
+    /// Returns whether the block with this rank may be executed once more.
+    fn count_turn(&mut self, rank: u32, bound: u32) -> bool {
+        let path = self.encoder.path;
+        let (open, all, last) =
+            self.iterations.get(&rank).map_or((0, 0, None), |it| (it.0, it.1, Some(it.2)));
+        let open = open + u32::from(Some(path) != last);
+        if open > bound || all > MAX_CERTAIN_ITERATIONS {
+            self.run.is_cut_off = self.encoder.circuit.any([self.run.is_cut_off, path]);
+            return false;
+        }
+        // A loop within this one starts afresh, and so does any other block after it.
+        self.iterations.split_off(&rank);
+        self.iterations.insert(rank, (open, all + 1, path));
+        true
+    }
+
     fn state(&self, path: Wire) -> State {
         State { path, values: self.values.clone(), calls: self.calls }
     }
@@ -175,7 +196,7 @@ impl Executor<'_, '_> {
     pub fn operand(&mut self, operand: ir::Value) -> Modelled<Value> {
         let value = match operand {
             ir::Value::Constant(constant) => return self.encoder.constant(constant),
-            ir::Value::Argument(index) => &self.arguments[index as usize],
+            ir::Value::Argument(index) => &self.run.arguments[index as usize],
             ir::Value::Inst(id) => self.values[id].as_deref().expect("a definition dominates its uses"),
         };
         Ok(Value { ty: value.ty, lanes: self.encoder.redraw(&value.lanes) })
@@ -195,6 +216,7 @@ impl Executor<'_, '_> {
         let demands = [self.encoder.is_whole(&first), self.encoder.same(&first, &second)];
         let is_defined = self.encoder.circuit.all(demands);
         self.demand(is_defined, format!("{what} is poison or undef"));
+        self.run.demands.push((self.encoder.path, value.bits()));
         Value { ty: value.ty, lanes: first }
     }
 

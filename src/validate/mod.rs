@@ -5,13 +5,19 @@
 //! is less than a rule has to cope with.
 
 mod calls;
+mod cut;
 mod example;
 mod execute;
 mod flagged;
+mod guesses;
+mod induction;
 mod library;
 mod promises;
 mod refinement;
+mod undef;
 
+use self::cut::Loops;
+use self::induction::Induction;
 use self::refinement::{Refinement, Scope};
 use crate::circuit::{Assignment, Gate};
 use crate::decide::{Checker, Effort, Judgement, Query};
@@ -44,6 +50,8 @@ pub struct Finding {
     pub judgement: Judgement,
     /// For a pair that is not decided, the turns of each loop for which the two sides agree.
     pub bound: Option<u32>,
+    /// For a pair with a loop, how the proof for any number of turns has fared.
+    pub induction: Option<Induction>,
     pub licence: Licence,
 }
 
@@ -60,7 +68,7 @@ impl Functions<'_> {
         {
             None => self.judge_under(Licence::Strict, reading, checker)?,
             Some(_) if let Some(judgement) = self.test(&strict, |query| query.test_without_rounding()) => {
-                Finding { judgement, bound, licence: Licence::Strict }
+                Finding { judgement, bound, induction: None, licence: Licence::Strict }
             }
             // Such a pair is seldom right as it stands, and trying inputs shows that far sooner than the solver does.
             Some(licence) if self.test(&strict, |query| query.test(ROUNDING_TRIES)).is_some() => {
@@ -93,23 +101,30 @@ impl Functions<'_> {
         let scope = Scope {
             reading: Reading::Strict,
             licence: Licence::Strict,
-            bound: 1,
+            loops: Loops::Unrolled(1),
             arguments_may_be_poison: true,
             undef: Vec::new(),
         };
         Refinement::new(self, &scope).is_ok_and(|refinement| refinement.target_has_preconditions())
     }
 
-    /// Only a counterexample is worth anything within a bound on loops. A proof needs every run to end within it.
+    /// Only a counterexample is worth anything within a bound on loops. A proof needs induction, or every run
+    /// to end within the bound.
     fn judge_under(
         self,
         licence: Licence,
         reading: Reading,
         checker: &mut Checker,
     ) -> anyhow::Result<Finding> {
-        let mut finding = Finding { judgement: Judgement::Unfinished, bound: None, licence };
+        let plain = Scope::plain(reading, licence, checker);
+        let induction =
+            if licence == Licence::Strict { self.by_induction(plain.clone(), checker)? } else { None };
+        let mut finding = Finding { judgement: Judgement::Unfinished, bound: None, induction, licence };
+        if induction == Some(Ok(())) {
+            return Ok(Finding { judgement: Judgement::Proved, ..finding });
+        }
         for bound in BOUNDS {
-            let scope = Scope { bound, ..Scope::plain(reading, licence, checker) };
+            let scope = Scope { loops: Loops::Unrolled(bound), ..plain.clone() };
             let effort = if finding.bound.is_some() { Effort::Usual } else { Effort::Full };
             match self.judge_within(scope, checker, effort)? {
                 (Judgement::Proved, Finishes::Never) => {
@@ -120,7 +135,7 @@ impl Functions<'_> {
                     (finding.judgement, finding.bound) = (Judgement::Unfinished, Some(bound))
                 }
                 (Judgement::Unfinished | Judgement::Unmodelled(_), _) if finding.bound.is_some() => break,
-                (judgement, _) => return Ok(Finding { judgement, bound: None, licence }),
+                (judgement, _) => return Ok(Finding { judgement, bound: None, ..finding }),
             }
         }
         Ok(finding)
@@ -177,10 +192,11 @@ fn finishes(refinement: &Refinement, checker: &mut Checker) -> anyhow::Result<Fi
         _ => None,
     });
     Ok(
-        if circuit.decided(goals[0]) == Some(false) || checker.find(&circuit, goals[0])? == Answer::Impossible
+        if circuit.decided(goals[0]) == Some(false)
+            || checker.find(&circuit, goals[0], Effort::Usual)? == Answer::Impossible
         {
             Finishes::Always
-        } else if matches!(checker.find(&circuit, goals[1])?, Answer::Satisfied(_)) {
+        } else if matches!(checker.find(&circuit, goals[1], Effort::Usual)?, Answer::Satisfied(_)) {
             Finishes::Sometimes
         } else {
             Finishes::Never
@@ -192,6 +208,12 @@ impl Scope {
     /// The runs without `undef` that stay within the lowest bound.
     fn plain(reading: Reading, licence: Licence, checker: &Checker) -> Self {
         let arguments_may_be_poison = !checker.assumes_noundef;
-        Self { reading, licence, bound: BOUNDS[0], arguments_may_be_poison, undef: Vec::new() }
+        Self {
+            reading,
+            licence,
+            loops: Loops::Unrolled(BOUNDS[0]),
+            arguments_may_be_poison,
+            undef: Vec::new(),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The formula that says that `@tgt` does something which `@src` cannot, and how to tell a reader what.
 
 use super::calls::{Event, is_use};
+use super::cut::Loops;
 use super::execute::{Run, execute};
 use super::{Functions, Reading};
 use crate::circuit::{Assignment, Wire};
@@ -16,8 +17,7 @@ const NAMES: [&str; 2] = ["@src", "@tgt"];
 pub struct Scope {
     pub reading: Reading,
     pub licence: Licence,
-    /// How often a loop may be gone through.
-    pub bound: u32,
+    pub loops: Loops,
     pub arguments_may_be_poison: bool,
     /// The positions of the arguments that may be `undef`.
     pub undef: Vec<usize>,
@@ -30,10 +30,11 @@ pub struct Refinement<'a> {
     pub finishes: Wire,
     /// Whether a side goes on beyond the bound, while the source has had no undefined behaviour.
     pub goes_on: Wire,
+    pub source_is_undefined: Wire,
     /// The name and value of each argument, and for each of its scalars whether that is `undef`.
     arguments: Vec<(String, Value, Vec<Wire>)>,
-    source: Run,
-    target: Run,
+    pub source: Run,
+    pub target: Run,
     results: Vec<Comparison>,
     memory: Comparison,
     /// For each event of the target, whether the source lacks it, and how it compares with each that is like it.
@@ -86,7 +87,7 @@ impl<'a> Refinement<'a> {
                 .enumerate()
                 .map(|(index, (_, value, flags))| with_undef(encoder, index, value, flags));
             let inputs = inputs.collect::<Modelled<Vec<_>>>()?;
-            execute(encoder, function, &inputs, scope.bound, uses(source) != uses(target))
+            execute(encoder, function, &inputs, scope.loops, uses(source) != uses(target))
         };
         let after = run(&mut encoder, target)?;
         encoder.turn_to_source();
@@ -107,6 +108,7 @@ impl<'a> Refinement<'a> {
             fails: never,
             finishes: never,
             goes_on: never,
+            source_is_undefined: never,
             arguments,
             source: before,
             target: after,
@@ -166,6 +168,7 @@ impl<'a> Refinement<'a> {
         let is_wrong = circuit.any(faults(target).into_iter().chain(strays).chain([omits, ends_wrongly]));
         let assumed = target.broken_preconditions.iter().filter(|_| reading == Reading::Lenient);
         let is_undefined = circuit.any(faults(source).into_iter().chain(assumed.copied()));
+        self.source_is_undefined = is_undefined;
         let is_excused = circuit.any([is_undefined, source.is_cut_off]);
         let fails = circuit.but_not(is_wrong, is_excused);
         let fails = circuit.implies(is_placed, fails);

@@ -1,4 +1,4 @@
-; WITH: cast-back
+; WITH: cast-back narrow-phi widen-*-phi
 
 define i3 @cast_of_a_phi(i3 %x, i3 %y) {
   %c = icmp slt i3 %y, 0

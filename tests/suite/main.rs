@@ -20,6 +20,7 @@ mod memory_rules;
 mod mining;
 mod outputs;
 mod passes;
+mod phi_rules;
 mod proving;
 mod reading;
 mod registers;

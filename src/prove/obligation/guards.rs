@@ -1,4 +1,4 @@
-//! What a proof may assume: that the constants of a rule exist, and that its guards hold.
+//! What a proof may assume: that the constants of a rule exist, and that its guards and hypotheses hold.
 
 use super::Builder;
 use crate::circuit::Wire;
@@ -7,7 +7,35 @@ use crate::ir::{Bits, Flags, IntOp, Predicate};
 use crate::prove::terms::{Datum, limit};
 use crate::rules::{Guard, TermId};
 
+/// The uses of each variable in the target of which a hypothesis is assumed.
+const MAX_INSTANCES: usize = 3;
+
 impl Builder<'_> {
+    /// What the hypotheses say of the values that the target has drawn.
+    ///
+    /// Each says that whatever its target may give, its source may give too. So for the n-th values of the variables
+    /// there are further ones, which are new inputs, with which the source gives the same.
+    pub(super) fn hypotheses(&mut self) -> Modelled<Wire> {
+        let (claim, mut truths) = (self.claim, Vec::new());
+        let uses = self.cursors.clone();
+        let instances = uses.values().copied().max().unwrap_or(0).clamp(1, MAX_INSTANCES);
+        for &[source, target] in &claim.hypotheses {
+            for instance in 0..instances {
+                claim
+                    .rule
+                    .terms
+                    .keys()
+                    .for_each(|id| self.cursors[id] = instance.min(uses[id].saturating_sub(1)));
+                let given = self.draw(target)?;
+                claim.rule.terms.keys().for_each(|id| self.cursors[id] = self.drawn[id].len());
+                let witness = self.draw(source)?;
+                let lanes = witness.lanes().iter().zip(given.lanes());
+                truths.extend(lanes.map(|(&old, &new)| self.encoder.refines(old, new)));
+            }
+        }
+        Ok(self.encoder.circuit.all(truths))
+    }
+
     pub(super) fn assumptions(&mut self) -> Modelled<Wire> {
         let (claim, mut truths) = (self.claim, Vec::new());
         for (id, term) in claim.rule.terms.iter().filter(|(_, term)| term.is_constant) {
@@ -19,7 +47,7 @@ impl Builder<'_> {
                 let traps = encoder.traps(op, &operands);
                 truths.push(encoder.circuit.not(traps));
             }
-            for (lane, limit) in lanes.iter().zip(limit(claim.rule, claim.typing, id).into_iter().cycle()) {
+            for (lane, limit) in lanes.iter().zip(limit(&claim.rule, claim.typing, id).into_iter().cycle()) {
                 let is_out_of_range = encoder.circuit.compare_to(Predicate::Uge, lane.bits, limit);
                 truths.push(encoder.circuit.not(is_out_of_range));
             }
@@ -95,7 +123,7 @@ impl Builder<'_> {
                     }
                 }
             }
-            Guard::Hint(..) => {}
+            Guard::Hint(..) | Guard::Invariant(_) | Guard::OneBlock | Guard::AsWritten(_) => {}
             Guard::All(ref guards) | Guard::Any(ref guards) => {
                 truths = guards.iter().map(|guard| self.guard(guard)).collect::<Modelled<_>>()?;
             }

@@ -58,6 +58,7 @@ impl Obligation {
     pub fn new(claim: &Claim, freedom: Freedom) -> Modelled<Self> {
         let mut builder = Builder::new(claim, freedom)?;
         let (target, target_is_undefined) = builder.run_target()?;
+        let known = builder.hypotheses()?;
         builder.encoder.turn_to_source();
         let assumed = builder.assumptions()?;
         let source = builder.outcomes(claim.source.result)?;
@@ -73,8 +74,9 @@ impl Obligation {
         let is_explained = circuit.any(comparisons.iter().map(|comparison| comparison.holds));
         let is_new = circuit.not(is_explained);
         let (is_wrong, is_defined) = (circuit.any([target_is_undefined, is_new]), circuit.not(source_traps));
-        let fails = circuit
-            .all([axioms, assumed, is_wrong].into_iter().chain(claim.trap_excuses().then_some(is_defined)));
+        let fails = circuit.all(
+            [axioms, known, assumed, is_wrong].into_iter().chain(claim.trap_excuses().then_some(is_defined)),
+        );
         let applies = circuit.all([axioms, applies]);
         Ok(Self {
             encoder,
@@ -151,7 +153,7 @@ impl<'a> Builder<'a> {
                 let operands: Vec<_> =
                     term.operands().iter().map(|&id| this.listed[id][0].value().clone()).collect();
                 let value = Datum::Value(
-                    match terms::constant(&mut this.encoder, claim.rule, claim.typing, id, &operands) {
+                    match terms::constant(&mut this.encoder, &claim.rule, claim.typing, id, &operands) {
                         // A constant that needs the bits of a real may be anything.
                         Err(_) if claim.licence == Licence::Algebra => {
                             this.encoder.input(claim.type_of(id))?
@@ -183,11 +185,11 @@ impl<'a> Builder<'a> {
         let (result, mut faults) = (self.draw(claim.target.result)?, Vec::new());
         for &id in &claim.target.trapping {
             self.cursors.clone_from(&start);
-            let operands = critical_operands(claim.rule, id);
+            let operands = critical_operands(&claim.rule, id);
             let (a, b) = (self.draw(operands[0])?, self.draw(operands[1])?);
             faults.push(terms::traps(
                 &mut self.encoder,
-                claim.rule,
+                &claim.rule,
                 claim.typing,
                 id,
                 [a.value(), b.value()],
@@ -231,7 +233,7 @@ impl<'a> Builder<'a> {
         let is_address = |&access: &TermId| {
             claim.trap_excuses()
                 && claim.rule.terms[access].op().is_none()
-                && critical_operands(claim.rule, access)[0] == id
+                && critical_operands(&claim.rule, access)[0] == id
         };
         if claim.variables_vary
             && !claim.rule.guards.iter().any(is_settled)
@@ -352,12 +354,12 @@ impl<'a> Builder<'a> {
     fn source_traps(&mut self) -> Modelled<Wire> {
         let (claim, mut traps) = (self.claim, Vec::new());
         for &id in &claim.source.trapping {
-            let lists = critical_operands(claim.rule, id).into_iter().map(|id| self.outcomes(id));
+            let lists = critical_operands(&claim.rule, id).into_iter().map(|id| self.outcomes(id));
             let lists = lists.collect::<Modelled<Vec<_>>>()?;
             for row in self.combinations(&lists) {
                 traps.push(terms::traps(
                     &mut self.encoder,
-                    claim.rule,
+                    &claim.rule,
                     claim.typing,
                     id,
                     [row[0].value(), row[1].value()],

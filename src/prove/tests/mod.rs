@@ -2,6 +2,7 @@
 
 mod meaning;
 mod mutants;
+mod phis;
 mod verdicts;
 
 use std::sync::LazyLock;

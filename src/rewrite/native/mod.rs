@@ -72,7 +72,6 @@ pub static NATIVE_REWRITES: &[NativeRewrite] = &[
     )
     .on_all_visits(),
     rule(Native::OverflowFields, at!(Int(Overflows(_))), aggregates::compute_overflow),
-    rule(Native::PhiCasts, at!(Int(Trunc | ZExt | SExt | AnyExt)), twins::cast_phi),
     rule(Native::GepArithmetic, at!(Gep(_)), geps::merge_geps).on_all_visits(),
     rule(Native::GepArithmetic, at!(Gep(_)), geps::gather_constants),
     rule(Native::PointerCasts, at!(Cast(BitCast)), pointers::cancel_bitcasts),

@@ -1,13 +1,15 @@
 //! Twins: further PHIs in the block of one from the input, with other incoming values.
 
+use std::collections::VecDeque;
+
 use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Facts;
-use crate::egraph::{Head, Node, Phi, PhiId, Relation, Traits};
+use crate::egraph::{Head, Node, Phi, PhiId};
 use crate::ir::{BlockId, Flags, IntOp, Op, Type};
-use crate::rewrite::Site;
+use crate::rewrite::{Candidate, Site};
 
 /// PHIs with more edges are not combined, since finding an edge in another PHI takes a scan.
 const MAX_EDGES: usize = 8;
@@ -20,6 +22,22 @@ pub struct Twins {
     by_operation: FxHashMap<Node, Id>,
     /// The PHIs that merge given values from given blocks.
     by_incoming: FxHashMap<(BlockId, Vec<(Id, BlockId)>), Id>,
+    /// The recurrences that a rule has made in a block, by their starts and steps.
+    pub by_definition: FxHashMap<(BlockId, Vec<Part>), Vec<Id>>,
+    /// The rules about recurrences that wait until all PHIs have their incoming values, each with its node.
+    pub postponed: VecDeque<(Id, Node, Candidate)>,
+    /// Whether one of those is being tried.
+    pub are_complete: bool,
+}
+
+/// One step of a walk over some new recurrences, users before their operands.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Part {
+    Known(Id),
+    /// An operation with so many operands. A recurrence and its variable have no `Op`.
+    New(Option<Op>, usize, Flags, Type),
+    /// The new part with this number.
+    Again(usize),
 }
 
 /// Each incoming value of `twin` is `operation` with that of `of` as its first operand.
@@ -36,10 +54,11 @@ fn phi_of(site: &Site<'_>, class: Id) -> Option<PhiId> {
     site.graph.phis[phi].can_have_twins.then_some(phi)
 }
 
-fn add_twin(site: &mut Site<'_>, of: PhiId, ty: Type, incoming: Vec<Id>) -> (PhiId, Id) {
+pub fn add_twin(site: &mut Site<'_>, of: PhiId, ty: Type, incoming: Vec<Id>) -> (PhiId, Id) {
     let twin = site.graph.phis.push(Phi {
         is_twin: true,
         can_have_twins: false,
+        is_unrefined: true,
         incoming,
         entering: SmallVec::new(),
         edge_facts: Vec::new(),
@@ -47,6 +66,7 @@ fn add_twin(site: &mut Site<'_>, of: PhiId, ty: Type, incoming: Vec<Id>) -> (Phi
     });
     let class = site.graph.add(Node::new(Head::Phi(twin), ty, &[]));
     site.graph.class_mut(class).weight = site.graph.phis[of].weight;
+    site.graph.note_phi(twin, class);
     (twin, class)
 }
 
@@ -63,35 +83,11 @@ pub fn twin_of(site: &mut Site<'_>, of: PhiId, operation: &Node) -> Option<Id> {
     Some(class)
 }
 
-/// Offers a twin for the visited `operation`.
-fn offer_twin(site: &mut Site<'_>, of: PhiId, operation: &Node) {
-    if let Some(class) = twin_of(site, of, operation) {
-        site.graph.link(site.rule, site.root, class, Relation::Refines);
-    }
-}
-
 impl Twins {
     /// Takes a twin whose incoming values are still to be made.
     pub fn next_unfinished(&mut self) -> Option<Recipe> {
         self.unfinished.pop()
     }
-}
-
-pub(super) fn cast_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let (graph, phi) = (&*site.graph, phi_of(site, node.args[0])?);
-    // A twin copies all that flows into the PHI, which is wasted if the PHI has to stay beside it.
-    let may_pay = match node.int_op()? {
-        IntOp::Trunc => !graph.class(graph.plain(node.args[0])).traits.contains(Traits::STAYS_WIDE),
-        IntOp::AnyExt => {
-            let is_trunc = |&value: &Id| graph.principal(value).int_op() == Some(IntOp::Trunc);
-            graph.phis[phi].has_one_user || graph.phis[phi].entering.iter().any(is_trunc)
-        }
-        _ => true,
-    };
-    if may_pay {
-        offer_twin(site, phi, node);
-    }
-    Some(())
 }
 
 /// An operation on a PHI and constants, which folds for nearly all incoming values.
@@ -109,7 +105,8 @@ pub(super) fn move_into_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let incoming = &site.graph.phis[phi].incoming;
     let folding = incoming.iter().filter(folds).count();
     (folding > 0 && folding + 1 >= incoming.len() && node.args[1..].iter().all(is_constant)).then_some(())?;
-    offer_twin(site, phi, node);
+    let twin = twin_of(site, phi, node)?;
+    site.offer(twin);
     Some(())
 }
 
@@ -226,7 +223,7 @@ pub(super) fn move_out_of_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
 }
 
 /// A PHI that has `values` where `like` has its own.
-fn merging(site: &mut Site<'_>, like: PhiId, ty: Type, values: Vec<Id>) -> Id {
+pub fn merging(site: &mut Site<'_>, like: PhiId, ty: Type, values: Vec<Id>) -> Id {
     let key = incoming_key(site, like, &values);
     if let Some(&class) = site.notes.twins.by_incoming.get(&key) {
         return class;

@@ -1,4 +1,4 @@
-//! Matching and building the operations that the graph has no [`Op`] for: loads, stores and read addresses.
+//! Matching and building the operations that the graph has no [`Op`] for: loads, stores, read addresses and PHIs.
 
 use egg::Id;
 use smallvec::{SmallVec, smallvec};
@@ -17,21 +17,29 @@ pub fn has_head_of(node: &Node, wanted: Operator) -> bool {
         Operator::Address(AddressOp::Relocated) => node.head == Head::Relocated,
         Operator::Address(AddressOp::Copy) => matches!(node.head, Head::Fixed(_)),
         Operator::Address(AddressOp::Gep) => matches!(node.head, Head::Pure(Op::Gep(_))),
-        Operator::Address(AddressOp::Phi) => matches!(node.head, Head::Phi(_)),
+        Operator::Phi(_) => matches!(node.head, Head::Phi(_)),
         Operator::Pure(_) | Operator::FCmp => false,
     }
 }
 
-/// The operands that a rule sees in the node `id`, which has the head of `op`. None if it is no `op` after all.
-pub fn operands(graph: &Graph, id: Id, node: &Node, op: Operator) -> Option<SmallVec<[Id; 3]>> {
+/// Lists of operands.
+pub type Readings = SmallVec<[SmallVec<[Id; 3]>; 1]>;
+
+/// The ways in which a rule sees the node `id`, which has the head of `op`. None if it is no `op` after all.
+pub fn readings(graph: &Graph, id: Id, node: &Node, op: Operator) -> Readings {
+    match (op, node.head) {
+        (Operator::Phi(op), Head::Phi(phi)) => super::phis::readings(graph, id, phi, op),
+        _ => operands(graph, node, op).into_iter().collect(),
+    }
+}
+
+fn operands(graph: &Graph, node: &Node, op: Operator) -> Option<SmallVec<[Id; 3]>> {
     Some(match (op, node.head) {
         (Operator::Load | Operator::Store, _) => {
             let access = graph.access(node).filter(|_| is_modelled(accessed_type(graph, node)))?;
             node.args.iter().copied().chain([access.memory]).collect()
         }
         (_, Head::Fixed(alloca)) => smallvec![*graph.copy_sources.get(&alloca)?],
-        // The PHI itself stands for its incoming values, of which some may not be lowered yet.
-        (_, Head::Phi(phi)) => graph.phis[phi].can_have_twins.then(|| smallvec![id])?,
         _ => smallvec![node.args[0]],
     })
 }

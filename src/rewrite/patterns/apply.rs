@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::bindings::{Bindings, Closeness, Match, Matches};
 use super::forwarding::Forwarding;
+use super::phis::build_phis;
 use super::program::{Program, Test};
 use super::search::Search;
 use super::tree::Ranked;
@@ -25,12 +26,12 @@ pub struct Scratch {
     pub ranked: Vec<Ranked>,
 }
 
-struct Replacement<'a> {
-    rule: &'a Rule,
-    program: &'a Program,
-    bindings: &'a Bindings,
+pub(super) struct Replacement<'a> {
+    pub rule: &'a Rule,
+    pub program: &'a Program,
+    pub bindings: &'a Bindings,
     /// The class of each term that is built already.
-    built: SmallVec<[Option<Id>; 32]>,
+    pub built: SmallVec<[Option<Id>; 32]>,
     /// Whether what is built may be only a refinement of what the rule says.
     is_refined: bool,
 }
@@ -88,7 +89,9 @@ fn apply(site: &mut Site<'_>, mut replacement: Replacement<'_>) {
     let Replacement { rule, program, bindings, .. } = replacement;
     let result = match rule.is_forwarding() {
         true => Forwarding { rule, program, bindings }.build(site),
-        false => build(site, &mut replacement, rule.replacement),
+        false => {
+            build_phis(site, &mut replacement).and_then(|()| build(site, &mut replacement, rule.replacement))
+        }
     };
     let Some(result) = result else { return };
     let is_new_operation = matches!(rule.terms[rule.replacement].kind, TermKind::Operation { .. })
@@ -110,7 +113,7 @@ fn apply(site: &mut Site<'_>, mut replacement: Replacement<'_>) {
     site.relate(result, relation);
 }
 
-fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -> Option<Id> {
+pub(super) fn build(site: &mut Site<'_>, replacement: &mut Replacement<'_>, term: TermId) -> Option<Id> {
     if let Some(id) = replacement.built[term.index()] {
         return Some(id);
     }

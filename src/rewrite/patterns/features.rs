@@ -4,7 +4,7 @@ use egg::Id;
 
 use super::constants::Value;
 use super::program::Role;
-use crate::egraph::{Graph, Traits};
+use crate::egraph::{Graph, Head, Traits};
 use crate::ir::{Constant, ConstantKind, TypeKind};
 use crate::rewrite::Scope;
 use crate::rules::{Guard, Hint, Rule, ScalarType, Shape, TermId, TermKind, Width};
@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const CONDITIONS = 0x1f << 6;
         /// It may have an operation among its alternatives.
         const OPERATION = 1 << 11;
+        /// It may have a PHI among them.
+        const PHI = 1 << 12;
     }
 }
 
@@ -46,10 +48,12 @@ impl Features {
             _ => Self::empty(),
         };
         all.set(Self::VECTOR, scalar != class.ty);
-        let is_leaf = class.refinements.is_empty()
-            && class.members.len() == 1
-            && graph.node(class.members[0]).op().is_none();
-        all.set(Self::OPERATION, !is_leaf);
+        all |= match graph.node(class.members[0]).head {
+            _ if !class.refinements.is_empty() || class.members.len() > 1 => Self::OPERATION | Self::PHI,
+            Head::Pure(_) => Self::OPERATION,
+            Head::Phi(_) => Self::PHI,
+            _ => Self::empty(),
+        };
         all.set(Self::FROM_TRUNC, class.traits.contains(Traits::FROM_TRUNC));
         all.set(Self::FROM_EXTENSION, class.traits.contains(Traits::FROM_EXTENSION));
         all.set(Self::UNSHARED, !class.traits.contains(Traits::SHARED));
@@ -78,6 +82,7 @@ impl Features {
         all |= match term.kind {
             TermKind::Poison | TermKind::Null => Self::POISON_OR_NULL,
             _ if term.is_constant => Self::CONSTANT,
+            _ if term.phi_op().is_some() => Self::PHI,
             _ => Self::empty(),
         };
         all.set(Self::VECTOR, !matches!(rule.shapes[term.shape], Shape::Scalar | Shape::Matched(_)));

@@ -52,7 +52,7 @@ impl Forwarding<'_> {
                 gep.args[0] = self.address_as(site, operands[0], base)?;
                 gep
             }
-            Operator::Address(AddressOp::Phi) => {
+            Operator::Phi(_) => {
                 let class = bindings.classes[rule.terms[operands[0]].operands()[0]];
                 let Head::Phi(phi) = site.graph.principal(class).head else { return None };
                 let each = Node::new(Head::Relocated, site.graph.ty(class).in_space(space), &[class]);

@@ -30,6 +30,9 @@ impl Match<'_> {
                 let found = self.address(first).zip(self.address(second));
                 found.is_some_and(|(first, second)| first.is_apart_from(&second))
             }
+            Guard::Invariant(term) => self.is_invariant(term),
+            Guard::OneBlock => self.has_one_block(),
+            Guard::AsWritten(term) => self.is_as_written(term),
             Guard::Hint(hint, term) => self.hint(hint, term),
             Guard::All(ref guards) => guards.iter().all(|guard| self.holds(guard)),
             Guard::Any(ref guards) => guards.iter().any(|guard| self.holds(guard)),

@@ -10,6 +10,7 @@ mod forwarding;
 mod guards;
 mod index;
 mod literal;
+mod phis;
 mod program;
 mod search;
 mod tree;
@@ -20,5 +21,6 @@ pub use bindings::Match;
 pub use diagnosis::{Mismatch, Miss, diagnose};
 pub(super) use index::{PatternIndex, pattern_depth};
 pub use literal::LiteralMatcher;
+pub(super) use phis::RecurrenceRewrite;
 #[cfg(test)]
 pub use tree::GIVES_ALL;

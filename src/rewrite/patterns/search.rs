@@ -102,10 +102,12 @@ impl<'a> Search<'a> {
         }
         self.bindings.classes[self.program.steps[index].term] = id;
         if open.op.op().is_none() {
-            let Some(found) = accesses::operands(self.graph, id, node, open.op) else { return };
-            self.bindings.registers[operands..operands + found.len()].copy_from_slice(&found);
-            // An access has a place and may have metadata, so it is never just what the pattern says.
-            return self.step(index + 1, closeness.max(Closeness::OtherFlags));
+            for found in accesses::readings(self.graph, id, node, open.op) {
+                self.bindings.registers[operands..operands + found.len()].copy_from_slice(&found);
+                // An access has a place and may have metadata, so it is never just what the pattern says.
+                self.step(index + 1, closeness.max(Closeness::OtherFlags));
+            }
+            return;
         } else if let Some(Op::FCmp(predicate)) = node.op() {
             self.bindings.constants[operands] =
                 Some(if is_swapped { predicate.swapped() } else { predicate }.into());

@@ -101,6 +101,8 @@ impl Tree {
                 pending.extend(known..terms.len());
             }
         }
+        // On a tie the earlier offer wins, and a new PHI keeps a branch that a `select` does without.
+        let first_operation = first_operation.or(rule.phi_kind().map(|_| (u8::MAX, 0)));
         let mut ending = Ending {
             found: Ranked { first_operation, candidate },
             needs: Default::default(),
@@ -197,11 +199,14 @@ fn bit_of(op: Op) -> u128 {
     1 << (op.code() % u128::BITS as usize)
 }
 
-/// The operands of a term that are arguments of its node. A predicate and a state of memory are not.
+/// The operands of a term that are arguments of its node. A predicate, a state of memory and the
+/// operands of a PHI are not.
 fn operands(rule: &Rule, id: TermId) -> impl Iterator<Item = TermId> {
     let term = &rule.terms[id];
     let values = term.operands()[usize::from(term.operator() == Some(Operator::FCmp))..].iter().copied();
-    values.filter(|&operand| rule.types[rule.terms[operand].ty] != ScalarType::Memory)
+    values.filter(move |&operand| {
+        term.phi_op().is_none() && rule.types[rule.terms[operand].ty] != ScalarType::Memory
+    })
 }
 
 struct Walk<'a> {

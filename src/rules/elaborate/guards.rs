@@ -64,6 +64,7 @@ impl Elaborator {
             (_, [subject]) if let Some(hint) = hint => Guard::Hint(hint, self.term(subject, scope)?),
             ("not_poison", [subject]) => Guard::NotPoison(self.term(subject, scope)?),
             ("not_undef", [subject]) => Guard::NotUndef(self.term(subject, scope)?),
+            ("invariant", [subject]) => Guard::Invariant(self.term(subject, scope)?),
             ("noundef", [subject]) => {
                 let term = self.term(subject, scope)?;
                 Guard::All(vec![Guard::NotPoison(term), Guard::NotUndef(term)])
@@ -79,7 +80,10 @@ impl Elaborator {
                 return at.mistake(format!("`{word}` takes two operands"));
             }
             _ if hint.is_some()
-                || matches!(word, "not_poison" | "not_undef" | "noundef" | "null_is_invalid") =>
+                || matches!(
+                    word,
+                    "not_poison" | "not_undef" | "noundef" | "null_is_invalid" | "invariant"
+                ) =>
             {
                 return at.mistake(format!("`{word}` takes one operand"));
             }

@@ -11,7 +11,9 @@ pub use self::operations::INTEGER_OPERATORS;
 use super::infer::{Derivation, ShapeFacts, Shapes, Sort, Types};
 use super::scope::Scope;
 use super::syntax::{Checked, Form, Node, RuleText, Span};
-use super::{Guard, Rule, RuleKind, ShapeId, Term, TermId, TermKind, TypeId, validate, walk};
+use super::{
+    Guard, Operator, PhiOp, Rule, RuleKind, ShapeId, Term, TermId, TermKind, TypeId, validate, walk,
+};
 use crate::ir::{Float, FloatKind, FloatPredicate, IntOp, Op, Predicate, Symbol};
 
 /// Macros can make a short text stand for a rule of any size.
@@ -98,7 +100,7 @@ impl Elaborator {
         self.mark_poison_lanes(pattern);
         let Self { mut terms, types, shapes, places, .. } = self;
         let (types, shapes) = (types.finish(&mut terms)?, shapes.finish(&mut terms)?);
-        let rule = Rule {
+        let mut rule = Rule {
             name,
             kind,
             terms,
@@ -111,6 +113,7 @@ impl Elaborator {
             trust: super::Trust::Checked,
         };
         validate::validate(&rule, &places)?;
+        rule.complete_phis();
         Ok(rule)
     }
 
@@ -232,15 +235,52 @@ impl Elaborator {
             Form::Operator => self.infix(node, scope),
             Form::Braced => self.constant(&node.operands[0], scope),
             Form::Vector => unreachable!("the grammar has vector types only after a colon"),
+            // The name of a recurrence is needed in its own step.
+            Form::Named if scope.is_call_of(&node.operands[0], "recurrence")? => {
+                self.nested(node.at, |this| this.recurrence(&node.operands[0], Some(node), scope))
+            }
             Form::Named => {
-                let (term, name) = (self.term(&node.operands[0], scope)?, Symbol::new(node.word));
-                if self.term_names.iter().any(|(known, _)| *known == name) {
-                    return node.at.mistake(format!("`{name}` already stands for something else"));
-                }
-                self.term_names.push((name, term));
-                Ok(term)
+                let term = self.term(&node.operands[0], scope)?;
+                self.give_name(term, node).map(|()| term)
             }
         }
+    }
+
+    fn give_name(&mut self, term: TermId, label: &Node) -> Checked<()> {
+        let name = Symbol::new(label.word);
+        if self.term_names.iter().any(|(known, _)| *known == name) {
+            return label.at.mistake(format!("`{name}` already stands for something else"));
+        }
+        self.term_names.push((name, term));
+        Ok(())
+    }
+
+    /// `label@(recurrence START STEP)`, perhaps with `(beside RECURRENCE)` after the step.
+    fn recurrence(&mut self, node: &Node, label: Option<&Node>, scope: &Scope) -> Checked<TermId> {
+        let (at, name) = (scope.locate(node), label.map_or("_", |label| label.word));
+        let mut itself = self.leaf(TermKind::Variable(Symbol::new(name)), None, label.map_or(at, |it| it.at));
+        if let Some(label) = label {
+            self.give_name(itself, label)?;
+        }
+        if let Some(written) = &node.width {
+            self.annotate(itself, written, scope)?;
+        }
+        let (start, step, neighbour) = match node.operands.as_slice() {
+            [start, step] => (start, step, None),
+            [start, step, last] if scope.is_call_of(last, "beside")? && last.operands.len() == 1 => {
+                (start, step, last.operands.first())
+            }
+            _ => return at.mistake("`recurrence` takes a start, a step, and perhaps `(beside RECURRENCE)`"),
+        };
+        let (start, step) = (self.term(start, scope)?, self.term(step, scope)?);
+        if let Some(neighbour) = neighbour {
+            let other = self.term(neighbour, scope)?;
+            if self.terms[other].phi_op() != Some(PhiOp::Recurrence) {
+                return scope.locate(neighbour).mistake("expected a `recurrence`");
+            }
+            itself = self.plain(Operator::Phi(PhiOp::Beside), [itself, other], at)?;
+        }
+        self.plain(Operator::Phi(PhiOp::Recurrence), [start, step, itself], at)
     }
 
     fn constant(&mut self, node: &Node, scope: &Scope) -> Checked<TermId> {

@@ -28,6 +28,7 @@ impl Elaborator {
             ("not" | "neg" | "width" | "lanes" | "reinterpret" | "convert", _) => {
                 at.mistake(format!("`{word}` takes one operand"))
             }
+            ("recurrence", _) => self.recurrence(node, None, scope),
             ("getelementptr", _) | ("gep", [_, _, ..]) => {
                 at.mistake("a rule writes any GEP as `(ptradd pointer bytes)`")
             }
