@@ -7,13 +7,11 @@ use super::Lowering;
 use crate::analysis::{Facts, FloatFacts};
 use crate::egraph::{Head, Node, Relation};
 use crate::ir::{
-    Bits, CastOp, Constant, ConstantKind, FloatClasses, FloatOp, Inst, IntOp, Kind, Op, Pure, Type, Value,
+    Bits, CastOp, Constant, ConstantKind, FloatClasses, FloatOp, Inst, Kind, Op, Pure, Type, Value,
 };
+use crate::rewrite::native::demanded::agreeing_in_classes;
 use crate::rules::Native;
 use crate::semantics::{Operation, float};
-
-/// The operations that one search for a simpler operand looks through.
-const MAX_OPERATIONS: u32 = 8;
 
 impl Lowering<'_> {
     /// What the floats that an operation takes must be, if its result is not poison and has `facts`.
@@ -63,8 +61,10 @@ impl Lowering<'_> {
             Kind::Ret => self.function.result_attributes.get("nofpclass"),
             _ => self.module.argument_attribute(inst, operand, "nofpclass"),
         };
-        let demanded = excluded.and_then(FloatClasses::parse).map(|excluded| !excluded);
-        let simpler = demanded.and_then(|demanded| self.agreeing(class, demanded, &mut { MAX_OPERATIONS }));
+        let Some(excluded) = excluded.and_then(FloatClasses::parse) else { return class };
+        let node = self.graph().node(class).clone();
+        let simpler = agreeing_in_classes(&mut self.engine.site(class, &node), !excluded);
+        self.new_nodes.append(&mut self.engine.notes.added);
         let Some(simpler) = simpler else { return class };
         let (leaf, weight) = (Head::Given(self.graph().size() as u32), self.graph().class(class).weight);
         let leaf = self.add_original(Node::new(leaf, ty, &[]), weight);
@@ -73,34 +73,6 @@ impl Lowering<'_> {
             self.graph_mut().link(Native::DemandedClasses.name(), leaf, target, Relation::Refines);
         }
         leaf
-    }
-
-    /// A class that is simpler than `class`, and has the same value wherever that is in a `demanded` class.
-    fn agreeing(&mut self, class: Id, demanded: FloatClasses, fuel: &mut u32) -> Option<Id> {
-        let class = self.graph().resolve(class);
-        let (ty, possible) = (self.graph().ty(class), self.facts_here(class).floats().without(!demanded));
-        if possible.classes().is_empty() {
-            return Some(self.graph_mut().add_constant(Constant::poison(ty)));
-        } else if self.graph().constant(class).is_some() {
-            return None;
-        } else if let Some(value) = possible.constant(ty.modelled_float()?) {
-            return Some(self.graph_mut().add_constant(Constant::from_bits(ty, value.bits())));
-        }
-        *fuel = fuel.checked_sub(1)?;
-        let mut node = self.graph().principal(class).clone();
-        let (positions, demanded) = match node.op()? {
-            Op::Int(IntOp::Select) => (1..3, demanded),
-            Op::Float(FloatOp::Neg) => (0..1, demanded.negated()),
-            Op::Float(FloatOp::Abs | FloatOp::CopySign) => (0..1, demanded | demanded.negated()),
-            _ => return None,
-        };
-        let mut is_simpler = false;
-        for position in positions {
-            if let Some(simpler) = self.agreeing(node.args[position], demanded, fuel) {
-                (node.args[position], is_simpler) = (simpler, true);
-            }
-        }
-        is_simpler.then(|| self.add_derived(node))
     }
 
     /// The result of a call of `llvm.frexp` on a constant. It is a pair, and so no operation that rules know.

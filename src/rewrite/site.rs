@@ -10,6 +10,7 @@ use super::{Event, Limits, Listener, Registry};
 use crate::cost::{Environment, Frequencies};
 use crate::egraph::{Graph, Head, Link, Node, Relation};
 use crate::ir::{Bits, Constant, ControlFlow, Function, InstId, IntOp, Type};
+use crate::rules::Native;
 use crate::synthesis::resubstitute::Effort;
 
 /// What stays the same while one function is rewritten.
@@ -79,6 +80,14 @@ pub struct Engine<'a> {
     pub notes: Notes,
     /// For each node that rules are to look at, whether they have.
     pub visits: Vec<Option<Visit>>,
+}
+
+impl Engine<'_> {
+    /// The view from `node`, which has the id `root`.
+    pub fn site<'s>(&'s mut self, root: Id, node: &'s Node) -> Site<'s> {
+        let Self { graph, scope, notes, .. } = self;
+        Site { graph, scope, notes, root, node, rule: Native::Sharing.name() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

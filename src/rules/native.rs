@@ -48,7 +48,6 @@ natives! {
         Aggregates "aggregates" "finds fields in aggregates, and aggregates that are rebuilt",
         OverflowFields "overflow-fields" "relates llvm.*.with.overflow to its two results",
         Lanes "vector-lanes" "shortens a web of insertions, extractions, shuffles and bitcasts",
-        DemandedLanes "demanded-lanes" "skips operations that change only lanes which their user ignores",
         Lanewise "lanewise" "exchanges an operation on each lane with a shuffle or an extraction",
         Branches "branch-operands" "rewrites the operand of a switch or branch with its targets",
         FloatTests "float-tests" "gives a test of one float its shortest form",

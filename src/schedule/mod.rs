@@ -14,8 +14,7 @@ use egg::Id;
 
 use crate::egraph::Node;
 use crate::rewrite::native::twins::Recipe;
-use crate::rewrite::{Engine, Limits, Site, Visit};
-use crate::rules::Native;
+use crate::rewrite::{Engine, Limits, Visit};
 
 /// When rules are tried.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,10 +79,5 @@ impl Engine<'_> {
             site.notes.twins.are_complete = false;
         }
         true
-    }
-
-    fn site<'s>(&'s mut self, root: Id, node: &'s Node) -> Site<'s> {
-        let Self { graph, scope, notes, .. } = self;
-        Site { graph, scope, notes, root, node, rule: Native::Sharing.name() }
     }
 }

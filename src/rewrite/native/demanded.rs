@@ -1,49 +1,80 @@
-//! Finds a simpler operand that agrees on the bits which its user looks at.
+//! Finds a simpler operand that agrees on what its user looks at: some bits of an integer, or some classes of a float.
 //!
-//! What is rebuilt loses its flags, since they speak of all bits. No value gains a use.
+//! For `and (or x, 256), 255` the `or` changes no demanded bit, so `x` will do. No value gains a use.
 
 use std::cmp::Ordering;
 
 use egg::Id;
-use smallvec::SmallVec;
 
 use crate::egraph::Node;
-use crate::ir::{Bits, IntOp, Predicate};
+use crate::ir::{Bits, Constant, Flags, FloatClasses, FloatOp, IntOp, Op, Predicate};
 use crate::rewrite::Site;
 use crate::semantics::compare;
 
 /// The operations that one search looks through.
 const MAX_OPERATIONS: u32 = 16;
 
+/// What matters of a value.
+#[derive(Clone, Copy)]
+enum Demand {
+    Bits(Bits),
+    /// A float of any other class makes its user poison.
+    Classes(FloatClasses),
+}
+
 pub(super) fn skip_undemanded(site: &mut Site<'_>, node: &Node) -> Option<()> {
     // What rules derive from an instruction demands the same bits as that did.
     let all = Bits::all_ones(node.ty.modelled_width().filter(|_| site.is_in_input())?);
-    let simpler = with_simpler_operands(site, node, all, &mut { MAX_OPERATIONS }, true)?;
+    let simpler = with_simpler_operands(site, node, Demand::Bits(all), &mut { MAX_OPERATIONS }, true)?;
     site.offer(simpler);
     Some(())
 }
 
-/// A class that is simpler than `class`, has the same `demanded` bits, and is poison no more often.
-fn agreeing(site: &mut Site<'_>, class: Id, demanded: Bits, fuel: &mut u32) -> Option<Id> {
+/// A float that is simpler than that of the site, and has the same value wherever that is in one of `classes`.
+pub fn agreeing_in_classes(site: &mut Site<'_>, classes: FloatClasses) -> Option<Id> {
+    agreeing(site, site.root, Demand::Classes(classes), &mut { MAX_OPERATIONS })
+}
+
+/// A class that is simpler than `class`, agrees with it on what is demanded, and is poison no more often there.
+fn agreeing(site: &mut Site<'_>, class: Id, demand: Demand, fuel: &mut u32) -> Option<Id> {
     let class = site.graph.resolve(class);
-    let (zeros, ones) = known_bits(site, class, demanded.width());
-    if site.graph.constant(class).is_some() {
+    if let Some(constant) = agreeing_constant(site, class, demand) {
+        return Some(site.add_constant(constant));
+    }
+    let node = site.graph.principal(class);
+    if node.op().is_none() || node.site.is_some() {
         return None;
-    } else if (demanded & !(zeros | ones)).is_zero() {
-        return Some(site.add_bits(site.graph.ty(class), ones & demanded));
     }
     *fuel = fuel.checked_sub(1)?;
-    let node = site.graph.principal(class);
-    node.int_op().filter(|_| node.site.is_none())?;
     let node = node.clone();
+    let Demand::Bits(demanded) = demand else {
+        return with_simpler_operands(site, &node, demand, fuel, false);
+    };
     match deciding_operand(site, &node, demanded) {
-        Some(operand) => Some(agreeing(site, operand, demanded, fuel).unwrap_or(operand)),
+        Some(operand) => Some(agreeing(site, operand, demand, fuel).unwrap_or(operand)),
         // Its other users would keep it beside the simpler copy.
         None if site.graph.class(site.graph.plain(class)).uses > 1 => {
             as_simpler_operation(site, &node, demanded)
         }
-        None => with_simpler_operands(site, &node, demanded, fuel, false)
+        None => with_simpler_operands(site, &node, demand, fuel, false)
             .or_else(|| as_simpler_operation(site, &node, demanded)),
+    }
+}
+
+/// The constant that the facts of `class` leave of what is demanded, unless that is no simpler than `class`.
+fn agreeing_constant(site: &Site<'_>, class: Id, demand: Demand) -> Option<Constant> {
+    let (ty, is_constant) = (site.graph.ty(class), site.graph.constant(class).is_some());
+    match demand {
+        Demand::Bits(demanded) => {
+            let (zeros, ones) = known_bits(site, class, demanded.width());
+            (!is_constant && (demanded & !(zeros | ones)).is_zero())
+                .then(|| Constant::int(ty, ones & demanded))
+        }
+        Demand::Classes(demanded) => match site.graph.facts(class).floats().without(!demanded) {
+            possible if possible.classes().is_empty() => Some(Constant::poison(ty)),
+            _ if is_constant => None,
+            possible => Some(Constant::from_bits(ty, possible.constant(ty.modelled_float()?)?.bits())),
+        },
     }
 }
 
@@ -79,23 +110,41 @@ fn deciding_operand(site: &Site<'_>, node: &Node, demanded: Bits) -> Option<Id> 
 fn with_simpler_operands(
     site: &mut Site<'_>,
     node: &Node,
-    demanded: Bits,
+    demand: Demand,
     fuel: &mut u32,
     is_root: bool,
 ) -> Option<Id> {
-    let mut args: SmallVec<[Id; 3]> = SmallVec::from_slice(&node.args);
-    for index in 0..args.len() {
-        let mask =
-            demanded_of(site, node, &args, index, demanded).filter(|mask| !is_root || !mask.is_all_ones());
-        if let Some(simpler) = mask.and_then(|mask| agreeing(site, args[index], mask, fuel)) {
-            args[index] = simpler;
+    let mut simpler = node.clone();
+    for index in 0..node.args.len() {
+        let own = match demand {
+            Demand::Bits(demanded) => demanded_bits(site, node, &simpler.args, index, demanded)
+                .filter(|mask| !is_root || !mask.is_all_ones())
+                .map(Demand::Bits),
+            Demand::Classes(demanded) => demanded_classes(node, index, demanded).map(Demand::Classes),
+        };
+        if let Some(operand) = own.and_then(|own| agreeing(site, node.args[index], own, fuel)) {
+            simpler.args[index] = operand;
         }
     }
-    (args[..] != node.args[..]).then(|| site.add(Node::new(node.head, node.ty, &args)))
+    // The flags of an integer operation speak of all bits.
+    if let Demand::Bits(_) = demand {
+        simpler = simpler.with_flags(Flags::empty());
+    }
+    (simpler.args != node.args).then(|| site.add(simpler))
+}
+
+/// The classes of the operand at `index` from which a result in the `demanded` classes can come.
+fn demanded_classes(node: &Node, index: usize, demanded: FloatClasses) -> Option<FloatClasses> {
+    match (node.op()?, index) {
+        (Op::Int(IntOp::Select), 1 | 2) => Some(demanded),
+        (Op::Float(FloatOp::Neg), 0) => Some(demanded.negated()),
+        (Op::Float(FloatOp::Abs | FloatOp::CopySign), 0) => Some(demanded | demanded.negated()),
+        _ => None,
+    }
 }
 
 /// The bits of the operand at `index` that the `demanded` bits of the result depend on, given the others.
-fn demanded_of(site: &Site<'_>, node: &Node, args: &[Id], index: usize, demanded: Bits) -> Option<Bits> {
+fn demanded_bits(site: &Site<'_>, node: &Node, args: &[Id], index: usize, demanded: Bits) -> Option<Bits> {
     use IntOp::*;
     let width = site.graph.ty(args[index]).modelled_width()?;
     let all = Bits::all_ones(width);

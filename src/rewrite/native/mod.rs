@@ -3,7 +3,7 @@
 mod aggregates;
 mod algebra;
 mod branches;
-mod demanded;
+pub mod demanded;
 mod floats;
 pub mod fold;
 mod pointers;
@@ -51,8 +51,6 @@ macro_rules! at {
     };
 }
 
-const ANY: Roots = at!(_);
-
 /// In the order in which they are tried at a node.
 pub static NATIVE_REWRITES: &[NativeRewrite] = &[
     rule(Native::Branches, Roots::Switch, branches::rewrite_switch),
@@ -82,7 +80,7 @@ pub static NATIVE_REWRITES: &[NativeRewrite] = &[
         constants::offer_expression,
     )
     .on_all_visits(),
-    rule(Native::ConstantExpressions, ANY, constants::open_operands),
+    rule(Native::ConstantExpressions, at!(Int(_) | Cast(PtrToInt)), constants::open_operands),
     rule(
         Native::GepOffsets,
         at!(Int(ICmp(_) | Select) | PtrMask | Cast(PtrToInt | PtrToAddr)),
@@ -101,7 +99,6 @@ pub static NATIVE_REWRITES: &[NativeRewrite] = &[
         at!(InsertElement | ShuffleVector | ExtractElement | Int(Select | Trunc) | Cast(BitCast)),
         vectors::gather::gather_lanes,
     ),
-    rule(Native::DemandedLanes, Roots::OnVectors, vectors::demanded::skip_undemanded),
     rule(Native::Lanewise, Roots::OnVectors, vectors::lanewise::scalarize),
     rule(Native::Lanewise, Roots::OnVectors, vectors::lanewise::shuffle_operands),
     rule(Native::Lanewise, Roots::OnVectors, vectors::lanewise::shuffle_result),

@@ -6,7 +6,6 @@
 
 mod assembly;
 pub mod cones;
-pub mod demanded;
 pub mod gather;
 pub mod lanewise;
 mod pieces;
