@@ -23,6 +23,8 @@ pub struct Carryover {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Outcome {
     Unchanged,
+    /// It has lost instructions, and the rules have seen all that are left.
+    Trimmed,
     Changed,
     /// Loads may now read constants, which only lowering them again finds out.
     Forwarded,
@@ -52,16 +54,17 @@ pub fn saturate_in_rounds(
         let size = function.code().count();
         let is_small = size <= budgets.round_size as usize;
         let is_thorough = is_small || context.options.schedule != Schedule::Eager;
-        let tidied = if tidy(function, analysis, context, is_thorough, clean_up) {
-            size.saturating_sub(function.code().count())
-        } else {
-            0
-        };
+        let is_tidied = tidy(function, analysis, context, is_thorough, clean_up);
+        let tidied = if is_tidied { size.saturating_sub(function.code().count()) } else { 0 };
         changed = true;
         // In a large function another eager round finds next to nothing, unless the clean-up has just
         // removed a good part of it.
-        let is_worth_it = is_small || tidied * budgets.round_size as usize >= size;
-        if outcome == Outcome::Changed && context.options.schedule == Schedule::Eager && !is_worth_it {
+        let is_worth_it = match outcome {
+            Outcome::Forwarded => true,
+            Outcome::Trimmed if !is_tidied => false,
+            _ => is_small || tidied * budgets.round_size as usize >= size,
+        };
+        if context.options.schedule == Schedule::Eager && !is_worth_it {
             if let Some(observer) = context.observer.filter(|_| rounds_left > 0) {
                 observer.skip_rounds();
             }
@@ -147,6 +150,7 @@ fn saturate(
         observer.stop(trip.stop());
     }
     let Saturated { dead_cases, raised_alignments, has_copies, .. } = trip.saturated;
+    let makes_operations = patch.as_ref().is_some_and(|patch| patch.makes_operations(function));
     let is_taken = patch.is_some_and(|mut patch| {
         let is_better = apply(&mut patch, function, analysis, context);
         if !is_better && !patch.is_empty() {
@@ -159,7 +163,13 @@ fn saturate(
         return if lost_cases { Outcome::Changed } else { Outcome::Unchanged };
     }
     carryover.raised_alignments.extend(raised_alignments);
-    if has_copies { Outcome::Forwarded } else { Outcome::Changed }
+    if has_copies {
+        Outcome::Forwarded
+    } else if makes_operations || lost_cases {
+        Outcome::Changed
+    } else {
+        Outcome::Trimmed
+    }
 }
 
 /// Applies a patch, unless it is empty, and says whether the function is better for it.

@@ -1,5 +1,7 @@
 //! E-nodes.
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::entity_impl;
 use egg::{Id, Language};
 use smallvec::SmallVec;
@@ -11,7 +13,7 @@ pub struct PhiId(u32);
 entity_impl!(PhiId, "phi");
 
 /// One way to compute a value from the classes in `args`.
-#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
     pub head: Head,
     pub flags: Flags,
@@ -120,6 +122,20 @@ impl Node {
 impl Clone for Node {
     fn clone(&self) -> Self {
         Self { args: copied(&self.args), ..*self }
+    }
+}
+
+/// egg hashes a node each time that its table grows. Flags seldom tell two nodes apart.
+impl Hash for Node {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.head {
+            Head::Pure(op @ Op::Int(_)) => state.write_usize(op.code()),
+            head => head.hash(state),
+        }
+        self.ty.hash(state);
+        self.site.inspect(|site| site.hash(state));
+        self.args.iter().for_each(|arg| arg.hash(state));
     }
 }
 

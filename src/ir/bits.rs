@@ -4,7 +4,10 @@ use std::fmt;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Neg, Not, Sub};
 
 /// An integer of 1 to [`Bits::MAX_WIDTH`] bits. Arithmetic wraps, and the bits above the width are zero.
+///
+/// It is packed because the alignment of a `u128` would make it and each `Option` of it a third to a half padding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(Rust, packed(8))]
 pub struct Bits {
     value: u128,
     width: u32,

@@ -109,34 +109,51 @@ impl Module {
         let (mut offset, mut ty) = (GepOffset::default(), source);
         for (position, index) in indices.into_iter().enumerate() {
             let step = match self.resolve(ty).kind() {
-                TypeKind::Struct { .. } if position > 0 => {
+                TypeKind::Struct { fields, .. } if position > 0 => {
                     let field = usize::try_from(index?.unsigned()).ok()?;
                     let step = self.with_layout(ty, 0, |layout| layout.offsets.get(field).copied())??;
-                    ty = self.element_type(ty, field)?;
+                    ty = fields[field];
                     i64::try_from(step).ok()?
                 }
-                // The lanes of a vector need not lie as the elements of an array do.
-                TypeKind::Vector { .. } if position > 0 => return None,
-                _ => {
-                    ty = if position > 0 { self.element_type(ty, 0)? } else { ty };
-                    let size = self.size_of(ty)?;
-                    offset.scaled.extend(index.is_none().then_some((position, size)));
-                    i64::try_from(index.map_or(0, Bits::signed).checked_mul(size.into())?).ok()?
+                TypeKind::Array { element, .. } if position > 0 => {
+                    ty = *element;
+                    self.step_over(ty, position, index, &mut offset)?
                 }
+                // The lanes of a vector need not lie as the elements of an array do.
+                _ if position > 0 => return None,
+                _ => self.step_over(ty, position, index, &mut offset)?,
             };
             offset.constant = offset.constant.checked_add(step)?;
         }
         Some(offset)
     }
 
+    /// The bytes in `index` elements of type `ty`. If that is no constant, it is noted in `offset` and counts as zero.
+    fn step_over(
+        &self,
+        ty: Type,
+        position: usize,
+        index: Option<Bits>,
+        offset: &mut GepOffset,
+    ) -> Option<i64> {
+        let size = self.size_of(ty)?;
+        let Some(index) = index else {
+            offset.scaled.push((position, size));
+            return Some(0);
+        };
+        i64::try_from(index.signed()).ok()?.checked_mul(i64::try_from(size).ok()?)
+    }
+
     fn extent(&self, ty: Type, depth: u32) -> Option<Extent> {
-        let extent = match self.resolve(ty).kind() {
+        let extent = match ty.kind() {
             _ if depth > MAX_DEPTH => return None,
             TypeKind::Array { element, length } => {
                 let element = self.extent(*element, depth + 1)?;
                 Extent { size: element.size.checked_mul(*length)?, height: element.height + 1, ..element }
             }
-            TypeKind::Struct { .. } => self.with_layout(ty, depth, |layout| layout.extent)?,
+            TypeKind::Struct { .. } | TypeKind::Named(_) => {
+                self.with_layout(ty, depth, |layout| layout.extent)?
+            }
             _ => {
                 let size = self.layout.width_of(ty)?.div_ceil(8);
                 let align = self.layout.scalar_alignment(ty, size)?.abi;

@@ -7,7 +7,8 @@ use crate::ir::{CastOp, Function, GlobalKind, Inst, Kind, Module, Op};
 pub fn repair_direct_calls(function: &mut Function, module: &Module) {
     let has_tokens = function.has_convergence_tokens();
     let mut disguised = Vec::new();
-    for (block, id) in function.code().collect::<Vec<_>>() {
+    let calls: Vec<_> = function.body().filter(|&(_, inst)| function[inst].call().is_some()).collect();
+    for (block, id) in calls {
         let inst = &function[id];
         let (Some(call), Some(GlobalKind::Function { attributes, has_subprogram, .. })) =
             (inst.call(), module.callee_of(inst))

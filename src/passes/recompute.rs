@@ -30,6 +30,9 @@ pub fn can_recompute(inst: &Inst) -> bool {
 pub fn recompute_addresses(function: &mut Function, module: &Module, usage: &Usage) -> bool {
     let mut any = false;
     for block in function.layout.clone() {
+        if function.phis(block).all(|phi| usage.merged_address(phi).is_none()) {
+            continue;
+        }
         let phis: Vec<_> = function.phis(block).collect();
         let (copies, others): (Vec<_>, Vec<_>) =
             phis.iter().partition(|&&phi| usage.merged_address(phi).is_some());
@@ -82,13 +85,18 @@ pub fn recompute_at_uses(function: &mut Function, module: &Module, chosen: &Enti
         for index in 0..function[user].operands.len() {
             let from = function[user].is_phi().then(|| function[user].blocks[index]);
             let (block, before) = from.map_or((block, user), |from| (from, function.terminator(from)));
-            if !function[before].is_exception_pad() && !function[user].only_mentions(index) {
+            let is_chosen =
+                function[user].operands[index].as_inst().is_some_and(|inst| chosen.contains(inst));
+            if is_chosen && !function[before].is_exception_pad() && !function[user].only_mentions(index) {
                 function[user].operands[index] =
                     copier.copy(function[user].operands[index], block, before, function);
             }
         }
     }
     for &block in &function.layout {
+        if function.blocks[block].insts.iter().all(|&inst| copier.inserted[inst].is_empty()) {
+            continue;
+        }
         let insts = &mut function.blocks[block].insts;
         *insts = insts.iter().flat_map(|&inst| copier.inserted[inst].iter().copied().chain([inst])).collect();
     }

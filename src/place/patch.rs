@@ -1,6 +1,6 @@
 //! The changes that one round makes to a function.
 
-use crate::ir::{BlockId, Function, Inst, InstId};
+use crate::ir::{BlockId, Function, Inst, InstId, Kind, Op};
 
 /// It names only what differs, so a function that gains little is hardly touched.
 #[derive(Clone, Default)]
@@ -19,6 +19,17 @@ pub struct Patch {
 impl Patch {
     pub fn is_empty(&self) -> bool {
         self.leaving.is_empty() && self.arriving.is_empty()
+    }
+
+    /// Whether it gives `function` an operation that rules could start from anew. Most patches only delete
+    /// instructions, give their users other operands, and merge GEPs.
+    pub fn makes_operations(&self, function: &Function) -> bool {
+        let is_gep = |inst: &Inst| matches!(inst.kind, Kind::Pure(Op::Gep(_)));
+        let is_rewritten = |(id, new): &(InstId, Inst)| {
+            let old = &function[*id];
+            !is_gep(new) && !new.is_debug() && (old.kind != new.kind || old.flags != new.flags)
+        };
+        !self.added.iter().all(is_gep) || self.edited.iter().any(is_rewritten)
     }
 
     /// Exchanges the parts that it has with those of the function. It then has the old ones, so a second call

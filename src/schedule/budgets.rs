@@ -24,7 +24,7 @@ pub struct Budgets {
     /// Instructions up to which a function gets a slow, thorough search for shorter expressions
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().search_size))]
     pub search_size: u32,
-    /// Instructions up to which a function that has changed always gets another round
+    /// Instructions up to which a function with a new operation always gets another round
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().round_size))]
     pub round_size: u32,
     /// Alternatives of one operand that a pattern looks at in the eager schedule

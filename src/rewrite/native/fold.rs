@@ -51,7 +51,8 @@ pub fn evaluated(site: &Site<'_>, node: &Node) -> Option<Bits> {
 }
 
 fn folded(site: &mut Site<'_>, op: Op, node: &Node) -> Option<Id> {
-    let constants: SmallVec<[_; 3]> = node.args.iter().map(|&arg| site.graph.constant(arg)).collect();
+    let mut constants = SmallVec::<[_; 3]>::new();
+    node.args.iter().for_each(|&arg| constants.push(site.graph.constant(arg)));
     let is_poison = |position: usize| constants[position].is_some_and(Constant::is_poison);
     // These operands make the whole result poison.
     let strict = match op {
@@ -69,8 +70,9 @@ fn folded(site: &mut Site<'_>, op: Op, node: &Node) -> Option<Id> {
         }
         (Op::Int(IntOp::Select), _) if is_poison(1) => return Some(node.args[2]),
         (Op::Int(IntOp::Select), _) if is_poison(2) => return Some(node.args[1]),
+        _ if constants.contains(&None) => return None,
         _ => {
-            let constants: SmallVec<[_; 3]> = constants.iter().copied().collect::<Option<_>>()?;
+            let constants: SmallVec<[_; 3]> = constants.into_iter().flatten().collect();
             let types: SmallVec<[_; 3]> = constants.iter().map(|constant| constant.ty()).collect();
             let is_big_endian = site.env().module.layout.is_big_endian();
             let operation =

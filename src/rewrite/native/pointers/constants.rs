@@ -50,14 +50,13 @@ fn constant_form(site: &Site<'_>, class: Id) -> Option<Constant> {
     class.constant.or_else(|| class.refinements.iter().find_map(|&target| site.graph.constant(target)))
 }
 
-/// The operation of `node` on these operands, as a constant.
-fn expression(
-    site: &Site<'_>,
-    node: &Node,
-    operands: impl Iterator<Item = Option<Constant>>,
-) -> Option<Constant> {
-    let (op, module) = (node.op().filter(|&op| has_expression(op))?, site.env().module);
-    let operands: Vec<Constant> = operands.collect::<Option<_>>()?;
+/// The operation of `node` as a constant, if all its operands have such a form.
+fn expression(site: &Site<'_>, node: &Node) -> Option<Constant> {
+    let (op, module) = (node.op()?, site.env().module);
+    let mut operands = Vec::new();
+    for &arg in &node.args {
+        operands.push(constant_form(site, arg)?);
+    }
     if op == Op::Cast(CastOp::IntToPtr) && operands[0].as_int().is_some_and(Bits::is_zero) {
         // LLVM reads the expression as this, and the rules about null know only this.
         return Some(Constant::zero(node.ty));
@@ -72,7 +71,7 @@ fn expression(
 }
 
 pub fn offer_expression(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let constant = expression(site, node, node.args.iter().map(|&arg| constant_form(site, arg)))?;
+    let constant = expression(site, node)?;
     let constant = site.add_constant(constant);
     // `Site::offer` would let the constant replace the node.
     site.graph.link(site.rule, site.root, constant, Relation::Refines);
@@ -86,8 +85,9 @@ pub fn open_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
             .constant(arg)
             .is_some_and(|constant| matches!(constant.kind(), ConstantKind::Expression { .. }))
     };
-    let gains = matches!(node.op()?, Op::Int(_) | Op::Cast(CastOp::PtrToInt)) && node.site.is_none();
-    (gains && site.is_in_input() && node.args.iter().any(is_expression)).then_some(())?;
+    if node.site.is_some() || !site.is_in_input() || !node.args.iter().any(is_expression) {
+        return None;
+    }
     let mut opened = node.clone();
     opened.args.iter_mut().for_each(|arg| *arg = open(site, *arg).unwrap_or(*arg));
     (opened != *node).then_some(())?;

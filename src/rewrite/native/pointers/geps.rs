@@ -13,16 +13,16 @@ const MAX_INDICES: usize = 6;
 
 pub fn merge_geps(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let Op::Gep(source) = node.op()? else { return None };
-    if site.graph.ty(node.args[0]) == node.ty && adds_nothing(site, source, &node.args[1..]) {
+    let offset = site.graph.offset_of(node, site.env().module);
+    let constant = offset.filter(|offset| offset.scaled.is_empty()).map(|offset| offset.constant);
+    let is_idle = constant.map_or_else(|| adds_nothing(site, source, &node.args[1..]), |bytes| bytes == 0);
+    if is_idle && site.graph.ty(node.args[0]) == node.ty {
         site.simplify(node.args[0]);
         return Some(());
     }
-    node.ty.lanes().is_none().then_some(())?;
-    let constant = site
-        .graph
-        .offset_of(node, site.env().module)
-        .filter(|offset| offset.scaled.is_empty())
-        .map(|offset| offset.constant);
+    if node.ty.lanes().is_some() {
+        return None;
+    }
     // A GEP that spells out a constant for the rules has to stay.
     if let Some(address) = site.is_in_input().then(|| constant_address(site, node, constant)).flatten() {
         let address = site.add_constant(address);
@@ -51,11 +51,14 @@ pub fn merge_geps(site: &mut Site<'_>, node: &Node) -> Option<()> {
 pub fn gather_constants(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let module = site.env().module;
     let constant = |gep| site.graph.offset_of(gep, module).filter(|offset| offset.scaled.is_empty());
-    let last = constant(node).filter(|_| site.is_in_input())?.constant;
-    let mut middle = site.graph.principal(node.args[0]).clone();
-    site.graph.offset_of(&middle, module).filter(|offset| !offset.scaled.is_empty())?;
+    let middle = site.graph.principal(node.args[0]);
+    if !site.is_in_input() || !matches!(middle.op(), Some(Op::Gep(_))) {
+        return None;
+    }
     let first = site.graph.principal(middle.args[0]);
-    let total = constant(first)?.constant + last;
+    let total = constant(first)?.constant + constant(node)?.constant;
+    site.graph.offset_of(middle, module).filter(|offset| !offset.scaled.is_empty())?;
+    let mut middle = middle.clone();
     // In the new order a step may leave the object, unless all of them go up.
     let shared = first.flags & middle.flags & node.flags;
     let flags =
@@ -80,6 +83,7 @@ fn adds_nothing(site: &Site<'_>, source: Type, indices: &[Id]) -> bool {
 
 /// A GEP with constant indices into a global, as a constant that nests no deeper than its pointer.
 fn constant_address(site: &mut Site<'_>, node: &Node, offset: Option<i64>) -> Option<Constant> {
+    site.graph.constant(node.args[0])?;
     let mut operands: Vec<Constant> =
         node.args.iter().map(|&arg| site.graph.constant(arg)).collect::<Option<_>>()?;
     let (name, earlier) = site.env().module.global_and_offset(operands[0])?;

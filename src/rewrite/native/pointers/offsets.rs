@@ -73,21 +73,23 @@ pub fn spell_extended_load(site: &mut Site<'_>, node: &Node) -> Option<()> {
 
 /// Spells out a GEP whose offset may get simpler for it.
 pub fn spell_gep(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    let steps = steps_of(site, node).filter(|_| site.is_in_input())?;
-    let is_quotient = |index: &Node| index.flags.contains(Flags::EXACT);
-    if may_cancel(site, node, &steps).is_some() {
+    if !site.is_in_input() {
+        return None;
+    }
+    let is_quotient = |&index: &Id| site.graph.principal(index).flags.contains(Flags::EXACT);
+    if may_cancel(site, node).is_some() {
         spell(site, site.root, 2);
-    } else if site.scope.registry.spells_every_gep() || variable_indices(site, node, &steps).any(is_quotient)
-    {
+    } else if site.scope.registry.spells_every_gep() || node.args[1..].iter().any(is_quotient) {
         spell(site, site.root, 1);
     }
     Some(())
 }
 
 /// Whether a part of the offset may cancel against one of the GEP below, as in `(p - 4) + 4 * (i + 1)`.
-fn may_cancel(site: &Site<'_>, outer: &Node, outer_steps: &GepOffset) -> Option<()> {
+fn may_cancel(site: &Site<'_>, outer: &Node) -> Option<()> {
     let inner = site.graph.principal(outer.args[0]);
     let inner_steps = steps_of(site, inner)?;
+    let outer_steps = &steps_of(site, outer)?;
     let undoes = |gep: &Node, steps: &GepOffset, other: &Node, other_steps: &GepOffset| {
         let is_in_other = |operand: &Id| match site.graph.constant(*operand) {
             Some(_) => other_steps.scaled.is_empty(),
