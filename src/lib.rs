@@ -86,13 +86,17 @@ mod variants;
 
 pub use cost::{CostModel, Instruction};
 pub use driver::pipeline::optimize;
-pub use driver::queries::{Proof, prove, with_egraph};
+pub use driver::queries::{Proof, prove, prove_with, with_egraph};
 pub use driver::{Options, Pass};
 pub use extract::Extractor;
 pub use extract::public::{Choice, Class, EGraph, Extract};
 #[cfg(feature = "workbench")]
-pub use inspect::{Budget, FunctionStatistics, RuleStatistics, Statistics, optimize_with_statistics};
+pub use inspect::{
+    Budget, DiffLine, Drawing, Findings, FunctionDiff, FunctionStatistics, Questions, RuleStatistics,
+    Statistics, Steps, inspect, optimize_with_statistics,
+};
 pub use rewrite::{Operation, Rewrite, Site, Value};
 pub use rules::RuleSet;
 pub use schedule::{Budgets, Iteration, Schedule};
+pub use smt::EmbeddedZ3;
 pub use source::{Diagnostic, Source};

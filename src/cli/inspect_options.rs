@@ -2,11 +2,12 @@
 
 use std::io::Write as _;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::driver::Options;
-use crate::host::claims::{Claims, Content, Folder};
+use crate::host::claims::{Claims, Content};
 use crate::host::output::write_output;
-use crate::inspect::{Questions, Statistics, inspect};
+use crate::inspect::{Dump, Questions, Statistics, inspect};
 use crate::source::Source;
 
 /// What every run of the rules can tell of itself.
@@ -51,13 +52,17 @@ impl InspectOptions {
         &self,
         source: &Source,
         options: &Options,
-        dump: Option<Folder>,
+        dump: Option<Dump>,
     ) -> anyhow::Result<Option<String>> {
         if !self.reports.asks_for_statistics() && !self.has_question() {
             return Ok(None);
         }
         let Self { explain, why_not, function, .. } = self.clone();
-        let findings = inspect(source, options, &Questions { explain, why_not, dump, function })?;
+        let findings = inspect(
+            source,
+            options,
+            &Questions { explain, why_not, dump, function, ..Questions::default() },
+        )?;
         _ = write!(std::io::stderr(), "{}", findings.answers);
         self.reports.report(&findings.statistics, if findings.answers.is_empty() { "" } else { "\n" })?;
         Ok(Some(findings.output))
@@ -74,9 +79,11 @@ impl InspectOptions {
 
 impl ReportOptions {
     /// Claims the reports, and returns the folder for e-graphs if they are asked for.
-    pub fn claim(&self, claims: &mut Claims) -> anyhow::Result<Option<Folder>> {
+    pub fn claim(&self, claims: &mut Claims) -> anyhow::Result<Option<Dump>> {
         claims.write(self.stats_json.as_deref(), Content::Report)?;
-        self.dump_egraph.as_ref().map(|folder| claims.folder(folder)).transpose()
+        let Some(folder) = &self.dump_egraph else { return Ok(None) };
+        let folder = claims.folder(folder)?;
+        Ok(Some(Arc::new(move |name, text| folder.write(name, Content::Report, text))))
     }
 
     fn asks_for_statistics(&self) -> bool {

@@ -91,6 +91,12 @@ impl CostModel {
         &self.name
     }
 
+    /// A target triple of which it is the default model, if there is one.
+    pub fn triple(&self) -> Option<&str> {
+        let target = &self.description.target;
+        target.triple.as_deref().filter(|triple| is_for(target, triple))
+    }
+
     /// The built-in model that counts bytes on the target of this one: `x86-64-size` for `x86-64`.
     pub(crate) fn for_size(&self) -> Option<&Self> {
         self.for_size.get_or_init(|| Self::built_in(&format!("{}-size", self.name)).map(Box::new)).as_deref()

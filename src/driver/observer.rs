@@ -14,8 +14,8 @@ pub trait Observer: Listener {
     /// Follows each round, and says how the rules came to stop in it.
     fn stop(&self, _: Stop) {}
 
-    /// The function has changed, but is too large to get the rounds that are left.
-    fn skip_rounds(&self) {}
+    /// The function has changed, but does not get the rounds that are left: it is too large, or has nothing new in it.
+    fn skip_rounds(&self, _is_too_large: bool) {}
 
     /// All rounds are undone, since they have gained less than `margin`. Both are in hundredths.
     fn undo_rounds(&self, _gain: i64, _margin: u64) {}

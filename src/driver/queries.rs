@@ -13,7 +13,7 @@ use crate::extract::public::EGraph;
 use crate::extract::{Choices, Prices, Pricing};
 use crate::load::Subject;
 use crate::prove::Status;
-use crate::smt::{DEFAULT_SOLVER, SolverCommand};
+use crate::smt::{DEFAULT_SOLVER, EmbeddedZ3, SolverCommand};
 use crate::source::Source;
 
 /// Applies the rules to the function `@name` as it is written, and hands its e-graph to `look`.
@@ -47,7 +47,7 @@ pub fn with_egraph<T>(
 }
 
 /// What the solver made of one rule or pair.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Proof {
     /// The name of the rule or pair.
@@ -67,8 +67,22 @@ pub struct Proof {
 /// A file cannot be read or has a mistake, or `z3` is not on the path.
 pub fn prove(path: impl AsRef<Path>) -> anyhow::Result<Vec<Proof>> {
     let solver = SolverCommand::find(DEFAULT_SOLVER)?;
+    prove_all(Subject::read(&[path.as_ref().to_owned()])?, Some(&solver))
+}
+
+/// Like [`prove`], for the text of one file and with a z3 of the caller's. Without one it only tries inputs, so it
+/// refutes what it can and proves nothing.
+///
+/// # Errors
+///
+/// The text has a mistake, or the solver fails.
+pub fn prove_with(source: Source, z3: Option<EmbeddedZ3>) -> anyhow::Result<Vec<Proof>> {
+    prove_all(Subject::of([Ok(source)])?, z3.map(SolverCommand::embedded).as_ref())
+}
+
+fn prove_all(subjects: Vec<Subject>, solver: Option<&SolverCommand>) -> anyhow::Result<Vec<Proof>> {
     let prove = |subject: Subject| {
-        let verdict = subject.prove(&mut Checker::new(Some(&solver), DEFAULT_EFFORT))?;
+        let verdict = subject.prove(&mut Checker::new(solver, DEFAULT_EFFORT))?;
         Ok(Proof {
             name: subject.name().into(),
             is_proved: verdict.status.is_proved(),
@@ -76,5 +90,5 @@ pub fn prove(path: impl AsRef<Path>) -> anyhow::Result<Vec<Proof>> {
             report: verdict.to_string(),
         })
     };
-    Subject::read(&[path.as_ref().to_owned()])?.into_iter().map(prove).collect()
+    subjects.into_iter().map(prove).collect()
 }

@@ -66,7 +66,7 @@ pub fn saturate_in_rounds(
         };
         if context.options.schedule == Schedule::Eager && !is_worth_it {
             if let Some(observer) = context.observer.filter(|_| rounds_left > 0) {
-                observer.skip_rounds();
+                observer.skip_rounds(outcome != Outcome::Trimmed || is_tidied);
             }
             break;
         }

@@ -45,6 +45,8 @@ pub struct Graph {
     pub switch_cases: Vec<Vec<Bits>>,
     /// Every step that joined two classes, in order.
     pub links: Vec<Link>,
+    /// How many nodes and links there were after each pass of the rules.
+    pub stages: Vec<(usize, usize)>,
 }
 
 /// A PHI of the input, or a twin of one: another PHI with the same incoming blocks.

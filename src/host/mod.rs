@@ -2,7 +2,9 @@
 
 pub mod bitcode;
 mod cache;
+#[cfg(feature = "cli")]
 pub mod claims;
+#[cfg(feature = "cli")]
 pub mod output;
 pub mod parallel;
 pub mod process;

@@ -79,6 +79,7 @@ impl Scratch {
     }
 
     /// A symbolic link at `place`, which goes as a temporary folder does. It replaces a file that is there.
+    #[cfg(unix)]
     #[allow(dead_code, reason = "only eqsat-wrap calls it")]
     pub fn link(target: &Path, place: &Path) -> io::Result<Self> {
         with_folders(|folders| {

@@ -1,25 +1,25 @@
 //! An e-graph as files: Graphviz, and the JSON of `egraph-serialize`.
 
-use std::fmt::Write as _;
 use std::hash::BuildHasher as _;
+use std::sync::Arc;
 
-use egg::Id;
 use egraph_serialize::{ClassData, Cost, EGraph, Node};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::drawing::graphviz;
 use super::listing::Lines;
 use super::output::Output;
 use crate::driver::Round;
-use crate::egraph::Relation;
 use crate::extract::{ChoiceId, Choices, Timing};
-use crate::host::claims::{Content, Folder};
 use crate::report::{bare_name, in_units};
 
 const MAX_STEM_LENGTH: usize = 96;
-const MAX_LABEL_LENGTH: usize = 120;
+
+/// What is called with the name and the text of each file.
+pub type Dump = Arc<dyn Fn(&str, &str) -> anyhow::Result<()> + Send + Sync>;
 
 pub fn write(
-    folder: &Folder,
+    dump: &Dump,
     round: Round<'_>,
     number: u32,
     output: &Output<'_>,
@@ -27,8 +27,7 @@ pub fn write(
 ) -> anyhow::Result<()> {
     let name = bare_name(round.function);
     let stem = if number == 1 { file_stem(name) } else { format!("{}@{number}", file_stem(name)) };
-    let save =
-        |extension: &str, text: String| folder.write(&format!("{stem}.{extension}"), Content::Report, &text);
+    let save = |extension: &str, text: String| dump(&format!("{stem}.{extension}"), &text);
     save("dot", graphviz(name, output, lines))?;
     let Some(extraction) = round.extraction else { return Ok(()) };
     let mut json = serde_json::to_value(serialized(&extraction.choices, output, lines))?;
@@ -48,59 +47,6 @@ fn file_stem(name: &str) -> String {
         .map(|(index, c)| if is_safe(index, c) { c } else { '_' });
     let stem: String = safe.collect();
     if stem == name { stem } else { format!("{stem}~{:016x}", FxBuildHasher.hash_one(name)) }
-}
-
-fn quoted(text: &str) -> String {
-    let mut shown: String = text.chars().take(MAX_LABEL_LENGTH).collect();
-    if shown.len() < text.len() {
-        shown += "...";
-    }
-    format!(
-        "\"{}\"",
-        shown.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").replace(char::is_control, " ")
-    )
-}
-
-/// A class is a box around its nodes. Chosen nodes are filled, and refinement edges are dashed.
-fn graphviz(name: &str, output: &Output<'_>, lines: &Lines<'_>) -> String {
-    let graph = output.graph;
-    let mut text = format!(
-        "digraph egraph {{\n  label={}; labelloc=t; compound=true; fontname=monospace\n",
-        quoted(&format!("@{name}"))
-    );
-    text += "  node [shape=box, style=rounded, fontname=monospace, fontsize=10]\n  edge [fontname=monospace, fontsize=9]\n";
-    let ids = (0..graph.size()).map(Id::from);
-    for class in ids.clone().filter(|&id| graph.find(id) == id) {
-        _ = writeln!(text, "  subgraph cluster_{class} {{\n    label=\"\"; style=dotted");
-        for &node in &graph.class(class).members {
-            let chosen = if output.has_node(node) {
-                ", class=chosen, style=\"rounded,filled,bold\", fillcolor=\"#b7e4c7\""
-            } else {
-                ""
-            };
-            _ = writeln!(text, "    n{node} [label={}{chosen}]", quoted(&lines.definition(node)));
-        }
-        text += "  }\n";
-    }
-    let mut edge = |from: Id, to: Id, attributes: &str| {
-        let class = graph.find(to);
-        let clip = if class == graph.find(from) { String::new() } else { format!("lhead=cluster_{class}, ") };
-        _ = writeln!(text, "  n{from} -> n{class} [{clip}{attributes}]");
-    };
-    for node in ids {
-        let color = if output.has_node(node) { "color=black" } else { "color=gray60" };
-        output.operands(node).iter().for_each(|&operand| edge(node, operand, color));
-    }
-    for link in graph.links.iter().filter(|link| link.relation != Relation::Equal) {
-        let is_taken = output.node_for(link.to).is_some_and(|node| output.node_for(link.from) == Some(node));
-        let look = "class=refines, style=dashed, color=\"#1d5fb4\", fontcolor=\"#1d5fb4\"";
-        edge(
-            link.from,
-            link.to,
-            &format!("{look}, penwidth={}, label={}", if is_taken { 2.5 } else { 1.0 }, quoted(link.rule)),
-        );
-    }
-    text + "}\n"
 }
 
 /// The problem that the extractor was given. A refinement edge is a free node with its target as the only child.

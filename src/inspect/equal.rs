@@ -16,14 +16,13 @@ use super::output::Output;
 use super::paths::Paths;
 use super::recorder::Recorder;
 use super::savings::credited;
-use super::{Budget, Findings, Names, Questions, Statistics};
+use super::{Budget, Dump, Findings, Names, Questions, Statistics};
 use crate::cost::FlowAnalysis;
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::trip::Trip;
 use crate::driver::{Context, Observer, Options, Round, Stop};
 use crate::egraph::{Graph, Head, Node};
 use crate::extract::{Extraction, Method, Prices};
-use crate::host::claims::Folder;
 use crate::ir::{Function, InstId, IntOp, Kind, Op, Value};
 use crate::report::bare_name;
 use crate::rewrite::Engine;
@@ -35,7 +34,7 @@ use crate::source::Source;
 pub fn join_pairs(
     source: &Source,
     options: &Options,
-    dump: Option<Folder>,
+    dump: Option<Dump>,
 ) -> anyhow::Result<(bool, Findings)> {
     let program = pipeline::read(source, options)?;
     let settings = Settings::new(&program, options);
@@ -59,7 +58,16 @@ pub fn join_pairs(
     ensure!(!report.is_empty(), "{} defines no function `@src`", source.name());
     let functions = records.iter().map(|record| (record.function.clone(), &record.rules));
     let statistics = Statistics::new(context.cost.name(), &options.rules, functions);
-    Ok((are_joined, Findings { output: String::new(), statistics, answers: report }))
+    Ok((
+        are_joined,
+        Findings {
+            output: String::new(),
+            statistics,
+            answers: report,
+            diffs: Vec::new(),
+            drawings: Vec::new(),
+        },
+    ))
 }
 
 fn check_pair(src: &Function, tgt: &Function) -> anyhow::Result<()> {

@@ -3,6 +3,8 @@
 mod budget;
 mod congruence;
 mod derivation;
+mod diff;
+mod drawing;
 mod dump;
 mod equal;
 mod evidence;
@@ -21,9 +23,13 @@ mod trial;
 mod why_not;
 
 use anyhow::ensure;
+use serde::Serialize;
 use wildmatch::WildMatch;
 
 pub use self::budget::Budget;
+pub use self::diff::{DiffLine, FunctionDiff, Steps};
+pub use self::drawing::Drawing;
+pub use self::dump::Dump;
 pub use self::equal::join_pairs;
 pub use self::names::Names;
 use self::recorder::{Record, Recorder};
@@ -31,29 +37,43 @@ pub use self::statistics::{FunctionStatistics, RuleStatistics, Statistics, Tally
 pub use self::trial::try_on_its_source;
 use crate::driver::pipeline::{self, Optimized, Settings};
 use crate::driver::{Context, Options};
-use crate::host::claims::Folder;
 use crate::ir::Function;
 use crate::report::bare_name;
 use crate::rules::Native;
 use crate::source::Source;
 
-/// What is asked besides the statistics.
-#[derive(Clone, Debug, Default)]
+/// What [`inspect`] is asked besides the statistics. Start from [`Questions::default`], which asks nothing.
+#[derive(Clone, Default)]
+#[non_exhaustive]
 pub struct Questions {
+    /// The steps of all changes as one text, as for `--explain`.
     pub explain: bool,
-    /// The name of a rule.
+    /// What became of the rule of this name, as for `--why-not`.
     pub why_not: Option<String>,
-    /// The folder for the e-graphs.
-    pub dump: Option<Folder>,
-    /// Narrows the three above to the functions whose names match.
+    /// Each function before and after, with the steps behind each line.
+    pub diff: bool,
+    /// The e-graphs stage by stage, drawn if they have at most so many nodes. Zero asks for none.
+    pub drawn_nodes: usize,
+    /// It is given the files of `--dump-egraph`.
+    pub(crate) dump: Option<Dump>,
+    /// Narrows all of these to the functions whose names match. `*` and `?` are wildcards.
     pub function: Option<String>,
 }
 
+/// The result of a run, with the answers to its [`Questions`].
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Findings {
+    /// The optimized module.
     pub output: String,
+    /// What each rule did, and what became of each function.
     pub statistics: Statistics,
     /// The answers to `explain` and `why_not`.
     pub answers: String,
+    /// The answer to `diff`.
+    pub diffs: Vec<FunctionDiff>,
+    /// The answer to `drawn_nodes`.
+    pub drawings: Vec<Drawing>,
 }
 
 /// Like [`optimize`](crate::optimize), with the statistics of the run. The text is the same.
@@ -85,6 +105,25 @@ pub fn optimize_with_statistics(source: &Source, options: &Options) -> anyhow::R
     inspect(source, options, &Questions::default()).map(|findings| (findings.output, findings.statistics))
 }
 
+/// Like [`optimize`](crate::optimize), and answers `questions` about the run. The text is the same.
+///
+/// ```
+/// use eqsat_opt::{Options, Questions, Source, inspect};
+///
+/// let input = "define i8 @f(i8 %x) {\n  %y = xor i8 %x, -1\n  %z = xor i8 %y, -1\n  ret i8 %z\n}";
+/// let mut questions = Questions::default();
+/// questions.diff = true;
+/// let findings = inspect(&Source::new("f.ll", input), &Options::default(), &questions)?;
+///
+/// let gone = findings.diffs[0].lines.iter().find(|line| !line.is_in_output).unwrap();
+/// assert_eq!(gone.text, "  %y = xor i8 %x, -1");
+/// assert!(gone.steps.as_ref().unwrap().text.starts_with("%z = xor i8 %y, -1\n    by "));
+/// # Ok::<(), anyhow::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of [`optimize`](crate::optimize), or the questions name a rule or a function that does not exist.
 pub fn inspect(source: &Source, options: &Options, questions: &Questions) -> anyhow::Result<Findings> {
     if let Some(rule) = &questions.why_not {
         why_not::check_name(rule, &options.rules)?;
@@ -116,7 +155,10 @@ pub fn inspect(source: &Source, options: &Options, questions: &Questions) -> any
     let has_no_model = !context.is_cost_given && context.cost.description.target.architectures.is_empty();
     let triple = context.module.triple.as_ref().filter(|triple| has_no_model && !triple.is_empty());
     statistics.triples_without_model.extend(triple.cloned());
-    Ok(Findings { output: program.print(printed), statistics, answers })
+    let (diffs, drawings): (Vec<_>, Vec<_>) =
+        records.into_iter().map(|record| (record.diff, record.drawings)).unzip();
+    let (diffs, drawings) = (diffs.into_iter().flatten().collect(), drawings.concat());
+    Ok(Findings { output: program.print(printed), statistics, answers, diffs, drawings })
 }
 
 /// Optimizes one function under observation.

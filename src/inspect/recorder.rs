@@ -3,8 +3,11 @@
 use std::sync::{Mutex, PoisonError};
 
 use egg::Id;
+use rustc_hash::FxHashMap;
 
 use super::derivation::Derivation;
+use super::diff::{FunctionDiff, Steps};
+use super::drawing::{self, Drawing};
 use super::explain::Narrator;
 use super::justification::Justifications;
 use super::listing::Listing;
@@ -25,6 +28,8 @@ pub struct Record {
     pub rules: Tally,
     pub explanation: String,
     pub verdicts: Vec<Verdict>,
+    pub diff: Option<FunctionDiff>,
+    pub drawings: Vec<Drawing>,
 }
 
 /// The events of the round that is under way.
@@ -41,6 +46,8 @@ pub struct Recorder<'a> {
     questions: &'a Questions,
     /// Only if some answer is text.
     names: Option<Names>,
+    /// Only for a diff.
+    input: Option<Function>,
     state: Mutex<State>,
 }
 
@@ -50,8 +57,10 @@ struct State {
     log: Log,
     /// The function as the explanation has left it.
     explained: Option<Function>,
-    was_taken: bool,
-    has_skipped_rounds: bool,
+    /// The steps of each instruction that a round has changed.
+    steps: FxHashMap<InstId, Steps>,
+    /// The budget that has kept the function from another round, if there is no further one.
+    cut_short_by: Option<Budget>,
     failure: Option<anyhow::Error>,
 }
 
@@ -61,18 +70,21 @@ impl<'a> Recorder<'a> {
         state.record.function.name = bare_name(input).into();
         state.record.function.cost_model = context.for_function(input).cost.name().into();
         state.record.function.cost_before = in_units(price_of(input, context) as f64);
-        let has_text = questions.explain || questions.why_not.is_some() || questions.dump.is_some();
-        Self { questions, names: has_text.then(|| Names::of(input)), state: Mutex::new(state) }
+        let Questions { explain, why_not, dump, diff, drawn_nodes, .. } = questions;
+        let has_text = *explain || why_not.is_some() || dump.is_some() || *diff || *drawn_nodes > 0;
+        let (names, input) = (has_text.then(|| Names::of(input)), diff.then(|| input.clone()));
+        Self { questions, names, input, state: Mutex::new(state) }
     }
 
     pub fn finish(self, output: &Function, context: Context<'_>) -> anyhow::Result<Record> {
         let mut state = self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         state.explain_passes(output, context);
+        if let Some((input, names)) = self.input.as_ref().zip(self.names.as_ref()) {
+            state.record.diff = Some(FunctionDiff::new([input, output], names, &state.steps, context));
+        }
         let function = &mut state.record.function;
         function.cost_after = in_units(price_of(output, context) as f64);
-        if state.was_taken {
-            function.limits.insert(if state.has_skipped_rounds { Budget::RoundSize } else { Budget::Rounds });
-        }
+        function.limits.extend(state.cut_short_by);
         function.budget = function.limits.iter().copied().max_by_key(|budget| budget.weight());
         state.failure.map_or(Ok(state.record), Err)
     }
@@ -101,13 +113,14 @@ impl<'a> Recorder<'a> {
         let listing = Listing::new(round, &output, names);
         let lines = listing.lines();
         state.explain_passes(round.function, round.context);
+        let narrator =
+            Narrator { round, output: &output, lines: &lines, justifications: &log.justifications };
         if self.questions.explain && round.is_taken {
-            state.record.explanation += &explain::round(
-                number,
-                &derivation,
-                Narrator { round, output: &output, lines: &lines, justifications: &log.justifications },
-            );
+            state.record.explanation += &explain::round(number, &derivation, narrator);
             state.explained = round.placed.cloned();
+        }
+        for change in derivation.changes.iter().filter(|_| self.questions.diff && round.is_taken) {
+            state.steps.entry(change.inst).or_default().add(change, narrator);
         }
         if let Some(rule) = &self.questions.why_not {
             let inquiry = why_not::Inquiry {
@@ -122,9 +135,21 @@ impl<'a> Recorder<'a> {
             inquiry.add_verdicts(&mut state.record.verdicts);
         }
         // A later round that changes nothing only confirms the one before it.
-        if let Some(folder) = self.questions.dump.as_ref().filter(|_| number == 1 || round.is_taken) {
-            state.failure =
-                state.failure.take().or(dump::write(folder, round, number, &output, &lines).err());
+        if number > 1 && !round.is_taken {
+            return;
+        }
+        if let Some(dump) = &self.questions.dump {
+            state.failure = state.failure.take().or(dump::write(dump, round, number, &output, &lines).err());
+        }
+        if self.questions.drawn_nodes > 0 {
+            let name = bare_name(round.function);
+            state.record.drawings.extend(drawing::of_stages(
+                name,
+                number,
+                &output,
+                &lines,
+                self.questions.drawn_nodes,
+            ));
         }
     }
 }
@@ -138,7 +163,7 @@ impl State {
             function.classes = graph.class_count();
         }
         graph.links.iter().for_each(|link| self.record.rules.of(savings::credited(link.rule)).matches += 1);
-        self.was_taken = round.is_taken;
+        self.cut_short_by = round.is_taken.then_some(Budget::Rounds);
     }
 
     /// Notes that something other than a round has made `now` of the function.
@@ -165,8 +190,9 @@ impl Observer for Recorder<'_> {
         function.iterations.push(iterations);
     }
 
-    fn skip_rounds(&self) {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner).has_skipped_rounds = true;
+    fn skip_rounds(&self, is_too_large: bool) {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.cut_short_by = is_too_large.then_some(Budget::RoundSize);
     }
 
     fn undo_rounds(&self, gain: i64, margin: u64) {
@@ -186,7 +212,7 @@ impl Observer for Recorder<'_> {
 impl Listener for Recorder<'_> {
     fn hear(&self, event: Event<'_>) {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.log.justifications.keeps_evidence = self.questions.explain;
+        state.log.justifications.keeps_evidence = self.questions.explain || self.questions.diff;
         state.log.justifications.hear(&event);
         match event {
             Event::Tried { rule, time, nodes } => {

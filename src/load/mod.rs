@@ -56,14 +56,34 @@ impl RuleSet {
         let loader = Loader { trust: Trust::Checked, solver: DEFAULT_SOLVER, cache: None };
         Ok(loader.add_path(self, path.as_ref())?.warnings)
     }
+
+    /// Like [`Self::load`], for the text of one file.
+    ///
+    /// # Errors
+    ///
+    /// The text has a mistake, or a rule with a counterexample.
+    pub fn add(&mut self, source: Source) -> anyhow::Result<Vec<String>> {
+        let loader = Loader { trust: Trust::Checked, solver: DEFAULT_SOLVER, cache: None };
+        Ok(loader.add_sources(self, [Ok(source)])?.warnings)
+    }
 }
 
 impl Loader<'_> {
     /// Adds a file, or the files of a folder, to `rules`.
     pub fn add_path(&self, rules: &mut RuleSet, path: &Path) -> anyhow::Result<Loaded> {
+        self.add_sources(rules, rule_files(path)?.iter().map(|path| Source::read(path)))
+    }
+
+    fn add_sources(
+        &self,
+        rules: &mut RuleSet,
+        sources: impl IntoIterator<Item = anyhow::Result<Source>>,
+    ) -> anyhow::Result<Loaded> {
         let (mut loaded, solver) = (Loaded::default(), SolverCommand::find(self.solver));
-        for path in rule_files(path)? {
-            match Contents::read(&path)? {
+        for source in sources {
+            let source = source?;
+            let name = source.name().to_owned();
+            match Contents::of(source)? {
                 Contents::Rules(file) => {
                     loaded.warnings.extend(self.check(&file, solver.as_ref().ok())?);
                     rules.insert(file.with_trust(self.trust))?;
@@ -74,9 +94,8 @@ impl Loader<'_> {
                         Ok(_) => None,
                         Err(error) => Some(format!("there is no solver: {error}")),
                     };
-                    let warning = |cause| {
-                        format!("{}: each pair fires at its own width only, as {cause}", path.display())
-                    };
+                    let warning =
+                        |cause| format!("{name}: each pair fires at its own width only, as {cause}");
                     loaded.warnings.extend(cause.map(warning));
                     self.add_pairs(rules, &pairs, solver.as_ref().ok(), &mut loaded)?;
                 }
@@ -186,9 +205,8 @@ pub enum Contents {
 
 impl Contents {
     /// A file is IR if its name or a `define` says so.
-    pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let source = Source::read(path)?;
-        let is_ir = match path.extension().and_then(|end| end.to_str()) {
+    pub fn of(source: Source) -> anyhow::Result<Self> {
+        let is_ir = match Path::new(source.name()).extension().and_then(|end| end.to_str()) {
             Some(end @ ("ll" | "bc" | "rules")) => end != "rules",
             _ => source.text().lines().any(|line| line.starts_with("define ")),
         };

@@ -12,6 +12,7 @@ use crate::prove::prove_rule;
 use crate::prove::with_noundef;
 use crate::prove::{Status, Verdict};
 use crate::rules::{Origin, Rule, RuleSet};
+use crate::source::Source;
 
 pub enum Subject {
     Rule(Rule, Origin),
@@ -28,17 +29,20 @@ impl Subject {
     }
 
     pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Self>> {
+        let files = paths.iter().map(|path| rule_files(path)).collect::<anyhow::Result<Vec<_>>>()?;
+        Self::of(files.concat().iter().map(|file| Source::read(file)))
+    }
+
+    pub fn of(sources: impl IntoIterator<Item = anyhow::Result<Source>>) -> anyhow::Result<Vec<Self>> {
         let (mut rules, mut others) = (RuleSet::empty(), Vec::new());
-        for path in paths {
-            for file in rule_files(path)? {
-                match Contents::read(&file)? {
-                    Contents::Rules(file) => {
-                        let void = file.void.iter().cloned();
-                        others.extend(void.map(|(name, origin, cause)| Self::Void(name, origin, cause)));
-                        rules.insert(file)?
-                    }
-                    Contents::Pairs(found) => others.extend(found.into_iter().map(Box::new).map(Self::Pair)),
+        for source in sources {
+            match Contents::of(source?)? {
+                Contents::Rules(file) => {
+                    let void = file.void.iter().cloned();
+                    others.extend(void.map(|(name, origin, cause)| Self::Void(name, origin, cause)));
+                    rules.insert(file)?
                 }
+                Contents::Pairs(found) => others.extend(found.into_iter().map(Box::new).map(Self::Pair)),
             }
         }
         Ok(Self::all_of(&rules).into_iter().chain(others).collect())

@@ -1,7 +1,8 @@
 //! All rewrites of a run, arranged by the nodes that they can apply to.
 
 use std::sync::Arc;
-use std::time::Instant;
+
+use web_time::Instant;
 
 use super::native::NATIVE_REWRITES;
 use super::patterns::{PatternIndex, PatternRewrite, RecurrenceRewrite, pattern_depth};

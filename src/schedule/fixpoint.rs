@@ -44,6 +44,7 @@ pub struct Iteration {
 impl Iteration {
     pub(crate) fn after(engine: &mut Engine<'_>) -> Self {
         let matches = std::mem::take(&mut engine.notes.offers);
+        engine.graph.stages.push((engine.graph.size(), engine.graph.links.len()));
         Self { nodes: engine.graph.size(), classes: engine.graph.class_count(), matches }
     }
 }

@@ -5,6 +5,7 @@
 //! operation feeds the next without a detour through the bits. Each lookup in a table is a variable, and two
 //! with the same keys are equal.
 
+mod connection;
 mod floats;
 mod integers;
 mod outlines;
@@ -16,6 +17,7 @@ use std::fmt::Write as _;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+pub use self::connection::EmbeddedZ3;
 use self::integers::{literal, number};
 use self::outlines::Application;
 pub use self::solver::{Answer, DEFAULT_SOLVER, Solver, SolverCommand};

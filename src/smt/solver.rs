@@ -1,15 +1,14 @@
-//! An SMT solver in a subprocess, spoken to in SMT-LIB.
+//! An SMT solver, spoken to in SMT-LIB.
 
-use std::io::{BufRead as _, BufReader, Write as _};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::Mutex;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, bail, ensure};
 use rustc_hash::FxHashMap;
 
+use super::connection::{Connection, EmbeddedZ3, Process};
 use super::{Detail, Script, Theory, script};
 use crate::circuit::{Assignment, Circuit, Values, Wire};
 use crate::host::file_identity;
@@ -26,13 +25,14 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(100);
 const OPENING: &str = "(set-option :produce-models true)\n(set-logic ALL)\n(push 1)\n";
 
 /// How to start a solver.
-#[derive(Debug)]
 pub struct SolverCommand {
     program: PathBuf,
     arguments: Vec<String>,
+    /// It takes the place of the program.
+    embedded: Option<EmbeddedZ3>,
     timeout: Duration,
     /// The processes that no [`Solver`] has at the moment. To start one takes longer than to prove most rules.
-    idle: Mutex<Vec<Process>>,
+    idle: Mutex<Vec<Box<dyn Connection>>>,
 }
 
 impl SolverCommand {
@@ -47,7 +47,12 @@ impl SolverCommand {
             );
         };
         let arguments = words.map(str::to_owned).collect();
-        Ok(Self { program, arguments, timeout: DEFAULT_TIMEOUT, idle: Mutex::default() })
+        Ok(Self { program, arguments, embedded: None, timeout: DEFAULT_TIMEOUT, idle: Mutex::default() })
+    }
+
+    pub fn embedded(z3: EmbeddedZ3) -> Self {
+        let (program, arguments) = (DEFAULT_SOLVER.into(), Vec::new());
+        Self { program, arguments, embedded: Some(z3), timeout: DEFAULT_TIMEOUT, idle: Mutex::default() }
     }
 
     /// What changes when the solver is replaced or gets other arguments.
@@ -70,12 +75,55 @@ impl SolverCommand {
 
     /// A process that remembers nothing. Earlier queries change how many steps z3 takes for the next, so without
     /// the `reset` a verdict would depend on which thread had proved which rules before.
-    fn process(&self) -> anyhow::Result<Process> {
-        let Some(process) = self.idle.lock().ok().and_then(|mut idle| idle.pop()) else {
-            return Process::start(self);
+    fn process(&self) -> anyhow::Result<Box<dyn Connection>> {
+        let idle = self.idle.lock().ok().and_then(|mut idle| idle.pop());
+        let process = match idle.or_else(|| Some(Box::new(self.embedded.clone()?))) {
+            Some(used) => {
+                used.tell("(reset)\n".into());
+                used
+            }
+            None => {
+                let mut command = Command::new(&self.program);
+                Box::new(Process::start(command.args(&self.arguments).args(self.is_z3().then_some("-in")))?)
+            }
         };
-        _ = process.requests.send(format!("(reset)\n{OPENING}"));
+        process.tell(OPENING.into());
         Ok(process)
+    }
+
+    /// None if the time ran out.
+    fn check(&self, process: &dyn Connection, script: &Script, steps: u64) -> anyhow::Result<Option<Reply>> {
+        let (text, steps) = (&script.text, steps.min(u32::MAX.into()));
+        // After a `push`, z3 leaves out its simplifications unless it is told otherwise.
+        let check = match script.theory {
+            _ if !self.is_z3() => "check-sat",
+            Theory::Bits => "check-sat-using qfbv",
+            Theory::QuantifiedBits => "check-sat-using bv",
+            Theory::Floats => "check-sat-using (then simplify propagate-values fpa2bv qfbv)",
+            Theory::Reals => "check-sat-using (then simplify bit-blast qfnra-nlsat)",
+        };
+        let request = format!("(pop 1)\n(push 1)\n{text}({LIMIT} {steps})\n({check})\n({LIMIT} 0)\n");
+        let Some(verdict) = process.ask(request, self.timeout)? else { return Ok(None) };
+        match verdict.as_str() {
+            "unsat" => return Ok(Some(Reply::Impossible)),
+            "unknown" | "timeout" => return Ok(Some(Reply::Unknown)),
+            // z3 reports a limit that it reaches outside the search as an error, and may say more after it.
+            _ if verdict.contains("resource limit") || verdict.contains("canceled") => return Ok(None),
+            // A model over the reals may have numbers in it that the evaluator cannot hold.
+            "sat" if script.theory == Theory::Reals => return Ok(Some(Reply::Unknown)),
+            "sat" => {}
+            _ => bail!("it said `{verdict}`"),
+        }
+        if script.variables.is_empty() {
+            return Ok(Some(Reply::Model(FxHashMap::default())));
+        }
+        let names = Vec::from_iter(script.variables.iter().map(|(_, name)| name.as_str())).join(" ");
+        let Some(reply) = process.ask(format!("(get-value ({names}))\n"), self.timeout)? else {
+            return Ok(None);
+        };
+        let values = bit_vectors(&reply);
+        ensure!(values.len() == script.variables.len(), "it said `{reply}`");
+        Ok(Some(Reply::Model(script.variables.iter().map(|(wire, _)| *wire).zip(values).collect())))
     }
 }
 
@@ -89,7 +137,7 @@ pub enum Answer {
 
 pub struct Solver<'a> {
     pub command: &'a SolverCommand,
-    process: Option<Process>,
+    process: Option<Box<dyn Connection>>,
 }
 
 impl Solver<'_> {
@@ -117,7 +165,7 @@ impl Solver<'_> {
         steps: u64,
     ) -> anyhow::Result<Answer> {
         let process = self.process.take().map_or_else(|| self.command.process(), Ok)?;
-        let reply = process.solve(script, steps, Instant::now() + self.command.timeout);
+        let reply = self.command.check(&*process, script, steps);
         let reply = reply.with_context(|| format!("the solver {} failed", self.command.program.display()))?;
         self.process = reply.is_some().then_some(process);
         let model = match reply {
@@ -149,90 +197,6 @@ enum Reply {
     Impossible,
     Model(FxHashMap<Wire, u128>),
     Unknown,
-}
-
-/// Threads do the reading and writing, so that a solver that hangs holds up nobody.
-#[derive(Debug)]
-struct Process {
-    child: Child,
-    requests: Sender<String>,
-    lines: Receiver<String>,
-    is_z3: bool,
-}
-
-impl Process {
-    fn start(command: &SolverCommand) -> anyhow::Result<Self> {
-        let mut child = (Command::new(&command.program).args(&command.arguments))
-            .args(command.is_z3().then_some("-in"))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .with_context(|| format!("cannot start {}", command.program.display()))?;
-        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let ((requests, pending), (replies, lines)) = (channel::<String>(), channel());
-        std::thread::spawn(move || pending.iter().try_for_each(|text| input.write_all(text.as_bytes())));
-        std::thread::spawn(move || {
-            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| replies.send(line))
-        });
-        _ = requests.send(OPENING.into());
-        Ok(Self { child, requests, lines, is_z3: command.is_z3() })
-    }
-
-    /// None if the deadline passed.
-    fn solve(&self, script: &Script, steps: u64, deadline: Instant) -> anyhow::Result<Option<Reply>> {
-        let (text, steps) = (&script.text, steps.min(u32::MAX.into()));
-        // After a `push`, z3 leaves out its simplifications unless it is told otherwise.
-        let check = match script.theory {
-            _ if !self.is_z3 => "check-sat",
-            Theory::Bits => "check-sat-using qfbv",
-            Theory::QuantifiedBits => "check-sat-using bv",
-            Theory::Floats => "check-sat-using (then simplify propagate-values fpa2bv qfbv)",
-            Theory::Reals => "check-sat-using (then simplify bit-blast qfnra-nlsat)",
-        };
-        let request = format!("(pop 1)\n(push 1)\n{text}({LIMIT} {steps})\n({check})\n({LIMIT} 0)\n");
-        let Some(verdict) = self.ask(request, deadline)? else { return Ok(None) };
-        match verdict.as_str() {
-            "unsat" => return Ok(Some(Reply::Impossible)),
-            "unknown" | "timeout" => return Ok(Some(Reply::Unknown)),
-            // z3 reports a limit that it reaches outside the search as an error, and may say more after it.
-            _ if verdict.contains("resource limit") || verdict.contains("canceled") => return Ok(None),
-            // A model over the reals may have numbers in it that the evaluator cannot hold.
-            "sat" if script.theory == Theory::Reals => return Ok(Some(Reply::Unknown)),
-            "sat" => {}
-            _ => bail!("it said `{verdict}`"),
-        }
-        if script.variables.is_empty() {
-            return Ok(Some(Reply::Model(FxHashMap::default())));
-        }
-        let names = Vec::from_iter(script.variables.iter().map(|(_, name)| name.as_str())).join(" ");
-        let Some(reply) = self.ask(format!("(get-value ({names}))\n"), deadline)? else { return Ok(None) };
-        let values = bit_vectors(&reply);
-        ensure!(values.len() == script.variables.len(), "it said `{reply}`");
-        Ok(Some(Reply::Model(script.variables.iter().map(|(wire, _)| *wire).zip(values).collect())))
-    }
-
-    /// The next whole reply, or none if the deadline passed.
-    fn ask(&self, request: String, deadline: Instant) -> anyhow::Result<Option<String>> {
-        // A solver that has ended shows in the reading.
-        _ = self.requests.send(request);
-        let mut reply = String::new();
-        while reply.is_empty() || reply.matches('(').count() > reply.matches(')').count() {
-            match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(line) if matches!(line.trim(), "success" | "unsupported") => {}
-                Ok(line) => reply = format!("{reply} {line}").trim().to_owned(),
-                Err(RecvTimeoutError::Timeout) => return Ok(None),
-                Err(RecvTimeoutError::Disconnected) => bail!("it ended without an answer"),
-            }
-        }
-        Ok(Some(reply))
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
 }
 
 /// The numbers in a reply such as `((w0 #x2a) (w3 (_ bv1 8)))`.

@@ -132,7 +132,7 @@ fn each_bound_is_reported_by_its_name() {
     let sum = function(
         "f",
         "",
-        "%x = add i32 %a, %b; %y = add i32 %x, %c; %z = mul i32 %y, %x; %r = add i32 %z, 0",
+        "%x = add i32 %a, %b; %y = add i32 %x, %c; %z = sub i32 %y, %a; %r = mul i32 %z, %x",
     );
     assert_says(&limits(&sum, &["--round-size", "2"]), "round-size");
     let mixed = function(
