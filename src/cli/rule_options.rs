@@ -51,9 +51,7 @@ impl RuleOptions {
             (false, false) => Trust::Checked,
         };
         for path in &self.rules {
-            // Without a cache the checks only take longer.
-            let cache = dirs::cache_dir().and_then(|folder| Cache::open(&folder.join("eqsat-opt")).ok());
-            let loader = Loader { trust, solver: &self.solver, cache };
+            let loader = Loader { trust, solver: &self.solver, cache: Cache::of_user()? };
             let Loaded { mut warnings, trials } = loader.add_path(&mut rules, path)?;
             for trial in &trials {
                 warnings.extend(try_on_its_source(trial, self.assume_noundef)?);

@@ -2,11 +2,14 @@
 //!
 //! Each answer is a file of its own, named after a digest of its question. Any number of runs may share a folder,
 //! and any file in it may be deleted at any time. A file that is cut short or damaged counts as missing.
+//!
+//! One more file has the size of all answers. When that passes the limit, those go that were used longest ago.
 
-use std::fs::{self, File};
+use std::fs::{self, File, FileTimes};
 use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Read as _, Seek as _, Write as _};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Context as _;
 use serde::Serialize;
@@ -14,26 +17,53 @@ use serde::de::DeserializeOwned;
 
 use super::process::uninterrupted;
 
+const LIMIT_VARIABLE: &str = "EQSAT_CACHE_SIZE";
+const DEFAULT_LIMIT: u64 = 1 << 30;
+
+/// The file with the size of all answers. An answer that is deleted by hand still counts until the next listing.
+const LEDGER: &str = "size";
+
+/// What a disk takes for a file however short it is.
+const BLOCK: u64 = 4096;
+
 /// A folder of answers. A question has to hold all that its answer depends on, including what kind of answer it is.
 #[derive(Clone, Debug)]
 pub struct Cache {
     folder: PathBuf,
+    /// In bytes.
+    limit: u64,
 }
 
 impl Cache {
     /// Creates the folder, so that one which cannot be used shows before any work is done.
     pub fn open(folder: &Path) -> anyhow::Result<Self> {
         fs::create_dir_all(folder).with_context(|| format!("cannot use {} as a cache", folder.display()))?;
-        Ok(Self { folder: folder.to_owned() })
+        Ok(Self { folder: folder.to_owned(), limit: limit()? })
+    }
+
+    /// The cache that all commands share. None if it is turned off or cannot be written, which only costs time.
+    #[cfg(feature = "cli")]
+    pub fn of_user() -> anyhow::Result<Option<Self>> {
+        let Some(folder) = dirs::cache_dir().map(|folder| folder.join("eqsat-opt")) else { return Ok(None) };
+        let is_usable = || fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).is_ok();
+        if limit()? > 0 && is_usable() { Self::open(&folder).map(Some) } else { Ok(None) }
+    }
+
+    #[allow(dead_code, reason = "only eqsat-wrap calls it")]
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     pub fn get<T: DeserializeOwned>(&self, question: impl Hash) -> Option<T> {
-        decode(&fs::read(self.path(question)).ok()?)
+        let mut file = File::open(self.path(question)).ok()?;
+        // Many file systems do not keep this time by themselves.
+        _ = file.set_times(FileTimes::new().set_accessed(SystemTime::now()));
+        read(&mut file)
     }
 
     /// Keeps an answer if it can. One that is lost only has to be found again.
     pub fn insert<T: Serialize>(&self, question: impl Hash, answer: &T) {
-        _ = self.lock(question).and_then(|mut file| write(&mut file, answer));
+        _ = self.lock(&self.path(question)).and_then(|mut file| self.keep(&mut file, answer));
     }
 
     /// The known answer, or else what `work` gives. Of the runs that ask at one time, one works and the others wait.
@@ -47,23 +77,21 @@ impl Cache {
         if let Some(known) = self.get(&question) {
             return Ok(known);
         }
-        let Ok(mut file) = self.lock(&question) else { return work() };
-        let mut bytes = Vec::new();
-        if let (Ok(_), Some(known)) = (file.read_to_end(&mut bytes), decode(&bytes)) {
+        let Ok(mut file) = self.lock(&self.path(&question)) else { return work() };
+        if let Some(known) = read(&mut file) {
             return Ok(known);
         }
         let answer = work()?;
-        _ = write(&mut file, &answer);
+        _ = self.keep(&mut file, &answer);
         Ok(answer)
     }
 
     /// Ends a cache that is kept for one task. It deletes the answers if they `have_served`, and the folder if it is empty.
     pub fn close(self, have_served: bool) {
-        for file in self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-            if have_served && file.extension() == Some("answer".as_ref()) {
-                _ = fs::remove_file(file);
-            }
+        if have_served {
+            self.answers().for_each(|file| _ = fs::remove_file(file));
         }
+        _ = fs::remove_file(self.folder.join(LEDGER));
         _ = fs::remove_dir(&self.folder);
     }
 
@@ -71,14 +99,75 @@ impl Cache {
         self.folder.join(format!("{:016x}{:016x}.answer", digest((0, &question)), digest((1, &question))))
     }
 
+    fn answers(&self) -> impl Iterator<Item = PathBuf> {
+        let files = self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        files.filter(|file| file.extension() == Some("answer".as_ref()))
+    }
+
     /// The system releases the lock when the file is closed, also by a run that is killed.
-    fn lock(&self, question: impl Hash) -> io::Result<File> {
+    fn lock(&self, path: &Path) -> io::Result<File> {
         fs::create_dir_all(&self.folder)?;
-        let file =
-            File::options().read(true).write(true).create(true).truncate(false).open(self.path(question))?;
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
         file.lock()?;
         Ok(file)
     }
+
+    /// Writes an answer into its file, and makes room for it.
+    fn keep(&self, file: &mut File, answer: &impl Serialize) -> io::Result<()> {
+        write(file, answer)?;
+        // An answer that would push out most others is not worth them.
+        if file.metadata()?.len() > self.limit / 2 {
+            file.set_len(0)?;
+        }
+        let added = on_disk(&file.metadata()?);
+        let mut ledger = self.lock(&self.folder.join(LEDGER))?;
+        let total = match read::<u64>(&mut ledger) {
+            Some(total) if total + added <= self.limit => total + added,
+            _ => self.trim(),
+        };
+        write(&mut ledger, &total)
+    }
+
+    /// Deletes old answers until a tenth of the limit is free, so that few runs have to list the folder. Returns the
+    /// size of the others.
+    fn trim(&self) -> u64 {
+        let described = self.answers().filter_map(|path| {
+            let file = path.metadata().ok()?;
+            Some((file.accessed().ok(), on_disk(&file), path))
+        });
+        let mut oldest_first: Vec<_> = described.collect();
+        oldest_first.sort();
+        let mut total = oldest_first.iter().map(|(_, size, _)| size).sum();
+        for (_, size, path) in oldest_first {
+            if total > self.limit - self.limit / 10 && fs::remove_file(path).is_ok() {
+                total -= size;
+            }
+        }
+        total
+    }
+}
+
+fn on_disk(file: &fs::Metadata) -> u64 {
+    file.len().max(1).next_multiple_of(BLOCK)
+}
+
+fn limit() -> anyhow::Result<u64> {
+    let Some(text) = std::env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) else {
+        return Ok(DEFAULT_LIMIT);
+    };
+    parse_size(&text.to_string_lossy()).with_context(|| {
+        format!(
+            "{LIMIT_VARIABLE} is `{}`, and has to be a number of bytes such as 0, 500M or 2G",
+            text.display()
+        )
+    })
+}
+
+fn parse_size(text: &str) -> Option<u64> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let power =
+        ["", "K", "M", "G"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]))?;
+    digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
 }
 
 /// Tells values apart without keeping them.
@@ -97,7 +186,9 @@ fn write(file: &mut File, answer: &impl Serialize) -> io::Result<()> {
     })
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+fn read<T: DeserializeOwned>(file: &mut File) -> Option<T> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).ok()?;
     let (checksum, body) = bytes.split_first_chunk()?;
     if u64::from_le_bytes(*checksum) == digest(body) { postcard::from_bytes(body).ok() } else { None }
 }
@@ -121,6 +212,24 @@ mod tests {
             }
         });
         assert_eq!(Cache::open(folder.path()).unwrap().answer("another", work).unwrap(), 8);
+    }
+
+    #[test]
+    fn at_the_limit_what_was_used_longest_ago_goes() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: folder.path().into(), limit: 10 * BLOCK };
+        for question in 0..30 {
+            cache.insert(question, &question);
+            assert_eq!(cache.get(0), Some(0));
+            assert!(cache.answers().count() <= 10);
+        }
+        assert_eq!(cache.get::<i32>(1), None);
+        cache.insert("large", &vec![0_u8; 8 * BLOCK as usize]);
+        assert_eq!((cache.get::<Vec<u8>>("large"), cache.get(0)), (None, Some(0)));
+        let sizes =
+            ["0", "12", "3k", "2G", "", "M", "1.5G", "-1", "7 pages", "99999999999999G"].map(parse_size);
+        assert_eq!(sizes[..4], [0, 12, 3 << 10, 2 << 30].map(Some));
+        assert_eq!(sizes[4..], [None; 6]);
     }
 
     #[test]

@@ -45,11 +45,21 @@ impl Tool {
             let release = file.file_name().to_str()?.strip_prefix(name)?.strip_prefix('-')?.parse().ok()?;
             Some((release, which::which(file.path()).ok()?))
         });
-        let plain = which::which(name).ok().map(|path| (reported_release(&path).unwrap_or(0), path));
+        let versioned: Vec<(u32, PathBuf)> = versioned.collect();
+        let plain = which::which(name).ok().map(|path| {
+            // It is mostly a link to one of those, and then need not be started to be asked.
+            let target = path.canonicalize().ok();
+            let twin = versioned.iter().find(|(_, other)| other.canonicalize().ok() == target);
+            (twin.map(|&(release, _)| release).or_else(|| reported_release(&path)).unwrap_or(0), path)
+        });
         let candidates = plain.into_iter().chain(versioned);
         let (release, path) =
             candidates.min_by_key(|&(release, _)| (Some(release) != wanted, Reverse(release)))?;
-        Some((release, Self { path, arguments: Vec::new() }))
+        Some((release, Self::at(path)))
+    }
+
+    pub fn at(path: PathBuf) -> Self {
+        Self { path, arguments: Vec::new() }
     }
 
     pub fn path(&self) -> &Path {
@@ -80,7 +90,9 @@ impl Tool {
             process::output(Command::new(&self.path).args(arguments).args(&self.arguments).stdin(file))?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         if !output.status.success() {
-            let lines: Vec<_> = complaint.lines().take(MAX_QUOTED_LINES).collect();
+            // Warnings may come before the cause.
+            let cause = complaint.lines().position(|line| line.to_lowercase().contains("error: "));
+            let lines: Vec<_> = complaint.lines().skip(cause.unwrap_or(0)).take(MAX_QUOTED_LINES).collect();
             bail!("{} failed ({})\n{}", self.path.display(), output.status, lines.join("\n"));
         }
         Ok((output.stdout, complaint.into()))

@@ -161,7 +161,7 @@ fn an_interrupted_run_leaves_its_answers_for_the_next() {
     };
     assert_eq!(run_with("kill -TERM $PPID; exec sleep 100", &[]).signal(), Some(15));
     let written = |folder: &Path| -> BTreeSet<_> {
-        let files = folder.read_dir().unwrap().map(Result::unwrap);
+        let files = folder.read_dir().unwrap().map(Result::unwrap).filter(|file| file.file_name() != "size");
         files.map(|file| (file.file_name(), file.metadata().unwrap().modified().unwrap())).collect()
     };
     let searches = written(&cache);
