@@ -14,7 +14,8 @@ pub use self::gauge::{Gauge, ObjectSize};
 use crate::host::{Cache, Tool};
 
 /// These keep `llc` from making the code of one function depend on the others.
-const ISOLATING_ARGUMENTS: [&str; 2] = ["-enable-machine-outliner=never", "-enable-global-merge=false"];
+const ISOLATING_ARGUMENTS: [&str; 3] =
+    ["-enable-machine-outliner=never", "-enable-global-merge=false", "-function-sections"];
 
 /// The programs that measure machine code.
 #[derive(Clone, Debug)]
@@ -46,6 +47,11 @@ impl Machine {
     /// A machine that measures bytes. `warn` hears once of each line that `llc` writes to its standard error.
     pub fn new(llc: Tool, warn: fn(&str)) -> Self {
         Self { llc, mca: None, cache: None, warn, warned_of: Arc::default() }
+    }
+
+    /// What changes when `llc` is replaced or gets other arguments.
+    pub fn identity(&self) -> impl std::hash::Hash {
+        self.llc.identity()
     }
 
     pub fn unit(&self) -> &'static str {

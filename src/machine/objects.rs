@@ -75,7 +75,7 @@ fn may_hold_pools(section: &Section<'_, '_>) -> bool {
 
 /// The symbols that start an atom.
 struct Symbols<'a> {
-    /// With the size that ELF records. It is 0 in other formats.
+    /// With the size that ELF and wasm record. It is 0 in other formats.
     by_name: BTreeMap<&'a [u8], (Place, u64)>,
     format: BinaryFormat,
     architecture: Architecture,
@@ -91,7 +91,8 @@ impl<'a> Symbols<'a> {
                 && is_code(&file.section_by_index(index)?)
                 && symbol.kind() != SymbolKind::Text;
             if !is_inner {
-                let size = if file.format() == BinaryFormat::Elf { symbol.size() } else { 0 };
+                let has_size = matches!(file.format(), BinaryFormat::Elf | BinaryFormat::Wasm);
+                let size = if has_size { symbol.size() } else { 0 };
                 by_name.insert(symbol.name_bytes()?, ((index.0, address_of(&symbol, file)), size));
             }
         }

@@ -146,6 +146,13 @@ fn picking_never_grows_an_object_with_outlined_code() {
 }
 
 #[test]
+fn a_function_in_wasm_has_the_bytes_of_its_body() {
+    let report = report(&module("wasm32", &(storing("void @short", 1) + &storing("private void @long", 11))));
+    // A store takes two `local.get` of two bytes each, and three bytes of its own.
+    assert_eq!(bytes_of(&report, "long") - bytes_of(&report, "short"), 10 * 7, "{report}");
+}
+
+#[test]
 fn a_cache_spares_llc_and_changes_no_result() {
     let folder = tempfile::tempdir().unwrap();
     let (log, cache) = (folder.path().join("log"), folder.path().join("cache"));

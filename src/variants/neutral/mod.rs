@@ -7,12 +7,13 @@ mod spelling;
 
 use cranelift_entity::EntitySet;
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 pub(super) use self::spelling::{swap, swapped};
 use crate::ir::{Function, InstId, Module};
 use crate::passes::{can_recompute, freeze_phis, recompute_at_uses};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
     SwapOperands,
     InvertCondition,

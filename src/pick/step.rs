@@ -1,0 +1,111 @@
+//! One way from a version of a function to another.
+//!
+//! A step says what to do, and holds no code. Whatever function it is taken from, the result refines that. So a step
+//! from a cache can at worst give a version that is no smaller.
+
+use cranelift_entity::EntityRef as _;
+use fastrand::Rng;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::cost::{Cost, CostModel, Shrinking};
+use crate::driver::Context;
+use crate::driver::pipeline::{self, Optimized};
+use crate::ir::InstId;
+use crate::variants::neutral::Change;
+use crate::variants::weights;
+
+/// How far the costs of a perturbed model may be from the given ones, as a factor.
+const SPREAD: f64 = 2.5;
+
+/// How a version came about.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Variation {
+    /// It was extracted from the input: under the given model for 0, and else under one of [`Models`].
+    Start(usize),
+    /// It was extracted from the best version, under perturbed costs.
+    Perturbed,
+    Neutral(Change),
+}
+
+impl Variation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Start(0) => "the given model",
+            Self::Start(1) => "the model for size",
+            Self::Start(2) => "no margins",
+            Self::Start(3 | 4) => "less shrinking",
+            Self::Start(_) => "other sharing",
+            Self::Perturbed => "perturbed costs",
+            Self::Neutral(change) => change.name(),
+        }
+    }
+}
+
+/// The models that follow from the given one.
+pub struct Models {
+    /// In the order of [`Variation::name`].
+    starts: Vec<CostModel>,
+    /// The model for size without its margins, which is the one that is perturbed.
+    bold: CostModel,
+}
+
+impl Models {
+    pub fn new(given: &CostModel) -> Self {
+        let for_size = given.for_size().unwrap_or(given);
+        let bold = weights::without_margins(for_size);
+        let only_tails = weights::edited(&bold, |description| {
+            description.shrinking = Shrinking { tail_margin: Some(Cost(0)), ..Shrinking::default() };
+        });
+        let mut starts = vec![for_size.clone(), bold.clone(), weights::without_shrinking(&bold), only_tails];
+        let sharings =
+            weights::SHARINGS.into_iter().filter(|&other| other != bold.description.placement.sharing);
+        starts.extend(sharings.map(|sharing| weights::with_sharing(&bold, sharing)));
+        Self { starts, bold }
+    }
+
+    /// With the given model.
+    pub fn starts(&self) -> usize {
+        1 + self.starts.len()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub variation: Variation,
+    pub seed: u64,
+    /// The numbers of the instructions at which a neutral change is made.
+    pub sites: Vec<usize>,
+}
+
+impl Step {
+    pub fn start(model: usize) -> Self {
+        Self { variation: Variation::Start(model), seed: 0, sites: Vec::new() }
+    }
+
+    pub fn take(&self, from: &Optimized, models: &Models, context: Context<'_>) -> anyhow::Result<Optimized> {
+        let (mut function, mut random) = (from.function.clone(), Rng::with_seed(self.seed));
+        let mut version = match self.variation {
+            Variation::Start(0) => return pipeline::optimize_function(function, context),
+            Variation::Start(model) => {
+                return pipeline::optimize_function(function, context.with_cost(&models.starts[model - 1]));
+            }
+            Variation::Perturbed => {
+                let model = weights::perturbed(&models.bold, SPREAD, &mut random);
+                pipeline::optimize_function(function, context.with_cost(&model))?
+            }
+            Variation::Neutral(change) => {
+                let allowed: FxHashSet<_> = change.sites(&function, context.module).into_iter().collect();
+                let sites = self.sites.iter().map(|&site| InstId::new(site));
+                let sites: Vec<_> = sites.filter(|site| allowed.contains(site)).collect();
+                change.make(&mut function, context.module, &sites, &mut random);
+                pipeline::check(&function, context.printer())?;
+                Optimized { printed: context.printer().of(&function).function(), function }
+            }
+        };
+        version.printed.inherit(&from.printed);
+        let called = context.printer().undeclared_intrinsics(&version.function);
+        version.printed.new_intrinsics.retain(|name, _| called.contains_key(name));
+        Ok(version)
+    }
+}
