@@ -14,7 +14,7 @@ ROOT = HERE.parent.parent
 
 @dataclass(frozen=True)
 class Program:
-    """Each command is for `sh`, in a fresh copy of the sources. It finds `$CLANG`, `$OPTIMIZE` and `$HERE` set."""
+    """Each command is for `sh`, in a fresh copy of the sources. It finds `$LAUNCHER`, `$CLANG`, `$OPTIMIZE` and `$HERE` set."""
 
     sources: str
     build: str
@@ -23,10 +23,12 @@ class Program:
     # The program's own check. It runs the executable as `$RUN`, which may put a profiler before it.
     check: str = "$RUN"
     is_c: bool = True
+    # What comes before the build.
+    configure: str = ":"
 
 
 def crate(name, tests, executable):
-    build = f"RUSTC_WRAPPER=eqsat-wrap cargo test --locked --release --no-run --target-dir target {tests}"
+    build = f"RUSTC_WRAPPER=$LAUNCHER cargo test --locked --release --no-run --target-dir target {tests}"
     # Without a workspace of its own, cargo would look for one in the folders above.
     build = f"printf '\\n[workspace]\\n' >>Cargo.toml && {build}"
     return Program(name, build, f"target/release/deps/{executable}-*", "$RUN --test-threads 1", is_c=False)
@@ -35,7 +37,7 @@ def crate(name, tests, executable):
 PROGRAMS = {
     "bzip2": Program(
         "bzip2-sys/bzip2-1.0.8",
-        'make -j"$JOBS" CC="eqsat-wrap $CLANG" CFLAGS="$OPTIMIZE" bzip2',
+        'make -j"$JOBS" CC="$LAUNCHER $CLANG" CFLAGS="$OPTIMIZE" bzip2',
         "bzip2",
         # These are the steps of its `make test`.
         "for n in 1 2 3; do $RUN -$n <sample$n.ref >packed; cmp packed sample$n.bz2;"
@@ -43,25 +45,25 @@ PROGRAMS = {
     ),
     "lua": Program(
         "lua-src/lua-5.4.7",
-        'eqsat-wrap $CLANG $OPTIMIZE -I. *.c "$HERE/lua-check.c" -lm -o lua-check',
+        '$LAUNCHER $CLANG $OPTIMIZE -I. *.c "$HERE/lua-check.c" -lm -o lua-check',
         "lua-check",
     ),
     "lz4": Program(
         "lz4-sys/liblz4",
-        'make -j"$JOBS" -C tests CC="eqsat-wrap $CLANG" CFLAGS="$OPTIMIZE" DEBUGLEVEL=0 fuzzer',
+        'make -j"$JOBS" -C tests CC="$LAUNCHER $CLANG" CFLAGS="$OPTIMIZE" DEBUGLEVEL=0 fuzzer',
         "tests/fuzzer",
         "$RUN -s1 -i20",
     ),
     "sqlite": Program(
         "libsqlite3-sys/sqlite3",
-        'eqsat-wrap $CLANG $OPTIMIZE -I. sqlite3.c "$HERE/sqlite-check.c" -lm -o sqlite-check',
+        '$LAUNCHER $CLANG $OPTIMIZE -I. sqlite3.c "$HERE/sqlite-check.c" -lm -o sqlite-check',
         "sqlite-check",
     ),
     "zlib": Program(
         "libz-sys/src/zlib",
-        'CC="$CLANG" CFLAGS="$OPTIMIZE" sh configure --static'
-        ' && make -j"$JOBS" CC="eqsat-wrap $CLANG" example',
+        'make -j"$JOBS" CC="$LAUNCHER $CLANG" example',
         "example",
+        configure='CC="$CLANG" CFLAGS="$OPTIMIZE" sh configure --static',
     ),
     "miniz_oxide": crate("miniz_oxide", "--lib", "miniz_oxide"),
     "semver": crate("semver", "--test test_version_req", "test_version_req"),
@@ -107,11 +109,17 @@ class Workshop:
         self.tools = (tools or ROOT / "target/release").resolve()
         run(["cargo", "vendor", "--locked", "--respect-source-config", folder / "sources"], cwd=HERE)
 
-    def build(self, name, flags=None, save=None, optimize="-O2"):
-        """Builds a program afresh, and returns its executable. `save` is emptied and gets its modules."""
+    def unpack(self, name, optimize):
+        """Gives a program a fresh copy of its sources, ready to be built, and returns its folder."""
         place = self.folder / "build" / name
         shutil.rmtree(place, ignore_errors=True)
         shutil.copytree(self.folder / "sources" / PROGRAMS[name].sources, place)
+        self.shell(name, PROGRAMS[name].configure, {"OPTIMIZE": optimize})
+        return place
+
+    def build(self, name, flags=None, save=None, optimize="-O2"):
+        """Builds a program afresh, and returns its executable. `save` is emptied and gets its modules."""
+        place = self.unpack(name, optimize)
         if save:
             shutil.rmtree(save, ignore_errors=True)
         variables = {"OPTIMIZE": optimize, "EQSAT_SAVE": str(save or ""), "EQSAT_STRICT": "1"}
@@ -126,6 +134,7 @@ class Workshop:
     def shell(self, name, command, variables):
         common = {
             "PATH": f"{self.tools}{os.pathsep}{os.environ['PATH']}",
+            "LAUNCHER": "eqsat-wrap",
             "CLANG": llvm("clang"),
             "HERE": str(HERE),
             "JOBS": str(os.cpu_count()),

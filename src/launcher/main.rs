@@ -6,16 +6,24 @@
 //! It needs only `host` of the library. Compiling that again is far quicker than optimizing the whole library a
 //! second time when this program is linked.
 
-mod cache;
+mod ccache;
 mod clang;
 #[path = "../host/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "part of it serves the library alone")]
 mod host;
+mod llc;
+mod lld;
+mod module;
+mod optimizer;
+mod printed;
 mod rustc;
 mod settings;
+mod size;
+mod summary;
 
 use std::ffi::OsString;
-use std::io::Write as _;
+use std::fs::File;
+use std::io::{Read as _, Write as _};
 use std::os::unix::process::{CommandExt as _, ExitStatusExt as _};
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
@@ -37,9 +45,15 @@ fn main() -> ExitCode {
         Some((first, _)) if first == "-V" || first == "--version" => {
             print(concat!("eqsat-wrap ", env!("CARGO_PKG_VERSION"), "\n"))
         }
+        Some((first, [program, arguments @ ..])) if first == "--summary" => {
+            summary::run(&Call::new(program, arguments))
+        }
+        Some((first, _)) if first == "--summary" => {
+            say(format!("eqsat-wrap: error: --summary needs the command of a build\n\n{HELP}"));
+            Ok(ExitCode::from(BAD_USAGE))
+        }
         Some((program, arguments)) if !program.as_encoded_bytes().starts_with(b"-") => {
-            cache::without_other_cache(Call { program: program.clone(), arguments: arguments.to_vec() })
-                .launch()
+            ccache::without_other_cache(Call::new(program, arguments)).launch()
         }
         _ => {
             say(format!("eqsat-wrap: error: the first argument has to be the compiler\n\n{HELP}"));
@@ -62,21 +76,33 @@ struct Call {
 enum Handled {
     /// The outputs are written.
     Done(ExitCode),
-    /// There is no code to optimize, as in preprocessing or linking. Nothing has been written.
+    /// There is no code to optimize, as in preprocessing. Nothing has been written.
     NothingToDo,
 }
 
 impl Call {
+    fn new(program: &OsString, arguments: &[OsString]) -> Self {
+        Self { program: program.clone(), arguments: arguments.to_vec() }
+    }
+
+    fn has(&self, argument: &str) -> bool {
+        self.arguments.iter().any(|word| word == argument)
+    }
+
+    fn has_start(&self, start: &str) -> bool {
+        self.arguments.iter().any(|word| word.as_encoded_bytes().starts_with(start.as_bytes()))
+    }
+
     fn launch(&self) -> anyhow::Result<ExitCode> {
         if which::which(&self.program).is_err() {
             return Ok(self.pass_through());
         }
         let settings = Settings::from_environment()?;
         host::signals::install()?;
-        cache::refuse_outer_cache()?;
+        ccache::refuse_outer_cache()?;
         // If ccache cannot be given a key, the way below works without it.
         if let Some(Ok((_key, mut command))) =
-            cache::ccache_of(self).map(|ccache| cache::keyed(&ccache, self, &settings))
+            ccache::ccache_of(self).map(|ccache| ccache::keyed(&ccache, self, &settings))
         {
             return Ok(exit_code(host::process::status(&mut command)?));
         }
@@ -103,6 +129,11 @@ impl Call {
         say(format!("eqsat-wrap: error: cannot run {}: {error}\n", Path::new(&self.program).display()));
         ExitCode::from(NOT_FOUND)
     }
+}
+
+fn begins_with(file: &Path, opening: &[u8]) -> bool {
+    let mut head = vec![0; opening.len()];
+    File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == opening
 }
 
 /// The status of a compiler as that of the launcher. A signal is reported as a shell reports it.

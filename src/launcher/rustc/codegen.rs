@@ -1,101 +1,109 @@
-//! Makes an object anew with `llc`, as rustc's own code generator would.
+//! Makes rustc's objects anew, as its own code generator would.
 
 use std::fmt::Write as _;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, ensure};
-use object::{Object as _, ObjectSection as _};
+use anyhow::{bail, ensure};
+use object::BinaryFormat;
 
-use super::super::settings::{Backend, Module, Settings};
+use super::super::llc::{BITCODE_SECTION, Tools, Unit, section};
+use super::super::module::{Module, string_after};
+use super::super::settings::Settings;
+use super::super::summary::Outcome;
 use super::invocation::Invocation;
-use crate::host::Tool;
 
 /// Where rustc's defaults differ from those of `llc`.
-const RUSTC_DEFAULTS: [&str; 6] = [
+const RUSTC_DEFAULTS: [&str; 5] = [
     "-function-sections",
     "-data-sections",
     "-trap-unreachable",
     "-no-trap-after-noreturn",
-    "-generate-arange-section",
     "-x86-relax-relocations=false",
 ];
 
-/// The section in which an object of a library carries its bitcode, for a later LTO.
-const BITCODE_SECTION: &str = ".llvmbc";
+/// The personality of wasm's own exceptions. Without options that no module shows, `llc` would drop their handlers.
+const WASM_EXCEPTIONS: &str = "@__gxx_wasm_personality_v0";
 
-/// LLVM's programs, each new enough for rustc's bitcode.
-pub struct Tools {
-    pub llvm_version: u32,
-    disassembler: Tool,
-    llc: Tool,
-    pub archiver: Tool,
+/// What has become of an object.
+pub struct Remade {
+    pub is_replaced: bool,
+    /// None if it has no code.
+    pub outcome: Option<Outcome>,
 }
 
-impl Tools {
-    pub fn for_release(llvm_version: u32) -> anyhow::Result<Self> {
-        let advice = format!("install LLVM {llvm_version} (Debian's package is llvm-{llvm_version})");
-        let find = |name| {
-            let (release, tool) = Tool::of_release(name, Some(llvm_version))
-                .with_context(|| format!("neither {name} nor {name}-N is on the path; {advice}"))?;
-            ensure!(
-                release >= llvm_version,
-                "rustc's LLVM {llvm_version} is newer than {}, which is LLVM {release}; {advice}",
-                tool.path().display()
-            );
-            Ok(tool)
-        };
-        Ok(Self {
-            llvm_version,
-            llc: find("llc")?,
-            disassembler: find("llvm-dis")?,
-            archiver: find("llvm-ar")?,
-        })
-    }
+/// Replaces each of `objects` by one from the module that rustc has left beside it. One with an error stays as it is.
+pub fn remake_all(
+    objects: &[&PathBuf],
+    rustc: &Invocation,
+    tools: &Tools,
+    settings: &Settings,
+) -> anyhow::Result<Vec<anyhow::Result<Remade>>> {
+    let is_printed: Vec<_> = objects.iter().map(|object| object.with_extension("ll").exists()).collect();
+    let unprinted = objects.iter().zip(&is_printed).filter(|(_, is_printed)| !**is_printed);
+    let bitcode = unprinted.map(|(object, _)| object.with_extension("bc"));
+    tools.disassemble(&bitcode.filter(|file| file.exists()).collect::<Vec<_>>())?;
+    // One at a time, since cargo runs as many jobs as there are cores already.
+    Ok(objects
+        .iter()
+        .zip(is_printed)
+        .map(|(object, is_printed)| remake(object, is_printed, rustc, tools, settings))
+        .collect())
+}
 
-    /// Replaces `object` by one from the module that rustc has left beside it. On an error it stays as it is.
-    pub fn remake(&self, object: &Path, rustc: &Invocation, settings: &Settings) -> anyhow::Result<()> {
-        let printed = fs::read(object.with_extension("ll"));
-        // rustc fills the bitcode section after it has saved the bitcode, and before it prints the text.
-        let lacks_section = printed.is_err();
-        let module = match printed {
-            Ok(text) => text,
-            Err(_) => {
-                let bitcode = fs::read(object.with_extension("bc"))
-                    .context("rustc took code from its incremental cache; build with CARGO_INCREMENTAL=0")?;
-                self.disassembler.run(&["-preserve-ll-uselistorder", "-o", "-"], bitcode)?
-            }
-        };
-        let text = String::from_utf8_lossy(&module);
-        if !text.contains("\ndefine ") {
-            return Ok(());
-        }
-        let old = fs::read(object)?;
-        let old = object::File::parse(&*old).ok().filter(|file| file.format() == object::BinaryFormat::Elf);
-        let old = old.context("the target's objects are not ELF")?;
-        let backend = Backend {
-            llvm_version: self.llvm_version,
-            llc: Some(self.llc.path().into()),
-            llc_arguments: llc_arguments(rustc, &text),
-        };
-        let mut optimized = settings.optimize(rustc.name(), &Module::new(&module), &backend)?;
-        if let Some(section) = old.section_by_name(BITCODE_SECTION).filter(|_| lacks_section) {
-            optimized.extend(embedded(section.data()?).bytes());
-        }
-        let output = ["-filetype=obj", "-o", "-"].map(String::from);
-        let new = self.llc.run(&[&backend.llc_arguments, &output[..]].concat(), optimized)?;
-        // The old file may be a hard link into the incremental cache, so it is not written in place.
-        let draft = object.with_extension("new");
-        Ok(fs::write(&draft, new).and_then(|()| fs::rename(&draft, object))?)
+/// `is_printed` says that the text is rustc's own. rustc fills the bitcode section after it has saved the bitcode, and
+/// before it prints the text.
+fn remake(
+    path: &Path,
+    is_printed: bool,
+    rustc: &Invocation,
+    tools: &Tools,
+    settings: &Settings,
+) -> anyhow::Result<Remade> {
+    let Ok(text) = fs::read(path.with_extension("ll")) else {
+        bail!("rustc took code from its incremental cache; build with CARGO_INCREMENTAL=0");
+    };
+    let module = Module::new(&text);
+    if !module.has_code() {
+        return Ok(Remade { is_replaced: false, outcome: None });
     }
+    let object = fs::read(path)?;
+    let mut llc_arguments = llc_arguments(rustc, &module);
+    match object::File::parse(&*object).map(|file| file.format()) {
+        Ok(BinaryFormat::Elf) => llc_arguments.push("-generate-arange-section".into()),
+        Ok(BinaryFormat::Wasm) => {
+            ensure!(
+                !module.text().contains(WASM_EXCEPTIONS),
+                "eqsat-wrap does not work with unwinding on wasm"
+            );
+        }
+        _ => bail!("the target's objects are neither ELF nor wasm"),
+    }
+    let appendix =
+        || section(&object, BITCODE_SECTION).filter(|_| !is_printed).map(embedded).unwrap_or_default();
+    let is_for_size = matches!(rustc.codegen("opt-level"), Some("s" | "z"));
+    let unit = Unit {
+        name: rustc.name(),
+        object: &object,
+        module: &module,
+        llc_arguments,
+        is_for_size,
+        appendix: &appendix,
+    };
+    let (new, outcome) = tools.remake(unit, settings)?;
+    if let Some(new) = &new {
+        // The old file may be a hard link into the incremental cache, so it is not written in place.
+        let draft = path.with_extension("new");
+        fs::write(&draft, new).and_then(|()| fs::rename(&draft, path))?;
+    }
+    Ok(Remade { is_replaced: new.is_some(), outcome: Some(outcome) })
 }
 
 /// The target's own settings are not on rustc's command line, but they have left their marks in the module.
-fn llc_arguments(rustc: &Invocation, module: &str) -> Vec<String> {
+fn llc_arguments(rustc: &Invocation, module: &Module) -> Vec<String> {
     let level = rustc.codegen("opt-level").filter(|level| ["1", "3"].contains(level)).unwrap_or("2");
-    let metadata = || module.lines().filter(|line| line.starts_with('!'));
     let relocation = match rustc.codegen("relocation-model") {
-        _ if metadata().any(|line| line.contains(r#", !"PIC Level", "#)) => "pic",
+        _ if module.flag("PIC Level").is_some() => "pic",
         Some(model @ ("dynamic-no-pic" | "ropi" | "rwpi" | "ropi-rwpi")) => model,
         _ => "static",
     };
@@ -103,23 +111,16 @@ fn llc_arguments(rustc: &Invocation, module: &str) -> Vec<String> {
     arguments.extend(RUSTC_DEFAULTS.map(String::from));
 
     // Each function has the target's features, and some have more.
-    let groups = module.lines().filter(|line| line.starts_with("attributes #"));
-    let processors = groups.filter_map(|group| {
+    let processors = module.lines_with("attributes #").filter_map(|group| {
         Some((string_after(group, r#""target-cpu"=""#)?, string_after(group, r#""target-features"=""#)))
     });
     if let Some((processor, features)) = processors.min_by_key(|(_, features)| features.map(str::len)) {
         arguments.push(format!("-mcpu={processor}"));
         arguments.extend(features.map(|features| format!("-mattr={features}")));
     }
-    let abi = metadata().find_map(|line| string_after(line, r#"!"target-abi", !""#));
-    arguments.extend(abi.map(|abi| format!("-target-abi={abi}")));
+    arguments.extend(module.llc_arguments());
     arguments.extend(rustc.codegen_values("llvm-args").flat_map(str::split_whitespace).map(String::from));
     arguments
-}
-
-/// What stands between `opening` and the next quote.
-fn string_after<'a>(line: &'a str, opening: &str) -> Option<&'a str> {
-    line.split_once(opening)?.1.split('"').next()
 }
 
 /// A global that puts `bitcode` into its section, which the linker leaves out.

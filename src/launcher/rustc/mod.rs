@@ -10,21 +10,23 @@ mod link;
 mod staging;
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt as _;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context as _, bail};
+use object::read::archive::ArchiveFile;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use self::codegen::Tools;
 use self::invocation::Invocation;
-use self::staging::{Staging, begins_with};
+use self::staging::Staging;
+use super::llc::Tools;
 use super::settings::Settings;
-use super::{Call, Handled, exit_code};
+use super::{Call, Handled, begins_with, exit_code};
 use crate::host::process;
 
-/// Parts of the names of targets whose objects are not ELF. Their debug info and linking take further steps.
-const OTHER_FORMATS: [&str; 7] = ["apple", "windows", "cygwin", "uefi", "wasm", "nvptx", "aix"];
+/// Parts of the names of targets whose objects are neither ELF nor plain wasm. Their debug info and linking take further steps.
+const OTHER_FORMATS: [&str; 7] = ["apple", "windows", "cygwin", "uefi", "emscripten", "nvptx", "aix"];
 
 /// Cargo may put a driver such as clippy's before rustc, and always gives `--crate-name`.
 pub fn is_called(call: &Call) -> bool {
@@ -79,9 +81,11 @@ fn tools_for(rustc: &Invocation) -> anyhow::Result<Tools> {
     let llvm_version = llvm_version.context("this rustc does not generate code with LLVM")?;
     let target = rustc.values("--target").last().or(field("host: ")).unwrap_or_default();
     if OTHER_FORMATS.iter().any(|part| target.rsplit('/').next().is_some_and(|name| name.contains(part))) {
-        bail!("with rustc, eqsat-wrap works only for targets whose objects are ELF, and not for {target}");
+        bail!(
+            "with rustc, eqsat-wrap works only for targets whose objects are ELF or wasm, and not for {target}"
+        );
     }
-    Tools::for_release(llvm_version)
+    Tools::find("rustc", llvm_version, None)
 }
 
 /// After an error the outputs are still whole. If one codegen unit is refused, the others are optimized.
@@ -92,20 +96,31 @@ fn replace_code(
     settings: &Settings,
 ) -> anyhow::Result<()> {
     let files = staging.files()?;
-    let objects =
-        || files.iter().filter(|file| staging.is_temporary(file) && file.extension() == Some("o".as_ref()));
-    // One at a time, since cargo runs as many jobs as there are cores already.
-    let remade: Vec<_> = objects().map(|object| tools.remake(object, rustc, settings)).collect();
-    for archive in files.iter().filter(|file| begins_with(file, b"!<arch>\n")) {
-        // A library lacks some of the objects of a program that is built with it, such as the allocator's.
-        let members = tools.archiver.run(&[OsStr::new("t"), archive.as_ref()], "")?;
-        let members = String::from_utf8_lossy(&members);
-        let is_member = |object: &&PathBuf| members.lines().any(|member| object.ends_with(member));
-        let objects = objects().filter(is_member).map(|object| object.as_os_str());
-        tools
-            .archiver
-            .run(&[OsStr::new("r"), archive.as_ref()].into_iter().chain(objects).collect::<Vec<_>>(), "")?;
+    let is_object = |file: &&PathBuf| staging.is_temporary(file) && file.extension() == Some("o".as_ref());
+    let objects: Vec<_> = files.iter().filter(is_object).collect();
+    let remade = codegen::remake_all(&objects, rustc, tools, settings)?;
+    let replaced =
+        objects.iter().zip(&remade).filter(|(_, result)| result.as_ref().is_ok_and(|unit| unit.is_replaced));
+    let replaced: Vec<_> = replaced.map(|(object, _)| object.as_path()).collect();
+    if !replaced.is_empty() {
+        for archive in files.iter().filter(|file| begins_with(file, b"!<arch>\n")) {
+            replace_members(archive, &replaced, tools)?;
+        }
+        link::again(staging)?;
     }
-    link::again(staging)?;
-    remade.into_iter().collect()
+    let outcomes: Vec<_> = remade.iter().flatten().filter_map(|unit| unit.outcome.as_ref()).collect();
+    let part = if outcomes.len() > 1 { "a codegen unit of " } else { "" };
+    outcomes.iter().try_for_each(|outcome| settings.record(&format!("{part}{}", rustc.name()), outcome))?;
+    remade.into_iter().try_for_each(|result| result.map(drop))
+}
+
+fn replace_members(archive: &Path, objects: &[&Path], tools: &Tools) -> anyhow::Result<()> {
+    // A library lacks some of the objects of a program that is built with it, such as the allocator's.
+    let bytes = std::fs::read(archive)?;
+    let members = ArchiveFile::parse(&bytes[..])?.members().collect::<Result<Vec<_>, _>>()?;
+    let is_member =
+        |object: &&Path| members.iter().any(|member| object.ends_with(OsStr::from_bytes(member.name())));
+    let objects = objects.iter().copied().filter(is_member);
+    let arguments: Vec<_> = [Path::new("r"), archive].into_iter().chain(objects).collect();
+    tools.other("llvm-ar")?.run(&arguments, "").map(drop)
 }

@@ -5,13 +5,13 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, BufRead as _, BufReader, Read as _};
+use std::io::{self, BufRead as _, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
 use anyhow::Context as _;
 
-use super::super::say;
+use super::super::{begins_with, say};
 use super::invocation::Invocation;
 use crate::host::output::is_same_file;
 use crate::host::process::{self, Scratch};
@@ -180,9 +180,4 @@ impl<'a> Staging<'a> {
         }
         Ok(())
     }
-}
-
-pub fn begins_with(file: &Path, opening: &[u8]) -> bool {
-    let mut head = vec![0; opening.len()];
-    fs::File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == opening
 }

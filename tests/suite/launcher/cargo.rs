@@ -26,7 +26,7 @@ fn without_passes_the_code_and_the_files_are_the_same() {
     projects.quietly("cargo build --release");
     let (plain_code, plain_files) = (code(&projects, "checksum"), projects.quietly(listing));
     projects.quietly(&format!(
-        "rm -r target; export EQSAT_SAVE=ir EQSAT_FLAGS='--passes none'; {}",
+        "rm -r target; export EQSAT_SAVE=ir EQSAT_FLAGS=\"$ROUND_TRIP\"; {}",
         manual("cargo")
     ));
     assert!(code(&projects, "checksum") == plain_code);
@@ -51,7 +51,7 @@ fn with_one_codegen_unit_the_order_of_uses_is_kept() {
     projects.write("words.rs", source);
     let [plain, launched] = ["rustc", "eqsat-wrap rustc"].map(|compiler| {
         projects.quietly(&format!(
-            "rm -rf out; mkdir out; export EQSAT_FLAGS='--passes none' EQSAT_SAVE=ir
+            "rm -rf out; mkdir out; export EQSAT_FLAGS=\"$ROUND_TRIP\" EQSAT_SAVE=ir
              {compiler} -O -C codegen-units=1 --crate-type=lib --emit=dep-info,link --out-dir out words.rs \
                  --error-format=json --json=artifacts 2>&1
              ls -A out; cat out/words.d; llvm-size -A out/libwords.rlib | grep -c llvmbc
@@ -74,7 +74,7 @@ fn a_program_without_std_under_fat_lto() {
             .quietly(&format!("cargo clean --release -p firmware; export {variables}; {}", manual("cargo")));
         code(&projects, "firmware")
     };
-    assert!(build("'--passes none'") == plain);
+    assert!(build("\"$ROUND_TRIP\"") == plain);
     assert!(build("\"$UNSOUND\"") != plain);
     assert!(build("'--pick-by-llc --candidates 3'").len() <= plain.len());
     // The dependency has reached eqsat-opt as a part of the whole program.
@@ -178,7 +178,7 @@ fn the_link_map_names_the_files_that_rustc_would() {
     projects.write("hello.rs", "fn main() { println!(\"hello\") }");
     let [plain, launched] = ["rustc", "eqsat-wrap rustc"].map(|compiler| {
         projects.quietly(&format!(
-            "rm -rf out; mkdir out; export EQSAT_FLAGS='--passes none'
+            "rm -rf out; mkdir out; export EQSAT_FLAGS=\"$ROUND_TRIP\"
              {compiler} -O hello.rs --out-dir out -C link-arg=-Wl,-Map=out/map
              ls -A out; grep -o '[^ ]*out/[^ ]*hello[^ :]*' out/map | sort -u"
         ))

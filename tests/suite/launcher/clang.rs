@@ -66,12 +66,13 @@ fn without_passes_the_object_is_the_same() {
         "-O2 --target=riscv64-linux-gnu -ffast-math varied.c",
         "-O2 --target=powerpc64le-linux-gnu -ffp-contract=fast varied.c",
         "-O2 --target=wasm32 -pthread varied.c",
+        "-Oz --target=wasm32 varied.c",
         "-O2 -g -frecord-command-line -grecord-command-line -DSPACED='a b' varied.c",
     ];
     for build in builds {
         projects.quietly(&format!("rm -rf ir; clang -c {build} -o out.o; mv out.o plain.o"));
         projects.quietly(&format!(
-            "EQSAT_SAVE=ir EQSAT_FLAGS='--passes none' eqsat-wrap clang -c {build} -o out.o"
+            "EQSAT_SAVE=ir EQSAT_FLAGS=\"$ROUND_TRIP\" eqsat-wrap clang -c {build} -o out.o"
         ));
         assert!(projects.read("out.o") == projects.read("plain.o"), "with {build}");
         assert_eq!(projects.list("ir").len(), 1);
@@ -95,6 +96,13 @@ fn what_the_build_sees_is_the_same() {
     let calls = [
         "-O2 -Wall -fcolor-diagnostics -c warns.c",
         "-O2 -Wall -Werror -c warns.c",
+        "-O2 -Wall -Wmistyped -lm -c warns.c -MD -o 'out $1.obj'",
+        "-Oz -Wall -lm -c warns.c adler.c -MMD -MP",
+        "-Oz -std=c23 -c late.c -fstack-usage",
+        "-O2 -c adler.c -o missing/adler.o",
+        "-O2 -c adler.c --write-dependencies",
+        "-O2 -include warns.c -c adler.c",
+        "-Os -emit-llvm -c adler.c; rm adler.bc",
         "-O2 -c wrong.c adler.c",
         "-O2 -std=c23 -c late.c",
         "-O2 -c bad-asm.c",
@@ -125,7 +133,7 @@ fn what_the_build_sees_is_the_same() {
     for call in calls {
         let [plain, launched] = ["clang", "eqsat-wrap clang"].map(|compiler| {
             let outcome = projects.shell(&format!(
-                "rm -rf ../copy; cp -R . ../copy; cd ../copy; export EQSAT_FLAGS='--passes none' EQSAT_STRICT=1
+                "rm -rf ../copy; cp -R . ../copy; cd ../copy; export EQSAT_FLAGS=\"$ROUND_TRIP\" EQSAT_STRICT=1
                  trap 'cksum *' EXIT; {compiler} {call}"
             ));
             (outcome.status, outcome.stdout, outcome.stderr)
@@ -153,16 +161,15 @@ fn the_optimized_code_is_what_is_linked() {
 }
 
 #[test]
-fn under_lto_it_says_so_and_only_saves_the_modules() {
+fn a_file_with_a_warning_is_compiled_once() {
     let projects = Projects::new("c");
-    for lto in ["-flto", "-flto=thin"] {
-        projects.quietly(&format!("rm -rf ir; clang -O2 {lto} -c main.c adler.c; mv adler.o plain.o"));
-        let build = format!("EQSAT_SAVE=ir EQSAT_FLAGS=\"$UNSOUND\" eqsat-wrap clang -O2 {lto} -c adler.c");
-        let warning = projects.shell(&build).failure(0);
-        assert!(warning.lines().count() == 1 && warning.contains("with -flto it is the linker"), "{warning}");
-        assert!(projects.read("adler.o") == projects.read("plain.o") && projects.list("ir").len() == 1);
-        let link = format!("eqsat-wrap clang -O2 {lto} -fuse-ld=lld main.o adler.o; ./a.out");
-        assert_eq!(projects.quietly(&link), CHECKSUM);
+    // The compiler reads the header each time, and the pipe gives it only once.
+    projects.write("warns.c", "#include \"once.h\"\nint f(int x) { int unused; return x; }");
+    for option in ["", "-fstack-usage"] {
+        let build = format!("timeout 60 eqsat-wrap clang -O2 -Wall -Wmistyped -lm {option} -c warns.c");
+        let warnings =
+            projects.shell(&format!("mkfifo once.h; echo >once.h & {build}; rm once.h")).failure(0);
+        assert_eq!(warnings.matches("warning: ").count(), 3, "{warnings}");
     }
 }
 

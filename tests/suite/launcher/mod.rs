@@ -3,6 +3,9 @@
 mod cargo;
 mod ccache;
 mod clang;
+mod gains;
+mod lto;
+mod wasm;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -51,7 +54,8 @@ impl Projects {
     }
 
     /// Runs shell commands with the launcher and LLVM 22 on the path, and the text to be summed as their input.
-    /// `$UNSOUND` has the flags that make eqsat-opt break the checksum.
+    /// `$UNSOUND` has the flags that make eqsat-opt break the checksum. Those in `$ROUND_TRIP` only add a comment to
+    /// the module, so that the launcher takes it for changed and generates the code anew.
     fn shell(&self, commands: &str) -> Outcome {
         let programs = [env!("CARGO_BIN_EXE_eqsat-wrap").into(), llvm("clang").get_program().to_owned()];
         let folders = programs.map(|program| Path::new(&program).with_file_name(""));
@@ -62,11 +66,15 @@ impl Projects {
         shell.args(["-ec", commands]).current_dir(self.path("")).env("PATH", path.unwrap());
         shell.env("UNSOUND", format!("--no-rule-check --rules '{}'", rules.display()));
         shell
+            .env("ROUND_TRIP", "--passes none --assume-noundef")
+            .env("XDG_CACHE_HOME", self.path("../cache"))
             .env("TMPDIR", self.path("../tmp"))
             .env("CCACHE_DIR", self.path("../ccache"))
             .env("CARGO_NET_OFFLINE", "true")
             .env("CARGO_TERM_QUIET", "true");
-        for name in ["CARGO_TARGET_DIR", "MAKEFLAGS", "EQSAT_FLAGS", "EQSAT_SAVE", "EQSAT_STRICT"] {
+        for name in
+            ["CARGO_TARGET_DIR", "MAKEFLAGS", "EQSAT_FLAGS", "EQSAT_SAVE", "EQSAT_STRICT", "EQSAT_CACHE_SIZE"]
+        {
             shell.env_remove(name);
         }
         let outcome = run(&mut shell, "Wikipedia");
@@ -95,7 +103,7 @@ impl Projects {
 /// The first commands under a heading of the manual.
 fn manual(heading: &str) -> String {
     let manual = fs::read_to_string("docs/builds.md").unwrap();
-    let (_, section) = manual.split_once(&format!("\n## {heading}\n")).unwrap();
+    let (_, section) = manual.split_once(&format!("## {heading}\n")).unwrap();
     section.split("```").nth(1).and_then(|block| block.strip_prefix("sh\n")).unwrap().into()
 }
 
@@ -104,5 +112,6 @@ fn usage_and_a_missing_compiler() {
     let projects = Projects::new("c");
     assert!(projects.quietly("eqsat-wrap --help").contains("EQSAT_SAVE"));
     assert!(projects.shell("eqsat-wrap -O2 main.c").failure(2).contains("has to be the compiler"));
+    assert!(projects.shell("eqsat-wrap --summary").failure(2).contains("needs the command of a build"));
     assert!(projects.shell("eqsat-wrap no-such-cc main.c").failure(127).contains("cannot run no-such-cc"));
 }

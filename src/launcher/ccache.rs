@@ -14,6 +14,7 @@ use anyhow::bail;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::Call;
+use super::optimizer::fingerprint;
 use super::settings::Settings;
 use crate::host::process::{self, Scratch};
 
@@ -72,7 +73,7 @@ pub fn keyed(ccache: &Path, call: &Call, settings: &Settings) -> anyhow::Result<
     let scratch = Scratch::new()?;
     let folder = std::path::absolute(scratch.path())?;
     let key = folder.join("key");
-    fs::write(&key, settings.fingerprint()?.to_string())?;
+    fs::write(&key, format!("{} {}", fingerprint(settings)?, settings.is_strict))?;
     let configured = process::output(
         Command::new(ccache).args(["--get-config", "extra_files_to_hash"]).stdin(Stdio::null()),
     )?;
@@ -86,8 +87,8 @@ pub fn keyed(ccache: &Path, call: &Call, settings: &Settings) -> anyhow::Result<
     let mut command = call.command();
     command.env("CCACHE_EXTRAFILES", env::join_paths(extra_files)?).env(IS_KEYED, "1");
     command.env("CCACHE_PREFIX", "eqsat-wrap").env("PATH", path);
-    // A hit would save no module.
-    if settings.is_saving() {
+    // A hit would neither save a module nor measure it.
+    if settings.is_saving() || settings.is_summing_up() {
         command.env("CCACHE_RECACHE", "1");
     }
     Ok((scratch, command))
