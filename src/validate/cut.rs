@@ -17,6 +17,8 @@ pub enum Loops {
     /// It goes through each once, from any values of its PHIs, and from any memory if some loop `writes`. To arrive
     /// at a header is an event, so both sides have to arrive together, and with the same memory.
     Cut { writes: bool },
+    /// The same for loops without effects, which the other side does not have. The run is cut off unless it leaves them.
+    Skipped,
 }
 
 /// The header of a loop that is cut.
@@ -38,21 +40,29 @@ pub struct Arrival {
 
 impl Executor<'_, '_> {
     /// Notes the arrival at `block` if that is a header. Returns whether the run goes on, as it does not after a turn.
-    pub(super) fn cut(&mut self, block: BlockId, writes: bool) -> Modelled<bool> {
+    pub(super) fn cut(&mut self, block: BlockId, loops: Loops) -> Modelled<bool> {
         if self.cfg.predecessors(block).iter().all(|&from| self.cfg.rank(from) < self.cfg.rank(block)) {
             return Ok(true);
         }
         let known = self.run.headers.iter().position(|header| header.block == block);
         let (number, is_back) = (known.unwrap_or(self.run.headers.len()), known.is_some());
         let arrival = self.arrival(block, is_back);
-        let name = format!("loop {number}, {}", if is_back { "again" } else { "for the first time" });
-        self.event(Type::void(), name.clone(), name, Vec::new(), writes && !is_back)?;
+        // The run may end here. Otherwise undefined behaviour in a turn that it never gets to could excuse this arrival.
+        let stops = if let Loops::Cut { writes } = loops {
+            let name = format!("loop {number}, {}", if is_back { "again" } else { "for the first time" });
+            self.event(Type::void(), name.clone(), name, Vec::new(), writes && !is_back)?;
+            self.run.events[self.run.events.len() - 1].never_returns
+        } else {
+            let circuit = &mut self.encoder.circuit;
+            let stops = if is_back { circuit.truth(true) } else { circuit.flag() };
+            let is_cut_off = circuit.all([arrival.path, stops]);
+            self.run.is_cut_off = circuit.any([self.run.is_cut_off, is_cut_off]);
+            stops
+        };
         if is_back {
             self.run.headers[number].arrivals.push(arrival);
             return Ok(false);
         }
-        // The run may end here. Otherwise undefined behaviour in a turn that it never gets to could excuse this arrival.
-        let stops = self.run.events[self.run.events.len() - 1].never_returns;
         self.encoder.path = self.encoder.circuit.but_not(self.encoder.path, stops);
         self.end_stretch();
         let before = self.values.clone();

@@ -114,7 +114,7 @@ pub fn execute(
         let block = executor.cfg.order[rank as usize];
         let goes_on = match loops {
             Loops::Unrolled(bound) => executor.count_turn(rank, bound),
-            Loops::Cut { writes } => executor.cut(block, writes)?,
+            _ => executor.cut(block, loops)?,
         };
         if !goes_on {
             continue;

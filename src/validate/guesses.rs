@@ -9,7 +9,7 @@ use super::cut::{Arrival, Header};
 use super::execute::Run;
 use crate::circuit::Wire;
 use crate::encode::{Encoder, Modelled, Value};
-use crate::ir::{self, CastOp, Cfg, Flags, Function, InstId, IntOp, Op, Predicate};
+use crate::ir::{self, Bits, CastOp, Cfg, Flags, Function, InstId, IntOp, Op, Predicate};
 
 /// The most operations in a loop that guesses are about.
 const MAX_OPERATIONS: usize = 32;
@@ -36,6 +36,7 @@ pub struct State<'a> {
 }
 
 /// The values of a [`State`] at one arrival.
+#[derive(Default)]
 struct Values {
     phis: Vec<Value>,
     /// The PHIs and the operations on them.
@@ -123,13 +124,16 @@ impl<'a> State<'a> {
     }
 }
 
-/// Whether each guess holds when the source and the target have these values. Their order is always the same.
+/// Whether each guess holds when the source, and the target if it has the loop too, arrive in this way. The order of
+/// the guesses is always the same.
 pub fn guesses(
     encoder: &mut Encoder,
-    states: &[State<'_>; 2],
-    arrivals: [&Arrival; 2],
+    states: &[State<'_>],
+    arrivals: &[&Arrival],
 ) -> Modelled<Vec<(Reach, Wire)>> {
-    let (old, new) = (states[0].at(encoder, arrivals[0])?, states[1].at(encoder, arrivals[1])?);
+    let old = states[0].at(encoder, arrivals[0])?;
+    let new = states.get(1).map_or(Ok(Values::default()), |state| state.at(encoder, arrivals[1]))?;
+    let new_starts = states.get(1).map_or(&[][..], |state| &state.starts);
     let mut guesser = Guesser { encoder, truths: Vec::new() };
     for source in &old.varying {
         new.varying
@@ -143,8 +147,7 @@ pub fn guesses(
     }
     for (index, source) in old.phis.iter().enumerate() {
         guesser.bounds(source, old.bounds.iter().chain(&new.bounds).chain(&old.phis[..index]))?;
-        let others =
-            old.phis[..index].iter().zip(&states[0].starts).chain(new.phis.iter().zip(&states[1].starts));
+        let others = old.phis[..index].iter().zip(&states[0].starts).chain(new.phis.iter().zip(new_starts));
         for (other, other_start) in others {
             guesser.casts(source, other)?;
             if let (Some(start), Some(other_start)) = (states[0].starts[index], other_start) {
@@ -153,6 +156,33 @@ pub fn guesses(
         }
     }
     Ok(guesser.truths)
+}
+
+/// Ways in which a loop may be seen to end. Each is true of a turn that does not bring some PHI closer to some bound,
+/// from above or from below. The distance is unsigned and wraps, so it cannot shrink for ever.
+pub fn stalls(encoder: &mut Encoder, state: &State<'_>, header: &Header) -> Modelled<Vec<Wire>> {
+    let (before, mut stalls) = (state.at(encoder, &header.turn)?, Vec::new());
+    for (index, phi) in before.phis.iter().enumerate() {
+        let Some(width) = phi.ty.int_width().filter(|_| phi.ty.lanes().is_none()) else { continue };
+        let circuit = &mut encoder.circuit;
+        let ends =
+            [Bits::zero(width), Bits::all_ones(width), Bits::signed_min(width), Bits::signed_max(width)];
+        let ends = ends.map(|end| circuit.constant(end));
+        let bounds = before.bounds.iter().filter(|bound| bound.ty == phi.ty).map(|bound| bound.lanes[0].bits);
+        for (bound, is_above) in bounds.chain(ends).flat_map(|bound| [(bound, false), (bound, true)]) {
+            let mut faults = Vec::new();
+            for arrival in header.arrivals.iter().filter(|arrival| arrival.is_back) {
+                let [old, new] = [phi, &arrival.phis[index]].map(|value| match is_above {
+                    true => circuit.binary(IntOp::Sub, value.lanes[0].bits, bound),
+                    false => circuit.binary(IntOp::Sub, bound, value.lanes[0].bits),
+                });
+                let shrinks = circuit.compare(Predicate::Ult, new, old);
+                faults.push(circuit.but_not(arrival.path, shrinks));
+            }
+            stalls.push(circuit.any(faults));
+        }
+    }
+    Ok(stalls)
 }
 
 struct Guesser<'a, 'm> {

@@ -6,13 +6,15 @@
 //!
 //! The invariant is found as in Houdini. Many [guesses](super::guesses) are assumed at once, those that some arrival
 //! breaks are dropped, and that is repeated until none is broken.
+//!
+//! A target without loops may stand for a source whose loops have no effects, if each of those is shown to end.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Functions;
 use super::cut::Loops;
 use super::execute::Run;
-use super::guesses::{Reach, State, guesses};
+use super::guesses::{Reach, State, guesses, stalls};
 use super::refinement::{Refinement, Scope};
 use super::undef::Undefs;
 use crate::circuit::{Circuit, Gate, Wire};
@@ -26,6 +28,9 @@ pub type Induction = Result<(), &'static str>;
 
 const NOT_IN_STEP: &str = "the loops of the two functions do not go round in step";
 const NO_INVARIANT: &str = "no invariant was found from which the pair follows";
+const MAY_NOT_END: &str = "a loop that only @src has is not known to end";
+const PROMISES_PROGRESS: &str =
+    "@tgt has a `willreturn`, a `mustprogress` or an `!llvm.loop` that @src lacks";
 const TIMED_OUT: &str = "the solver timed out";
 const NEEDS_NOUNDEF: &str = "it is proved only for arguments that are not `undef`, which `noundef` rules out";
 
@@ -37,21 +42,31 @@ struct Guess {
     is_broken: Wire,
 }
 
+#[derive(Default)]
+struct Guesses {
+    invariants: Vec<Guess>,
+    /// For each loop that has to end, its [`stalls`]. It does if one of them is impossible.
+    stalls: Vec<Vec<Wire>>,
+}
+
 impl Functions<'_> {
     /// None if neither function has a loop.
     pub(super) fn by_induction(self, scope: Scope, checker: &Checker) -> anyhow::Result<Option<Induction>> {
         let flows = [self.source, self.target].map(ControlFlow::new);
         let sides = [(self.source, &flows[0]), (self.target, &flows[1])];
-        if sides.iter().all(|&(function, flow)| retreating_edges(function, flow).is_empty()) {
-            return Ok(None);
-        } else if let Some(obstacle) = obstacle(sides) {
-            return Ok(Some(Err(obstacle)));
-        }
         let writes = sides.iter().any(|&(function, flow)| writes_in_loop(function, flow));
+        let loops = match sides.map(|(function, flow)| !retreating_edges(function, flow).is_empty()) {
+            [false, false] => return Ok(None),
+            _ if let Some(obstacle) = obstacle(sides) => return Ok(Some(Err(obstacle))),
+            [true, true] if promises_more_progress(sides) => return Ok(Some(Err(PROMISES_PROGRESS))),
+            [true, true] => Loops::Cut { writes },
+            [true, false] if !writes => Loops::Skipped,
+            _ => return Ok(Some(Err(NOT_IN_STEP))),
+        };
         let undefs = Undefs::of(sides, checker.assumes_noundef);
-        let cut = Refinement::new(self, &Scope { loops: Loops::Cut { writes }, ..scope });
+        let cut = Refinement::new(self, &Scope { loops, ..scope });
         let Ok(mut cut) = cut else { return Ok(Some(Err("the prover does not model one turn of it"))) };
-        if cut.source.headers.len() != cut.target.headers.len() {
+        if matches!(loops, Loops::Cut { .. }) && cut.source.headers.len() != cut.target.headers.len() {
             return Ok(Some(Err(NOT_IN_STEP)));
         } else if carries_undef(&cut.target, &cut.encoder.circuit) {
             return Ok(Some(Err("@tgt carries `undef` from turn to turn")));
@@ -61,31 +76,37 @@ impl Functions<'_> {
         Search::new(&mut cut, checker.afresh()).prove(&cut, guesses, &undefs).map(Some)
     }
 
-    fn guess(self, cut: &mut Refinement<'_>, undefs: &Undefs) -> Modelled<Vec<Guess>> {
+    fn guess(self, cut: &mut Refinement<'_>, undefs: &Undefs) -> Modelled<Guesses> {
         let Refinement { encoder, source, target, .. } = cut;
-        let mut all = Vec::new();
-        for (old, new) in source.headers.iter().zip(&target.headers) {
+        let (mut all, attributes) = (Guesses::default(), self.source.attributes);
+        for (index, old) in source.headers.iter().enumerate() {
             let may_mention = |side| move |value| undefs.may_mention(side, value);
-            let states = [
-                State::new(self.source, source, old, may_mention(0)),
-                State::new(self.target, target, new, may_mention(1)),
-            ];
-            let (first, is_reached) = (all.len(), encoder.circuit.all([old.turn.path, new.turn.path]));
-            for (reach, holds) in guesses(encoder, &states, [&old.turn, &new.turn])? {
-                let circuit = &mut encoder.circuit;
-                all.push(Guess {
-                    reach,
-                    is_assumed: circuit.implies(is_reached, holds),
-                    is_broken: circuit.truth(false),
-                });
-            }
-            for arrivals in old.arrivals.iter().flat_map(|old| new.arrivals.iter().map(move |new| [old, new]))
-            {
-                let coincide = encoder.circuit.all(arrivals.map(|arrival| arrival.path));
-                if arrivals[0].is_back != arrivals[1].is_back {
-                    continue;
+            let mut states = vec![State::new(self.source, source, old, may_mention(0))];
+            let (mut turns, mut arrivals) = (vec![&old.turn], Vec::new());
+            if let Some(new) = target.headers.get(index) {
+                states.push(State::new(self.target, target, new, may_mention(1)));
+                turns.push(&new.turn);
+                for own in &old.arrivals {
+                    let alike = new.arrivals.iter().filter(|other| other.is_back == own.is_back);
+                    arrivals.extend(alike.map(|other| vec![own, other]));
                 }
-                for (guess, (_, holds)) in all[first..].iter_mut().zip(guesses(encoder, &states, arrivals)?) {
+            } else {
+                arrivals.extend(old.arrivals.iter().map(|own| vec![own]));
+                if !attributes.has("mustprogress") && !attributes.has("willreturn") {
+                    all.stalls.push(stalls(encoder, &states[0], old)?);
+                }
+            }
+            let (first, is_reached) =
+                (all.invariants.len(), encoder.circuit.all(turns.iter().map(|it| it.path)));
+            for (reach, holds) in guesses(encoder, &states, &turns)? {
+                let (is_assumed, is_broken) =
+                    (encoder.circuit.implies(is_reached, holds), encoder.circuit.truth(false));
+                all.invariants.push(Guess { reach, is_assumed, is_broken });
+            }
+            for together in arrivals {
+                let coincide = encoder.circuit.all(together.iter().map(|it| it.path));
+                let truths = guesses(encoder, &states, &together)?;
+                for (guess, (_, holds)) in all.invariants[first..].iter_mut().zip(truths) {
                     let is_broken = encoder.circuit.but_not(coincide, holds);
                     guess.is_broken = encoder.circuit.any([guess.is_broken, is_broken]);
                 }
@@ -105,15 +126,17 @@ fn retreating_edges(function: &Function, flow: &ControlFlow) -> Vec<(BlockId, Bl
 fn obstacle(sides: [(&Function, &ControlFlow); 2]) -> Option<&'static str> {
     for (function, flow) in sides {
         let edges = retreating_edges(function, flow);
-        if edges.is_empty() {
-            return Some(NOT_IN_STEP);
-        } else if edges.iter().any(|&(from, to)| !flow.dominators.dominates(to, from)) {
+        if edges.iter().any(|&(from, to)| !flow.dominators.dominates(to, from)) {
             return Some("a cycle has two entries");
         } else if function.code().any(|(_, id)| matches!(function[id].kind, Kind::Alloca(_))) {
             return Some("it has an `alloca`");
         }
     }
-    // Both may run for ever, which is undefined behaviour where a function or a loop promises to make progress.
+    None
+}
+
+/// Both may run for ever, which is undefined behaviour where a function or a loop promises to make progress.
+fn promises_more_progress(sides: [(&Function, &ControlFlow); 2]) -> bool {
     let [old, new] = sides.map(|(function, flow)| {
         let on_edge = |(from, _)| function[function.terminator(from)].attachment("llvm.loop");
         Vec::<Option<Attachment>>::from_iter(retreating_edges(function, flow).into_iter().map(on_edge))
@@ -121,8 +144,7 @@ fn obstacle(sides: [(&Function, &ControlFlow); 2]) -> Option<&'static str> {
     let [source, target] = sides.map(|(function, _)| function.attributes);
     let gains_progress = target.has("mustprogress") || (old != new && new.iter().any(Option::is_some));
     let promises_more = target.has("willreturn") || (gains_progress && !source.has("mustprogress"));
-    (promises_more && !source.has("willreturn"))
-        .then_some("@tgt has a `willreturn`, a `mustprogress` or an `!llvm.loop` that @src lacks")
+    promises_more && !source.has("willreturn")
 }
 
 fn writes_in_loop(function: &Function, flow: &ControlFlow) -> bool {
@@ -184,30 +206,42 @@ impl<'c> Search<'c> {
         });
     }
 
-    fn prove(
-        mut self,
-        cut: &Refinement<'_>,
-        guesses: Vec<Guess>,
-        undefs: &Undefs,
-    ) -> anyhow::Result<Induction> {
+    fn prove(mut self, cut: &Refinement<'_>, guesses: Guesses, undefs: &Undefs) -> anyhow::Result<Induction> {
+        let mut reason = NO_INVARIANT;
         for reach in [Reach::Values, Reach::Bounds, Reach::Distances] {
-            let Some(invariant) = self.strongest_invariant(&guesses, reach)? else {
+            let Some(invariant) = self.strongest_invariant(&guesses.invariants, reach)? else {
                 return Ok(Err(TIMED_OUT));
             };
-            let mut fails = [self.circuit.all([invariant, cut.fails])];
-            self.with_choices_made(&mut fails);
-            match self.find(fails[0])? {
+            reason = match self.find_within(invariant, cut.fails)? {
                 Answer::Unknown => return Ok(Err(TIMED_OUT)),
-                Answer::Satisfied(_) => {}
-                Answer::Impossible
-                    if undefs.are_linear && self.demands_no_more(cut, undefs, invariant)? =>
-                {
-                    return Ok(Ok(()));
+                Answer::Satisfied(_) => NO_INVARIANT,
+                Answer::Impossible if !self.rules_out_one_of_each(invariant, &guesses.stalls)? => MAY_NOT_END,
+                Answer::Impossible => {
+                    let demands = self.further_demands(cut, undefs);
+                    let takes_undef = undefs.are_linear && self.rules_out_one_of_each(invariant, &demands)?;
+                    return Ok(if takes_undef { Ok(()) } else { Err(NEEDS_NOUNDEF) });
                 }
-                Answer::Impossible => return Ok(Err(NEEDS_NOUNDEF)),
-            }
+            };
         }
-        Ok(Err(NO_INVARIANT))
+        Ok(Err(reason))
+    }
+
+    fn find_within(&mut self, invariant: Wire, fault: Wire) -> anyhow::Result<Answer> {
+        let mut goal = [self.circuit.all([invariant, fault])];
+        self.with_choices_made(&mut goal);
+        self.find(goal[0])
+    }
+
+    fn rules_out_one_of_each(&mut self, invariant: Wire, lists: &[Vec<Wire>]) -> anyhow::Result<bool> {
+        'lists: for faults in lists {
+            for &fault in faults {
+                if self.find_within(invariant, fault)? == Answer::Impossible {
+                    continue 'lists;
+                }
+            }
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     /// What remains of the guesses up to `reach`, in a run without undefined behaviour. None if the solver cannot tell.
@@ -236,46 +270,34 @@ impl<'c> Search<'c> {
         }
     }
 
-    /// Whether the source needs each value to be defined that the target does, or its opposite, if an argument that is
-    /// `undef` can make that value vary.
-    fn demands_no_more(
-        &mut self,
-        cut: &Refinement<'_>,
-        undefs: &Undefs,
-        invariant: Wire,
-    ) -> anyhow::Result<bool> {
-        let roots = self.circuit.cone(&undefs.wires(&cut.target));
-        let roots: FxHashSet<_> =
-            roots.into_iter().filter(|&wire| self.circuit.unknown(wire).is_some()).collect();
-        'demands: for (path, new) in &cut.target.demands {
-            if !self.circuit.cone(new).iter().any(|wire| roots.contains(wire)) {
+    /// A list for each value that the target needs to be defined, and that an `undef` argument can make vary. Each entry
+    /// says that some value which the source needs to be defined is not that one, or is not its opposite.
+    fn further_demands(&mut self, cut: &Refinement<'_>, undefs: &Undefs) -> Vec<Vec<Wire>> {
+        let circuit = &mut self.circuit;
+        let roots = circuit.cone(&undefs.wires(&cut.target));
+        let roots: FxHashSet<_> = roots.into_iter().filter(|&wire| circuit.unknown(wire).is_some()).collect();
+        let widths =
+            |circuit: &Circuit, lanes: &[Wire]| Vec::from_iter(lanes.iter().map(|&it| circuit.width(it)));
+        let mut lists = Vec::new();
+        for (path, new) in &cut.target.demands {
+            if !circuit.cone(new).iter().any(|wire| roots.contains(wire)) {
                 continue;
             }
-            let widths =
-                |circuit: &Circuit, lanes: &[Wire]| Vec::from_iter(lanes.iter().map(|&it| circuit.width(it)));
+            let (wanted, mut faults) = (widths(circuit, new), Vec::new());
             for (own_path, old) in &cut.source.demands {
-                if widths(&self.circuit, old) != widths(&self.circuit, new) {
+                if widths(circuit, old) != wanted {
                     continue;
                 }
-                for is_opposite in
-                    [false, true].into_iter().take(if widths(&self.circuit, new) == [1] { 2 } else { 1 })
-                {
-                    let circuit = &mut self.circuit;
-                    let lanes: Vec<_> =
-                        old.iter().zip(new).map(|(&old, &new)| circuit.same(old, new)).collect();
-                    let same = circuit.all(lanes);
-                    let agree = if is_opposite { circuit.not(same) } else { same };
+                let lanes: Vec<_> = old.iter().zip(new).map(|(&old, &new)| circuit.same(old, new)).collect();
+                let same = circuit.all(lanes);
+                let ways = if wanted == [1] { vec![same, circuit.not(same)] } else { vec![same] };
+                for agree in ways {
                     let is_shared = circuit.all([*own_path, agree]);
-                    let is_own = circuit.but_not(*path, is_shared);
-                    let mut goal = [circuit.all([invariant, is_own])];
-                    self.with_choices_made(&mut goal);
-                    if self.find(goal[0])? == Answer::Impossible {
-                        continue 'demands;
-                    }
+                    faults.push(circuit.but_not(*path, is_shared));
                 }
             }
-            return Ok(false);
+            lists.push(faults);
         }
-        Ok(true)
+        lists
     }
 }

@@ -1,5 +1,5 @@
-; Loops that go round in step are proved for any number of turns. Each pair after the first two is wrong, but only
-; after more turns than are unrolled.
+; Loops are proved for any number of turns. Each pair that is not proved is wrong, but only after more turns than are
+; unrolled.
 
 declare void @visit(i8)
 
@@ -57,6 +57,41 @@ loop:
   br i1 %go, label %loop, label %exit
 exit:
   ret void
+}
+
+; CHECK: induction-ends: proved as written, by induction
+define i8 @src_ends(i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %next = add i8 %i, 1
+  %go = icmp ult i8 %i, %n
+  br i1 %go, label %loop, label %exit
+exit:
+  ret i8 %i
+}
+
+define i8 @tgt_ends(i8 %n) {
+  ret i8 %n
+}
+
+; CHECK: induction-endless: undecided
+; CHECK-NEXT: induction fails: a loop that only @src has is not known to end
+define i8 @src_endless(i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %next = add i8 %i, 2
+  %go = icmp ne i8 %i, %n
+  br i1 %go, label %loop, label %exit
+exit:
+  ret i8 %i
+}
+
+define i8 @tgt_endless(i8 %n) {
+  ret i8 %n
 }
 
 ; CHECK: induction-memory: undecided
