@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::{Inst, Metadata, Symbol};
+use super::{Attachment, Metadata, Symbol};
 
 /// A type that is nested deeper, as one that contains itself is, may alias any other.
 const MAX_DEPTH: usize = 32;
@@ -49,10 +49,7 @@ impl AccessTypes {
 
     /// Whether the tags of two accesses rule out that they overlap. That is so if they have one root, and neither
     /// lies on the other's way there.
-    pub fn are_apart(&self, first: &Inst, second: &Inst) -> bool {
-        let (Some(first), Some(second)) = (first.attachment("tbaa"), second.attachment("tbaa")) else {
-            return false;
-        };
+    pub fn are_apart(&self, first: Attachment, second: Attachment) -> bool {
         if first == second {
             return false;
         }

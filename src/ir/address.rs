@@ -4,8 +4,8 @@
 //! expressions and the classes of an e-graph, each of which only says what lies one [`Step`] below a pointer.
 
 use super::{
-    Bits, CastOp, Constant, ConstantKind, Function, GlobalKind, Inst, Kind, Linkage, Module, Op, Symbol,
-    Value, count_steps,
+    Attachment, Bits, CastOp, Constant, ConstantKind, Function, GlobalKind, Inst, Kind, Linkage, Module, Op,
+    Symbol, Value, count_steps,
 };
 
 /// The GEPs and casts that are looked through.
@@ -68,18 +68,21 @@ impl<P: Copy + Eq> Location<P> {
 }
 
 impl Module {
-    /// Whether a write leaves what a load reads as it is, by their locations or by their types.
+    /// Whether a write leaves what a load reads as it is, by their locations or by the load's `!tbaa`, its `tag`.
     ///
     /// The types are not asked about accesses to one object. Programs pun types that way, and LLVM lets them.
     pub fn leaves_unchanged<P: Copy + Eq>(
         &self,
-        (write, written): (&Inst, &Location<P>),
-        (load, read): (&Inst, &Location<P>),
+        write: &Inst,
+        written: &Location<P>,
+        tag: Option<Attachment>,
+        read: &Location<P>,
     ) -> bool {
-        written.is_apart_from(read)
-            || (written.object != read.object
-                && write.call().is_none()
-                && self.access_types.are_apart(write, load))
+        let differs_in_type = |tag| {
+            write.call().is_none()
+                && write.attachment("tbaa").is_some_and(|own| self.access_types.are_apart(own, tag))
+        };
+        written.is_apart_from(read) || (written.object != read.object && tag.is_some_and(differs_in_type))
     }
 
     /// Follows a pointer of the address space `space` down its steps, and gives the `size` bytes at it.

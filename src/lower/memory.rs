@@ -49,11 +49,12 @@ impl<'a> Memory<'a> {
 
     /// The state that `load` finds, and the earlier ones in which it would get the same from `read`, latest first.
     fn states_alike(&self, load: InstId, read: &Location<Pointer>) -> impl Iterator<Item = State> {
+        let tag = self.function[load].attachment("tbaa");
         let earlier = move |&state: &State| {
             let Predecessor::Inst(write, before) = self.states.predecessor(state) else { return None };
-            let (write, load) =
-                ((&self.function[write], self.written.get(&write)?), (&self.function[load], read));
-            self.module.leaves_unchanged(write, load).then_some(before)
+            let is_apart =
+                self.module.leaves_unchanged(&self.function[write], self.written.get(&write)?, tag, read);
+            is_apart.then_some(before)
         };
         std::iter::successors(self.states.found_by(load), earlier).take(MAX_WRITES_SKIPPED)
     }

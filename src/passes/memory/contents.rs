@@ -35,7 +35,7 @@ pub(super) struct Merge {
     same_as: Content,
 }
 
-/// All that the result of a look back from a join depends on. The last part is the load's `!tbaa`.
+/// All that the result of a look back from a join depends on. The last part is [`Web::tag`].
 pub(super) type Key = (State, Base, i64, Type, Option<Attachment>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,11 +50,22 @@ pub(super) enum Purpose {
     Copy,
 }
 
+/// What an instruction tells about a place.
+enum Evidence {
+    /// It leaves the place as it is.
+    None,
+    Witness(Value),
+    /// It may change the place to anything.
+    Clobber,
+}
+
 /// One look back, and what it has met.
 pub(super) struct Web {
     access: InstId,
     ty: Type,
     purpose: Purpose,
+    /// The `!tbaa` of a load, if that may be relied on. That of a store may not: in C a store can give memory another type.
+    pub tag: Option<Attachment>,
     /// The accesses and edges that it may still pass.
     pub fuel: usize,
     pub merges: Vec<Merge>,
@@ -68,10 +79,21 @@ impl Web {
             access,
             ty,
             purpose,
+            tag: None,
             fuel,
             merges: Vec::new(),
             witnesses: SmallVec::new(),
             has_passed_a_witness: false,
+        }
+    }
+
+    /// An alloca reads as `undef` at the start of its lifetime, and outside that as poison, which `undef` refines.
+    fn uninitialized(&self) -> Evidence {
+        match self.purpose {
+            Purpose::Load | Purpose::LoadByAnyWitness => {
+                Evidence::Witness(Constant::new(self.ty, ConstantKind::Undef).into())
+            }
+            Purpose::Store | Purpose::Copy => Evidence::Clobber,
         }
     }
 
@@ -149,11 +171,14 @@ impl Reuse<'_> {
                 Predecessor::Inst(inst, before) => {
                     count_steps(1);
                     web.fuel = web.fuel.checked_sub(1)?;
-                    if let Some(value) = self.value_shown_by(inst, web, place)? {
-                        web.witnesses.push(inst);
-                        return Some(Content::Value(value));
+                    match self.evidence(inst, web, place) {
+                        Evidence::None => state = before,
+                        Evidence::Clobber => return None,
+                        Evidence::Witness(value) => {
+                            web.witnesses.push(inst);
+                            return Some(Content::Value(value));
+                        }
                     }
-                    state = before;
                 }
             }
         }
@@ -164,10 +189,9 @@ impl Reuse<'_> {
         let number = self.merge_numbers[state] as usize;
         if let Some(merge) = web.merges.get(number).filter(|merge| merge.key.0 == state) {
             // A place that moves with each turn of a loop would be followed for ever.
-            return (merge.place.base == place.base && merge.place.offset == place.offset)
-                .then_some(Content::Merge(number));
+            return (is_same(&merge.place, place)).then_some(Content::Merge(number));
         }
-        let key = (state, place.base, place.offset, web.ty, self.function[web.access].attachment("tbaa"));
+        let key = (state, place.base, place.offset, web.ty, web.tag);
         match (web.purpose, self.merged.get(&key)) {
             (Purpose::Copy, _) => return None,
             (Purpose::Store, _) | (_, None) => {}
@@ -179,57 +203,67 @@ impl Reuse<'_> {
         Some(own)
     }
 
-    /// `Some(None)` if `id` leaves `place` as it is and tells nothing of it, and `None` if it may change it.
-    fn value_shown_by(&mut self, id: InstId, web: &mut Web, place: &Place) -> Option<Option<Value>> {
-        let is_for_load = matches!(web.purpose, Purpose::Load | Purpose::LoadByAnyWitness);
-        let undef = |ty| is_for_load.then(|| Some(Constant::new(ty, ConstantKind::Undef).into()));
-        match self.function[id].kind {
-            Kind::Alloca(_) => return undef(web.ty),
-            Kind::Br | Kind::Switch => return Some(None),
-            Kind::Load(access)
-                if access.is_plain() && (self.function[id].ty != web.ty || id == web.access) =>
-            {
-                return Some(None);
-            }
-            _ if self.edits.idle.contains(id) => return Some(None),
-            _ => {}
+    fn evidence(&mut self, id: InstId, web: &mut Web, place: &Place) -> Evidence {
+        let inst = &self.function[id];
+        let is_load = matches!(inst.kind, Kind::Load(access) if access.is_plain());
+        if matches!(inst.kind, Kind::Alloca(_)) {
+            return web.uninitialized();
+        } else if matches!(inst.kind, Kind::Br | Kind::Switch)
+            || (is_load && (inst.ty != web.ty || id == web.access))
+            || self.edits.idle.contains(id)
+        {
+            return Evidence::None;
         }
-        let number = self.place_of(id)?;
-        let (function, module, own) = (&*self.function, self.env.module, &self.places[number]);
-        let (inst, is_same) = (&function[id], own.base == place.base && own.offset == place.offset);
-        if let Kind::Load(_) = inst.kind {
-            // What has replaced a load may be more defined than memory is.
-            let is_witness = is_same
-                && web.purpose != Purpose::Copy
-                && if is_for_load { is_exact(inst) } else { !self.edits.replacements.contains(id) };
+        let Some(number) = self.place_of(id) else { return Evidence::Clobber };
+        let own = &self.places[number];
+        if !is_load {
+            return self.evidence_of_write(&self.function[id], own, web, place);
+        }
+        let is_witness = is_same(own, place)
+            && match web.purpose {
+                Purpose::Load | Purpose::LoadByAnyWitness => is_exact(&self.function[id]),
+                // What has replaced a load may be more defined than memory is.
+                Purpose::Store => !self.edits.replacements.contains(id),
+                Purpose::Copy => false,
+            };
+        if !is_witness {
+            Evidence::None
+        } else if web.purpose == Purpose::Load && !self.visited.contains(id) {
             // A later load in a loop is likely to go as well, so a PHI for it is the second choice.
-            let is_passed = is_witness && web.purpose == Purpose::Load && !self.visited.contains(id);
-            web.has_passed_a_witness |= is_passed;
-            return Some((is_witness && !is_passed).then(|| self.current(id.into())));
+            web.has_passed_a_witness = true;
+            Evidence::None
+        } else {
+            Evidence::Witness(self.current(id.into()))
         }
-        // In C a store may give memory another type, so the types tell nothing about a place that is not read.
-        let reader = (&function[web.access], place);
-        if if is_for_load { module.leaves_unchanged((inst, own), reader) } else { own.is_apart_from(place) } {
-            return Some(None);
-        } else if function.marked_alloca(inst).is_some() {
-            // Outside its lifetime an alloca reads as poison, and at the start of it as `undef`.
-            return undef(web.ty)
-                .filter(|_| own.object == place.object && function.marks_whole_alloca(inst, module));
+    }
+
+    fn evidence_of_write(&self, write: &Inst, written: &Place, web: &Web, place: &Place) -> Evidence {
+        let (function, module) = (&*self.function, self.env.module);
+        if module.leaves_unchanged(write, written, web.tag, place) {
+            return Evidence::None;
+        } else if function.marked_alloca(write).is_some() {
+            let is_covered = written.object == place.object && function.marks_whole_alloca(write, module);
+            return if is_covered { web.uninitialized() } else { Evidence::Clobber };
         }
-        let is_store = inst.call().is_none();
-        let operand = self.current(inst.operands[usize::from(!is_store)]);
-        let ty = function.type_of(operand);
-        if web.purpose == Purpose::Copy {
-            let has_no_padding =
-                ty.has_whole_bytes() || (ty.address_space().is_some() && ty.lanes().is_none());
-            return (is_store && is_same && own.size == place.size && has_no_padding)
-                .then_some(Some(operand));
-        } else if is_store && is_same && ty == web.ty {
-            return Some(Some(operand));
-        } else if !is_for_load && inst.memory_transfer()?.source.is_some() {
-            return None;
+        let is_store = write.call().is_none();
+        let operand = self.current(write.operands[if is_store { 0 } else { 1 }]);
+        let (ty, is_stored_there) = (function.type_of(operand), is_store && is_same(written, place));
+        let has_no_padding =
+            || ty.has_whole_bytes() || (ty.address_space().is_some() && ty.lanes().is_none());
+        let constant_part =
+            || module.read_written(write, operand.as_constant()?, written.position_of(place)?, web.ty);
+        match web.purpose {
+            Purpose::Copy if is_stored_there && written.size == place.size && has_no_padding() => {
+                Evidence::Witness(operand)
+            }
+            Purpose::Copy => Evidence::Clobber,
+            _ if is_stored_there && ty == web.ty => Evidence::Witness(operand),
+            // Padding in a constant may be read as zero. Only a fill is sure to have none.
+            Purpose::Store if write.memory_transfer().is_none_or(|transfer| transfer.source.is_some()) => {
+                Evidence::Clobber
+            }
+            _ => constant_part().map_or(Evidence::Clobber, |part| Evidence::Witness(part.into())),
         }
-        Some(Some(module.read_written(inst, operand.as_constant()?, own.position_of(place)?, web.ty)?.into()))
     }
 
     /// Whether `content` is `value` in `block`: each way in brings what the value is on that way.
@@ -288,6 +322,10 @@ impl Reuse<'_> {
         function.type_of(pair[0]).int_width().is_some()
             && next.map(|to| (block, to)).into_iter().chain(edges).any(is_test)
     }
+}
+
+fn is_same(first: &Place, second: &Place) -> bool {
+    first.base == second.base && first.offset == second.offset
 }
 
 /// Whether a load gives just what memory holds. Under `!noundef`, a promise that is broken is undefined behaviour.

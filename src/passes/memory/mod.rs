@@ -119,7 +119,7 @@ struct Edits {
     operands: Vec<(InstId, usize, Value)>,
     /// The copies and fills that become stores.
     rewritten: Vec<(InstId, Inst)>,
-    /// New PHIs and debug records, each after the instruction before which it goes.
+    /// New PHIs and debug records, each paired with the instruction that it precedes.
     inserted: Vec<(InstId, InstId)>,
 }
 

@@ -99,10 +99,11 @@ impl Reuse<'_> {
         let describe = |(value, place): (Value, Place)| {
             let (start, size) = (u64::try_from(place.offset).ok()?, place.size?);
             let whole = function.size_of_object(alloca, module)?;
+            // A `long double` has padding, and is all of its variable nonetheless.
+            let is_whole = size == whole || function.type_of(value) == details.allocated;
             if place.base != alloca.into() || size == 0 || start + size > whole {
                 None
-            } else if module.size_of(function.type_of(value)) == Some(whole) && !is_aggregate || size == whole
-            {
+            } else if is_whole {
                 // With a `deref` the alloca holds the address of the variable, and so the value is that address.
                 let is_plain =
                     matches!(expression, "" | "DW_OP_deref") || expression.starts_with("DW_OP_LLVM_fragment");

@@ -159,12 +159,18 @@ impl Reuse<'_> {
     fn replace_load(&mut self, id: InstId, frequencies: Option<&Frequencies>) -> Option<()> {
         self.visited.insert(id);
         let (number, ty) = (self.place_of(id)?, self.function[id].ty);
-        let (place, spare) = (self.places[number], if frequencies.is_none() { self.spare_steps } else { 0 });
-        let mut web = Web::new(id, ty, Purpose::Load, MAX_STEPS + spare);
+        // The loads of a variable share their PHIs, whatever their tags.
+        let (spare, tag) = match frequencies {
+            None => (self.spare_steps, None),
+            Some(_) => (0, self.function[id].attachment("tbaa")),
+        };
+        let (place, mut web) = (self.places[number], Web::new(id, ty, Purpose::Load, MAX_STEPS + spare));
+        web.tag = tag;
         let mut content = self.look_back(&mut web, &place);
         self.spare_steps -= spare.saturating_sub(web.fuel);
         if content.is_none() && web.has_passed_a_witness {
             web = Web::new(id, ty, Purpose::LoadByAnyWitness, MAX_STEPS);
+            web.tag = tag;
             content = self.look_back(&mut web, &place);
         }
         let content = content?;
