@@ -181,8 +181,9 @@ impl Facts {
     }
 
     /// A join for fixpoints, in which `self` is the earlier round: whatever moved is given up, except
-    /// for the sign, being nonzero, and the low bits that a first step kept.
-    pub fn widen(&self, later: &Self) -> Self {
+    /// for the sign, being nonzero, and the low bits that a first step kept. A bound that has moved
+    /// stops at the nearest of `limits`, or just before it.
+    pub fn widen(&self, later: &Self, limits: &[i128]) -> Self {
         let mut wide = self.join(later);
         if self.width == 0 {
             return wide;
@@ -195,17 +196,19 @@ impl Facts {
             wide.zeros &= kept;
             wide.ones &= kept;
         }
+        let stops = |side: i128| limits.iter().flat_map(move |&limit| [limit, limit.saturating_add(side)]);
+        let unsigned = |side| stops(side).filter_map(|stop| u128::try_from(stop).ok());
         if wide.umin < self.umin {
-            wide.umin = wide.umin.min(1);
+            wide.umin = unsigned(1).filter(|&stop| stop <= wide.umin).fold(wide.umin.min(1), u128::max);
         }
         if wide.umax > self.umax {
-            wide.umax = all.umax;
+            wide.umax = unsigned(-1).filter(|&stop| stop >= wide.umax).fold(all.umax, u128::min);
         }
         if wide.smin < self.smin {
-            wide.smin = all.smin;
+            wide.smin = stops(1).filter(|&stop| stop <= wide.smin).fold(all.smin, i128::max);
         }
         if wide.smax > self.smax {
-            wide.smax = all.smax;
+            wide.smax = stops(-1).filter(|&stop| stop >= wide.smax).fold(all.smax, i128::min);
         }
         wide.tightened()
     }

@@ -172,7 +172,7 @@ fn combining_facts_loses_no_value() {
     for width in 1..=3 {
         let samples = every_sample(width);
         for (a, b) in samples.iter().flat_map(|a| samples.iter().map(move |b| (a, b))) {
-            let (met, widened) = (a.facts.meet(&b.facts), a.facts.widen(&b.facts));
+            let (met, widened) = (a.facts.meet(&b.facts), a.facts.widen(&b.facts, &[-2, 2]));
             let shared: Vec<_> = a.values.iter().copied().filter(|value| b.values.contains(value)).collect();
             assert!(shared.is_empty() || all_values(width).filter(|&value| admits(&met, value)).eq(shared));
             assert!(a.values.iter().chain(&b.values).all(|&value| admits(&widened, value)));
@@ -181,6 +181,38 @@ fn combining_facts_loses_no_value() {
                 let mut possible =
                     a.values.iter().filter(|&&x| b.values.iter().any(|&y| compare(predicate, x, y)));
                 assert!(possible.all(|&value| admits(&narrowed, value)), "{predicate:?} {a:?} {b:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_facts_of_an_operand_lose_no_value() {
+    let samples = every_sample(2);
+    for op in IntOp::all().filter(|op| op.arity() <= 2 && !matches!(op, IntOp::AnyExt | IntOp::Freeze)) {
+        for width in (1..=3).filter(|width| result_widths(op, 2).contains(width)) {
+            let results = every_sample(width);
+            let pairs = samples.iter().flat_map(|a| samples.iter().map(move |b| [a, b]));
+            for (flags, pair) in pairs.flat_map(|pair| flag_sets(op).map(move |flags| (flags, pair))) {
+                let operands = &pair.map(|sample| sample.facts)[..op.arity()];
+                for (result, position) in
+                    results.iter().flat_map(|result| (0..op.arity()).map(move |at| (result, at)))
+                {
+                    let Some(found) = result.facts.of_operand(op, flags, operands, position) else {
+                        continue;
+                    };
+                    for values in
+                        pair[0].values.iter().flat_map(|&x| pair[1].values.iter().map(move |&y| [x, y]))
+                    {
+                        let lane = evaluate(op, flags, width, &values.map(Lane::Value)[..op.arity()]);
+                        let occurs =
+                            lane.ok().and_then(Lane::value).is_some_and(|value| admits(&result.facts, value));
+                        assert!(
+                            !occurs || admits(&found, values[position]),
+                            "{op:?} {flags:?} {values:?} {found}"
+                        );
+                    }
+                }
             }
         }
     }
@@ -204,8 +236,9 @@ fn widening_settles_in_a_few_rounds() {
         for _ in 0..500 {
             let (mut state, step) =
                 (random_sample(&mut random, 64).facts, random_sample(&mut random, 64).facts);
-            let next =
-                |state: Facts| state.widen(&Facts::transfer(op, Flags::empty(), Some(64), &[state, step]));
+            let next = |state: Facts| {
+                state.widen(&Facts::transfer(op, Flags::empty(), Some(64), &[state, step]), &[])
+            };
             for _ in 0..8 {
                 state = next(state);
             }

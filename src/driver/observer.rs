@@ -1,6 +1,7 @@
 //! How the workbench watches a function being saturated. Watching never changes the result.
 
 use super::Context;
+use crate::analysis::{Check, Knowledge};
 use crate::extract::Extraction;
 use crate::ir::{ControlFlow, Function};
 use crate::lower::Saturated;
@@ -9,6 +10,9 @@ use crate::schedule::Iteration;
 
 /// Hears what happens to one function, in order: what the rules do in a round, and then the round.
 pub trait Observer: Listener {
+    /// These checks are about to go, before the first round.
+    fn remove_checks(&self, _: &Function, _: &Knowledge, _: &[Check], _: Context<'_>) {}
+
     fn end_round(&self, _: Round<'_>) {}
 
     /// Follows each round, and says how the rules came to stop in it.

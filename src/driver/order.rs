@@ -6,7 +6,7 @@ use super::round::{Carryover, saturate_in_rounds};
 use crate::cost::Shrinking;
 use crate::ir::{Function, Module};
 use crate::passes::{
-    Inlining, hide_induction_variables, infer_address_spaces, merge_tails, promote_allocas,
+    Inlining, hide_induction_variables, infer_address_spaces, merge_tails, promote_allocas, remove_checks,
     repair_direct_calls, simplify_cfg, simplify_phis, sink_loads, thread_state_machines, thread_switches,
     unfold_selects,
 };
@@ -30,6 +30,8 @@ pub enum Pass {
     SimplifyCfg,
     /// Delete redundant, duplicate and dead PHIs.
     SimplifyPhis,
+    /// Delete the branches to a trap or a panic that are never taken.
+    RemoveChecks,
     /// Apply the rules in an e-graph, and extract the cheapest result.
     Saturate,
     /// Make one block of the equal ends of blocks that jump to the same place.
@@ -61,6 +63,7 @@ fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Ca
     let prepared = promoted
         | infer_address_spaces(function, context.env(), Inlining::MayFollow)
         | thread_state_machines(function, context.env());
+    let unchecked = context.registry.has(Native::RegionFacts) && remove_passing_checks(function, context);
     let improved =
         where_it_pays(function, context, carryover, prepared, |function, analysis, context, carryover| {
             let saturated = saturate_in_rounds(function, analysis, context, carryover, clean_up);
@@ -71,7 +74,13 @@ fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Ca
             let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
             saturated || sunk
         });
-    prepared | improved | shrink(function, context)
+    prepared | unchecked | improved | shrink(function, context)
+}
+
+fn remove_passing_checks(function: &mut Function, context: Context<'_>) -> bool {
+    remove_checks(function, context.module, |function, knowledge, checks| {
+        context.observer.inspect(|observer| observer.remove_checks(function, knowledge, checks, context));
+    })
 }
 
 /// What only the models for size ask for. It comes last, since both passes hide from the rules what a value is.
@@ -109,6 +118,7 @@ impl Pass {
             Self::InferAddressSpaces => infer_address_spaces(function, context.env(), Inlining::IsOver),
             Self::SimplifyCfg => repeat(function, context.module, simplify_cfg),
             Self::SimplifyPhis => repeat(function, context.module, simplify_phis),
+            Self::RemoveChecks => remove_passing_checks(function, context),
             Self::Saturate => {
                 where_it_pays(function, context, carryover, true, |function, analysis, context, carryover| {
                     saturate_in_rounds(function, analysis, context, carryover, |function, module| {

@@ -64,6 +64,8 @@ bitflags::bitflags! {
         const UNEVEN = 1 << 6;
         /// A hint: the input uses it, or what it stands in for, more than once.
         const SHARED = 1 << 7;
+        /// A hint: it is computed from a PHI in a loop, or from a value that a condition relates to another.
+        const RELATED = 1 << 8;
         const HINTS = Self::FROM_TRUNC.bits() | Self::FROM_EXTENSION.bits();
     }
 }
@@ -178,6 +180,10 @@ impl Analysis<Node> for Classes {
 
     fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Id {
         let facts = facts_of(egraph, node);
+        let (mut anchor, mut related) = (0, Traits::empty());
+        for operand in node.args.iter().map(|&arg| class_of(egraph, arg)) {
+            (anchor, related) = (anchor.max(operand.anchor), related | operand.traits & Traits::RELATED);
+        }
         let mut class = Class {
             ty: node.ty,
             facts,
@@ -196,8 +202,8 @@ impl Analysis<Node> for Classes {
             uses: 0,
             weight: 1,
             extended: Extended::empty(),
-            traits: hints_of(egraph, node),
-            anchor: node.args.iter().map(|&arg| class_of(egraph, arg).anchor).max().unwrap_or(0),
+            traits: hints_of(egraph, node) | if node.op().is_some() { related } else { Traits::empty() },
+            anchor,
         };
         class.traits.set(Traits::DETERMINED, is_determined(egraph, node));
         if lanes::is_uneven(egraph, node) {

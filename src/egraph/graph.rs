@@ -37,8 +37,8 @@ pub struct Graph {
     pub copy_sources: FxHashMap<InstId, Id>,
     /// For each load and store that patterns can match, the memory before it and the logarithm of its alignment.
     pub accesses: SecondaryMap<InstId, Option<(Id, u8)>>,
-    /// For a region's leaf and another class, the orders that they may be in within that region.
-    pub orders: FxHashMap<(Id, Id), Orders>,
+    /// What is known of how the function's values relate to each other.
+    pub orders: Orders,
     pub phis: PrimaryMap<PhiId, Phi>,
     /// The nodes of the PHIs in each loop's header, twins too.
     pub(super) recurrences: FxHashMap<BlockId, Vec<Id>>,

@@ -23,7 +23,7 @@ pub use graph::{Graph, Phi};
 pub use lanes::{LaneFacts, MAX_LANES, lane_count};
 pub use links::{Link, Relation};
 pub use node::{Head, Node, PhiId};
-pub use orders::Orders;
+pub use orders::{Formula, Orders, Part};
 pub use pointers::{Address, resized};
 pub use rebuild::CONGRUENCE;
 pub use table::Table;

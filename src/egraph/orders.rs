@@ -1,45 +1,122 @@
-//! What a branch or an assumption says about the order of two values.
+//! Lets rules ask the [solver](crate::analysis::Solver) about classes.
+//!
+//! A class is the same wherever it is used, so a rule must not rely on the branches above the instruction at hand. But
+//! a class is used only where its leaves are there. So all that holds at its last leaf may be relied on, and the leaf
+//! of a region brings the region's conditions with it.
+
+use std::cell::RefCell;
 
 use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::Graph;
-use crate::ir::{Bits, Predicate};
-use crate::semantics::compare;
+use super::{Graph, Head};
+use crate::analysis::{Knowledge, Point, Purpose, Question, Solver, TermId};
+use crate::ir::{CastOp, Constant, Flags, Function, IntOp, Module, Op, Type, Value};
 
-/// A set of the five ways in which two integers can be ordered, as signed and as unsigned numbers.
+/// The nodes that are read to turn the classes of one formula into terms.
+const MAX_NODES: u32 = 24;
+
+#[derive(Default)]
+pub struct Orders {
+    pub knowledge: RefCell<Knowledge>,
+    /// For each of a region's leaves, the value that it stands for, and a place that dominates all its uses.
+    pub givens: FxHashMap<Id, (Value, Point)>,
+}
+
+/// An expression over classes, in which each operation follows its operands.
+pub type Formula = SmallVec<[Part; 4]>;
+
 #[derive(Clone, Copy)]
-pub struct Orders(u8);
-
-impl Orders {
-    pub const ANY: Self = Self(u8::MAX);
-
-    pub fn satisfying(predicate: Predicate) -> Self {
-        const EXAMPLES: [(u128, u128); 5] = [(0, 0), (0, 1), (1, 0), (0, 2), (2, 0)];
-        let holds = |(a, b)| compare(predicate, Bits::new(2, a), Bits::new(2, b));
-        Self(EXAMPLES.into_iter().fold(0, |set, example| set << 1 | u8::from(holds(example))))
-    }
-
-    pub fn meet(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    /// Whether `predicate` holds in each of these orders.
-    pub fn implies(self, predicate: Predicate) -> bool {
-        self.0 & !Self::satisfying(predicate).0 == 0
-    }
+pub enum Part {
+    Class(Id),
+    Constant(Constant),
+    Operation(Op, Flags, Type),
 }
 
 impl Graph {
-    /// Whether a region says that `left` stands in `predicate` to `right`.
-    ///
-    /// The order is attached to the region's own leaf for one of the two. Whatever is built on that leaf is used
-    /// only within the region, so a rewrite that relies on the order cannot be carried out of it.
-    pub fn is_ordered(&self, predicate: Predicate, left: Id, right: Id) -> bool {
-        let says = |leaf, other, predicate| {
-            self.orders
-                .get(&(self.find(leaf), self.plain(other)))
-                .is_some_and(|orders| orders.implies(predicate))
+    /// A term that is poison only where the formula is, and a place that dominates all uses of its classes.
+    pub fn as_term(&self, formula: &[Part], solver: &mut Solver<'_>) -> Option<(TermId, Point)> {
+        let mut reader = Reader { graph: self, solver, point: 0, fuel: MAX_NODES };
+        let mut stack: SmallVec<[TermId; 4]> = SmallVec::new();
+        for &part in formula {
+            let term = match part {
+                Part::Class(id) => reader.class(id)?,
+                Part::Constant(constant) => reader.solver.term(constant.into()),
+                Part::Operation(op, flags, ty) => {
+                    let operands: SmallVec<[TermId; 3]> =
+                        stack.drain(stack.len().checked_sub(op.arity())?..).collect();
+                    reader.operation(op, flags, ty, &operands)?
+                }
+            };
+            stack.push(term);
+        }
+        Some((stack.pop()?, reader.point))
+    }
+
+    /// Asks whether `guard` is true or poison wherever its classes can be used, for each choice of `undef`.
+    pub fn ask(&self, guard: &[Part], function: &Function, module: &Module) -> Option<(Question, bool)> {
+        let mut knowledge = self.orders.knowledge.borrow_mut();
+        let mut solver = knowledge.solver(function, module);
+        let (test, point) = self.as_term(guard, &mut solver)?;
+        let question = Question { test, point, purpose: Purpose::Guard };
+        Some((question, solver.answer(question) == Some(true)))
+    }
+}
+
+struct Reader<'a, 'b> {
+    graph: &'a Graph,
+    solver: &'a mut Solver<'b>,
+    point: Point,
+    fuel: u32,
+}
+
+impl Reader<'_, '_> {
+    /// No edge is followed, since a refinement may be another value.
+    fn class(&mut self, id: Id) -> Option<TermId> {
+        self.fuel = self.fuel.checked_sub(1)?;
+        let (graph, class) = (self.graph, self.graph.class(id));
+        let node = graph.node(class.original.unwrap_or(class.members[0]));
+        let value = match node.head {
+            _ if node.ty.lanes().is_some() => return None,
+            Head::Constant(constant) => constant.into(),
+            Head::Argument(index) => Value::Argument(index),
+            Head::Fixed(inst) => inst.into(),
+            Head::Given(_) => {
+                let &(value, point) = graph.orders.givens.get(&graph.find(id))?;
+                self.point = self.point.max(point);
+                value
+            }
+            Head::Phi(phi) if !graph.phis[phi].is_twin => {
+                // The graph may have refined an incoming poison to a value of which the solver's answer is not true.
+                let value = graph.phis[phi].inst.into();
+                if class.facts.is_not_poison() && !self.solver.facts_of(value).is_not_poison() {
+                    return None;
+                }
+                value
+            }
+            Head::Pure(op) => {
+                let operands = node.args.iter().map(|&arg| self.class(arg));
+                let operands: SmallVec<[TermId; 3]> = operands.collect::<Option<_>>()?;
+                return self.operation(op, node.flags, node.ty, &operands);
+            }
+            _ => return None,
         };
-        says(left, right, predicate) || says(right, left, predicate.swapped())
+        let term = self.solver.term(value);
+        self.point = self.point.max(self.solver.anchor(term));
+        Some(term)
+    }
+
+    fn operation(&mut self, op: Op, flags: Flags, ty: Type, operands: &[TermId]) -> Option<TermId> {
+        let width = self.solver.width_of(ty)?;
+        match op {
+            _ if operands.iter().any(|&operand| self.solver.width(operand).is_none()) => None,
+            Op::Int(IntOp::Freeze | IntOp::AnyExt) => None,
+            Op::Int(op) => Some(self.solver.operation(op, flags, Some(width), operands)),
+            Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr) => {
+                self.solver.resized(operands[0], IntOp::ZExt, Flags::empty(), width)
+            }
+            _ => None,
+        }
     }
 }

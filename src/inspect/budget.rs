@@ -23,7 +23,7 @@ pub enum Budget {
     Alternatives,
     /// A rule had more matches at one node than are applied.
     Matches,
-    /// Resubstitution left an expression unsearched, or gave it up.
+    /// Resubstitution or the solver for orders left a search out, or gave it up.
     Search,
     /// A rule matches at a node that the eager schedule had left by then.
     Schedule,

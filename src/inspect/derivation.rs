@@ -77,6 +77,7 @@ fn step_of_lowering(round: Round<'_>, output: &Output<'_>, id: InstId, node: Id)
             Native::ConstantLoads.name()
         }
         Kind::Load(_) => Native::LoadReuse.name(),
+        Kind::Phi if is_constant => Native::RegionFacts.name(),
         _ if inst.as_pure().is_some() && premises.is_none() => Native::RegionFacts.name(),
         _ if premises.as_ref().is_some_and(|premises| !premises.is_empty()) => CONGRUENCE,
         _ => Native::Sharing.name(),

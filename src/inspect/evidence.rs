@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::listing::Lines;
 use super::output::Output;
-use super::rule_text;
+use super::{reasons, rule_text};
 use crate::analysis::Facts;
 use crate::driver::Round;
-use crate::egraph::{Graph, Head};
+use crate::egraph::{Formula, Graph, Head};
 use crate::ir::{InstId, Kind, Symbol, Value};
 use crate::rewrite::Match;
 use crate::rules::{Guard, TermId, TermKind, reachable};
@@ -22,6 +22,7 @@ const MAX_LOOKED_AT: usize = 64;
 pub struct Evidence {
     guard: String,
     values: Vec<(Symbol, Id, Facts)>,
+    tests: Vec<Formula>,
 }
 
 impl Evidence {
@@ -39,7 +40,11 @@ impl Evidence {
             };
             let values: Vec<_> =
                 reachable(&matched.rule.terms, asked, |_| true).into_iter().filter_map(value).collect();
-            (!values.is_empty()).then(|| Self { guard: rule_text::guard(matched, guard), values })
+            (!values.is_empty()).then(|| Self {
+                guard: rule_text::guard(matched, guard),
+                values,
+                tests: matched.formulas(guard),
+            })
         };
         matched.rule.guards.iter().filter_map(of_guard).collect()
     }
@@ -65,6 +70,10 @@ impl Evidence {
                 _ = write!(text, "\n    {condition}");
             }
         }
+        let classes = Vec::from_iter(self.values.iter().map(|&(_, class, _)| class));
+        let reasons =
+            [reasons::of_guard(&self.tests, round, lines), reasons::of_facts(&classes, round, lines)];
+        reasons::append_new(&mut text, "\n  ", reasons.concat());
         text
     }
 }
@@ -77,10 +86,10 @@ fn add_asked_terms(matched: Match<'_>, guard: &Guard, asked: &mut Vec<TermId>) {
     match guard {
         Guard::Hint(..) => {}
         Guard::All(guards) | Guard::Any(guards) => {
-            guards
-                .iter()
-                .filter(|guard| matched.holds(guard))
-                .for_each(|guard| add_asked_terms(matched, guard, asked));
+            // The matcher has stopped at the first alternative that holds, and no more must be asked here.
+            let count = if matches!(guard, Guard::Any(_)) { 1 } else { guards.len() };
+            let holding = guards.iter().filter(|guard| matched.holds(guard)).take(count);
+            holding.for_each(|guard| add_asked_terms(matched, guard, asked));
         }
         _ => guard.for_each_atom(&mut |_, term| asked.push(term)),
     }
@@ -128,11 +137,6 @@ pub fn conditions_on(
         }
         false
     };
-    let quoted = |inst: InstId| {
-        let test =
-            function[inst].operands[0].as_inst().map(|test| format!(", where `{}`", lines.instruction(test)));
-        format!("`{}`{}", lines.instruction(inst), test.unwrap_or_default())
-    };
     let home = flow.dominators.preorder.iter().copied().find(|&block| function[block].insts.contains(&site));
     let mut found = Vec::new();
     for block in std::iter::successors(home, |&block| flow.dominators.parent(block)) {
@@ -143,7 +147,7 @@ pub fn conditions_on(
         found.extend(
             assumptions
                 .filter(|&inst| tests_one(function[inst].operands[0]))
-                .map(|inst| format!("after {}", quoted(inst))),
+                .map(|inst| lines.wording().condition(inst, None)),
         );
         let entries =
             flow.cfg.predecessors(block).iter().filter(|&&from| !flow.dominators.dominates(block, from));
@@ -154,7 +158,7 @@ pub fn conditions_on(
                 .first()
                 .filter(|_| matches!(function[branch].kind, Kind::Br | Kind::Switch));
             if condition.is_some_and(|&condition| tests_one(condition)) {
-                found.push(format!("on the edge to {} of {}", lines.label(block), quoted(branch)));
+                found.push(lines.wording().condition(branch, Some(block)));
             }
         }
     }

@@ -10,7 +10,7 @@ use super::justification::Justifications;
 use super::listing::Lines;
 use super::output::Output;
 use super::paths::Step;
-use super::price_of;
+use super::{price_of, reasons};
 use crate::driver::{Context, Round};
 use crate::egraph::CONGRUENCE;
 use crate::ir::{Function, InstId};
@@ -96,9 +96,18 @@ impl Narrator<'_> {
             _ => Vec::new(),
         };
         let site = if step.link.is_some() { site } else { inst };
-        conditions_on(&asked, site, round, lines)
-            .iter()
-            .for_each(|condition| _ = write!(text, "\n  {condition}"));
+        let mut grounds = conditions_on(&asked, site, round, lines);
+        match inst {
+            _ if step.rule == Native::KnownBits.name() => {
+                grounds.extend(reasons::of_facts(&[root], round, lines))
+            }
+            Some(inst) if step.rule == Native::RegionFacts.name() => {
+                grounds.extend(reasons::of_instruction(inst, round, lines));
+                grounds.extend(reasons::of_facts(&asked, round, lines));
+            }
+            _ => {}
+        }
+        reasons::append_new(&mut text, "\n  ", grounds);
         text
     }
 }

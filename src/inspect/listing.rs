@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 
 use super::Names;
 use super::output::Output;
+use super::reasons::Wording;
 use crate::driver::Round;
 use crate::egraph::{Head, Table};
-use crate::ir::{Block, BlockId, Constant, Function, Inst, InstId, Pure, Symbol, Value};
+use crate::ir::{Block, Constant, Function, Inst, InstId, Pure, Symbol, Value};
 use crate::text::{FunctionPrinter, Printer};
 
 /// A copy of the function with one more block, which has an instruction for each e-node.
@@ -89,13 +90,13 @@ impl<'a> Listing<'a> {
 }
 
 impl Lines<'_> {
-    /// An instruction of the round's input, on one line.
-    pub fn instruction(&self, inst: InstId) -> String {
-        self.printer.statement(inst).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    pub fn wording(&self) -> Wording<'_> {
+        Wording { function: &self.listing.function, printer: &self.printer }
     }
 
-    pub fn label(&self, block: BlockId) -> String {
-        self.listing.function[block].name.map(|name| format!("%{name}")).unwrap_or_default()
+    /// An instruction of the round's input, on one line.
+    pub fn instruction(&self, inst: InstId) -> String {
+        self.wording().instruction(inst)
     }
 
     /// How a node is written as an operand.

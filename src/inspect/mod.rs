@@ -15,6 +15,7 @@ mod margin;
 mod names;
 mod output;
 mod paths;
+mod reasons;
 mod recorder;
 mod rule_text;
 mod savings;

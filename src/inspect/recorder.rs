@@ -14,7 +14,10 @@ use super::listing::Listing;
 use super::output::Output;
 use super::paths::Paths;
 use super::why_not::{Refusal, Verdict};
-use super::{Budget, FunctionStatistics, Names, Questions, Tally, dump, explain, price_of, savings, why_not};
+use super::{
+    Budget, FunctionStatistics, Names, Questions, Tally, dump, explain, price_of, reasons, savings, why_not,
+};
+use crate::analysis::{Check, Knowledge};
 use crate::driver::{Context, Observer, Round, Stop};
 use crate::egraph::Link;
 use crate::ir::{Function, InstId};
@@ -179,6 +182,19 @@ impl State {
 }
 
 impl Observer for Recorder<'_> {
+    fn remove_checks(
+        &self,
+        function: &Function,
+        knowledge: &Knowledge,
+        checks: &[Check],
+        context: Context<'_>,
+    ) {
+        if let Some(names) = self.names.as_ref().filter(|_| self.questions.explain) {
+            let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+            state.record.explanation += &reasons::of_checks(function, knowledge, checks, names, context);
+        }
+    }
+
     fn end_round(&self, round: Round<'_>) {
         self.judge_round(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), round);
     }

@@ -12,14 +12,14 @@ use super::listing::Lines;
 use super::margin::{Margin, Margins};
 use super::output::Output;
 use super::recorder::{Log, Record};
-use super::{Budget, price_of, rule_text};
+use super::{Budget, price_of, reasons, rule_text};
 use crate::analysis::Facts;
 use crate::driver::Round;
-use crate::egraph::{Link, Relation};
+use crate::egraph::{Formula, Link, Relation};
 use crate::ir::{InstId, Symbol};
 use crate::report::in_units;
 use crate::rewrite::{Limits, Match, Mismatch, Miss, Scope, diagnose};
-use crate::rules::{Printer, Rule, RuleSet, TermKind, reachable};
+use crate::rules::{Native, Printer, Rule, RuleSet, TermKind, reachable};
 use crate::schedule::Schedule;
 
 /// The places that are shown for each outcome.
@@ -32,6 +32,7 @@ enum Outcome {
     Lost,
     Anticipated,
     Refused,
+    Unproved,
     Starved,
     Late,
     Missed,
@@ -52,6 +53,7 @@ pub struct Refusal {
     cause: String,
     constants: Vec<String>,
     variables: Vec<(Symbol, Id, Facts)>,
+    tests: Vec<Formula>,
 }
 
 impl Refusal {
@@ -67,6 +69,7 @@ impl Refusal {
             cause,
             constants: Vec::new(),
             variables: Vec::new(),
+            tests: failed.map(|guard| matched.formulas(guard)).unwrap_or_default(),
         };
         for term in reachable(&rule.terms, [rule.pattern], |term| !term.is_constant) {
             match (&rule.terms[term].kind, rule_text::constant(matched, term)) {
@@ -158,6 +161,14 @@ impl Inquiry<'_> {
         for refusal in &self.log.refusals {
             add(refusal.root, (Outcome::Refused, self.describe(refusal)), 0);
         }
+        for &(inst, node) in
+            self.output.instructions.iter().filter(|_| self.rule == Native::RegionFacts.name())
+        {
+            let failure = reasons::of_instruction(inst, self.round, self.lines).join("\n");
+            if !failure.is_empty() && graph.constant(node).is_none() {
+                add(node, (Outcome::Unproved, failure), 0);
+            }
+        }
         let rules = self.round.context.options.rules.rules();
         if let Some(rule) = rules.iter().find(|rule| rule.name.as_str() == self.rule) {
             let starved: FxHashMap<_, _> = self.log.starved.iter().copied().collect();
@@ -243,6 +254,9 @@ impl Inquiry<'_> {
         if !refusal.constants.is_empty() {
             _ = write!(text, "\n  {}", refusal.constants.join(", "));
         }
+        let edges =
+            reasons::against_guard(&refusal.tests, self.output.site(refusal.root), self.round, self.lines);
+        reasons::append_new(&mut text, "\n  ", edges);
         text
     }
 
@@ -310,6 +324,7 @@ pub fn report(rule: &str, rules: &RuleSet, records: &[&Record]) -> String {
             Outcome::Lost => "it matched and lost on cost",
             Outcome::Anticipated => "another rule came first",
             Outcome::Refused => "a guard failed",
+            Outcome::Unproved => "an invariant failed",
             Outcome::Starved => "a budget ran out",
             Outcome::Late => "the match came too late",
             Outcome::Missed => "only part of the pattern is there",

@@ -52,7 +52,7 @@ pub use effects::Effects;
 pub(crate) use float::with_format;
 pub use float::{Float, FloatClasses};
 pub use function::{Block, BlockId, Function, Parameter};
-pub use identity::{Identity, POISONING_METADATA};
+pub use identity::POISONING_METADATA;
 pub use instruction::{
     Access, Alloca, Attachment, Call, CallArgument, Inst, InstId, Kind, Metadata, Piece, Template, Value,
 };

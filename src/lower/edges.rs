@@ -50,6 +50,20 @@ impl<'a> Lowering<'a> {
             .collect()
     }
 
+    /// The facts of an integer PHI in every turn of its loop.
+    pub(super) fn facts_in_loop(&mut self, phi: InstId) -> Option<Facts> {
+        self.function[phi].ty.modelled_width()?;
+        Some(
+            self.engine
+                .graph
+                .orders
+                .knowledge
+                .get_mut()
+                .solver(self.function, self.module)
+                .facts_of(phi.into()),
+        )
+    }
+
     /// Offers a select for a PHI that a branch decides, so that the rules about selects apply to it.
     pub(super) fn offer_select(&mut self, id: PhiId, class: Id) -> Option<()> {
         let phi = &self.function[self.graph().phis[id].inst];

@@ -206,6 +206,7 @@ impl<'a> Lowering<'a> {
             self.roles[inst] = Role::Value;
         }
         self.homes[inst] = Some(self.block);
+        self.note_access(inst);
         // The clean-up will remove this block, so rules would work here in vain.
         if self.exits[self.block] == Exits::None {
             self.new_nodes.clear();
@@ -222,6 +223,7 @@ impl<'a> Lowering<'a> {
             None => {}
         }
         self.classes[inst] = Some(class);
+        self.note_reuse(inst, class);
         if self.copies.points_into_copy(inst) {
             self.note_copy(inst, self.graph().resolve(class));
         }
@@ -378,7 +380,7 @@ impl<'a> Lowering<'a> {
             self.roots.push(Root { inst: id, operand, class });
         }
         if is_assume {
-            self.assume(inst.operands[0], true);
+            self.assume(id);
         }
     }
 

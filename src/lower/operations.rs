@@ -39,9 +39,7 @@ impl Lowering<'_> {
             key.args.push(self.class_of(operand));
         }
         self.graph().canonicalize(&mut key);
-        if let Some(constant) = self.decided_by_region(&key, pure.flags) {
-            return self.graph_mut().add_constant(constant);
-        } else if let Some(class) = self.decided_by_order(&key) {
+        if let Some(class) = self.decided_by_region(id, &key, pure.flags) {
             return class;
         }
         let promising = inst.promises_more().then_some(id);
@@ -50,7 +48,7 @@ impl Lowering<'_> {
         if let Some(class) = self.reuse(&key, pure.flags, promising) {
             return class;
         }
-        if node.int_op().is_some() || self.graph().ty(node.args[0]).float_kind().is_some() {
+        if self.takes_givens(&node) {
             node.args.iter_mut().for_each(|arg| *arg = self.given_class(*arg));
         }
         if node.is_freeze() || self.graph().may_trap(&node) {

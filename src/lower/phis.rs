@@ -1,16 +1,14 @@
-//! Lowers PHIs, and finds the facts that hold on every trip around a loop.
+//! Lowers PHIs.
 
 use egg::Id;
 use smallvec::SmallVec;
 
 use super::Lowering;
-use crate::analysis::Facts;
 use crate::egraph::{Head, Node, Phi, PhiId, Traits};
 use crate::ir::{Constant, Inst, InstId, Value};
 
-/// The instructions that one guess at a loop's facts looks at, and the guesses that are made.
+/// The instructions of a step that are compared with their classes.
 const MAX_LOOK_AHEAD: usize = 24;
-const MAX_GUESSES: usize = 5;
 
 impl Lowering<'_> {
     pub(super) fn lower_phi(&mut self, id: InstId) -> Id {
@@ -30,6 +28,10 @@ impl Lowering<'_> {
             && !entering.is_empty()
         {
             return entering[0];
+        }
+        let in_loop = if entering.len() < values.len() { self.facts_in_loop(id) } else { None };
+        if let Some(value) = in_loop.and_then(|facts| facts.constant()) {
+            return self.graph_mut().add_constant(Constant::int(inst.ty, value));
         }
         let incoming = if is_merge { entering.to_vec() } else { Vec::new() };
         // A twin's incoming value is computed before the terminator of its block.
@@ -60,15 +62,11 @@ impl Lowering<'_> {
         let entry_facts = on_edges.or_else(|| {
             entering.iter().map(|&class| *graph.facts(class)).reduce(|all, next| all.join(&next))
         });
-        let facts = entry_facts.filter(|_| inst.flags.is_empty()).and_then(|facts| {
-            if entering.len() == values.len() {
-                Some(facts)
-            } else {
-                self.invariant_facts(id, &values, facts)
-            }
-        });
+        let facts =
+            in_loop.or(entry_facts.filter(|_| inst.flags.is_empty() && entering.len() == values.len()));
         let own = self.graph_mut().class_mut(class);
         (own.facts, own.traits, own.latitude) = (facts.unwrap_or(own.facts), traits, latitude);
+        own.traits.set(Traits::RELATED, !is_merge);
         if can_have_twins && !entering.is_empty() {
             self.new_nodes.push(class);
         }
@@ -83,46 +81,6 @@ impl Lowering<'_> {
         phi.incoming().map(|(value, from)| {
             if self.flow.cfg.is_reachable(from) { value } else { Constant::poison(phi.ty).into() }
         })
-    }
-
-    /// Facts that hold on entry, and hold again whenever they held the time before.
-    fn invariant_facts(&mut self, phi: InstId, values: &[Value], mut guess: Facts) -> Option<Facts> {
-        guess.width()?;
-        for _ in 0..MAX_GUESSES {
-            let mut fuel = MAX_LOOK_AHEAD;
-            let next = values
-                .iter()
-                .fold(guess, |all, &value| all.join(&self.facts_ahead(value, (phi, guess), &mut fuel)));
-            if next == guess {
-                return Some(guess);
-            }
-            guess = guess.widen(&next);
-        }
-        None
-    }
-
-    /// The facts of a value that may not be lowered yet, given a guess for one PHI.
-    fn facts_ahead(&mut self, value: Value, guess: (InstId, Facts), fuel: &mut usize) -> Facts {
-        if value == guess.0.into() {
-            return guess.1;
-        }
-        if let Some(class) = self.lowered_class(value) {
-            return *self.graph().facts(class);
-        }
-        let unknown = Facts::unknown(self.function.type_of(value).modelled_width());
-        let Some(inst) = self.function.definition(value).filter(|inst| inst.operands.len() <= *fuel) else {
-            return unknown;
-        };
-        *fuel -= inst.operands.len();
-        if inst.is_phi() && inst.flags.is_empty() {
-            let facts = inst.operands.iter().map(|&operand| self.facts_ahead(operand, guess, fuel));
-            return facts.reduce(|all, next| all.join(&next)).unwrap_or(unknown);
-        }
-        let pure = inst.as_pure().filter(|pure| self.is_well_formed(inst, pure) && !inst.promises_more());
-        let Some((op, pure)) = pure.and_then(|pure| Some((pure.op.as_int()?, pure))) else { return unknown };
-        let operands: SmallVec<[Facts; 3]> =
-            pure.operands.iter().map(|&operand| self.facts_ahead(operand, guess, fuel)).collect();
-        Facts::transfer(op, pure.flags, unknown.width(), &operands)
     }
 
     /// Gives each PHI the incoming values that were not lowered when it was.

@@ -3,13 +3,16 @@
 use std::cell::OnceCell;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashSet;
 
-use crate::ir::{BlockId, ControlFlow, Function, Inst, InstId, IntOp, Kind, Op, filled_map};
+use crate::ir::{BlockId, CastOp, ControlFlow, Function, Inst, InstId, IntOp, Kind, Op, Value, filled_map};
 
 pub struct Uses {
     counts: SecondaryMap<InstId, u32>,
     /// See [`Self::is_wide`].
     wide: EntitySet<InstId>,
+    /// See [`Self::is_tested`].
+    tested: FxHashSet<Value>,
     /// See [`Self::is_read_again`]. Most functions never need it.
     read_again: OnceCell<EntitySet<InstId>>,
 }
@@ -18,7 +21,15 @@ impl Uses {
     pub fn new(function: &Function) -> Self {
         let mut counts = filled_map(function.insts.len(), 0);
         let (mut wide, mut pending) = (EntitySet::with_capacity(function.insts.len()), Vec::new());
+        let mut tested = FxHashSet::default();
         for (_, id) in function.code() {
+            if let Kind::Pure(Op::Int(IntOp::ICmp(_) | IntOp::Select) | Op::Cast(CastOp::PtrToInt)) =
+                function[id].kind
+            {
+                let operands = function[id].operands.iter().filter(|operand| operand.as_constant().is_none());
+                tested
+                    .extend(operands.filter(|&&operand| function.type_of(operand).address_space().is_some()));
+            }
             let needs_high_bits = !passes_on_low_bits(&function[id]) && !drops_high_bits(&function[id]);
             for operand in operands(&function[id]) {
                 counts[operand] += 1;
@@ -34,7 +45,7 @@ impl Uses {
                 pending.extend(passing.filter(|&operand| wide.insert(operand)));
             }
         }
-        Self { counts, wide, read_again: OnceCell::new() }
+        Self { counts, wide, tested, read_again: OnceCell::new() }
     }
 
     /// How many operands name `inst`, without those of debug records.
@@ -45,6 +56,11 @@ impl Uses {
     /// Whether `inst` could be computed in fewer bits, but some user is likely to need them all.
     pub fn is_wide(&self, inst: InstId) -> bool {
         self.wide.contains(inst)
+    }
+
+    /// Whether an operation has `pointer` as an operand for which it may matter if that is null.
+    pub fn is_tested(&self, pointer: Value) -> bool {
+        self.tested.contains(&pointer)
     }
 
     /// Whether one use may read the value of `inst` several times. See [`read_again`].

@@ -2,7 +2,9 @@
 
 mod address_spaces;
 mod cases;
+mod checks;
 mod components;
+mod congruence;
 mod dead_code;
 mod direct_calls;
 mod induction;
@@ -17,6 +19,7 @@ mod undefined;
 
 pub use address_spaces::{Inlining, infer_address_spaces};
 pub use cases::remove_cases;
+pub use checks::remove_checks;
 pub use dead_code::remove_dead_code;
 pub use direct_calls::repair_direct_calls;
 pub use induction::{freezable_phis, freeze_phis, hide_induction_variables};

@@ -8,12 +8,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::components::components;
+use super::congruence::Congruence;
 use super::dead_code::remove_dead_code;
 use super::replacements::Replacements;
 use crate::ir::{
-    Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Function, Identity, Inst, InstId, IntOp, Kind,
-    Module, Op, Value,
+    Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Function, InstId, Kind, Module, Value,
 };
+
+/// The earlier PHIs with the same starts that one is compared with.
+const MAX_CANDIDATES: usize = 8;
 
 /// Returns whether the function changed. The control flow stays as it is.
 pub fn simplify_phis(function: &mut Function, module: &Module) -> bool {
@@ -31,9 +34,10 @@ pub fn simplify_phis(function: &mut Function, module: &Module) -> bool {
         replacements: Replacements::default(),
     };
     simplifier.replace_redundant();
+    let mut congruence = Congruence::new(function);
     for &block in &cfg.order {
         simplifier.replace_mirrors(block);
-        simplifier.replace_duplicates(block);
+        simplifier.replace_duplicates(block, &mut congruence);
     }
     let replaced = simplifier.replacements.apply(function);
     remove_dead_code(function, module) || replaced
@@ -50,16 +54,7 @@ struct Simplifier<'a> {
     replacements: Replacements,
 }
 
-/// An operand of a PHI, in a form that is equal for two PHIs that advance in step.
-#[derive(PartialEq, Eq, Hash)]
-enum Incoming<'a> {
-    Itself,
-    Value(Value),
-    /// An operation on the PHI, which stands where an operand is absent.
-    Step(Identity<'a>, Vec<Option<Value>>),
-}
-
-impl<'a> Simplifier<'a> {
+impl Simplifier<'_> {
     fn dominators(&self) -> &Dominators {
         self.dominators.get_or_init(|| Dominators::new(self.cfg))
     }
@@ -167,7 +162,7 @@ impl<'a> Simplifier<'a> {
         phi.incoming().all(arrives_by_its_case).then_some(condition)
     }
 
-    fn replace_duplicates(&mut self, block: BlockId) {
+    fn replace_duplicates(&mut self, block: BlockId, congruence: &mut Congruence<'_>) {
         let function = self.function;
         if function.phis(block).nth(1).is_none() {
             return;
@@ -176,51 +171,36 @@ impl<'a> Simplifier<'a> {
         let mut phis: Vec<_> = function
             .phis(block)
             .zip(0..)
-            .map(|(phi, position)| (self.fingerprint(phi), position, phi))
+            .map(|(phi, position)| (self.fingerprint(phi, block), position, phi))
             .collect();
         phis.sort_unstable();
-        let suspects = phis.chunk_by(|first, second| first.0 == second.0).filter(|alike| alike.len() > 1);
-        let mut first_of_kind = FxHashMap::default();
-        for &(_, _, phi) in suspects.flatten() {
-            if self.replacements.contains(phi) {
-                continue;
-            }
-            let mut edges: SmallVec<[_; 4]> = function[phi].incoming().collect();
-            edges.sort_unstable_by_key(|&(_, from)| from);
-            let incoming: Vec<_> = edges.into_iter().map(|(value, _)| self.describe(value, phi)).collect();
-            let first = *first_of_kind.entry((function[phi].identity(), incoming)).or_insert(phi);
-            if first != phi {
-                self.replacements.insert(phi, first.into());
+        for alike in phis.chunk_by(|first, second| first.0 == second.0).filter(|alike| alike.len() > 1) {
+            let mut distinct: SmallVec<[InstId; MAX_CANDIDATES]> = SmallVec::new();
+            for &(_, _, phi) in alike {
+                if self.replacements.contains(phi) {
+                    continue;
+                }
+                let mut candidates = distinct.iter().rev().take(MAX_CANDIDATES);
+                match candidates.find(|&&earlier| congruence.are_equal(earlier, phi, &mut self.replacements))
+                {
+                    Some(&earlier) => self.replacements.insert(phi, earlier.into()),
+                    None => distinct.push(phi),
+                }
             }
         }
     }
 
-    /// A number that is equal for duplicates. It leaves out the steps, and the order of the edges.
-    fn fingerprint(&mut self, phi: InstId) -> u64 {
+    /// A number that is equal for duplicates. It leaves out the order of the edges, and what comes round a cycle.
+    fn fingerprint(&mut self, phi: InstId, block: BlockId) -> u64 {
         let (function, mut sum) = (self.function, 0u64);
         for (value, from) in function[phi].incoming() {
             let value = self.replacements.resolve(value);
-            let is_step =
-                |inst: &Inst| matches!(inst.kind, Kind::Pure(_)) && inst.operands.contains(&phi.into());
-            if value != phi.into() && !function.definition(value).is_some_and(is_step) {
+            let is_step = self.cfg.rank(from) >= self.cfg.rank(block) && value.as_inst().is_some();
+            if !is_step {
                 sum = sum.wrapping_add(FxBuildHasher.hash_one((value, from)));
             }
         }
         sum
-    }
-
-    fn describe(&mut self, value: Value, phi: InstId) -> Incoming<'a> {
-        let (value, own) = (self.replacements.resolve(value), Value::Inst(phi));
-        if value == own {
-            return Incoming::Itself;
-        }
-        match self.function.definition(value).map(|step| (step, &step.kind)) {
-            Some((step, &Kind::Pure(op))) if op != Op::Int(IntOp::Freeze) && step.operands.contains(&own) => {
-                let others = step.operands.iter().map(|&operand| self.replacements.resolve(operand));
-                Incoming::Step(step.identity(), others.map(|other| (other != own).then_some(other)).collect())
-            }
-            _ => Incoming::Value(value),
-        }
     }
 }
 

@@ -118,6 +118,76 @@ fn orders_of_one_value() {
     });
 }
 
+/// Each value is below the next, and is checked against the one after that and against the first.
+#[test]
+fn a_long_chain_of_conditions() {
+    let chain = |count| {
+        let link = |i: usize| {
+            let (next, back) = (i + 1, i.saturating_sub(3));
+            format!(
+                "%v{next} = load volatile i32, ptr %p
+                 %less{i} = icmp ult i32 %v{i}, %v{next}
+                 br i1 %less{i}, label %near{i}, label %done
+                 near{i}:
+                 %n{i} = icmp ult i32 %v{back}, %v{next}
+                 br i1 %n{i}, label %far{i}, label %near.trap
+                 far{i}:
+                 %f{i} = icmp ult i32 %x, %v{next}
+                 br i1 %f{i}, label %on{i}, label %far.trap
+                 on{i}:\n"
+            )
+        };
+        let traps =
+            repeated(2, |i| format!("{}.trap:\ncall void @use(i32 {i})\nunreachable\n", ["near", "far"][i]));
+        function(&format!("%v0 = load i32, ptr %p\n{}br label %done\n{traps}done:\n", repeated(count, link)))
+    };
+    assert_linear(chain);
+    let (output, _) = optimize_counting(chain(150), &Options::default());
+    assert!(!output.contains("near.trap") && output.contains("far.trap"), "{output}");
+}
+
+/// Each loop counts from where the one around it stands, and checks that it is at most the common limit.
+#[test]
+fn a_deep_nest_of_loops() {
+    let nest = |count| {
+        let head = |i: usize| {
+            let (start, from) = if i == 0 {
+                ("0".into(), "entry".into())
+            } else {
+                (format!("%i{}", i - 1), format!("body{}", i - 1))
+            };
+            format!(
+                "head{i}:
+                 %i{i} = phi i32 [ {start}, %{from} ], [ %next{i}, %latch{i} ]
+                 %fits{i} = icmp ule i32 %i{i}, %x
+                 br i1 %fits{i}, label %test{i}, label %trap
+                 test{i}:
+                 %more{i} = icmp ne i32 %i{i}, %x
+                 br i1 %more{i}, label %body{i}, label %exit{i}
+                 body{i}:
+                 call void @use(i32 %i{i})
+                 br label %head{}\n",
+                i + 1
+            )
+        };
+        let latch = |level: usize| {
+            let i = count - 1 - level;
+            format!(
+                "br label %latch{i}\nlatch{i}:\n%next{i} = add i32 %i{i}, 1\nbr label %head{i}\nexit{i}:\n"
+            )
+        };
+        let trap = "trap:\ncall void @use(i32 0)\nunreachable\n";
+        function(&format!(
+            "entry:\nbr label %head0\n{trap}{}head{count}:\n{}",
+            repeated(count, head),
+            repeated(count, latch)
+        ))
+    };
+    assert_linear(nest);
+    let (output, _) = optimize_counting(nest(150), &Options::default());
+    assert!(!output.contains("trap"), "{output}");
+}
+
 #[test]
 fn loads_from_a_struct_without_a_name() {
     assert_linear(|count| {

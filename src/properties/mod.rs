@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::ir::{Function, Kind, Module};
+use crate::ir::{Function, Inst, Kind, Module};
 use crate::text::{Printer, Program};
 use crate::{Budgets, CostModel, Extractor, Options, Pass, Schedule, Source, optimize};
 use generate::Shape;
@@ -191,6 +191,22 @@ fn what_branches_say_is_used_rightly() {
     let shares =
         check(Shape::Branches, &[with_model("size"), with_model("x86-64"), random], has_other_length);
     assert!(shares.iter().all(|&changed| changed > 0.4), "too few changed: {shares:?}");
+}
+
+#[test]
+fn invariants_hold_in_every_turn() {
+    let random = ("random extraction".into(), Options { extractor: Extractor::Random, ..Options::default() });
+    let has_fewer_tests = |old: &Function, new: &Function| {
+        let tests = |function: &Function| {
+            let is_test =
+                |inst: &Inst| inst.ty.int_width() == Some(1) || inst.blocks.len() == 2 && !inst.is_phi();
+            function.code().filter(|&(_, inst)| is_test(&function[inst])).count()
+        };
+        tests(new) < tests(old)
+    };
+    let ways = [with_passes(&[Pass::RemoveChecks]), random];
+    let shares = check(Shape::Loops, &ways, has_fewer_tests);
+    assert!(shares[0] > 0.03 && shares[1] > 0.7, "too few lost a test: {shares:?}");
 }
 
 /// The built-in rules leave most of this to code in Rust, which would get there first.

@@ -40,7 +40,7 @@ bitflags::bitflags! {
         const MATCHES = 1 << 2;
         /// A value had more alternatives than a pattern may look at.
         const ALTERNATIVES = 1 << 3;
-        /// Resubstitution left a cone unsearched, or gave it up.
+        /// Resubstitution or the solver left a search out, or gave it up.
         const SEARCH = 1 << 4;
         /// A match appeared at a node after the eager schedule's one visit there.
         const SCHEDULE = 1 << 5;

@@ -7,6 +7,7 @@ use super::native::twins::Twins;
 use super::native::{ConeSearch, fold};
 use super::patterns::Scratch;
 use super::{Event, Limits, Listener, Registry};
+use crate::analysis::Knowledge;
 use crate::cost::{Environment, Frequencies};
 use crate::egraph::{Graph, Head, Link, Node, Relation};
 use crate::ir::{Bits, Constant, ControlFlow, Function, InstId, IntOp, Type};
@@ -27,6 +28,20 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    /// A solver that has yet to be asked about the function.
+    pub fn knowledge(&self, takes_time: bool) -> Knowledge {
+        let Self { function, flow, registry, .. } = *self;
+        let mut knowledge =
+            Knowledge::new(function, &flow.cfg, &flow.dominators, registry.has(Native::RegionFacts));
+        if self.assumes_noundef {
+            knowledge.assume_noundef();
+        }
+        if takes_time {
+            knowledge.take_time();
+        }
+        knowledge
+    }
+
     /// Makes the event only if someone is listening.
     #[inline]
     pub fn tell<'e>(&self, event: impl FnOnce() -> Event<'e>) {

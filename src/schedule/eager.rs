@@ -29,6 +29,7 @@ pub fn engine_for(scope: Scope<'_>, budgets: Budgets) -> Engine<'_> {
     let notes = Notes::new(scope.function, limit, budgets.matches as usize, effort);
     let view = View::new(budgets.alternatives as usize);
     let graph = Graph::new(scope.function, scope.flow, &scope.env.module.layout, view);
+    graph.orders.knowledge.replace(scope.knowledge(instructions <= budgets.search_size as usize));
     Engine { graph, scope, notes, visits: Vec::new() }
 }
 

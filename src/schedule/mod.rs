@@ -31,7 +31,11 @@ pub enum Schedule {
 impl Engine<'_> {
     /// The bounds that have been reached so far.
     pub fn limits(&self) -> Limits {
-        self.notes.limits | if self.graph.view.was_cut.get() { Limits::ALTERNATIVES } else { Limits::empty() }
+        let mut limits = self.notes.limits;
+        if self.graph.orders.knowledge.borrow().has_run_out() {
+            limits |= Limits::SEARCH;
+        }
+        limits | if self.graph.view.was_cut.get() { Limits::ALTERNATIVES } else { Limits::empty() }
     }
 
     /// Adds a node that is no instruction of the function. The fixpoint schedule will visit it.

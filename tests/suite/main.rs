@@ -12,6 +12,7 @@ mod folders;
 mod generator;
 mod inspect;
 mod install;
+mod invariants;
 mod launcher;
 mod layers;
 mod machine_code;

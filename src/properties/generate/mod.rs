@@ -5,6 +5,7 @@ mod floats;
 mod integers;
 mod joins;
 mod lanes;
+mod loops;
 mod memory;
 mod pointers;
 mod tails;
@@ -32,6 +33,8 @@ pub enum Shape {
     StateMachine,
     /// A branch on two narrow values, operations on them in its arms, and a test of the PHI at which those meet.
     Branches,
+    /// Counters that wrap, in cycles that may have several entries, with many tests of them.
+    Loops,
     /// A few blocks of loads, stores, copies and calls, with some arithmetic between them.
     Memory { big_endian: bool },
     /// Many accesses to a few places, in blocks with arbitrary edges between them.
@@ -79,14 +82,12 @@ pub fn module(seeds: Range<u64>, shape: Shape) -> String {
 }
 
 fn function(seed: u64, shape: Shape, declarations: &mut BTreeSet<String>) -> String {
-    if shape == Shape::Branches {
-        return branches::function(seed, declarations);
-    }
-    if shape == Shape::Joins {
-        return joins::function(seed, declarations);
-    }
-    if shape == Shape::Tails {
-        return tails::function(seed, declarations);
+    match shape {
+        Shape::Branches => return branches::function(seed, declarations),
+        Shape::Joins => return joins::function(seed, declarations),
+        Shape::Loops => return loops::function(seed, declarations),
+        Shape::Tails => return tails::function(seed, declarations),
+        _ => {}
     }
     let mut rng = Rng::with_seed(seed);
     let lanes = (matches!(shape, Shape::Arithmetic | Shape::Floats) && rng.u8(..6) == 0)

@@ -22,7 +22,7 @@ use crate::semantics::{Lane, evaluate};
 const MAX_EXACT_WIDTH: u32 = 3;
 const MAX_SET: usize = 1 << MAX_EXACT_WIDTH;
 const MAX_RUNS: usize = 64;
-/// The call of an external function that never returns. Most generated cycles have such a call.
+/// The call of an external function that never returns. Most generated cycles have such a call. Nor does `@stop` return.
 const LAST_CALL: usize = 40;
 const MAX_BLOCKS_RUN: usize = 1000;
 
@@ -271,7 +271,7 @@ impl Run<'_> {
         let pointers = pointers.collect::<Result<Vec<_>, _>>()?;
         arguments.extend(self.show_and_clobber(&pointers));
         self.calls.push((callee, arguments));
-        if self.calls.len() >= LAST_CALL {
+        if self.calls.len() >= LAST_CALL || callee.as_str() == "stop" {
             return Err(End::LastCall);
         }
         let is_defined = self.module.result_attribute(inst, "noundef").is_some();

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::bindings::Match;
 use crate::analysis::Facts;
-use crate::egraph::{Address, Head, Node, Traits};
-use crate::ir::{Bits, CastOp, Flags, IntOp, Op, Predicate};
+use crate::egraph::{Address, Formula, Part, Traits};
+use crate::ir::{Bits, CastOp, Constant, Flags, IntOp, Op};
 use crate::rules::{Guard, Hint, ScalarType, TermId, TermKind};
 use crate::semantics::{Lane, Operation};
 
@@ -49,49 +49,93 @@ impl Match<'_> {
         if self.rule.terms[term].is_constant {
             return self.lane(term, lane).is_some_and(|lane| lane != Lane::Value(Bits::from_bool(false)));
         }
-        let is_known =
-            || self.facts(term, lane).and_then(|facts| facts.constant()) == Some(Bits::from_bool(true));
+        let known = || Some(self.facts(term, lane)?.constant()? == Bits::from_bool(true));
         let own = &self.rule.terms[term];
         let (TermKind::Operation { flags, .. }, Some(IntOp::ICmp(predicate)), &[left, right]) =
             (&own.kind, own.int_op(), own.operands())
         else {
-            return is_known();
+            return known().unwrap_or_else(|| self.is_proved(term));
         };
         let by_facts = if flags.is_empty() && !self.program.opened.contains(term) {
             let sides = self.facts(left, lane).and_then(|left| Some((left, self.facts(right, lane)?)));
-            sides.is_some_and(|(left, right)| left.decides(predicate, &right) == Some(true))
+            sides.and_then(|(left, right)| left.decides(predicate, &right))
         } else {
-            is_known()
+            known()
         };
-        by_facts || self.is_ordered(predicate, left, right)
+        by_facts.unwrap_or_else(|| self.is_proved(term))
     }
 
-    /// Whether a branch or an assumption has said so of two values. Of a constant it tells through the facts.
-    fn is_ordered(&self, predicate: Predicate, left: TermId, right: TermId) -> bool {
-        if self.graph.orders.is_empty()
-            || self.rule.terms[left].is_constant
-            || self.rule.terms[right].is_constant
-        {
-            return false;
-        }
-        let classes = self.class_of(left).and_then(|left| Some((left, self.class_of(right)?)));
-        classes.is_some_and(|(left, right)| self.graph.is_ordered(predicate, left, right))
+    /// Whether the solver shows it, from the conditions and the loops that its values stand in.
+    fn is_proved(&self, term: TermId) -> bool {
+        let mut classes = SmallVec::new();
+        self.add_classes(term, &mut classes);
+        let is_related = |&class: &Id| self.graph.class(class).traits.contains(Traits::RELATED);
+        // The facts of a single value have all but what a condition says of it and another.
+        let is_promising = match classes[..] {
+            [only] => is_related(&only) && self.graph.class(only).base.is_some(),
+            _ => classes.iter().any(is_related),
+        };
+        let formula = if is_promising { self.formula(term) } else { None };
+        let answer = formula.and_then(|formula| self.graph.ask(&formula, self.function, self.env.module));
+        answer.is_some_and(|(_, holds)| holds)
     }
 
-    /// The class of a term of a guard, if the pattern has matched it or the graph has that very operation.
-    fn class_of(&self, id: TermId) -> Option<Id> {
-        let term = &self.rule.terms[id];
-        let node = match term.kind {
-            _ if term.is_constant => Node::new(Head::Constant(self.whole_constant(id)?), self.ty(id)?, &[]),
-            TermKind::Operation { flags, .. } if !self.program.opened.contains(id) => {
-                let plain = |&operand: &TermId| Some(self.graph.plain(self.class_of(operand)?));
-                let args: SmallVec<[Id; 3]> = term.operands().iter().map(plain).collect::<Option<_>>()?;
-                Node::int(term.int_op()?, self.ty(id)?, &args).with_flags(flags)
+    /// The tests in a guard, as the solver is asked about them.
+    pub fn formulas(&self, guard: &Guard) -> Vec<Formula> {
+        let mut found = Vec::new();
+        guard.for_each_atom(&mut |atom, term| {
+            if matches!(atom, Guard::Holds(_)) && !self.rule.terms[term].is_constant {
+                found.extend(self.formula(term));
             }
-            TermKind::Null | TermKind::Poison => return None,
-            _ => return Some(self.bindings.classes[id]),
+        });
+        found
+    }
+
+    /// Lists the classes that a term of a guard is computed from.
+    fn add_classes(&self, id: TermId, classes: &mut SmallVec<[Id; 4]>) {
+        let term = &self.rule.terms[id];
+        match term.kind {
+            _ if term.is_constant => {}
+            TermKind::Null | TermKind::Poison => {}
+            TermKind::Operation { .. } if !self.program.opened.contains(id) => {
+                term.operands().iter().for_each(|&operand| self.add_classes(operand, classes))
+            }
+            _ if self.graph.constant(self.bindings.classes[id]).is_some() => {}
+            _ => classes.push(self.bindings.classes[id]),
+        }
+    }
+
+    fn formula(&self, term: TermId) -> Option<Formula> {
+        let mut formula = Formula::new();
+        self.add_parts(term, &mut formula)?;
+        Some(formula)
+    }
+
+    fn add_parts(&self, id: TermId, formula: &mut Formula) -> Option<()> {
+        let (term, ty) = (&self.rule.terms[id], self.ty(id).filter(|ty| ty.lanes().is_none())?);
+        let part = match term.kind {
+            TermKind::Poison => return None,
+            TermKind::Null => Part::Constant(Constant::zero(ty)),
+            _ if term.is_constant => Part::Constant(self.whole_constant(id)?),
+            TermKind::Operation { flags, .. } if !self.program.opened.contains(id) => {
+                let (op, operands) = self.operation(id)?;
+                let source = self.element(self.rule.terms[operands[0]].ty)?;
+                // The solver takes a divisor not to be zero, which holds only of a division that the program does.
+                let may_trap = op.as_int().is_some_and(IntOp::is_division)
+                    && !(self.rule.terms[operands[1]].is_constant
+                        && self.constant(operands[1])?.signed() > 0);
+                if may_trap || operands.len() != op.arity() || !term.operator()?.exists_at(source, ty) {
+                    return None;
+                }
+                for &operand in operands {
+                    self.add_parts(operand, formula)?;
+                }
+                Part::Operation(op, flags, ty)
+            }
+            _ => Part::Class(self.bindings.classes[id]),
         };
-        self.graph.lookup(node)
+        formula.push(part);
+        Some(())
     }
 
     /// Facts that say whether a term of the pattern can be poison or `undef`.
