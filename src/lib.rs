@@ -84,17 +84,30 @@ mod validate;
 #[cfg(feature = "cli")]
 mod variants;
 
+#[cfg(feature = "cli")]
+pub use compare::{compare, summary as comparison};
+#[cfg(feature = "cli")]
+pub use corpus::{Failure, Module, places::Place};
 pub use cost::{CostModel, Instruction};
 pub use driver::pipeline::optimize;
+pub use driver::prover::Prover;
 pub use driver::queries::{Proof, prove, prove_with, with_egraph};
 pub use driver::{Options, Pass};
 pub use extract::Extractor;
 pub use extract::public::{Choice, Class, EGraph, Extract};
+#[cfg(feature = "cli")]
+pub use find::{Pattern, Sightings, find};
+pub use host::cancel::Cancellation;
 #[cfg(feature = "workbench")]
 pub use inspect::{
     Budget, DiffLine, Drawing, Findings, FunctionDiff, FunctionStatistics, Questions, RuleStatistics,
     Statistics, Steps, inspect, optimize_with_statistics,
 };
+#[cfg(feature = "workbench")]
+pub use inspect::{Joining, RuleLoader, equal};
+pub use load::read_rule_files;
+#[cfg(feature = "cli")]
+pub use machine::Llc;
 pub use rewrite::{Operation, Rewrite, Site, Value};
 pub use rules::RuleSet;
 pub use schedule::{Budgets, Iteration, Schedule};

@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Assignment, Circuit, FloatGate, Gate, Keys, Numbers, Shape, Table, Values, Wire};
+use crate::host::cancel;
 use crate::ir::{Bits, Float, FloatKind};
 use crate::semantics::Lane;
 
@@ -54,6 +55,7 @@ fn sample(circuit: &Circuit, goal: Wire, tries: u32, is_exact: bool) -> Option<A
         runs_left: if has_wide_choices { tries + (4 << MAX_CHOICE_BITS) } else { tries },
     };
     for mut index in 0..all.unwrap_or(tries) {
+        cancel::checkpoint();
         sampler.notable.truncate(constants);
         trial.assignment.entries.clear();
         trial.assignment.inputs.clear();

@@ -34,11 +34,11 @@ impl EqualCommand {
         let dump = self.reports.claim(&mut claims)?;
         let options = self.optimizer.load()?;
         let source = Source::read_input(&self.pair, options.llvm_version)?;
-        let (are_joined, findings) = join_pairs(&source, &options, dump)?;
+        let (pairs, findings) = join_pairs(&source, &options, dump)?;
         if !self.reports.takes_standard_output() {
             write_output(None, &findings.answers)?;
         }
         self.reports.report(&findings.statistics, "\n")?;
-        Ok(ExitCode::from(if are_joined { 0 } else { 3 }))
+        Ok(ExitCode::from(if pairs.iter().all(|pair| pair.joined) { 0 } else { 3 }))
     }
 }

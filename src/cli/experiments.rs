@@ -13,9 +13,8 @@ use super::optimizer_options::OptimizerOptions;
 use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
 use crate::bisect::bisect;
-use crate::compare::{ComparisonShare, Experiment};
+use crate::compare::{ComparisonShare, Experiment, baseline_for};
 use crate::corpus::{Part, corpus_files};
-use crate::driver::Options;
 use crate::host::Tool;
 use crate::host::claims::{Claims, Content};
 use crate::host::output::{write_module, write_output};
@@ -110,11 +109,7 @@ impl CompareCommand {
     fn measure(&self, corpus: &[PathBuf], claims: &Claims) -> anyhow::Result<ComparisonShare> {
         let changed = self.optimizer.load()?;
         let baseline = self.baseline.as_ref().map(|options| options.load()).transpose()?.unwrap_or_default();
-        ensure!(
-            baseline.triple.is_none() || baseline.triple == changed.triple,
-            "both sides have one target; give --mtriple outside --baseline"
-        );
-        let baseline = Options { llvm_version: baseline.llvm_version.or(changed.llvm_version), ..baseline };
+        let baseline = baseline_for(&changed, baseline)?;
         let machine = self.llc.then(|| self.tools.find(claims)).transpose()?;
         let experiment = Experiment {
             baseline: &baseline,

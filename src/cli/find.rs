@@ -73,10 +73,6 @@ impl FindCommand {
     fn pattern(&self) -> anyhow::Result<Pattern> {
         let path = Path::new(&self.pattern);
         let is_file = path.exists() || !self.pattern.contains('(') && path.extension().is_some();
-        if is_file {
-            Pattern::of_source_function(&Source::read(path)?)
-        } else {
-            Pattern::parse(&self.pattern)
-        }
+        if is_file { Pattern::of_file(&Source::read(path)?) } else { Pattern::parse(&self.pattern) }
     }
 }

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use crate::driver::Options;
 use crate::host::claims::Claims;
-use crate::host::{Cache, Tool};
-use crate::machine::Machine;
+use crate::machine::{Llc, Machine};
 use crate::pick::{Effort, pick_by_llc};
 use crate::source::Source;
 
@@ -36,10 +35,8 @@ impl LlcOptions {
         if let Some(folder) = &self.llc_cache {
             claims.folder(folder)?;
         }
-        let llc = Tool::find("llc", self.llc_path.as_deref(), "--llc-path", &self.llc_arg)?;
-        let mut machine = Machine::new(llc, |line| _ = writeln!(std::io::stderr(), "eqsat-opt: llc: {line}"));
-        machine.cache = self.llc_cache.as_deref().map(Cache::open).transpose()?;
-        Ok(machine)
+        Llc { path: self.llc_path.clone(), arguments: self.llc_arg.clone(), cache: self.llc_cache.clone() }
+            .find()
     }
 
     /// The arguments that `llvm-mca` has to be given too.

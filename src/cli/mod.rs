@@ -22,6 +22,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 
 use crate::host::{process, signals};
+use crate::report::Progress;
 use crate::source::Diagnostic;
 use equal::EqualCommand;
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
@@ -82,6 +83,7 @@ pub fn main() -> ExitCode {
 impl Arguments {
     fn run(self) -> anyhow::Result<ExitCode> {
         signals::install()?;
+        Progress::enable();
         let threads = self.jobs.map_or(0, |jobs| jobs.get().into());
         // The main thread works too: its heap grows in large steps, and that of another by a system call for each page.
         rayon::ThreadPoolBuilder::new()

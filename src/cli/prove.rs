@@ -6,15 +6,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
-use wildmatch::WildMatch;
-
-use crate::decide::{Checker, DEFAULT_EFFORT, Effort};
+use crate::decide::DEFAULT_EFFORT;
+use crate::driver::prover::Prover;
 use crate::host::output::write_bytes;
 use crate::load::Subject;
 use crate::prove::{Status, Verdict, as_pairs};
-use crate::smt::{DEFAULT_SOLVER, SolverCommand};
+use crate::report::Progress;
+use crate::smt::{DEFAULT_SOLVER, DEFAULT_TIMEOUT};
 
 /// Prove rules with an SMT solver
 #[derive(Clone, Debug, clap::Args)]
@@ -36,7 +34,7 @@ pub struct ProveCommand {
     effort: u32,
 
     /// Stop the solver after this long at one width, whatever its steps
-    #[arg(long, value_name = "SECONDS", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT.as_secs() as u32, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
 
     /// Take all values as free of undef and poison, to study algebra rather than LLVM
@@ -54,42 +52,20 @@ pub struct ProveCommand {
 
 impl ProveCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        let subjects = self.subjects()?;
+        let Self { only, solver, effort, timeout, assume_noundef, .. } = self.clone();
+        let prover =
+            Prover { only, solver, effort, timeout: Duration::from_secs(timeout.into()), assume_noundef };
+        let are_built_in = self.paths.is_empty();
+        let subjects =
+            prover.select(if are_built_in { Subject::built_in() } else { Subject::read(&self.paths)? })?;
         if self.print_pairs {
             write_bytes(None, pairs(&subjects).as_bytes())?;
             return Ok(ExitCode::SUCCESS);
         }
-        let solver =
-            SolverCommand::find(&self.solver)?.with_timeout(Duration::from_secs(self.timeout.into()));
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rules, {elapsed}")?;
-        let progress = ProgressBar::new(subjects.len() as u64).with_style(style);
-        let prove = |subject: &Subject| {
-            let mut checker = Checker::new(Some(&solver), self.effort);
-            checker.assumes_noundef = self.assume_noundef;
-            // Hundreds of built-in rules time out at some wide type whatever the effort, and each would take it all.
-            if self.paths.is_empty() {
-                checker.wide_effort = Effort::Usual;
-            }
-            let verdict = subject.prove(&mut checker);
-            progress.inc(1);
-            verdict
-        };
-        let verdicts: anyhow::Result<Vec<_>> = subjects.par_iter().with_max_len(1).map(prove).collect();
-        progress.finish_and_clear();
-        self.report(&subjects, &verdicts?)
-    }
-
-    fn subjects(&self) -> anyhow::Result<Vec<Subject>> {
-        let mut subjects =
-            if self.paths.is_empty() { Subject::built_in() } else { Subject::read(&self.paths)? };
-        let globs: Vec<_> = self.only.iter().map(|glob| WildMatch::new(glob)).collect();
-        for glob in &globs {
-            let is_used = subjects.iter().any(|subject| glob.matches(subject.name()));
-            anyhow::ensure!(is_used, "no rule's name matches `{glob}`");
-        }
-        subjects.retain(|subject| globs.is_empty() || globs.iter().any(|glob| glob.matches(subject.name())));
-        anyhow::ensure!(!subjects.is_empty(), "there is no rule to prove");
-        Ok(subjects)
+        let progress = Progress::on_terminal(subjects.len(), "rules");
+        let verdicts = prover.verdicts(&subjects, are_built_in, || progress.advance(1))?;
+        drop(progress);
+        self.report(&subjects, &verdicts)
     }
 
     /// Failures come last, where a terminal still shows them.

@@ -5,9 +5,9 @@ use std::io::Write as _;
 use std::path::PathBuf;
 
 use crate::host::Cache;
-use crate::inspect::try_on_its_source;
-use crate::load::{Loaded, Loader};
-use crate::rules::{RuleSet, Trust};
+use crate::inspect::RuleLoader;
+use crate::load::read_rule_files;
+use crate::rules::RuleSet;
 use crate::smt::DEFAULT_SOLVER;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -44,25 +44,17 @@ pub struct RuleOptions {
 
 impl RuleOptions {
     pub fn load(&self) -> anyhow::Result<RuleSet> {
-        let mut rules = if self.no_default_rules { RuleSet::empty() } else { RuleSet::default() };
-        let trust = match (self.no_rule_check, self.assume_noundef) {
-            (true, _) => Trust::Blind,
-            (false, true) => Trust::WithoutUndef,
-            (false, false) => Trust::Checked,
+        let files = read_rule_files(&self.rules)?;
+        let loader = RuleLoader {
+            built_in: !self.no_default_rules,
+            disable: self.disable.clone(),
+            check: !self.no_rule_check,
+            assume_noundef: self.assume_noundef,
+            solver: self.solver.clone(),
+            cache: if files.is_empty() { None } else { Cache::of_user()? },
         };
-        for path in &self.rules {
-            let loader = Loader { trust, solver: &self.solver, cache: Cache::of_user()? };
-            let Loaded { mut warnings, trials } = loader.add_path(&mut rules, path)?;
-            for trial in &trials {
-                warnings.extend(try_on_its_source(trial, self.assume_noundef)?);
-            }
-            warnings.iter().for_each(|warning| _ = writeln!(std::io::stderr(), "warning: {warning}"));
-        }
-        // Each glob answers to the whole set, so that two may overlap.
-        let whole = rules.clone();
-        for glob in &self.disable {
-            rules.disable(glob).or_else(|_| whole.clone().disable(glob))?;
-        }
+        let (rules, warnings) = loader.load(files)?;
+        warnings.iter().for_each(|warning| _ = writeln!(std::io::stderr(), "warning: {warning}"));
         Ok(rules)
     }
 }

@@ -10,7 +10,7 @@ use crate::report::percent;
 
 impl Comparison {
     /// `command` is shown as what made the page.
-    pub fn to_html(&self, command: &str) -> String {
+    pub(crate) fn to_html(&self, command: &str) -> String {
         let total = self.total.measures;
         let body = html! {
             @if let Some(svg) = chart::svg(self) {

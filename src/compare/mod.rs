@@ -4,16 +4,17 @@ mod bytes;
 mod chart;
 mod diff;
 mod html;
+mod public;
 mod share;
-mod summary;
+pub mod summary;
 mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
+pub use self::public::{baseline_for, compare};
 pub use self::share::ComparisonShare;
-use self::summary::{FileReport, FunctionChange, Measures, Pair};
-use crate::corpus::Failure;
+use self::summary::{Comparison, FileReport, FunctionChange, Measures, Pair};
+use crate::corpus::{Failure, Input};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::host::parallel;
@@ -21,7 +22,6 @@ use crate::inspect::{Names, Questions, Tally, price_of, record};
 use crate::ir::Function;
 use crate::machine::{Gauge, Machine};
 use crate::report::{Progress, bare_name, in_units};
-use crate::source::Source;
 
 pub struct Experiment<'a> {
     pub baseline: &'a Options,
@@ -42,12 +42,12 @@ struct Outcome {
 
 impl Experiment<'_> {
     /// Each file comes with its index in the corpus.
-    pub fn run(&self, files: &[(usize, &Path)]) -> ComparisonShare {
+    pub fn run<I: Input + ?Sized>(&self, files: &[(usize, &I)]) -> ComparisonShare {
         let progress = Progress::new(files.len(), "files");
-        let attempt = |&(index, path): &(usize, &Path)| {
+        let attempt = |&(index, path): &(usize, &I)| {
             let report = self.compare_file(path);
             progress.advance(1);
-            (index, report.map_err(|error| Failure::new(path, &error)))
+            (index, report.map_err(|error| Failure::new(path.as_ref(), &error)))
         };
         ComparisonShare::new(parallel::map(files, attempt), &self.rules_that_differ())
     }
@@ -59,20 +59,16 @@ impl Experiment<'_> {
         before.symmetric_difference(&after).copied().collect()
     }
 
-    fn compare_file(&self, path: &Path) -> anyhow::Result<FileReport> {
-        let source = Source::read_for(path, self.changed.llvm_version)?;
-        let program = pipeline::read(&source, self.changed)?;
-        let settings = [self.baseline, self.changed].map(|options| Settings::new(&program, options));
+    fn compare_file(&self, input: &(impl Input + ?Sized)) -> anyhow::Result<FileReport> {
+        let parsed = input.parse(self.changed)?;
+        let (source, program) = (parsed.source(), parsed.program());
+        let settings = [self.baseline, self.changed].map(|options| Settings::new(program, options));
         let contexts = [settings[0].context(), settings[1].context()];
-        let mut outcomes = pipeline::map_functions(&program, |function| {
+        let mut outcomes = pipeline::map_functions(program, |function| {
             self.compare_function(source.name(), function, contexts)
         })?;
         if let Some(machine) = self.machine {
-            bytes::measure(
-                &mut outcomes,
-                &mut Gauge::new(&program, machine, contexts[1])?,
-                self.wants_diffs,
-            )?;
+            bytes::measure(&mut outcomes, &mut Gauge::new(program, machine, contexts[1])?, self.wants_diffs)?;
         }
         let mut report = FileReport::new(source.name(), contexts[1].cost.name());
         for Outcome { measures, uses, change, .. } in outcomes {

@@ -9,16 +9,24 @@ use super::diff::Row;
 use crate::corpus::Failure;
 use crate::report::in_units;
 
+/// One figure for each side.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Pair<T> {
+    /// Under the options that are compared against.
     pub baseline: T,
+    /// Under the options that are tried.
     pub changed: T,
 }
 
+/// What was measured of some functions.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Measures {
+    /// Under the model of the changed side.
     pub cost: Pair<f64>,
+    /// The number of IR instructions.
     pub instructions: Pair<u64>,
+    /// The size of the machine code, if `llc` has measured it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes: Option<Pair<u64>>,
     /// Two standard deviations of the bytes that swapped operands cause in the functions that differ.
@@ -28,26 +36,39 @@ pub struct Measures {
 
 /// Functions, by bytes if those were measured and else by cost.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Counts {
+    /// Those that gain.
     pub better: u64,
+    /// Those that lose.
     pub worse: u64,
     /// Those whose text differs, be they better, worse or neither.
     pub different: u64,
 }
 
+/// The sums over a file or a corpus.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Totals {
+    /// The number of functions.
     pub functions: u64,
+    /// How many of them differ.
     #[serde(flatten)]
     pub counts: Counts,
+    /// Of all of them.
     #[serde(flatten)]
     pub measures: Measures,
 }
 
+/// One module.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct FileReport {
+    /// Its name.
     pub file: String,
+    /// The model in whose units its costs are.
     pub cost_model: String,
+    /// Of its functions.
     #[serde(flatten)]
     pub totals: Totals,
     #[serde(skip)]
@@ -56,51 +77,65 @@ pub struct FileReport {
     pub(super) uses: BTreeMap<String, Pair<u64>>,
 }
 
+/// A function that differs between the sides.
 #[derive(Clone, Debug, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct FunctionChange {
+    /// The name of its module.
     pub file: String,
+    /// Without the `@` and quotes.
     pub name: String,
+    /// Of this function.
     #[serde(flatten)]
     pub measures: Measures,
     /// The rules that are responsible.
     pub rules: Vec<String>,
     #[serde(skip)]
-    pub diff: Vec<Row>,
+    pub(super) diff: Vec<Row>,
     /// The same for its assembly, where bytes are measured.
     #[serde(skip)]
-    pub assembly: Option<Vec<Row>>,
+    pub(super) assembly: Option<Vec<Row>>,
 }
 
+/// A rule that is responsible for a difference.
 #[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct RuleChange {
+    /// The rule's name.
     pub name: String,
     /// How often it reached the output.
     pub used: Pair<u64>,
+    /// The functions that it is responsible for.
     #[serde(flatten)]
     pub counts: Counts,
     /// Its equal share of the change of each function that it is responsible for.
     pub change: f64,
 }
 
-/// It prints as the table.
+/// What [`compare`](crate::compare) has found. It prints as the table.
 #[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
+    /// Of the whole corpus.
     pub total: Totals,
+    /// In the order of the corpus.
     pub files: Vec<FileReport>,
     /// Those that differ, the greatest gain first.
     pub functions: Vec<FunctionChange>,
     /// The greatest gain first.
     pub rules: Vec<RuleChange>,
+    /// The files that were left out.
     pub failures: Vec<Failure>,
 }
 
 impl<T> Pair<T> {
-    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Pair<U> {
+    pub(super) fn map<U>(self, convert: impl Fn(T) -> U) -> Pair<U> {
         Pair { baseline: convert(self.baseline), changed: convert(self.changed) }
     }
 }
 
 impl Pair<f64> {
+    /// What the changed side has more, to two decimals.
     pub fn change(self) -> f64 {
         in_units((self.changed - self.baseline) * 100.0)
     }
@@ -126,6 +161,7 @@ impl Measures {
         if self.bytes.is_some() { "bytes" } else { "cost" }
     }
 
+    /// What the changed side has more, by the measure that decides.
     pub fn change(&self) -> f64 {
         self.bytes.map_or(self.cost, |bytes| bytes.map(|count| count as f64)).change()
     }
@@ -150,11 +186,11 @@ impl Counts {
 }
 
 impl FileReport {
-    pub fn new(file: &str, cost_model: &str) -> Self {
+    pub(super) fn new(file: &str, cost_model: &str) -> Self {
         Self { file: file.into(), cost_model: cost_model.into(), ..Self::default() }
     }
 
-    pub fn add(
+    pub(super) fn add(
         &mut self,
         measures: Measures,
         uses: &BTreeMap<&'static str, Pair<u64>>,
@@ -172,7 +208,7 @@ impl FileReport {
 
 impl Comparison {
     /// Where one of the rules that are `at_issue` is used differently, other rules only follow from that.
-    pub fn new(reports: Vec<Result<FileReport, Failure>>, at_issue: &BTreeSet<String>) -> Self {
+    pub(super) fn new(reports: Vec<Result<FileReport, Failure>>, at_issue: &BTreeSet<String>) -> Self {
         let mut this = Self::default();
         for report in reports {
             match report {

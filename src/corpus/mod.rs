@@ -1,6 +1,7 @@
 //! The files that `compare`, `find`, `mine`, `tune` and `--stats` work on, and what they ask of each.
 
 pub mod known;
+mod module;
 pub mod places;
 mod shard;
 mod survey;
@@ -11,18 +12,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, ensure};
 use serde::{Deserialize, Serialize};
 
+pub use self::module::{Input, Module};
 pub use self::shard::{Part, Shard};
 pub use self::survey::survey;
 
 /// A file of a corpus that is left out, and why.
 #[derive(Clone, Debug, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Failure {
+    /// Its name.
     pub file: String,
+    /// The message, which starts with the place if that is known.
     pub error: String,
 }
 
 impl Failure {
-    pub fn new(path: &Path, error: &anyhow::Error) -> Self {
+    pub(crate) fn new(path: &Path, error: &anyhow::Error) -> Self {
         Self { file: path.display().to_string(), error: format!("{error:#}") }
     }
 }

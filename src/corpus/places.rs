@@ -9,9 +9,13 @@ use crate::ir::{Inst, Metadata};
 use crate::source::Source;
 use crate::text::unquote;
 
+/// Where an instruction stands.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[non_exhaustive]
 pub struct Place {
+    /// The name of its module.
     pub file: String,
+    /// Without the `@` and quotes.
     pub function: String,
     /// The instruction, as the module has it.
     pub instruction: String,

@@ -6,6 +6,7 @@ mod observer;
 mod options;
 mod order;
 pub mod pipeline;
+pub mod prover;
 pub mod queries;
 mod round;
 pub mod trip;

@@ -44,24 +44,43 @@ pub(crate) fn optimize_functions(
 
 /// Reads all but the function bodies, and gives the module the target that `options` ask for.
 pub(crate) fn read<'s>(source: &'s Source, options: &Options) -> Result<Program<'s>, Diagnostic> {
-    let mut program = Program::read(source)?;
-    if options.assume_noundef {
-        program.remark = Some("Optimized on the assumption that no value is undef or poison.");
-    }
-    if let Some(triple) = &options.triple {
-        program.set_triple(triple);
-    }
-    // LLVM gives a module without a layout that of its triple.
-    if let Some(triple) =
-        program.module().triple.as_deref().filter(|triple| !program.has_layout() && !triple.is_empty())
-    {
-        program.assume_layout(DataLayout::of_triple(triple, llvm_version(program.module(), options)));
-    }
-    Ok(program)
+    Reading::of(options).read(source)
 }
 
-fn llvm_version(module: &Module, options: &Options) -> u32 {
-    options.llvm_version.unwrap_or(if module.typed_pointers { TYPED_POINTER_LLVM } else { CURRENT_LLVM })
+/// The options that bear on how a module is read. Runs that agree on these can share what was read.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Reading {
+    triple: Option<String>,
+    llvm_version: Option<u32>,
+    assume_noundef: bool,
+}
+
+impl Reading {
+    pub fn of(&Options { ref triple, llvm_version, assume_noundef, .. }: &Options) -> Self {
+        Self { triple: triple.clone(), llvm_version, assume_noundef }
+    }
+
+    pub fn read<'s>(&self, source: &'s Source) -> Result<Program<'s>, Diagnostic> {
+        let mut program = Program::read(source)?;
+        if self.assume_noundef {
+            program.remark = Some("Optimized on the assumption that no value is undef or poison.");
+        }
+        if let Some(triple) = &self.triple {
+            program.set_triple(triple);
+        }
+        // LLVM gives a module without a layout that of its triple.
+        if let Some(triple) =
+            program.module().triple.as_deref().filter(|triple| !program.has_layout() && !triple.is_empty())
+        {
+            let llvm_version = llvm_version(program.module(), self.llvm_version);
+            program.assume_layout(DataLayout::of_triple(triple, llvm_version));
+        }
+        Ok(program)
+    }
+}
+
+fn llvm_version(module: &Module, given: Option<u32>) -> u32 {
+    given.unwrap_or(if module.typed_pointers { TYPED_POINTER_LLVM } else { CURRENT_LLVM })
 }
 
 /// Options with their defaults settled for one module. It owns what a [`Context`] borrows.
@@ -82,7 +101,7 @@ impl<'a> Settings<'a> {
         let (module, options) = (self.program.module(), self.options);
         let cost = options.cost.as_ref().unwrap_or(&self.of_triple);
         let target = if cost.has_spaces_of(module.triple.as_deref()) { cost } else { &self.of_triple };
-        let llvm_version = llvm_version(module, options);
+        let llvm_version = llvm_version(module, options.llvm_version);
         let (registry, is_cost_given) = (&self.registry, options.cost.is_some());
         Context {
             module,

@@ -12,7 +12,7 @@ use crate::decide::{Checker, DEFAULT_EFFORT};
 use crate::extract::public::EGraph;
 use crate::extract::{Choices, Prices, Pricing};
 use crate::load::Subject;
-use crate::prove::Status;
+use crate::prove::{Status, Verdict};
 use crate::smt::{DEFAULT_SOLVER, EmbeddedZ3, SolverCommand};
 use crate::source::Source;
 
@@ -52,12 +52,29 @@ pub fn with_egraph<T>(
 pub struct Proof {
     /// The name of the rule or pair.
     pub name: String,
+    /// Where it is written, as `FILE:LINE`.
+    pub place: String,
+    /// The verdict in the words that `eqsat-opt prove` counts it under, such as `proved`, `undecided` or `wrong`.
+    pub status: &'static str,
     /// Whether it is proved. The report says at which types.
     pub is_proved: bool,
     /// Whether there is a counterexample. The report shows it.
     pub is_refuted: bool,
     /// What `eqsat-opt prove` prints for it.
     pub report: String,
+}
+
+impl Proof {
+    pub(crate) fn new(subject: &Subject, verdict: &Verdict) -> Self {
+        Self {
+            name: subject.name().into(),
+            place: subject.place(),
+            status: verdict.status.summary(),
+            is_proved: verdict.status.is_proved(),
+            is_refuted: verdict.status == Status::Refuted,
+            report: verdict.to_string(),
+        }
+    }
 }
 
 /// Proves what `--rules` takes: a rule file, an `.ll` file of pairs, or a folder of them.
@@ -83,12 +100,7 @@ pub fn prove_with(source: Source, z3: Option<EmbeddedZ3>) -> anyhow::Result<Vec<
 fn prove_all(subjects: Vec<Subject>, solver: Option<&SolverCommand>) -> anyhow::Result<Vec<Proof>> {
     let prove = |subject: Subject| {
         let verdict = subject.prove(&mut Checker::new(solver, DEFAULT_EFFORT))?;
-        Ok(Proof {
-            name: subject.name().into(),
-            is_proved: verdict.status.is_proved(),
-            is_refuted: verdict.status == Status::Refuted,
-            report: verdict.to_string(),
-        })
+        Ok(Proof::new(&subject, &verdict))
     };
     subjects.into_iter().map(prove).collect()
 }

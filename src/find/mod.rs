@@ -1,17 +1,18 @@
 //! `find`: where a pattern occurs in a corpus, as that is written.
 
 mod pattern;
+mod public;
 mod written;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::pattern::Pattern;
+pub use self::public::find;
 use crate::corpus::places::Place;
-use crate::corpus::{Failure, survey};
+use crate::corpus::{Failure, Input, survey};
 use crate::report::counted;
 
 /// The sites in each of some files, by its index in the corpus.
@@ -19,19 +20,26 @@ use crate::report::counted;
 pub struct SightingsShare(BTreeMap<usize, Result<Vec<Place>, Failure>>);
 
 /// The JSON of `--json`. It prints as the list of sites.
-#[derive(Default, Serialize)]
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Sightings {
+    /// The number of sites.
     pub count: usize,
-    /// How many were read.
+    /// How many files were read.
     pub files: usize,
     /// In the order of the input.
     pub sites: Vec<Place>,
+    /// The files that were left out.
     pub failures: Vec<Failure>,
 }
 
 impl Pattern {
     /// Reads one file at a time. Each comes with its index in the corpus.
-    pub fn search(&self, files: &[(usize, &Path)], llvm_version: Option<u32>) -> SightingsShare {
+    pub(crate) fn search<I: Input + ?Sized>(
+        &self,
+        files: &[(usize, &I)],
+        llvm_version: Option<u32>,
+    ) -> SightingsShare {
         let mut share = SightingsShare::default();
         survey(
             files,

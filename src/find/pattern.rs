@@ -13,6 +13,7 @@ use crate::text::{Printer, Program};
 const MAX_INSTRUCTIONS: usize = 64;
 const MAX_TERMS: usize = 1000;
 
+/// What [`find`](crate::find) looks for.
 pub struct Pattern {
     /// In the rule language.
     pub text: String,
@@ -52,7 +53,7 @@ impl Pattern {
     }
 
     /// What `@src` returns, at its own types. What it assumes, and the attributes of its arguments, are the guard.
-    pub fn of_source_function(source: &Source) -> anyhow::Result<Self> {
+    pub fn of_file(source: &Source) -> anyhow::Result<Self> {
         let program = Program::read(source)?;
         let functions: Vec<_> =
             (0..program.function_count()).map(|index| program.function(index)).collect::<Result<_, _>>()?;

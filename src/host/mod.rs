@@ -2,6 +2,7 @@
 
 pub mod bitcode;
 mod cache;
+pub mod cancel;
 #[cfg(feature = "cli")]
 pub mod claims;
 #[cfg(feature = "cli")]

@@ -10,6 +10,7 @@ pub fn map<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T
     const ONE_THREAD: &str = "one thread takes each item, and holds no lock while it works";
     let slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
     for_each_index(slots.len(), &|index| {
+        super::cancel::checkpoint();
         let item = slots[index].lock().expect(ONE_THREAD).0.take();
         let result = item.map(&work);
         slots[index].lock().expect(ONE_THREAD).1 = result;

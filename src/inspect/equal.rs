@@ -29,17 +29,42 @@ use crate::rewrite::Engine;
 use crate::rewrite::{Event, Limits, Listener};
 use crate::source::Source;
 
-/// Tries each `@src…` of the module against its `@tgt…`. Returns whether all were joined, and the findings, whose
-/// answers are the report. Each e-graph goes into `dump` as it stands when the two meet, or the rules stop.
+/// Whether the rules lead from one `@src…` to its `@tgt…`.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Joining {
+    /// The name of the `@src…`, without the `@` and quotes.
+    pub source: &'static str,
+    /// That of the `@tgt…`.
+    pub target: &'static str,
+    /// Whether they do.
+    pub joined: bool,
+    /// The rule of each step.
+    pub steps: Vec<&'static str>,
+    /// What `eqsat-opt equal` prints for it: the steps, or why the rules have stopped.
+    pub report: String,
+}
+
+/// Tries each `@src…` of a module against its `@tgt…`. The command's default is [the fixpoint
+/// schedule](crate::Schedule::Fixpoint).
+///
+/// # Errors
+///
+/// The module has a mistake or no pair, or a function of a pair is no expression.
+pub fn equal(source: &Source, options: &Options) -> anyhow::Result<Vec<Joining>> {
+    Ok(join_pairs(source, options, None)?.0)
+}
+
+/// The same with the findings, whose answers are the report. Each e-graph goes into `dump` as it stands when the two meet, or the rules stop.
 pub fn join_pairs(
     source: &Source,
     options: &Options,
     dump: Option<Dump>,
-) -> anyhow::Result<(bool, Findings)> {
+) -> anyhow::Result<(Vec<Joining>, Findings)> {
     let program = pipeline::read(source, options)?;
     let settings = Settings::new(&program, options);
     let functions = pipeline::map_functions(&program, Ok)?;
-    let (mut are_joined, mut report) = (true, String::new());
+    let mut joinings = Vec::new();
     let (context, questions, mut records) =
         (settings.context(), Questions { dump, ..Questions::default() }, Vec::new());
     for src in &functions {
@@ -49,17 +74,21 @@ pub fn join_pairs(
             tgt.with_context(|| format!("{} has `@src{suffix}` but no `@tgt{suffix}`", source.name()))?;
         check_pair(src, tgt).with_context(|| source.name().to_owned())?;
         let recorder = Recorder::new(src, context, &questions);
+        let mut report = String::new();
         let steps = join(src, tgt, context, &recorder, &mut report);
-        are_joined &= steps.is_some();
-        let mut record = recorder.finish(if steps.is_some() { tgt } else { src }, context)?;
-        steps.into_iter().flatten().for_each(|rule| record.rules.of(credited(rule)).used += 1);
+        let joined = steps.is_some();
+        let mut record = recorder.finish(if joined { tgt } else { src }, context)?;
+        let steps = steps.unwrap_or_default();
+        steps.iter().for_each(|rule| record.rules.of(credited(rule)).used += 1);
+        joinings.push(Joining { source: bare_name(src), target: bare_name(tgt), joined, steps, report });
         records.push(record);
     }
-    ensure!(!report.is_empty(), "{} defines no function `@src`", source.name());
+    let report = joinings.iter().map(|joining| joining.report.as_str()).collect();
+    ensure!(!joinings.is_empty(), "{} defines no function `@src`", source.name());
     let functions = records.iter().map(|record| (record.function.clone(), &record.rules));
     let statistics = Statistics::new(context.cost.name(), &options.rules, functions);
     Ok((
-        are_joined,
+        joinings,
         Findings {
             output: String::new(),
             statistics,

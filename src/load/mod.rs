@@ -74,7 +74,7 @@ impl Loader<'_> {
         self.add_sources(rules, rule_files(path)?.iter().map(|path| Source::read(path)))
     }
 
-    fn add_sources(
+    pub fn add_sources(
         &self,
         rules: &mut RuleSet,
         sources: impl IntoIterator<Item = anyhow::Result<Source>>,
@@ -208,10 +208,20 @@ impl Contents {
     pub fn of(source: Source) -> anyhow::Result<Self> {
         let is_ir = match Path::new(source.name()).extension().and_then(|end| end.to_str()) {
             Some(end @ ("ll" | "bc" | "rules")) => end != "rules",
-            _ => source.text().lines().any(|line| line.starts_with("define ")),
+            _ => source.text().lines().any(|line| line.trim_start().starts_with("define ")),
         };
         Ok(if is_ir { Self::Pairs(read_pairs(&source)?) } else { Self::Rules(RuleFile::read(source)?) })
     }
+}
+
+/// Reads what `--rules` takes: each path that is no folder, and the `.rules`, `.ll` and `.bc` files in each that is.
+///
+/// # Errors
+///
+/// One cannot be read, or a folder has no such file.
+pub fn read_rule_files(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
+    let files = paths.iter().map(|path| rule_files(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    files.iter().flatten().map(|file| Source::read(file)).collect()
 }
 
 /// The path itself, or the `.rules`, `.ll` and `.bc` files in that folder in the order of their names.

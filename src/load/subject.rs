@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context as _;
 
-use super::{Contents, rule_files};
+use super::{Contents, read_rule_files};
 use crate::decide::Checker;
 use crate::ir::Symbol;
 use crate::pairs::Pair;
@@ -29,8 +29,7 @@ impl Subject {
     }
 
     pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Self>> {
-        let files = paths.iter().map(|path| rule_files(path)).collect::<anyhow::Result<Vec<_>>>()?;
-        Self::of(files.concat().iter().map(|file| Source::read(file)))
+        Self::of(read_rule_files(paths)?.into_iter().map(Ok))
     }
 
     pub fn of(sources: impl IntoIterator<Item = anyhow::Result<Source>>) -> anyhow::Result<Vec<Self>> {

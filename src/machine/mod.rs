@@ -4,6 +4,7 @@ mod assembly;
 mod cycles;
 mod gauge;
 mod objects;
+mod public;
 mod symbols;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,6 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashSet;
 
 pub use self::gauge::{Gauge, ObjectSize};
+pub use self::public::Llc;
 use crate::host::{Cache, Tool};
 
 /// These keep `llc` from making the code of one function depend on the others.

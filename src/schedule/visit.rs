@@ -3,11 +3,13 @@
 use egg::Id;
 
 use crate::egraph::{CONGRUENCE, Graph, Node, Relation};
+use crate::host::cancel;
 use crate::rewrite::Engine;
 use crate::rewrite::native::fold::fold;
 
 /// The node with operands that are up to date, unless it has been folded or another has taken over from it.
 pub fn prepare(engine: &mut Engine<'_>, id: Id) -> Option<Node> {
+    cancel::checkpoint();
     let mut node = engine.graph.node(id).clone();
     if engine.graph.class(id).replacement.is_some() || !catch_up(engine, id, &mut node) {
         return None;

@@ -8,6 +8,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, bail};
 
+use crate::host::cancel;
+
+/// How long work that waits for a solver may take to notice that it is cancelled.
+const LONGEST_WAIT: Duration = Duration::from_millis(50);
+
 /// A z3 that runs inside this program, as one in a browser does. It is given SMT-LIB commands, keeps its state
 /// from one call to the next, and returns what the commands print.
 pub type EmbeddedZ3 = Arc<dyn Fn(&str) -> anyhow::Result<String> + Send + Sync>;
@@ -62,9 +67,14 @@ impl Connection for Process {
         self.tell(commands);
         let (mut reply, deadline) = (String::new(), Instant::now() + timeout);
         while reply.is_empty() || reply.matches('(').count() > reply.matches(')').count() {
-            match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            cancel::checkpoint();
+            match self
+                .lines
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()).min(LONGEST_WAIT))
+            {
                 Ok(line) if matches!(line.trim(), "success" | "unsupported") => {}
                 Ok(line) => reply = format!("{reply} {line}").trim().to_owned(),
+                Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
                 Err(RecvTimeoutError::Timeout) => return Ok(None),
                 Err(RecvTimeoutError::Disconnected) => bail!("it ended without an answer"),
             }

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 pub use self::connection::EmbeddedZ3;
 use self::integers::{literal, number};
 use self::outlines::Application;
-pub use self::solver::{Answer, DEFAULT_SOLVER, Solver, SolverCommand};
+pub use self::solver::{Answer, DEFAULT_SOLVER, DEFAULT_TIMEOUT, Solver, SolverCommand};
 use crate::circuit::{Circuit, Gate, Numbers, Shape, Table, Wire};
 use crate::ir::{FloatKind, IntOp};
 use crate::semantics::Lane;

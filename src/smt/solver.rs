@@ -19,7 +19,7 @@ pub const DEFAULT_SOLVER: &str = "z3";
 const LIMIT: &str = "set-option :reproducible-resource-limit";
 
 /// Ends a query that its limit on steps does not end.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(100);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(100);
 
 /// What a solver is told before its first query.
 const OPENING: &str = "(set-option :produce-models true)\n(set-logic ALL)\n(push 1)\n";

@@ -68,7 +68,7 @@ impl Source {
     }
 
     /// The same with the `llvm-dis` of this release of LLVM, if that is installed.
-    pub(crate) fn read_for(path: &Path, llvm_version: Option<u32>) -> anyhow::Result<Self> {
+    pub fn read_for(path: &Path, llvm_version: Option<u32>) -> anyhow::Result<Self> {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         Self::from_file_contents(path.display().to_string(), bytes, llvm_version)
     }

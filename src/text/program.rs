@@ -12,6 +12,8 @@ pub struct Program<'s> {
     pub(super) source: &'s Source,
     pub(super) outline: Outline<'s>,
     shapes: Shapes,
+    /// See [`Self::keep`].
+    kept: Vec<Function>,
     /// A comment that is printed as the first line.
     pub remark: Option<&'static str>,
 }
@@ -20,7 +22,7 @@ impl<'s> Program<'s> {
     #[inline(never)]
     pub fn read(source: &'s Source) -> Result<Self, Diagnostic> {
         let outline = read_outline(source.text()).map_err(|mistake| diagnose(source, mistake))?;
-        Ok(Self { source, outline, shapes: Shapes::default(), remark: None })
+        Ok(Self { source, outline, shapes: Shapes::default(), kept: Vec::new(), remark: None })
     }
 
     pub fn module(&self) -> &Module {
@@ -51,9 +53,17 @@ impl<'s> Program<'s> {
         self.outline.definitions.len()
     }
 
+    /// Takes all functions as they were read, so that [`Self::function`] only has to copy one.
+    pub fn keep(&mut self, functions: Vec<Function>) {
+        (self.kept, self.shapes) = (functions, Shapes::default());
+    }
+
     /// Reads and checks the function at `index`, counted in the order of the text.
     #[inline(never)]
     pub fn function(&self, index: usize) -> Result<Function, Diagnostic> {
+        if let Some(function) = self.kept.get(index) {
+            return Ok(function.clone());
+        }
         read_body(self.outline.reader(), &self.shapes, &self.outline.definitions[index])
             .map_err(|mistake| diagnose(self.source, mistake))
     }
