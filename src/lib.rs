@@ -45,6 +45,7 @@ mod decide;
 mod driver;
 mod egraph;
 mod encode;
+mod export;
 mod extract;
 #[cfg(feature = "cli")]
 mod find;
@@ -93,6 +94,7 @@ pub use driver::pipeline::optimize;
 pub use driver::prover::Prover;
 pub use driver::queries::{Proof, prove, prove_with, with_egraph};
 pub use driver::{Options, Pass};
+pub use export::{Export, ExportedFold, export};
 pub use extract::Extractor;
 pub use extract::public::{Choice, Class, EGraph, Extract};
 #[cfg(feature = "cli")]

@@ -13,9 +13,7 @@ pub use self::float::FloatGate;
 use self::gate::truth;
 pub use self::gate::{Gate, Shape, Table, Wire};
 pub use self::run::{Assignment, Keys, Values};
-pub use self::sample::{first_open_choice, satisfy, satisfy_without_rounding};
-#[cfg(test)]
-pub use self::sample::{likely, likely_float};
+pub use self::sample::{first_open_choice, likely, likely_float, satisfy, satisfy_without_rounding};
 use crate::ir::{Bits, IntOp};
 use crate::semantics::Lane;
 

@@ -1,13 +1,20 @@
 //! The `equal` command.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::{Context as _, anyhow, bail};
+
 use super::inspect_options::ReportOptions;
 use super::optimizer_options::OptimizerOptions;
-use crate::host::claims::Claims;
+use super::shard_options::write_json;
+use crate::host::claims::{Claims, Content};
 use crate::host::output::write_output;
 use crate::inspect::join_pairs;
+use crate::prove::as_pairs;
+use crate::report::Provenance;
+use crate::rules::RuleFile;
 use crate::source::Source;
 
 /// Tell whether the rules in force lead from @src to @tgt, and by which steps
@@ -15,9 +22,17 @@ use crate::source::Source;
 #[command(mut_arg("schedule", |schedule| schedule.default_value("fixpoint")))]
 #[command(mut_arg("base_nodes", |nodes| nodes.default_value("10000")))]
 pub struct EqualCommand {
-    /// A module with @src and @tgt, each one block that returns a value; standard input if it is `-`
-    #[arg(value_name = "PAIR")]
+    /// A module with @src and @tgt, each one block that returns a value; standard input if it is `-`. Or a term, such as '(add x x)'
+    #[arg(value_name = "PAIR|TERM")]
     pair: PathBuf,
+
+    /// The term that the first should lead to, and perhaps `if` and a guard
+    #[arg(value_name = "TERM")]
+    goal: Option<String>,
+
+    /// Write the outcome of each pair as JSON; with `-` it takes the place of the report
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
 
     #[command(flatten)]
     optimizer: OptimizerOptions,
@@ -31,14 +46,32 @@ impl EqualCommand {
         let mut claims = Claims::default();
         claims.read(self.optimizer.files());
         claims.read([&self.pair]);
+        claims.write(self.json.as_deref(), Content::Report)?;
         let dump = self.reports.claim(&mut claims)?;
         let options = self.optimizer.load()?;
-        let source = Source::read_input(&self.pair, options.llvm_version)?;
+        let source = match &self.goal {
+            Some(goal) => pair_of_terms(&self.pair.to_string_lossy(), goal)?,
+            None => Source::read_input(&self.pair, options.llvm_version)?,
+        };
         let (pairs, findings) = join_pairs(&source, &options, dump)?;
-        if !self.reports.takes_standard_output() {
+        if !self.reports.takes_standard_output() && self.json.as_ref().is_none_or(|path| path != "-") {
             write_output(None, &findings.answers)?;
+        }
+        if let Some(path) = &self.json {
+            let provenance = Provenance::new(&self.optimizer.files(), &[]);
+            write_json::<()>(path, &serde_json::json!({ "pairs": pairs }), &provenance, None)?;
         }
         self.reports.report(&findings.statistics, "\n")?;
         Ok(ExitCode::from(if pairs.iter().all(|pair| pair.joined) { 0 } else { 3 }))
     }
+}
+
+/// The pair that `prove --print-pairs` would print for the rule from one term to the other.
+fn pair_of_terms(start: &str, goal: &str) -> anyhow::Result<Source> {
+    let file = RuleFile::read(Source::new("terms", format!("rule terms:\n{start}\n=> {goal}")));
+    let file = file.map_err(|mistake| anyhow!("in the terms: {}", mistake.cause()))?;
+    let [(rule, _)] = &file.rules[..] else { bail!("each side has to be one term") };
+    let mut declarations = BTreeSet::new();
+    let pair = as_pairs(rule, "", &mut declarations).context("the terms have no form in IR")?;
+    Ok(Source::new("terms", declarations.iter().fold(pair, |text, line| text + line + "\n")))
 }

@@ -9,15 +9,19 @@ use anyhow::ensure;
 use clap::Parser as _;
 
 use super::machine_options::LlcOptions;
-use super::optimizer_options::OptimizerOptions;
+use super::optimizer_options::{ApplyOptions, OptimizerOptions};
 use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
 use crate::bisect::bisect;
-use crate::compare::{ComparisonShare, Experiment, baseline_for};
+use crate::compare::{ComparisonShare, Experiment, Sequel, baseline_for};
 use crate::corpus::{Part, corpus_files};
+use crate::driver::Options;
 use crate::host::Tool;
 use crate::host::claims::{Claims, Content};
 use crate::host::output::{write_module, write_output};
+use crate::machine::Machine;
+use crate::report::command_line;
+use crate::rules::RuleSet;
 use crate::source::Source;
 use crate::tune::tune;
 use crate::variants::weights::to_toml;
@@ -29,9 +33,17 @@ pub struct CompareCommand {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// Compare against these options and not the defaults, as in --baseline='--cost size'
+    /// Compare against these options and not the defaults (with --apply, the input), as in --baseline='--cost size'
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, value_parser = Baseline::read)]
     baseline: Option<Box<OptimizerOptions>>,
+
+    /// Send both sides through opt with these passes, as in 'default<O2>', and compare what comes out
+    #[arg(long, value_name = "PASSES")]
+    then: Option<String>,
+
+    /// The opt that --then runs [default: the newest opt or opt-N on the path]
+    #[arg(long, value_name = "PROGRAM", requires = "then")]
+    opt_path: Option<PathBuf>,
 
     /// Write one page with a chart, sortable tables and a diff of each function
     #[arg(long, value_name = "FILE")]
@@ -53,6 +65,9 @@ pub struct CompareCommand {
 
     #[command(flatten)]
     optimizer: OptimizerOptions,
+
+    #[command(flatten)]
+    applying: ApplyOptions,
 }
 
 #[derive(clap::Parser)]
@@ -76,49 +91,76 @@ impl CompareCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
         let (inputs, mut claims) = (self.shards.inputs(&self.paths)?, Claims::default());
         claims.read(&inputs);
-        claims.read(self.optimizer.files());
-        claims.read(self.baseline.iter().flat_map(|baseline| baseline.files()));
-        claims.read(self.tools.program());
+        let optimizer = self.applying.joined_with(&self.optimizer);
+        let files = Vec::from_iter(
+            self.baseline.as_deref().into_iter().chain([&optimizer]).flat_map(OptimizerOptions::files),
+        );
+        claims.read(&files);
+        claims.read(self.tools.program().into_iter().chain(&self.opt_path));
         claims.write(self.json.as_deref(), Content::Report)?;
         claims.write(self.html.as_deref(), Content::Report)?;
-        let mut share = ComparisonShare::default();
+        let (mut share, mut machine, mut sequel) = (ComparisonShare::default(), None, None);
         let corpus = if self.shards.merge {
             Part::merge(&inputs, "compare", |part| share.add(part))?
         } else {
             optnone::warn_of_corpus(&inputs);
-            share = self.measure(&inputs, &claims)?;
+            let options = self.load(&optimizer)?;
+            machine = self.llc.then(|| self.tools.find(&claims)).transpose()?;
+            sequel = self
+                .then
+                .as_deref()
+                .map(|passes| Sequel::new(passes, self.opt_path.as_deref()))
+                .transpose()?;
+            share = self.measure(&inputs, &options, machine.as_ref(), sequel.as_ref());
             inputs
         };
-        let question = format!("compare {:?}", (&self.optimizer, &self.baseline, self.llc, &self.tools));
+        let question =
+            format!("compare {:?}", (&optimizer, &self.baseline, self.llc, &self.tools, &self.then));
         let part = self.shards.part(&question, &corpus, || share.clone());
         let comparison = share.summed();
         let status = report_failures(&comparison.failures);
         ensure!(!comparison.files.is_empty() || self.shards.shard.is_some(), "no file could be compared");
+        let tools = sequel.iter().map(|sequel| &sequel.opt).chain(machine.iter().map(|machine| &machine.llc));
+        let provenance = self.shards.provenance(&self.paths, &files, &Vec::from_iter(tools));
         if [&self.json, &self.html].into_iter().flatten().all(|path| path != "-") {
-            write_output(None, &comparison.to_string())?;
+            // The rules of --apply are few, and the table is what goes into a review of them.
+            let footer =
+                if self.applying.apply.is_empty() { String::new() } else { format!("\n{provenance}") };
+            write_output(None, &format!("{comparison}{footer}"))?;
         }
         if let Some(path) = &self.json {
-            write_json(path, &comparison, part)?;
+            write_json(path, &comparison, &provenance, part)?;
         }
         if let Some(path) = &self.html {
-            write_output(Some(path), &comparison.to_html(&command_line()))?;
+            write_output(Some(path), &comparison.to_html(&provenance))?;
         }
         Ok(status)
     }
 
-    fn measure(&self, corpus: &[PathBuf], claims: &Claims) -> anyhow::Result<ComparisonShare> {
-        let changed = self.optimizer.load()?;
-        let baseline = self.baseline.as_ref().map(|options| options.load()).transpose()?.unwrap_or_default();
-        let baseline = baseline_for(&changed, baseline)?;
-        let machine = self.llc.then(|| self.tools.find(claims)).transpose()?;
-        let experiment = Experiment {
-            baseline: &baseline,
-            changed: &changed,
-            machine: machine.as_ref(),
-            // The run that merges may be asked for the page.
-            wants_diffs: self.html.is_some() || self.shards.shard.is_some(),
+    /// The options of the baseline, and those of the change.
+    fn load(&self, optimizer: &OptimizerOptions) -> anyhow::Result<[Options; 2]> {
+        let changed = optimizer.load()?;
+        let baseline = match &self.baseline {
+            Some(options) => options.load()?,
+            None if changed.only_applies => {
+                Options { passes: Some(Vec::new()), rules: RuleSet::empty(), ..Options::default() }
+            }
+            None => Options::default(),
         };
-        Ok(experiment.run(&self.shards.shard.unwrap_or_default().files(corpus)))
+        Ok([baseline_for(&changed, baseline)?, changed])
+    }
+
+    fn measure(
+        &self,
+        corpus: &[PathBuf],
+        [baseline, changed]: &[Options; 2],
+        machine: Option<&Machine>,
+        sequel: Option<&Sequel>,
+    ) -> ComparisonShare {
+        // The run that merges may be asked for the page.
+        let wants_diffs = self.html.is_some() || self.shards.shard.is_some();
+        let experiment = Experiment { baseline, changed, machine, sequel, wants_diffs };
+        experiment.run(&self.shards.shard.unwrap_or_default().files(corpus))
     }
 }
 
@@ -234,15 +276,4 @@ impl BisectCommand {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// The command that is running, as a shell would take it.
-pub fn command_line() -> String {
-    let quoted = |argument: std::ffi::OsString| {
-        let word = argument.to_string_lossy();
-        let is_plain =
-            !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=,:+".contains(c));
-        if is_plain { format!(" {word}") } else { format!(" '{}'", word.replace('\'', r"'\''")) }
-    };
-    std::iter::once("eqsat-opt".into()).chain(std::env::args_os().skip(1).map(quoted)).collect()
 }

@@ -15,7 +15,7 @@ use crate::source::Source;
 /// List the instructions of a corpus at which a pattern occurs
 #[derive(Clone, Debug, clap::Args)]
 pub struct FindCommand {
-    /// A term with an optional guard, as in '(and (shl x C1) C2) if C1 < 8', or a file with an @src
+    /// A term with an optional guard, as in '(and (shl x C1) C2) if C1 < 8', a rule file, or a file with an @src
     #[arg(value_name = "PATTERN")]
     pattern: String,
 
@@ -58,7 +58,12 @@ impl FindCommand {
         let status = report_failures(&sightings.failures);
         ensure!(sightings.files > 0 || self.shards.shard.is_some(), "no file could be read");
         if let Some(path) = &self.json {
-            write_json(path, &sightings, part)?;
+            write_json(
+                path,
+                &sightings,
+                &self.shards.provenance(&self.paths, &[self.pattern.clone().into()], &[]),
+                part,
+            )?;
         }
         if self.json.as_ref().is_none_or(|path| path != "-") {
             write_output(

@@ -3,20 +3,26 @@
 use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::ensure;
 
-use super::experiments::command_line;
 use super::machine_options::LlcOptions;
 use super::optimizer_options::OptimizerOptions;
 use super::optnone;
 use super::shard_options::{ShardOptions, report_failures, write_json};
-use crate::corpus::Part;
+use crate::corpus::{Part, programs};
 use crate::host::claims::{Claims, Content, Folder};
 use crate::host::output::write_output;
 use crate::host::{Cache, Tool};
 use crate::mine::{Harvest, Memo, Miner, Mining, MiningShare};
+use crate::report::Provenance;
 use crate::smt::SolverCommand;
+
+const DEFAULT_EFFORT: u32 = 20;
+
+/// The solver's steps run out long before this. But on a wide multiplier it can work for minutes without counting any.
+const TIME_PER_EFFORT: Duration = Duration::from_millis(500);
 
 /// Find folds that a corpus still has, prove them, and make rules of them
 #[derive(Clone, Debug, clap::Args)]
@@ -28,7 +34,7 @@ pub struct MineCommand {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// Write rules for the folds that the rules in force lack
+    /// Write rules for the folds that LLVM misses, or that the rules in force lack
     #[arg(short, long, value_name = "RULES")]
     output: Option<PathBuf>,
 
@@ -45,7 +51,7 @@ pub struct MineCommand {
     json: Option<PathBuf>,
 
     /// How hard to search each expression; the solver gets a tenth of it as its own --effort
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_EFFORT, value_parser = clap::value_parser!(u32).range(1..))]
     effort: u32,
 
     /// Search only so many different expressions, the most frequent first
@@ -88,15 +94,20 @@ impl MineCommand {
             !options.assume_noundef,
             "mined folds hold for undef and poison too; leave out --assume-noundef"
         );
-        let solver = SolverCommand::find(&self.optimizer.rules.solver)?;
+        let solver = SolverCommand::find(&self.optimizer.rules.solver)?
+            .with_timeout(TIME_PER_EFFORT * self.effort.max(DEFAULT_EFFORT));
         let machine = self.llc.then(|| self.tools.find(&claims)).transpose()?;
-        let opt = match &self.opt_path {
-            Some(path) => Some(Tool::find("opt", Some(path), "--opt-path", &[])?),
-            None => Tool::of_release("opt", None).map(|(_, opt)| opt),
+        let if_any = |name, given: Option<&PathBuf>, flag| match given {
+            Some(path) => Tool::find(name, Some(path), flag, &[]).map(Some),
+            None => Ok(Tool::of_release(name, None).map(|(_, tool)| tool)),
         };
-        let (effort, max_expressions, opt, machine) =
-            (self.effort, self.max_expressions, opt.as_ref(), machine.as_ref());
-        let miner = Miner { options: &options, effort, max_expressions, solver: &solver, opt, machine };
+        let (opt, llc) = (
+            if_any("opt", self.opt_path.as_ref(), "--opt-path")?,
+            if_any("llc", self.tools.program(), "--llc-path")?,
+        );
+        let (effort, max_expressions, opt, llc, machine) =
+            (self.effort, self.max_expressions, opt.as_ref(), llc.as_ref(), machine.as_ref());
+        let miner = Miner { options: &options, effort, max_expressions, solver: &solver, opt, llc, machine };
         let pairs = self.pairs.as_ref().map(|folder| claims.folder(folder)).transpose()?;
         if let Some(folder) = &self.cache {
             claims.folder(folder)?;
@@ -130,15 +141,20 @@ impl MineCommand {
         };
         let files = self.shards.shard.unwrap_or_default().files(&corpus);
         if !self.shards.merge {
-            harvest = Harvest::of(&files, miner.options.llvm_version);
+            harvest = Harvest::of(&files, &programs(&corpus), miner.options.llvm_version);
         }
         let status = report_failures(harvest.failures.values());
         ensure!(harvest.files > 0 || self.shards.shard.is_some(), "no file could be read");
         let mining = miner.run(&harvest, &files, memo)?;
-        self.write(&mining)?;
+        let provenance = self.shards.provenance(
+            &self.paths,
+            &self.optimizer.files(),
+            &Vec::from_iter(miner.opt.into_iter().chain(miner.llc)),
+        );
+        self.write(&mining, &provenance)?;
         if let Some(path) = &self.json {
             let share = || MiningShare { harvest, answers: memo.answers().clone() };
-            write_json(path, &mining, self.shards.part("mine", &corpus, share))?;
+            write_json(path, &mining, &provenance, self.shards.part("mine", &corpus, share))?;
         }
         // These come last, since one may yet be refused.
         if let Some(folder) = pairs {
@@ -160,15 +176,15 @@ impl MineCommand {
         self.outputs().find(is_file).map(|path| path.with_added_extension("cache"))
     }
 
-    fn write(&self, mining: &Mining) -> anyhow::Result<()> {
-        if let Some(error) = &mining.opt_error {
-            _ = writeln!(std::io::stderr(), "eqsat-opt: cannot tell which folds LLVM has: {error:#}");
+    fn write(&self, mining: &Mining, provenance: &Provenance) -> anyhow::Result<()> {
+        for warning in &mining.warnings {
+            _ = writeln!(std::io::stderr(), "eqsat-opt: {warning:#}");
         }
         if let Some(path) = &self.output {
             write_output(Some(path), &mining.rule_file())?;
         }
         if let Some(path) = &self.html {
-            write_output(Some(path), &mining.to_html(&command_line()))?;
+            write_output(Some(path), &mining.to_html(provenance))?;
         }
         if self.outputs().all(|path| path != "-") {
             write_output(None, &mining.to_string())?;

@@ -2,6 +2,7 @@
 
 mod equal;
 mod experiments;
+mod export;
 mod find;
 mod inspect_options;
 mod machine_options;
@@ -26,6 +27,7 @@ use crate::report::Progress;
 use crate::source::Diagnostic;
 use equal::EqualCommand;
 use experiments::{BisectCommand, CompareCommand, TuneCommand};
+use export::ExportCommand;
 use find::FindCommand;
 use manual::{CompletionsCommand, ManCommand};
 use mine::MineCommand;
@@ -64,6 +66,7 @@ enum Command {
     Compare(CompareCommand),
     Find(FindCommand),
     Mine(MineCommand),
+    Export(ExportCommand),
     Tune(TuneCommand),
     Bisect(BisectCommand),
     Completions(CompletionsCommand),
@@ -97,6 +100,7 @@ impl Arguments {
             Some(Command::Compare(command)) => command.run(),
             Some(Command::Find(command)) => command.run(),
             Some(Command::Mine(command)) => command.run(),
+            Some(Command::Export(command)) => command.run(),
             Some(Command::Tune(command)) => command.run(),
             Some(Command::Bisect(command)) => command.run(),
             Some(Command::Completions(command)) => command.run(),

@@ -9,7 +9,7 @@ use anyhow::Context as _;
 
 use super::inspect_options::InspectOptions;
 use super::machine_options::PickOptions;
-use super::optimizer_options::OptimizerOptions;
+use super::optimizer_options::{ApplyOptions, OptimizerOptions};
 use super::shard_options::report_failures;
 use super::{optnone, rule_options, usage};
 use crate::corpus::{Failure, corpus_files};
@@ -21,6 +21,7 @@ use crate::report::Progress;
 use crate::source::Source;
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("apply", |apply| apply.conflicts_with("pick_by_llc")))]
 pub struct OptimizeCommand {
     /// The module, as text or bitcode; standard input if it is `-` or left out. --stats also takes several, and folders
     #[arg(value_name = "FILE")]
@@ -38,6 +39,9 @@ pub struct OptimizeCommand {
     optimizer: OptimizerOptions,
 
     #[command(flatten)]
+    applying: ApplyOptions,
+
+    #[command(flatten)]
     inspection: InspectOptions,
 
     #[command(flatten)]
@@ -45,14 +49,18 @@ pub struct OptimizeCommand {
 }
 
 impl OptimizeCommand {
+    fn optimizer(&self) -> OptimizerOptions {
+        self.applying.joined_with(&self.optimizer)
+    }
+
     pub fn run(&self) -> anyhow::Result<ExitCode> {
         let mut claims = Claims::default();
-        claims.read(self.optimizer.files());
+        claims.read(self.optimizer().files());
         claims.read(self.picking.llc.program());
         if self.optimizer.rules.list_rules {
             claims.read(&self.inputs);
             claims.write(self.output.as_deref(), Content::Report)?;
-            let listing = rule_options::listing(&self.optimizer.load()?.rules);
+            let listing = rule_options::listing(&self.optimizer().load()?.rules);
             return write_output(self.output.as_deref(), &listing).map(|()| ExitCode::SUCCESS);
         }
         if self.inputs.len() > 1 || self.inputs.iter().any(|input| input.is_dir()) {
@@ -72,7 +80,7 @@ impl OptimizeCommand {
 
         // A file is read while the rules are. Standard input might keep a mistake in the options waiting.
         let read = || Source::read_input(input, llvm_version);
-        let (options, source) = rayon::join(|| self.optimizer.load(), || (input != "-").then(read));
+        let (options, source) = rayon::join(|| self.optimizer().load(), || (input != "-").then(read));
         let options = options?;
         let source = source.unwrap_or_else(read)?;
         if !options.passes.as_ref().is_some_and(Vec::is_empty) {
@@ -106,7 +114,7 @@ impl OptimizeCommand {
         let files = corpus_files(&self.inputs)?;
         claims.read(&files);
         self.inspection.reports.claim(&mut claims)?;
-        let options = self.optimizer.load()?;
+        let options = self.optimizer().load()?;
         optnone::warn_of_corpus(&files);
         let (progress, mut parts, mut failures) =
             (Progress::new(files.len(), "files"), Vec::new(), Vec::new());

@@ -7,6 +7,7 @@ use clap::builder::PossibleValue;
 
 use super::rule_options::RuleOptions;
 use crate::cost::CostModel;
+use crate::driver::apply::obstacle;
 use crate::driver::{Options, Pass};
 use crate::extract::Extractor;
 use crate::load::rule_files;
@@ -47,6 +48,9 @@ pub struct OptimizerOptions {
 
     #[command(flatten, next_help_heading = "Budgets")]
     budgets: Budgets,
+
+    #[arg(skip)]
+    only_applies: bool,
 }
 
 impl OptimizerOptions {
@@ -58,8 +62,15 @@ impl OptimizerOptions {
 
     /// Reads the files that the flags name.
     pub fn load(&self) -> anyhow::Result<Options> {
+        let rules = self.rules.load()?;
+        for rule in rules.rules().iter().filter(|_| self.only_applies) {
+            if let Some(cause) = obstacle(rule) {
+                anyhow::bail!("{}: cannot apply `{}`: {cause}", rules.origin(rule.name), rule.name);
+            }
+        }
         Ok(Options {
-            rules: self.rules.load()?,
+            rules,
+            only_applies: self.only_applies,
             cost: self.cost.as_deref().map(CostModel::load).transpose()?,
             passes: self.passes.as_ref().map(|names| names.iter().filter_map(|name| name.0).collect()),
             triple: self.mtriple.clone(),
@@ -71,6 +82,27 @@ impl OptimizerOptions {
             budgets: self.budgets,
             ..Options::default()
         })
+    }
+}
+
+/// The flag that takes the place of the optimizer.
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Rules")]
+pub struct ApplyOptions {
+    /// Rewrite each match of these rules, whatever it costs, and change nothing else; may be repeated
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["rules", "passes"])]
+    pub apply: Vec<PathBuf>,
+}
+
+impl ApplyOptions {
+    /// `optimizer`, with the rules to apply as its only ones if there are any.
+    pub fn joined_with(&self, optimizer: &OptimizerOptions) -> OptimizerOptions {
+        let mut joined = optimizer.clone();
+        if !self.apply.is_empty() {
+            (joined.rules.rules, joined.rules.no_default_rules, joined.only_applies) =
+                (self.apply.clone(), true, true);
+        }
+        joined
     }
 }
 

@@ -6,12 +6,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use serde_json::json;
+
+use super::shard_options::write_json;
 use crate::decide::DEFAULT_EFFORT;
 use crate::driver::prover::Prover;
+use crate::host::claims::{Claims, Content};
 use crate::host::output::write_bytes;
-use crate::load::Subject;
+use crate::load::{Subject, rule_files};
 use crate::prove::{Status, Verdict, as_pairs};
-use crate::report::Progress;
+use crate::report::{Progress, Provenance};
 use crate::smt::{DEFAULT_SOLVER, DEFAULT_TIMEOUT};
 
 /// Prove rules with an SMT solver
@@ -48,10 +52,17 @@ pub struct ProveCommand {
     /// Print the rules as @src/@tgt pairs for Alive2, and prove nothing
     #[arg(long)]
     print_pairs: bool,
+
+    /// Write the verdicts as JSON; with `-` it takes the place of the report
+    #[arg(long, value_name = "FILE", conflicts_with = "print_pairs")]
+    json: Option<PathBuf>,
 }
 
 impl ProveCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
+        let mut claims = Claims::default();
+        claims.read(self.files());
+        claims.write(self.json.as_deref(), Content::Report)?;
         let Self { only, solver, effort, timeout, assume_noundef, .. } = self.clone();
         let prover =
             Prover { only, solver, effort, timeout: Duration::from_secs(timeout.into()), assume_noundef };
@@ -66,6 +77,10 @@ impl ProveCommand {
         let verdicts = prover.verdicts(&subjects, are_built_in, || progress.advance(1))?;
         drop(progress);
         self.report(&subjects, &verdicts)
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.paths.iter().flat_map(|path| rule_files(path).unwrap_or_default()).collect()
     }
 
     /// Failures come last, where a terminal still shows them.
@@ -86,7 +101,18 @@ impl ProveCommand {
         let counts = statuses.chunk_by(Status::eq).map(|run| format!("{} {}", run.len(), run[0].summary()));
         let assumption = if self.assume_noundef { ", assuming that no value is undef or poison" } else { "" };
         writeln!(out, "{}{assumption}", counts.collect::<Vec<_>>().join(", "))?;
-        write_bytes(None, &out)?;
+        if self.json.as_ref().is_none_or(|path| path != "-") {
+            write_bytes(None, &out)?;
+        }
+        if let Some(path) = &self.json {
+            let entry = |(subject, verdict): (&Subject, &Verdict)| {
+                let (place, status) = (subject.place().to_string(), verdict.status.summary());
+                json!({ "name": subject.name(), "place": place, "status": status, "verdict": verdict.to_string() })
+            };
+            let rules = Vec::from_iter(subjects.iter().zip(verdicts).map(entry));
+            let report = json!({ "assumes_noundef": self.assume_noundef, "rules": rules });
+            write_json::<()>(path, &report, &Provenance::new(&self.files(), &[]), None)?;
+        }
         Ok(ExitCode::from(match statuses.last() {
             Some(Status::Refuted | Status::Unusable | Status::NeverApplies) => 1,
             Some(Status::Undecided | Status::NotModelled | Status::PartlyProved) => 3,

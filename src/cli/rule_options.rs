@@ -19,7 +19,7 @@ pub struct RuleOptions {
 
     /// Leave out all built-in rules except constant folding
     #[arg(long)]
-    no_default_rules: bool,
+    pub no_default_rules: bool,
 
     /// Leave out the rules, and the steps of lowering and clean-up, whose names match, as in 'narrow-*'; may be repeated
     #[arg(long, value_name = "GLOB")]

@@ -16,16 +16,31 @@ pub struct Versions {
 
 impl Versions {
     pub fn new(baseline: Optimized, changed: PrintedFunction, printer: Printer<'_>) -> Self {
-        let print = |function| {
-            let mut printed = printer.of(&function).function();
-            printed.inherit(&baseline.printed);
-            printed
-        };
         let is_same = baseline.printed.text() == changed.text();
-        let neutral =
-            if is_same { Vec::new() } else { noise::versions(&baseline.function).map(print).into() };
+        let neutral = if is_same { Vec::new() } else { neutral_versions(&baseline, printer) };
         Self { neutral, sides: Pair { baseline: baseline.printed, changed } }
     }
+}
+
+/// The versions whose sizes tell the noise.
+pub fn neutral_versions(baseline: &Optimized, printer: Printer<'_>) -> Vec<PrintedFunction> {
+    let print = |function| {
+        let mut printed = printer.of(&function).function();
+        printed.inherit(&baseline.printed);
+        printed
+    };
+    noise::versions(&baseline.function).map(print).into()
+}
+
+/// The noise of some functions, each given by its index, its baseline and its [neutral versions](neutral_versions).
+pub fn noises<'a>(
+    functions: impl Iterator<Item = (usize, &'a PrintedFunction, &'a Vec<PrintedFunction>)>,
+    gauge: &mut Gauge<'_>,
+) -> anyhow::Result<Vec<f64>> {
+    let trials = functions.flat_map(|(index, baseline, neutral)| {
+        std::iter::once(baseline).chain(neutral).map(move |version| (index, version))
+    });
+    Ok(gauge.measure(&Vec::from_iter(trials))?.chunks(1 + noise::TRIALS).map(noise::of).collect())
 }
 
 /// Gives each outcome its bytes and its noise, and if `wants_diffs`, each change its assembly.
@@ -45,12 +60,9 @@ pub fn measure(outcomes: &mut [Outcome], gauge: &mut Gauge<'_>, wants_diffs: boo
 
     let differing: Vec<_> =
         (0..versions.len()).filter(|&index| !versions[index].neutral.is_empty()).collect();
-    let trials = differing.iter().flat_map(|&index| {
-        std::iter::once(baseline[index]).chain(&versions[index].neutral).map(move |version| (index, version))
-    });
-    let sizes = gauge.measure(&trials.collect::<Vec<_>>())?;
-    for (&index, own) in differing.iter().zip(sizes.chunks(1 + noise::TRIALS)) {
-        outcomes[index].measures.noise = Some(noise::of(own));
+    let trials = differing.iter().map(|&index| (index, baseline[index], &versions[index].neutral));
+    for (&index, noise) in differing.iter().zip(noises(trials, gauge)?) {
+        outcomes[index].measures.noise = Some(noise);
     }
 
     if wants_diffs && !differing.is_empty() {

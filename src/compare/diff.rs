@@ -27,9 +27,21 @@ pub fn side_by_side(functions: Pair<&Function>, names: &Names, printer: Printer<
 
 /// There is no row if the texts are the same.
 pub fn of_texts(texts: Pair<&str>) -> Vec<Row> {
+    rows(texts, str::to_owned)
+}
+
+/// For two functions that are numbered each on its own. Lines that differ only in those numbers count as the same.
+pub fn of_renumbered(texts: Pair<&str>) -> Vec<Row> {
+    rows(texts, |line| {
+        line.split('%').map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect()
+    })
+}
+
+fn rows(texts: Pair<&str>, key: fn(&str) -> String) -> Vec<Row> {
+    let keys = texts.map(|text| Vec::from_iter(text.lines().map(key)));
     let lines = texts.map(|text| text.lines().collect::<Vec<_>>());
     let mut rows = Vec::new();
-    let operations = capture_diff_slices(Algorithm::Myers, &lines.baseline, &lines.changed);
+    let operations = capture_diff_slices(Algorithm::Myers, &keys.baseline, &keys.changed);
     for hunk in group_diff_ops(operations, CONTEXT) {
         rows.extend((!rows.is_empty()).then_some(Row::Gap));
         for (tag, old, new) in hunk.iter().map(|operation| operation.as_tag_tuple()) {

@@ -6,11 +6,10 @@ use super::chart;
 use super::diff::Row;
 use super::summary::{Comparison, FunctionChange, Measures, Totals};
 use crate::report::page::{number, page, sortable};
-use crate::report::percent;
+use crate::report::{Provenance, percent};
 
 impl Comparison {
-    /// `command` is shown as what made the page.
-    pub(crate) fn to_html(&self, command: &str) -> String {
+    pub(crate) fn to_html(&self, provenance: &Provenance) -> String {
         let total = self.total.measures;
         let body = html! {
             @if let Some(svg) = chart::svg(self) {
@@ -38,11 +37,11 @@ impl Comparison {
                 }
                 (self.functions())
                 h2 { "Diffs" }
-                p { "The baseline is on the left. Values have the names and numbers of the input, and metadata is left out." }
+                p { "The baseline is on the left. Metadata is left out." }
                 @for (index, function) in self.functions.iter().enumerate() { (diff(index, function)) }
             }
         };
-        page("eqsat-opt compare", command, &self.verdict(), &self.failures, body)
+        page("eqsat-opt compare", provenance, &self.verdict(), &self.failures, body)
     }
 
     fn measure_headings(&self) -> Vec<String> {
@@ -111,6 +110,7 @@ fn diff(index: usize, function: &FunctionChange) -> Markup {
                 code { "@" (function.name) } " in " (function.file) ": "
                 span class=(class_of(change)) { (format!("{change:+} {unit}")) }
             }
+            @if let Some(effect) = function.effect { p { "After opt: " (effect.name()) } }
             @if !function.rules.is_empty() { p { "Rules: " (function.rules.join(", ")) } }
             div.panes {
                 (pane("IR", &function.diff))

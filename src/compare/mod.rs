@@ -5,6 +5,7 @@ mod chart;
 mod diff;
 mod html;
 mod public;
+mod sequel;
 mod share;
 pub mod summary;
 mod text;
@@ -12,6 +13,7 @@ mod text;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::public::{baseline_for, compare};
+pub use self::sequel::Sequel;
 pub use self::share::ComparisonShare;
 use self::summary::{Comparison, FileReport, FunctionChange, Measures, Pair};
 use crate::corpus::{Failure, Input};
@@ -22,22 +24,28 @@ use crate::inspect::{Names, Questions, Tally, price_of, record};
 use crate::ir::Function;
 use crate::machine::{Gauge, Machine};
 use crate::report::{Progress, bare_name, in_units};
+use crate::text::PrintedFunction;
 
 pub struct Experiment<'a> {
     pub baseline: &'a Options,
     pub changed: &'a Options,
     /// Measures bytes too.
     pub machine: Option<&'a Machine>,
+    /// Both sides go through it before they are measured.
+    pub sequel: Option<&'a Sequel>,
     pub wants_diffs: bool,
 }
 
 /// One function, both ways.
+#[derive(Default)]
 struct Outcome {
     measures: Measures,
     uses: BTreeMap<&'static str, Pair<u64>>,
     change: Option<FunctionChange>,
     /// Only where bytes are measured.
     versions: Option<bytes::Versions>,
+    /// Only where there is a sequel.
+    printed: Option<Pair<PrintedFunction>>,
 }
 
 impl Experiment<'_> {
@@ -67,7 +75,9 @@ impl Experiment<'_> {
         let mut outcomes = pipeline::map_functions(program, |function| {
             self.compare_function(source.name(), function, contexts)
         })?;
-        if let Some(machine) = self.machine {
+        if let Some(sequel) = self.sequel {
+            outcomes = sequel.follow(self, source.name(), program, outcomes)?;
+        } else if let Some(machine) = self.machine {
             bytes::measure(&mut outcomes, &mut Gauge::new(program, machine, contexts[1])?, self.wants_diffs)?;
         }
         let mut report = FileReport::new(source.name(), contexts[1].cost.name());
@@ -110,9 +120,15 @@ impl Experiment<'_> {
                 Vec::new()
             },
             assembly: None,
+            effect: None,
         });
-        let versions = self.machine.map(|_| bytes::Versions::new(old, new.printed, printer));
-        Ok(Outcome { measures, uses, change, versions })
+        let mut outcome = Outcome { measures, uses, change, ..Outcome::default() };
+        if self.sequel.is_some() {
+            outcome.printed = Some(Pair { baseline: old.printed, changed: new.printed });
+        } else if self.machine.is_some() {
+            outcome.versions = Some(bytes::Versions::new(old, new.printed, printer));
+        }
+        Ok(outcome)
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Comparison, Experiment};
 use crate::corpus::Module;
 use crate::driver::Options;
 use crate::machine::Llc;
+use crate::report::Provenance;
 
 /// Optimizes a corpus under two sets of options, and says what differs and which rules are behind it.
 ///
@@ -34,14 +35,14 @@ pub fn compare(
     wants_diffs: bool,
 ) -> anyhow::Result<Comparison> {
     let (baseline, machine) = (&baseline_for(changed, baseline.clone())?, llc.map(Llc::find).transpose()?);
-    let experiment = Experiment { baseline, changed, machine: machine.as_ref(), wants_diffs };
+    let experiment = Experiment { baseline, changed, machine: machine.as_ref(), sequel: None, wants_diffs };
     Ok(experiment.run(&Vec::from_iter(corpus.iter().enumerate())).summed())
 }
 
 impl Comparison {
     /// The page of `--html`, with a chart, sortable tables and the diffs.
     pub fn page(&self) -> String {
-        self.to_html("eqsat_opt::compare")
+        self.to_html(&Provenance { command: "eqsat_opt::compare".into(), ..Provenance::new(&[], &[]) })
     }
 }
 

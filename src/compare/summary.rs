@@ -90,11 +90,39 @@ pub struct FunctionChange {
     pub measures: Measures,
     /// The rules that are responsible.
     pub rules: Vec<String>,
+    /// Only with `--then`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
     #[serde(skip)]
     pub(super) diff: Vec<Row>,
     /// The same for its assembly, where bytes are measured.
     #[serde(skip)]
     pub(super) assembly: Option<Vec<Row>>,
+}
+
+/// What LLVM's passes make of a change to a function, by the number of its instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effect {
+    /// They gain more than the change itself did.
+    Enables,
+    /// They lose more than the change itself did.
+    Breaks,
+    /// Both sides come out the same.
+    Vanishes,
+    /// They come out different, by no more than the change itself.
+    Stays,
+}
+
+impl Effect {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Enables => "enables",
+            Self::Breaks => "breaks",
+            Self::Vanishes => "vanishes",
+            Self::Stays => "stays",
+        }
+    }
 }
 
 /// A rule that is responsible for a difference.
@@ -245,6 +273,18 @@ impl Comparison {
 
     /// What a reader should take away, in a sentence or two.
     pub fn verdict(&self) -> String {
+        use Effect::{Breaks, Enables, Stays, Vanishes};
+        let count = |effect| self.functions.iter().filter(|function| function.effect == Some(effect)).count();
+        match [Enables, Breaks, Vanishes, Stays].map(count) {
+            [0, 0, 0, 0] => self.balance(),
+            [enables, breaks, vanishes, stays] => format!(
+                "{} After opt, the change enables more in {enables}, breaks something in {breaks}, vanishes in {vanishes} and stays in {stays}.",
+                self.balance()
+            ),
+        }
+    }
+
+    fn balance(&self) -> String {
         let Totals { functions, counts: Counts { better, worse, different }, measures } = self.total;
         if different == 0 {
             return format!("No difference in any of {functions} functions.");

@@ -70,16 +70,22 @@ impl fmt::Display for Comparison {
             write_rest(f, &table, self.rules.len())?;
         }
         if !self.functions.is_empty() {
-            let mut table = Table::new(&["function", "file", unit, "rules"], 2..3);
+            let has_effects = self.functions.iter().any(|function| function.effect.is_some());
+            let headings = ["function", "file", unit]
+                .into_iter()
+                .chain(has_effects.then_some("after opt"))
+                .chain(["rules"]);
+            let mut table = Table::new(&Vec::from_iter(headings), 2..3);
             for function in ends(&self.functions) {
                 let more = if function.rules.len() > 3 { ", ..." } else { "" };
-                let rules = function.rules[..function.rules.len().min(3)].join(", ") + more;
-                table.row(&[
-                    &format!("@{}", function.name),
-                    &function.file,
-                    &format!("{:+}", function.measures.change()),
-                    &rules,
-                ]);
+                let mut cells = vec![
+                    format!("@{}", function.name),
+                    function.file.clone(),
+                    format!("{:+}", function.measures.change()),
+                ];
+                cells.extend(function.effect.map(|effect| effect.name().to_owned()));
+                cells.push(function.rules[..function.rules.len().min(3)].join(", ") + more);
+                table.add(cells);
             }
             write_rest(f, &table, self.functions.len())?;
         }

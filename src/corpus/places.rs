@@ -21,6 +21,9 @@ pub struct Place {
     pub instruction: String,
     /// `FILE:LINE:COLUMN` of the source code, if there is debug info.
     pub source: Option<String>,
+    /// The rule that matches there, if a rule file is searched for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
 }
 
 impl fmt::Display for Place {
@@ -53,6 +56,7 @@ impl<'a> Locator<'a> {
             function: function.into(),
             instruction: without_metadata.into(),
             source: self.source_line(inst),
+            rule: None,
         }
     }
 

@@ -1,8 +1,8 @@
 //! Reads a corpus one file at a time, and looks at each function as it is written.
 
-use super::known::only_learning;
 use super::places::{Locator, Place};
 use super::{Failure, Input};
+use crate::driver::apply::only_learning;
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::ir::{Function, InstId};

@@ -1,5 +1,6 @@
 //! The options of a run, the order of the passes, and the way from text to text.
 
+pub mod apply;
 mod context;
 mod gain;
 mod observer;

@@ -3,7 +3,7 @@
 use super::Context;
 use crate::analysis::{Check, Knowledge};
 use crate::extract::Extraction;
-use crate::ir::{ControlFlow, Function};
+use crate::ir::{ControlFlow, Function, InstId};
 use crate::lower::Saturated;
 use crate::rewrite::{Limits, Listener, Scope};
 use crate::schedule::Iteration;
@@ -17,6 +17,9 @@ pub trait Observer: Listener {
 
     /// Follows each round, and says how the rules came to stop in it.
     fn stop(&self, _: Stop) {}
+
+    /// A rule has rewritten an instruction outside any round. The last argument prints that instruction.
+    fn applied(&self, _rule: &'static str, _: InstId, _: &dyn Fn() -> String) {}
 
     /// The function has changed, but does not get the rounds that are left: it is too large, or has nothing new in it.
     fn skip_rounds(&self, _is_too_large: bool) {}

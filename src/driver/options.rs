@@ -36,6 +36,8 @@ pub struct Options {
     pub assume_noundef: bool,
     /// Rules written in Rust that are in force beside `rules`. They are taken on trust.
     pub rewrites: Vec<Arc<dyn Rewrite>>,
+    /// Rewrites each match of `rules` in the input as it is written, whatever it costs, and changes nothing else.
+    pub only_applies: bool,
     /// Bounds on the work for one function.
     pub budgets: Budgets,
 }

@@ -1,6 +1,7 @@
 //! The order of the passes.
 
 use super::Context;
+use super::apply::{apply_all, apply_where_it_pays};
 use super::gain::{unless_crowded, where_it_pays};
 use super::round::{Carryover, saturate_in_rounds};
 use crate::cost::Shrinking;
@@ -42,6 +43,9 @@ pub enum Pass {
 
 /// Runs the passes that the options ask for. Returns whether the function changed.
 pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
+    if context.options.only_applies {
+        return apply_all(function, context);
+    }
     let changed = match &context.options.passes {
         Some(passes) => {
             passes.iter().fold(false, |changed, pass| pass.run(function, context, carryover) | changed)
@@ -62,6 +66,7 @@ fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Ca
     }
     let prepared = promoted
         | infer_address_spaces(function, context.env(), Inlining::MayFollow)
+        | apply_where_it_pays(function, context)
         | thread_state_machines(function, context.env());
     let unchecked = context.registry.has(Native::RegionFacts) && remove_passing_checks(function, context);
     let improved =
@@ -120,11 +125,18 @@ impl Pass {
             Self::SimplifyPhis => repeat(function, context.module, simplify_phis),
             Self::RemoveChecks => remove_passing_checks(function, context),
             Self::Saturate => {
-                where_it_pays(function, context, carryover, true, |function, analysis, context, carryover| {
-                    saturate_in_rounds(function, analysis, context, carryover, |function, module| {
-                        repeat(function, module, simplify_phis)
-                    })
-                })
+                apply_where_it_pays(function, context)
+                    | where_it_pays(
+                        function,
+                        context,
+                        carryover,
+                        true,
+                        |function, analysis, context, carryover| {
+                            saturate_in_rounds(function, analysis, context, carryover, |function, module| {
+                                repeat(function, module, simplify_phis)
+                            })
+                        },
+                    )
             }
             Self::MergeTails => merge_all_tails(function, context),
             Self::HideInductionVariables => hide_induction_variables(function, context.env()),

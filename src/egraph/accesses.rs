@@ -6,7 +6,7 @@
 use egg::Id;
 
 use super::{Graph, Head, Node};
-use crate::ir::InstId;
+use crate::ir::{Function, InstId, Module};
 
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -30,6 +30,16 @@ impl Graph {
         let (memory, align_log2) = self.accesses[at]?;
         let (position, address) = (self.pin_of(node), *node.args.last()?);
         Some(Access { at, position, address, memory, align: 1 << own_align.unwrap_or(align_log2) })
+    }
+
+    /// How `address` is aligned, given that the `known` access is defined.
+    pub fn alignment_near(&self, address: Id, known: &Access, function: &Function, module: &Module) -> u64 {
+        let [own, other] = [address, known.address].map(|it| self.locate(it, None, function, module));
+        if own.base == other.base {
+            1 << ((own.offset - other.offset) as u64 | known.align).trailing_zeros()
+        } else {
+            1
+        }
     }
 
     /// The alignment of a load or store that patterns can match, also if it states none.

@@ -1,7 +1,7 @@
 //! Finds the cheapest selection as an integer linear program.
 
 use egg::Id;
-use microlp::{ComparisonOp, OptimizationDirection, Problem, SolveOptions, Variable};
+use microlp::{ComparisonOp, OptimizationDirection, Problem, SolutionStatus, SolveOptions, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choices::{ChoiceId, Choices};
@@ -16,8 +16,17 @@ const MAX_BRANCHES: u64 = 2000;
 /// How often a solution may turn out to have a cycle, which is then ruled out.
 const MAX_CYCLES: usize = 50;
 
-/// The optimum, if the function is small enough and that is cheaper than `start`.
-pub fn improve<'a>(choices: &'a Choices, start: &Selection<'_>) -> Option<Selection<'a>> {
+/// The best selection that is found, which is no dearer than `start`, and whether it is known to be the optimum.
+pub fn improve<'a>(choices: &'a Choices, start: Selection<'a>) -> (Selection<'a>, bool) {
+    match solve(choices) {
+        Some((solution, is_optimal)) if solution.total < start.total => (solution, is_optimal),
+        Some((_, is_optimal)) => (start, is_optimal),
+        None => (start, false),
+    }
+}
+
+/// None if the function is too large, or the solver gives up.
+fn solve(choices: &Choices) -> Option<(Selection<'_>, bool)> {
     let (needed, open) = split_classes(choices);
     let variables = open.iter().flat_map(|&class| choices.of(class)).count();
     (1..=MAX_OPEN_CHOICES).contains(&variables).then_some(())?;
@@ -65,7 +74,7 @@ pub fn improve<'a>(choices: &'a Choices, start: &Selection<'_>) -> Option<Select
         };
         let selection = Selection::new(choices, pick)?;
         let Some(cycle) = find_cycle(choices, &selection) else {
-            return (selection.total < start.total).then_some(selection);
+            return Some((selection, solution.status() == SolutionStatus::Optimal));
         };
         let steps: Vec<_> = cycle.iter().filter_map(|id| Some((*taken.get(id)?, 1.0))).collect();
         let limit = steps.len() as f64 - 1.0;

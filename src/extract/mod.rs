@@ -47,6 +47,8 @@ pub struct Method<'a> {
 pub struct Extraction {
     pub choices: Choices,
     chosen: Table<Option<ChoiceId>>,
+    /// Under [`Extractor::Ilp`], whether no selection is cheaper.
+    pub is_optimal: Option<bool>,
 }
 
 impl Extraction {
@@ -60,6 +62,7 @@ impl Extraction {
     ) -> Option<Self> {
         let pricing = if is_observed || custom.is_some() { Pricing::All } else { Pricing::Open };
         let choices = Choices::new(saturated, prices, pricing);
+        let mut is_optimal = (extractor == Extractor::Ilp && custom.is_none()).then_some(true);
         let chosen = match extractor {
             _ if let Some(custom) = custom => {
                 public::EGraph { graph: &saturated.graph, choices: &choices, function }.chosen_by(custom)
@@ -70,11 +73,13 @@ impl Extraction {
             Extractor::Greedy => greedy::choose(&choices, &saturated.graph)?.into_chosen(),
             Extractor::Ilp => {
                 let start = greedy::choose(&choices, &saturated.graph)?;
-                ilp::improve(&choices, &start).unwrap_or(start).into_chosen()
+                let (best, is_optimum) = ilp::improve(&choices, start);
+                is_optimal = Some(is_optimum);
+                best.into_chosen()
             }
             Extractor::Random => random::choose(&choices, seed, function.name),
         };
-        Some(Self { choices, chosen })
+        Some(Self { choices, chosen, is_optimal })
     }
 
     /// What only the writes to an alloca need was not priced, and is computed as in the input.

@@ -2,7 +2,6 @@
 
 mod pattern;
 mod public;
-mod written;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -13,6 +12,7 @@ pub use self::pattern::Pattern;
 pub use self::public::find;
 use crate::corpus::places::Place;
 use crate::corpus::{Failure, Input, survey};
+use crate::driver::apply::sites;
 use crate::report::counted;
 
 /// The sites in each of some files, by its index in the corpus.
@@ -40,17 +40,20 @@ impl Pattern {
         files: &[(usize, &I)],
         llvm_version: Option<u32>,
     ) -> SightingsShare {
-        let mut share = SightingsShare::default();
+        let (mut share, rules) = (SightingsShare::default(), Vec::from_iter(&self.rules));
+        let sighting = |(index, place): (usize, Place)| Place {
+            rule: self.has_names.then(|| rules[index].name.to_string()),
+            ..place
+        };
         survey(
             files,
             llvm_version,
-            |function, context| {
-                written::matches(&self.rule, function, context).into_iter().map(|inst| (inst, ())).collect()
-            },
+            |function, context| sites(&rules, function, context),
             |index, finds| {
-                let places =
-                    finds.map(|functions| functions.into_iter().flatten().map(|((), place)| place).collect());
-                share.0.insert(index, places);
+                share.0.insert(
+                    index,
+                    finds.map(|functions| functions.into_iter().flatten().map(sighting).collect()),
+                );
             },
         );
         share
@@ -77,11 +80,11 @@ impl SightingsShare {
 
 impl fmt::Display for Sightings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.sites
-            .iter()
-            .try_for_each(|place| writeln!(f, "{}", place.to_string().replace(char::is_control, " ")))?;
-        let functions =
-            BTreeSet::from_iter(self.sites.iter().map(|place| (&place.file, &place.function))).len();
+        for place in &self.sites {
+            let label = place.rule.as_ref().map(|rule| format!("{rule}: ")).unwrap_or_default();
+            writeln!(f, "{label}{}", place.to_string().replace(char::is_control, " "))?;
+        }
+        let functions = BTreeSet::from_iter(self.sites.iter().map(|site| (&site.file, &site.function))).len();
         let counts = [(self.count, "site"), (functions, "function"), (self.files, "file")];
         let [sites, functions, files] = counts.map(|(count, noun)| counted(count as u64, noun));
         writeln!(f, "{sites} in {functions}, of {files} searched")

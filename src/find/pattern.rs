@@ -1,4 +1,4 @@
-//! Reads what `find` looks for: a term of the rule language, or the function `@src` of a file.
+//! Reads what `find` looks for: a term of the rule language, the rules of a file, or the function `@src` of one.
 
 use anyhow::{Context as _, anyhow, bail, ensure};
 use rustc_hash::FxHashSet;
@@ -17,8 +17,10 @@ const MAX_TERMS: usize = 1000;
 pub struct Pattern {
     /// In the rule language.
     pub text: String,
-    /// Its replacement means nothing.
-    pub(super) rule: Rule,
+    /// Their replacements mean nothing.
+    pub(super) rules: Vec<Rule>,
+    /// Whether the user has named the rules.
+    pub(super) has_names: bool,
 }
 
 impl Pattern {
@@ -33,7 +35,7 @@ impl Pattern {
         const REPLACEMENT: &str = "=> poison";
         let file =
             RuleFile::read(Source::new("pattern", format!("rule find:\n{term}\n{REPLACEMENT}\n{guard}")));
-        let mut rules = file
+        let rules = file
             .map_err(|mistake| match mistake.to_string().split_once('\n') {
                 Some((_, quote)) if !quote.starts_with(REPLACEMENT) => {
                     anyhow!("in the pattern: {}\n{quote}", mistake.cause())
@@ -44,16 +46,30 @@ impl Pattern {
             })?
             .rules;
         ensure!(rules.len() == 1, "the pattern has to be one term");
-        let (rule, _) = rules.remove(0);
-        ensure!(
-            rule.terms.keys().all(|id| rule.access(id).is_none()),
-            "the pattern cannot have a load or a store"
-        );
-        Ok(Self { text: text.into(), rule })
+        Ok(Self {
+            text: text.into(),
+            rules: rules.into_iter().map(|(rule, _)| rule).collect(),
+            has_names: false,
+        })
+    }
+
+    /// The left sides and guards of a rule file, or else the `@src` of a module.
+    pub fn of_file(source: &Source) -> anyhow::Result<Self> {
+        if !source.name().ends_with(".rules") && !source.text().lines().any(|line| line.starts_with("rule "))
+        {
+            return Self::of_source_function(source);
+        }
+        let rules = RuleFile::read(source.clone())?.rules;
+        ensure!(!rules.is_empty(), "{} has no rule", source.name());
+        Ok(Self {
+            text: source.text().into(),
+            rules: rules.into_iter().map(|(rule, _)| rule).collect(),
+            has_names: true,
+        })
     }
 
     /// What `@src` returns, at its own types. What it assumes, and the attributes of its arguments, are the guard.
-    pub fn of_file(source: &Source) -> anyhow::Result<Self> {
+    fn of_source_function(source: &Source) -> anyhow::Result<Self> {
         let program = Program::read(source)?;
         let functions: Vec<_> =
             (0..program.function_count()).map(|index| program.function(index)).collect::<Result<_, _>>()?;

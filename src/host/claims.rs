@@ -39,7 +39,7 @@ const SIGNS: [(Content, &str, &[&str], &[&str]); 3] = [
 ];
 
 /// How reports begin. They may quote IR and rules further down.
-const REPORT_OPENINGS: [&str; 3] = ["{", "<!doctype html", "digraph "];
+const REPORT_OPENINGS: [&str; 4] = ["{", "<!doctype html", "digraph ", "# [instcombine] "];
 
 impl Content {
     /// Judges by the text, and by the name if the text does not tell. None if there is nothing to keep.

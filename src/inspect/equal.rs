@@ -83,19 +83,13 @@ pub fn join_pairs(
         joinings.push(Joining { source: bare_name(src), target: bare_name(tgt), joined, steps, report });
         records.push(record);
     }
-    let report = joinings.iter().map(|joining| joining.report.as_str()).collect();
     ensure!(!joinings.is_empty(), "{} defines no function `@src`", source.name());
     let functions = records.iter().map(|record| (record.function.clone(), &record.rules));
     let statistics = Statistics::new(context.cost.name(), &options.rules, functions);
+    let answers = joinings.iter().map(|joining| joining.report.as_str()).collect();
     Ok((
         joinings,
-        Findings {
-            output: String::new(),
-            statistics,
-            answers: report,
-            diffs: Vec::new(),
-            drawings: Vec::new(),
-        },
+        Findings { output: String::new(), statistics, answers, diffs: Vec::new(), drawings: Vec::new() },
     ))
 }
 

@@ -161,6 +161,9 @@ impl State {
     fn count(&mut self, round: Round<'_>) {
         let (graph, function) = (&round.saturated.graph, &mut self.record.function);
         function.rounds += 1;
+        if let Some(is_optimal) = round.extraction.and_then(|extraction| extraction.is_optimal) {
+            *function.optimal.get_or_insert(true) &= is_optimal;
+        }
         if graph.size() > function.nodes {
             function.nodes = graph.size();
             function.classes = graph.class_count();
@@ -204,6 +207,15 @@ impl Observer for Recorder<'_> {
         function.limits.extend(Budget::all_of(limits));
         function.saturated = is_saturated;
         function.iterations.push(iterations);
+    }
+
+    fn applied(&self, rule: &'static str, inst: InstId, statement: &dyn Fn() -> String) {
+        let record = &mut self.state.lock().unwrap_or_else(PoisonError::into_inner).record;
+        record.rules.of(rule).matches += 1;
+        record.rules.of(rule).used += 1;
+        if self.is_watched(rule) {
+            record.verdicts.push(Verdict::applied(&record.function.name, inst, &statement()));
+        }
     }
 
     fn skip_rounds(&self, is_too_large: bool) {

@@ -76,6 +76,9 @@ pub struct FunctionStatistics {
     pub limits: BTreeSet<Budget>,
     /// Whether no rule could add anything to the e-graph of the last round.
     pub saturated: bool,
+    /// Under [`Extractor::Ilp`](crate::Extractor::Ilp), whether the extraction of each round reached the optimum.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optimal: Option<bool>,
     /// For each round, its e-graph after the eager pass and after each iteration of the fixpoint schedule.
     pub iterations: Vec<Vec<Iteration>>,
 }
@@ -225,6 +228,19 @@ impl fmt::Display for Statistics {
         }
         if let alone @ 1.. = self.functions.iter().filter(|function| function.left_alone).count() {
             writeln!(f, "\nfunctions left as they were for want of a clear gain: {alone}")?;
+        }
+        let solved = Vec::from_iter(self.functions.iter().filter(|function| function.optimal.is_some()));
+        if !solved.is_empty() {
+            let missed = Vec::from_iter(solved.iter().filter(|function| function.optimal == Some(false)));
+            writeln!(
+                f,
+                "\nfunctions in which --extract ilp reached the optimum: {} of {}",
+                solved.len() - missed.len(),
+                solved.len()
+            )?;
+            for function in missed.iter().take(MAX_FUNCTIONS_SHOWN) {
+                writeln!(f, "  not in {}, which is too large for it", function.label())?;
+            }
         }
         for triple in &self.triples_without_model {
             writeln!(

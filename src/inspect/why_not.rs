@@ -47,6 +47,14 @@ pub struct Verdict {
     text: String,
 }
 
+impl Verdict {
+    /// For a rule that has rewritten the function itself, outside the e-graph.
+    pub fn applied(function: &str, inst: InstId, statement: &str) -> Self {
+        let text = format!("  @{function}: {statement}\n");
+        Self { outcome: Outcome::Fired, place: (Some(inst), true), closeness: 0, text }
+    }
+}
+
 /// A match that a guard turned down.
 pub struct Refusal {
     root: Id,
@@ -281,6 +289,9 @@ impl Inquiry<'_> {
         let (found, wanted) = (self.lines.definition(value), Printer::new(rule).term(term));
         let reason = match mismatch {
             Mismatch::Shape => format!("`{found}` does not match `{wanted}`"),
+            Mismatch::Predicate(own, other) => {
+                format!("`{found}` has the predicate {own}, and the pattern {other}")
+            }
             Mismatch::NoConstant => format!("`{found}` is no constant, as {wanted} has to be"),
             Mismatch::Type => format!("`{found}` has a type that `{wanted}` cannot have here"),
             Mismatch::Flags(flags) => {

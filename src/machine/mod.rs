@@ -9,7 +9,7 @@ mod symbols;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::gauge::{Gauge, ObjectSize};
 pub use self::public::Llc;
@@ -22,7 +22,7 @@ const ISOLATING_ARGUMENTS: [&str; 3] =
 /// The programs that measure machine code.
 #[derive(Clone, Debug)]
 pub struct Machine {
-    llc: Tool,
+    pub llc: Tool,
     /// With it, cycles are measured in place of bytes.
     pub mca: Option<Tool>,
     /// Where measures are kept between runs.
@@ -43,6 +43,20 @@ struct Build {
 enum Scope {
     Object,
     Function,
+}
+
+/// The number of instructions in each function of `module`, by its name. `target` has the arguments that choose one.
+pub fn instruction_counts(
+    llc: &Tool,
+    target: &[&str],
+    module: &str,
+) -> anyhow::Result<FxHashMap<String, u64>> {
+    let output = llc.run(&[&["-O2", "-o=-"], target].concat(), module)?;
+    let count = |lines: Vec<&str>| lines.into_iter().filter_map(assembly::instruction).count() as u64;
+    Ok(assembly::functions(&String::from_utf8_lossy(&output))
+        .into_iter()
+        .map(|(name, lines)| (name.into(), count(lines)))
+        .collect())
 }
 
 impl Machine {

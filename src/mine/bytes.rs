@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::expression::Kind;
 use super::fold::Fold;
-use super::{Found, harvest};
-use crate::corpus::known::only_learning;
+use super::found::{AnyFold, Found};
+use super::harvest;
+use crate::driver::apply::only_learning;
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::ir::{Constant, Function, Inst, InstId, Pure, Type, Value};
@@ -92,8 +93,8 @@ impl Meter<'_> {
 
     fn versions(&self, mut function: Function, context: Context<'_>) -> Versions {
         let mut sites = std::collections::BTreeMap::<usize, Vec<InstId>>::new();
-        for (root, expression) in harvest::expressions(&function, context) {
-            if let Some(&fold) = self.by_expression.get(&*expression.to_string()) {
+        for (root, line) in harvest::lines(&function, context) {
+            if let Some(&fold) = self.by_expression.get(&*line) {
                 sites.entry(fold).or_default().push(root);
             }
         }
@@ -119,32 +120,42 @@ impl Meter<'_> {
     }
 }
 
+/// Builds the target of `fold` for an instruction `root` that computes its source. Returns it, and the new instructions.
+fn build(fold: &Fold, root: InstId, function: &mut Function) -> (Value, Vec<InstId>) {
+    let (nodes, mut added) = (&fold.both.nodes, Vec::new());
+    // Users come after their operands, so going backwards finds the value of each node before it is needed.
+    let mut values = vec![Value::Inst(root); nodes.len()];
+    for (index, node) in nodes[..=fold.root].iter().enumerate().rev() {
+        let operands = values[index].as_inst().map_or(&[][..], |inst| &function[inst].operands);
+        node.operands().iter().zip(operands).for_each(|(&operand, &value)| values[operand] = value);
+    }
+    for (index, node) in nodes.iter().enumerate().skip(fold.root + 1) {
+        values[index] = match &node.kind {
+            Kind::Constant(value) => Constant::scalar(*value).into(),
+            Kind::Variable(_) => unreachable!("a target has no variable of its own"),
+            Kind::Operation { operation: Operation { op, flags, operands }, .. } => {
+                let types: Vec<_> = operands.iter().map(|&operand| Type::int(nodes[operand].width)).collect();
+                let operands: &Vec<_> = &operands.iter().map(|&operand| values[operand]).collect();
+                let pure = Pure { op: crate::ir::Op::Int(*op), flags: *flags, operands };
+                let inst = function.insts.push(Inst::from_pure(pure, Type::int(node.width), &types));
+                added.push(inst);
+                inst.into()
+            }
+        };
+    }
+    (values[fold.result], added)
+}
+
 /// Puts the target of `fold` in the place of each of `roots`, which compute its source.
-fn apply(fold: &Fold, roots: &[InstId], function: &mut Function) {
-    let (nodes, mut replacements, mut added) = (&fold.both.nodes, FxHashMap::default(), FxHashMap::default());
+fn apply(fold: &AnyFold, roots: &[InstId], function: &mut Function) {
+    let (mut replacements, mut added) = (FxHashMap::default(), FxHashMap::default());
     for &root in roots {
-        // Users come after their operands, so going backwards finds the value of each node before it is needed.
-        let mut values = vec![Value::Inst(root); nodes.len()];
-        for (index, node) in nodes[..=fold.root].iter().enumerate().rev() {
-            let operands = values[index].as_inst().map_or(&[][..], |inst| &function[inst].operands);
-            node.operands().iter().zip(operands).for_each(|(&operand, &value)| values[operand] = value);
-        }
-        for (index, node) in nodes.iter().enumerate().skip(fold.root + 1) {
-            values[index] = match &node.kind {
-                Kind::Constant(value) => Constant::scalar(*value).into(),
-                Kind::Variable(_) => unreachable!("a target has no variable of its own"),
-                Kind::Operation { operation: Operation { op, flags, operands }, .. } => {
-                    let types: Vec<_> =
-                        operands.iter().map(|&operand| Type::int(nodes[operand].width)).collect();
-                    let operands: &Vec<_> = &operands.iter().map(|&operand| values[operand]).collect();
-                    let pure = Pure { op: crate::ir::Op::Int(*op), flags: *flags, operands };
-                    let inst = function.insts.push(Inst::from_pure(pure, Type::int(node.width), &types));
-                    added.entry(root).or_insert_with(Vec::new).push(inst);
-                    inst.into()
-                }
-            };
-        }
-        replacements.insert(Value::Inst(root), values[fold.result]);
+        let (result, insts) = match fold {
+            AnyFold::Integers(fold) => build(fold, root, function),
+            AnyFold::Excerpt(fold) => fold.build(root, function),
+        };
+        replacements.insert(Value::Inst(root), result);
+        added.insert(root, insts);
     }
     for block in function.blocks.keys() {
         let block = &mut function[block];

@@ -1,19 +1,21 @@
 //! Collects the expressions of a corpus, and counts those that are the same up to names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use cranelift_entity::SecondaryMap;
 use serde::{Deserialize, Serialize};
 
+use super::excerpts::gather;
 use super::expression::{Expression, Kind, Node, is_minable};
 use super::knowledge::Promise;
 use crate::analysis::Facts;
-use crate::corpus::known::KnownFacts;
 use crate::corpus::places::Place;
 use crate::corpus::{Failure, survey};
 use crate::cost::FlowAnalysis;
 use crate::driver::Context;
+use crate::driver::apply::KnownFacts;
+use crate::host::digest;
 use crate::ir::{Function, InstId, IntOp, Pure, Value};
 use crate::synthesis::cone::Operation;
 
@@ -27,7 +29,7 @@ const MAX_PLACES: usize = 8;
 pub struct Harvest {
     pub files: usize,
     pub functions: usize,
-    /// By the line that an [`Expression`] prints as.
+    /// By the line that an [`Expression`] or an [excerpt](super::excerpts) prints as.
     pub expressions: BTreeMap<String, Occurrences>,
     /// By the index of the file in the corpus.
     pub failures: BTreeMap<usize, Failure>,
@@ -36,6 +38,8 @@ pub struct Harvest {
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Occurrences {
     pub count: u64,
+    /// Each by the number of its program and a digest of its name. So an inline function of a header counts once.
+    pub functions: BTreeSet<(usize, u32)>,
     /// The first ones, each with the index of its file and its number there.
     pub places: Vec<([usize; 2], Place)>,
 }
@@ -44,21 +48,23 @@ impl Occurrences {
     /// The result does not depend on the order in which parts are added.
     pub fn add(&mut self, other: Self) {
         self.count += other.count;
+        self.functions.extend(other.functions);
         self.places.extend(other.places);
         self.places.sort_by_key(|&(position, _)| position);
         self.places.truncate(MAX_PLACES);
     }
+
+    pub fn programs(&self) -> usize {
+        BTreeSet::from_iter(self.functions.iter().map(|(program, _)| program)).len()
+    }
 }
 
 impl Harvest {
-    /// Reads one file at a time. Each comes with its index in the corpus.
-    pub fn of(files: &[(usize, &Path)], llvm_version: Option<u32>) -> Self {
-        let lines = |function: &Function, context: Context<'_>| {
-            expressions(function, context).into_iter().map(|(root, it)| (root, it.to_string())).collect()
-        };
+    /// Reads one file at a time. Each comes with its index in the corpus, at which `programs` has the number of its program.
+    pub fn of(files: &[(usize, &Path)], programs: &[usize], llvm_version: Option<u32>) -> Self {
         let mut harvest = Self::default();
         survey(files, llvm_version, lines, |index, finds| match finds {
-            Ok(functions) => harvest.add_file(index, functions),
+            Ok(functions) => harvest.add_file(index, programs[index], functions),
             Err(failure) => _ = harvest.failures.insert(index, failure),
         });
         harvest
@@ -74,25 +80,27 @@ impl Harvest {
             .for_each(|(line, more)| self.expressions.entry(line).or_default().add(more));
     }
 
-    fn add_file(&mut self, index: usize, functions: Vec<Vec<(String, Place)>>) {
+    fn add_file(&mut self, index: usize, program: usize, functions: Vec<Vec<(String, Place)>>) {
         self.files += 1;
         self.functions += functions.len();
         for (number, (line, place)) in functions.into_iter().flatten().enumerate() {
-            let occurrence = Occurrences { count: 1, places: vec![([index, number], place)] };
+            let functions = [(program, digest(&place.function) as u32)].into();
+            let occurrence = Occurrences { count: 1, functions, places: vec![([index, number], place)] };
             self.expressions.entry(line).or_default().add(occurrence);
         }
     }
 }
 
-/// The expression at each integer operation that can be reached. `context` has the options of a [`survey`].
-pub fn expressions(function: &Function, context: Context<'_>) -> Vec<(InstId, Expression)> {
+/// The lines of the expressions and excerpts of a function, each with its root. `context` has the options of a [`survey`].
+pub fn lines(function: &Function, context: Context<'_>) -> Vec<(InstId, String)> {
     let analysis = FlowAnalysis::new(function, context.cost, context.module);
     let (known, uses) = (KnownFacts::new(function, &analysis, context), function.use_counts());
     let roots = function.code().filter(|&(block, inst)| {
         analysis.flow.cfg.is_reachable(block) && operation(function, inst).is_some()
     });
     let expression = |(_, root)| {
-        let opened = nearest_operations(function, root, &uses);
+        let opened =
+            nearest_operations(root, &uses, MAX_OPERATIONS, |inst| Some(operation(function, inst)?.1));
         let mut gathering = Gathering {
             function,
             known: &known,
@@ -102,9 +110,13 @@ pub fn expressions(function: &Function, context: Context<'_>) -> Vec<(InstId, Ex
             nodes: Vec::new(),
         };
         gathering.node(Value::Inst(root));
-        (root, Expression { nodes: gathering.nodes })
+        (root, Expression { nodes: gathering.nodes }.to_string())
     };
-    roots.map(expression).collect()
+    let excerpts = gather(function, &analysis.flow, &known, &uses);
+    roots
+        .map(expression)
+        .chain(excerpts.into_iter().map(|(root, excerpt)| (root, excerpt.to_string())))
+        .collect()
 }
 
 /// What `inst` computes, if that is an operation on scalar integers that an expression may have.
@@ -118,11 +130,16 @@ pub fn operation(function: &Function, inst: InstId) -> Option<(IntOp, Pure<'_>)>
 }
 
 /// `root` and the operations nearest to it. Those with one user come first, since a fold can free them.
-fn nearest_operations(function: &Function, root: InstId, uses: &SecondaryMap<InstId, u32>) -> Vec<InstId> {
+pub fn nearest_operations<'f>(
+    root: InstId,
+    uses: &SecondaryMap<InstId, u32>,
+    limit: usize,
+    open: impl Fn(InstId) -> Option<Pure<'f>>,
+) -> Vec<InstId> {
     let (mut opened, mut waiting) = (Vec::new(), vec![root]);
-    while !waiting.is_empty() && opened.len() < MAX_OPERATIONS {
+    while !waiting.is_empty() && opened.len() < limit {
         let inst = waiting.remove(waiting.iter().position(|&inst| uses[inst] == 1).unwrap_or(0));
-        if let Some((_, pure)) = operation(function, inst).filter(|_| !opened.contains(&inst)) {
+        if let Some(pure) = open(inst).filter(|_| !opened.contains(&inst)) {
             opened.push(inst);
             waiting.extend(pure.operands.iter().filter_map(|operand| operand.as_inst()));
         }

@@ -3,11 +3,11 @@
 use maud::{Markup, html};
 
 use super::report::{FoldReport, Giver, Mining};
+use crate::report::Provenance;
 use crate::report::page::{number, page, sortable};
 
 impl Mining {
-    /// `command` is shown as what made the page.
-    pub fn to_html(&self, command: &str) -> String {
+    pub fn to_html(&self, provenance: &Provenance) -> String {
         let body = html! {
             @if let Some(first) = self.folds.first() {
                 h2 { "Folds" }
@@ -16,7 +16,7 @@ impl Mining {
                 @for fold in &self.folds { (self.details(fold)) }
             }
         };
-        page("eqsat-opt mine", command, &self.verdict(), &self.failures, body)
+        page("eqsat-opt mine", provenance, &self.verdict(), &self.failures, body)
     }
 
     /// `first` tells which measures there are.
@@ -49,9 +49,9 @@ impl Mining {
                 pre { (fold.pair) }
                 h3 { "Rule" }
                 @match fold.given_by {
-                    Giver::RulesInForce => p { "The rules in force give it: " (fold.rules.join(", ")) },
+                    Giver::RulesInForce if !fold.has_mined_rules => p { "The rules in force give it: " (fold.rules.join(", ")) },
                     Giver::Nothing => p { "No rule was found that is proved and gives it." },
-                    Giver::MinedRules => @for rule in &self.rules {
+                    _ => @for rule in &self.rules {
                         @if fold.rules.contains(&rule.name.as_str()) { pre { (rule.text) } }
                     },
                 }
@@ -70,5 +70,11 @@ fn numbers(fold: &FoldReport) -> Vec<(&'static str, f64)> {
         .bytes
         .into_iter()
         .flat_map(|bytes| [("bytes saved", bytes.saved as f64), ("noise", bytes.noise)]);
-    [("sites", fold.sites as f64), ("cost saved", fold.cost_saved)].into_iter().chain(bytes).collect()
+    let counts = [
+        ("sites", fold.sites as f64),
+        ("functions", fold.functions as f64),
+        ("programs", fold.programs as f64),
+    ];
+    let changes = fold.targets.iter().map(|price| (price.target, price.after as f64 - price.before as f64));
+    counts.into_iter().chain([("cost saved", fold.cost_saved)]).chain(changes).chain(bytes).collect()
 }

@@ -1,4 +1,6 @@
-//! Chooses the rules that give the folds: one for each that neither the rules in force nor another find gives.
+//! Chooses the rules that give the folds: one for each that no other mined rule gives.
+//!
+//! A fold that the rules in force give needs none, unless LLVM misses it: its rule is then what a patch for LLVM starts from.
 
 use std::collections::VecDeque;
 
@@ -20,11 +22,13 @@ pub struct MinedRule {
 
 pub struct Library<'a> {
     folds: &'a [Found],
-    /// It has the rules in force, and those of `rules`.
-    options: Options,
+    /// Both have `rules`. The first has the rules in force too, and the second is for the folds that LLVM misses.
+    options: [Options; 2],
     pub rules: Vec<MinedRule>,
     /// For each fold, the rules that give it, if any do.
     pub givers: Vec<Option<Vec<&'static str>>>,
+    /// The same for the rules in force alone.
+    pub in_force: Vec<Option<Vec<&'static str>>>,
 }
 
 impl<'a> Library<'a> {
@@ -33,20 +37,44 @@ impl<'a> Library<'a> {
         in_force: &Options,
         generalizer: Generalizer<'_>,
     ) -> anyhow::Result<Self> {
-        let mut library =
-            Self { folds, options: in_force.clone(), rules: Vec::new(), givers: vec![None; folds.len()] };
+        let (options, none) = ([in_force.clone(), generalizer.bare.clone()], vec![None; folds.len()]);
+        let in_force = trial::rules_that_give(&super::pairs(folds), in_force)?;
+        let mut library = Self { folds, options, rules: Vec::new(), givers: none, in_force };
+        let mut lacking = Vec::new();
+        for (index, found) in folds.iter().enumerate() {
+            match &library.in_force[index] {
+                Some(rules) if found.folded_by_opt != Some(false) => {
+                    library.givers[index] = Some(rules.clone())
+                }
+                _ => lacking.push(index),
+            }
+        }
         // The rule of a small fold often gives larger ones too.
-        let mut order: Vec<_> = (0..folds.len()).collect();
-        order.sort_by_key(|&index| folds[index].fold.source().operations().count_ones());
-        let lacking = library.lacking(&order)?;
+        lacking.sort_by_key(|&index| folds[index].fold.size());
         library.cover(lacking.clone().into(), generalizer)?;
         library.lacking(&lacking)?;
         library.prune()?;
         Ok(library)
     }
 
-    fn trial(&self, indices: &[usize], options: &Options) -> anyhow::Result<Vec<Option<Vec<&'static str>>>> {
-        trial::rules_that_give(&Vec::from_iter(indices.iter().map(|&index| &self.folds[index].fold)), options)
+    fn trial(
+        &self,
+        indices: &[usize],
+        options: &[Options; 2],
+    ) -> anyhow::Result<Vec<Option<Vec<&'static str>>>> {
+        let mut givers = vec![None; indices.len()];
+        for (options, is_missed) in options.iter().zip([false, true]) {
+            let found = |position: usize| &self.folds[indices[position]];
+            let own = Vec::from_iter(
+                (0..indices.len()).filter(|&it| (found(it).folded_by_opt == Some(false)) == is_missed),
+            );
+            let outcomes = trial::rules_that_give(
+                &Vec::from_iter(own.iter().map(|&it| found(it).fold.paired())),
+                options,
+            )?;
+            own.into_iter().zip(outcomes).for_each(|(position, rules)| givers[position] = rules);
+        }
+        Ok(givers)
     }
 
     /// Notes which rules give each of these folds, and returns those that none give.
@@ -67,12 +95,14 @@ impl<'a> Library<'a> {
                 if batch.iter().any(is_alike) { later.push(index) } else { batch.push(index) }
             }
             later.into_iter().rev().for_each(|index| waiting.push_front(index));
-            let generalize = |&index: &usize| generalizer.rule_for(&folds[index].fold);
+            let generalize = |&index: &usize| folds[index].fold.rule(generalizer);
             let bodies = parallel::try_map(&batch, generalize)?;
             for (index, body) in batch.into_iter().zip(bodies) {
                 let (name, Some(body)) = (folds[index].name.clone(), body) else { continue };
                 let text = format!("rule {name}:\n{body}\n");
-                self.options.rules.add_unproved(Source::new("mined rules", text.clone()))?;
+                for options in &mut self.options {
+                    options.rules.add_unproved(Source::new("mined rules", text.clone()))?;
+                }
                 self.rules.push(MinedRule { name, text });
             }
             progress.advance(before - waiting.len());
@@ -86,7 +116,7 @@ impl<'a> Library<'a> {
             let uses_it = |&index: &usize| self.givers[index].iter().flatten().any(|&name| name == rule.name);
             let users: Vec<_> = (0..self.folds.len()).filter(uses_it).collect();
             let mut without = self.options.clone();
-            without.rules.retain(|name| name != rule.name);
+            without.iter_mut().for_each(|options| options.rules.retain(|name| name != rule.name));
             let givers = self.trial(&users, &without)?;
             if givers.iter().all(Option::is_some) {
                 users.into_iter().zip(givers).for_each(|(index, rules)| self.givers[index] = rules);

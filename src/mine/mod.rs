@@ -2,13 +2,16 @@
 //!
 //! The expressions of the corpus are [`harvest`]ed and counted. The [`search`] looks for a cheaper form of each, and
 //! strips what it finds to a [`fold`], which the solver proves as a [`pair`]. The [`library`] makes a rule of each fold
-//! that the rules in force lack, with formulas for its [`constants`]. Each step depends only on its input and the
+//! that the rules in force lack, with formulas for its [`constants`]. Floats, pointers and conditions have a
+//! shorter way of their own, in [`excerpts`]. Each step depends only on its input and the
 //! settings, so the [`memo`] can hand its answers from one run to another.
 
 mod bytes;
 mod constants;
+mod excerpts;
 mod expression;
 mod fold;
+mod found;
 mod harvest;
 mod html;
 mod knowledge;
@@ -26,18 +29,21 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use self::constants::Generalizer;
+use self::excerpts::Excerpt;
 use self::expression::Expression;
-use self::fold::{Fold, Pricing};
+use self::fold::Pricing;
+use self::found::{AnyFold, Found};
 pub use self::harvest::Harvest;
 use self::harvest::Occurrences;
 use self::library::Library;
 pub use self::memo::Memo;
+use self::pair::{OtherUsers, Paired};
 pub use self::report::Mining;
 use self::report::Totals;
-use self::search::{Find, Searcher};
-use crate::corpus::known::only_learning;
+use self::search::Searcher;
 use crate::cost::CostModel;
 use crate::driver::Options;
+use crate::driver::apply::only_learning;
 use crate::host::{Cache, Tool, parallel};
 use crate::ir::Module;
 use crate::machine::Machine;
@@ -61,6 +67,8 @@ pub struct Miner<'a> {
     pub solver: &'a SolverCommand,
     /// Marks the folds that LLVM has too.
     pub opt: Option<&'a Tool>,
+    /// Prices each fold on three targets.
+    pub llc: Option<&'a Tool>,
     /// Measures bytes too.
     pub machine: Option<&'a Machine>,
 }
@@ -73,20 +81,13 @@ pub struct MiningShare {
     pub answers: memo::Answers,
 }
 
-/// A fold, and where the corpus has it.
-struct Found {
-    name: String,
-    fold: Fold,
-    occurrences: Occurrences,
-    /// At all its sites together, in hundredths.
-    saving: u64,
-    /// The lines of the expressions that have it.
-    expressions: Vec<String>,
-}
-
 impl Miner<'_> {
     fn model(&self) -> CostModel {
         self.options.cost.clone().unwrap_or_else(|| CostModel::for_triple(self.options.triple.as_deref()))
+    }
+
+    fn solver_effort(&self) -> u32 {
+        self.effort.div_ceil(EFFORT_PER_SOLVER_EFFORT)
     }
 
     /// Opens the answers that suit these settings.
@@ -98,12 +99,19 @@ impl Miner<'_> {
     /// `files` are those that were harvested. They are read again only to measure bytes.
     pub fn run(&self, harvest: &Harvest, files: &[(usize, &Path)], memo: &Memo) -> anyhow::Result<Mining> {
         let (model, seed) = (self.model(), self.options.seed);
-        let solver_effort = self.effort.div_ceil(EFFORT_PER_SOLVER_EFFORT);
+        let solver_effort = self.solver_effort();
         let superoptimizer = Superoptimizer { seed, fuel: self.effort.saturating_mul(FUEL_PER_EFFORT) };
         let pricing = Pricing { model: &model, module: &Module::default() };
         let candidates = self.search(harvest, Searcher { superoptimizer, pricing, memo })?;
         let totals = Totals::new(harvest, self.max_expressions, candidates.len());
-        let folds = self.named(self.proved(candidates, solver_effort, memo)?);
+        let (mut folds, mut warnings) = (self.named(self.proved(candidates, memo)?), Vec::new());
+        match self.opt.map(|opt| trial::folded_by_llvm(&pairs(&folds), opt)) {
+            Some(Ok(verdicts)) => {
+                folds.iter_mut().zip(verdicts).for_each(|(found, it)| found.folded_by_opt = Some(it))
+            }
+            Some(Err(error)) => warnings.push(error.context("cannot tell which folds LLVM has")),
+            None => {}
+        }
 
         let bare = Options { cost: Some(model.clone()), ..only_learning() };
         let generalizer = Generalizer { solver: self.solver, solver_effort, seed, bare: &bare, memo };
@@ -111,9 +119,16 @@ impl Miner<'_> {
         let library = Library::build(&folds, &in_force, generalizer)?;
 
         let mut mining = Mining::new(totals, model.name(), &folds, &library, harvest);
-        if let Some(opt) = self.opt {
-            mining.mark(trial::folded_by_llvm(&Vec::from_iter(folds.iter().map(|found| &found.fold)), opt));
+        if let Some(llc) = self.llc.filter(|_| !folds.is_empty()) {
+            let price = |(_, target): (_, &[&str])| trial::machine_instructions(&pairs(&folds), llc, target);
+            for ((name, _), counts) in trial::TARGETS.into_iter().zip(parallel::map(trial::TARGETS, price)) {
+                match counts {
+                    Ok(counts) => mining.price(name, counts),
+                    Err(error) => warnings.push(error.context(format!("cannot price the folds on {name}"))),
+                }
+            }
         }
+        mining.warnings = warnings;
         if let Some(machine) = self.machine {
             let files = files
                 .iter()
@@ -132,21 +147,22 @@ impl Miner<'_> {
         expressions.truncate(self.max_expressions);
         let progress = Progress::new(expressions.len(), "expressions searched");
         let finds = parallel::try_map(&expressions, |(line, _)| {
-            let find = Expression::parse(line).map_or(Ok(None), |expression| searcher.find(&expression));
+            let find = self.find(line, &searcher);
             progress.advance(1);
             find
         })?;
         let mut folds = BTreeMap::new();
         for ((line, occurrences), find) in expressions.into_iter().zip(finds) {
-            let Some(Find { fold, saving }) = find else { continue };
+            let Some((fold, saving)) = find else { continue };
             let blank = Found {
                 name: String::new(),
                 fold,
                 occurrences: Occurrences::default(),
                 saving: 0,
                 expressions: Vec::new(),
+                folded_by_opt: None,
             };
-            let found = folds.entry(String::from(blank.fold.clone())).or_insert(blank);
+            let found = folds.entry(blank.fold.key()).or_insert(blank);
             found.saving += saving * occurrences.count;
             found.occurrences.add(occurrences.clone());
             found.expressions.push(line.clone());
@@ -154,11 +170,27 @@ impl Miner<'_> {
         Ok(folds.into_values().collect())
     }
 
-    fn proved(&self, candidates: Vec<Found>, effort: u32, memo: &Memo) -> anyhow::Result<Vec<Found>> {
+    /// The fold of one line of the harvest, and its saving.
+    fn find(&self, line: &str, searcher: &Searcher<'_>) -> anyhow::Result<Option<(AnyFold, u64)>> {
+        if let Some(expression) = Expression::parse(line) {
+            return Ok(searcher.find(&expression)?.map(|find| (AnyFold::Integers(find.fold), find.saving)));
+        }
+        let Some(excerpt) = Excerpt::parse(line) else { return Ok(None) };
+        let is_proved = |fold: &Excerpt| self.is_proved(fold, searcher.memo);
+        let find = excerpts::find(&excerpt, searcher.pricing, self.options.seed, searcher.memo, &is_proved)?;
+        Ok(find.map(|excerpts::Find { fold, saving }| (AnyFold::Excerpt(fold), saving)))
+    }
+
+    fn is_proved(&self, fold: &dyn Paired, memo: &Memo) -> anyhow::Result<bool> {
+        memo.answer("pair", &pair::text(fold, OtherUsers::Hidden), || {
+            trial::is_proved(fold, self.solver, self.solver_effort())
+        })
+    }
+
+    fn proved(&self, candidates: Vec<Found>, memo: &Memo) -> anyhow::Result<Vec<Found>> {
         let progress = Progress::new(candidates.len(), "folds judged");
         let judge = |found: Found| {
-            let prove = || trial::is_proved(&found.fold, self.solver, effort);
-            let is_proved = memo.answer("pair", &String::from(found.fold.clone()), prove);
+            let is_proved = self.is_proved(found.fold.paired(), memo);
             progress.advance(1);
             Ok(is_proved?.then_some(found))
         };
@@ -177,4 +209,8 @@ impl Miner<'_> {
         }
         folds
     }
+}
+
+fn pairs(folds: &[Found]) -> Vec<&dyn Paired> {
+    folds.iter().map(|found| found.fold.paired()).collect()
 }

@@ -17,18 +17,36 @@ pub enum OtherUsers {
     Hidden,
 }
 
+/// A fold that can be written as a pair.
+pub trait Paired {
+    /// `suffix` follows `@src` and `@tgt`. What they call is added to `declarations`, without the word `declare`.
+    fn functions(&self, suffix: &str, other_users: OtherUsers, declarations: &mut BTreeSet<String>)
+    -> String;
+}
+
+impl Paired for Fold {
+    fn functions(
+        &self,
+        suffix: &str,
+        other_users: OtherUsers,
+        declarations: &mut BTreeSet<String>,
+    ) -> String {
+        Writer::new(self, other_users, declarations).functions(suffix)
+    }
+}
+
 /// The pair of one fold, as Alive2 takes it.
-pub fn text(fold: &Fold, other_users: OtherUsers) -> String {
+pub fn text(fold: &dyn Paired, other_users: OtherUsers) -> String {
     let mut declarations = BTreeSet::new();
-    let functions = Writer::new(fold, other_users, &mut declarations).functions("");
+    let functions = fold.functions("", other_users, &mut declarations);
     with_declarations(functions, &declarations)
 }
 
 /// One module with `@src0`, `@tgt0`, `@src1` and so on, in this order.
-pub fn module(folds: &[&Fold]) -> Source {
+pub fn module(folds: &[&dyn Paired]) -> Source {
     let (mut functions, mut declarations) = (String::new(), BTreeSet::new());
     for (index, fold) in folds.iter().enumerate() {
-        functions += &Writer::new(fold, OtherUsers::Shown, &mut declarations).functions(&index.to_string());
+        functions += &fold.functions(&index.to_string(), OtherUsers::Shown, &mut declarations);
     }
     Source::new("mined pairs", with_declarations(functions, &declarations))
 }
@@ -36,7 +54,9 @@ pub fn module(folds: &[&Fold]) -> Source {
 fn with_declarations(functions: String, declarations: &BTreeSet<String>) -> String {
     let text =
         declarations.iter().fold(functions, |text, declaration| format!("{text}declare {declaration}\n"));
-    format!("{}\n", text.trim_end())
+    // Nothing is known of a pointer in a module without a layout.
+    let layout = if text.contains("ptr ") { "target datalayout = \"e\"\n\n" } else { "" };
+    format!("{layout}{}\n", text.trim_end())
 }
 
 struct Writer<'a> {

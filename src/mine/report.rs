@@ -1,11 +1,11 @@
 //! What mining found. These types are the JSON of `--json`.
 
+use std::cmp::Reverse;
 use std::fmt::{self, Write as _};
 
 use serde::Serialize;
 
 use super::bytes::Bytes;
-use super::constants::spell_literally;
 use super::library::Library;
 use super::pair::{self, OtherUsers};
 use super::{Found, Harvest};
@@ -21,20 +21,20 @@ const MAX_ROWS: usize = 20;
 pub struct Mining {
     pub cost_model: String,
     pub total: Totals,
-    /// The greatest saving first, here and in `rules`.
+    /// In the order of [`Self::rank`], here and in `rules`.
     pub folds: Vec<FoldReport>,
     pub rules: Vec<RuleReport>,
     pub failures: Vec<Failure>,
-    /// Why no fold is marked, though there is an `opt`.
+    /// Why `opt` or `llc` has not given its part.
     #[serde(skip)]
-    pub opt_error: Option<anyhow::Error>,
+    pub warnings: Vec<anyhow::Error>,
 }
 
 #[derive(Serialize)]
 pub struct Totals {
     pub files: usize,
     pub functions: usize,
-    /// The integer operations, each of which is the root of an expression.
+    /// The expressions, each as often as it occurs.
     pub sites: u64,
     /// Those that differ by more than their names.
     pub expressions: usize,
@@ -52,8 +52,13 @@ pub struct FoldReport {
     /// The file with its `@src` and `@tgt`.
     pub pair: String,
     pub sites: u64,
+    /// The different ones that have a site.
+    pub functions: usize,
+    pub programs: usize,
     /// At all sites together.
     pub cost_saved: f64,
+    /// Empty without an `llc`.
+    pub targets: Vec<TargetPrice>,
     #[serde(flatten)]
     pub bytes: Option<Bytes>,
     /// Whether `opt -O2` makes `@src` as short as `@tgt`. None without an `opt`.
@@ -61,8 +66,18 @@ pub struct FoldReport {
     pub given_by: Giver,
     /// The mined rules that give it, or else those in force that do.
     pub rules: Vec<&'static str>,
+    #[serde(skip)]
+    pub has_mined_rules: bool,
     /// The first of its sites.
     pub places: Vec<Place>,
+}
+
+/// The instructions that `llc` makes of `@src` and of `@tgt`.
+#[derive(Serialize)]
+pub struct TargetPrice {
+    pub target: &'static str,
+    pub before: u64,
+    pub after: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -93,29 +108,36 @@ impl Totals {
 }
 
 impl FoldReport {
-    fn new(found: &Found, givers: Option<&[&'static str]>, library: &Library<'_>) -> Self {
+    fn new(found: &Found, index: usize, library: &Library<'_>) -> Self {
         let is_mined = |name: &&str| library.rules.iter().any(|rule| rule.name == *name);
-        let (given_by, rules) = match givers {
-            Some(rules) if rules.iter().any(is_mined) => {
-                (Giver::MinedRules, rules.iter().copied().filter(is_mined).collect())
-            }
-            Some(rules) => (Giver::RulesInForce, rules.to_vec()),
-            None => (Giver::Nothing, Vec::new()),
+        let mined = Vec::from_iter(library.givers[index].iter().flatten().copied().filter(is_mined));
+        let given_by = match library.in_force[index] {
+            Some(_) => Giver::RulesInForce,
+            None if mined.is_empty() => Giver::Nothing,
+            None => Giver::MinedRules,
         };
-        let [source, target] = spell_literally(&found.fold);
+        let [source, target] = found.fold.spelled();
         Self {
             name: found.name.clone(),
             source,
             target,
-            pair: pair::text(&found.fold, OtherUsers::Shown),
+            pair: pair::text(found.fold.paired(), OtherUsers::Shown),
             sites: found.occurrences.count,
+            functions: found.occurrences.functions.len(),
+            programs: found.occurrences.programs(),
+            targets: Vec::new(),
             cost_saved: in_units(found.saving as f64),
             bytes: None,
-            folded_by_opt: None,
+            folded_by_opt: found.folded_by_opt,
             given_by,
-            rules,
+            has_mined_rules: !mined.is_empty(),
+            rules: if mined.is_empty() { library.in_force[index].clone().unwrap_or_default() } else { mined },
             places: found.occurrences.places.iter().map(|(_, place)| place.clone()).collect(),
         }
+    }
+
+    fn is_worse_anywhere(&self) -> bool {
+        self.targets.iter().any(|price| price.after > price.before)
     }
 
     pub fn opt_verdict(&self) -> Option<&'static str> {
@@ -124,6 +146,7 @@ impl FoldReport {
 
     pub fn rule_verdict(&self) -> String {
         match self.given_by {
+            Giver::RulesInForce if self.has_mined_rules => format!("{} (in force)", self.rules.join(", ")),
             Giver::RulesInForce => "(in force)".into(),
             Giver::MinedRules => self.rules.join(", "),
             Giver::Nothing => "(none)".into(),
@@ -139,9 +162,9 @@ impl Mining {
         library: &Library<'_>,
         harvest: &Harvest,
     ) -> Self {
-        let givers = folds.iter().zip(&library.givers);
-        let folds: Vec<_> =
-            givers.map(|(found, rules)| FoldReport::new(found, rules.as_deref(), library)).collect();
+        let folds = Vec::from_iter(
+            folds.iter().enumerate().map(|(index, found)| FoldReport::new(found, index, library)),
+        );
         let rules = library.rules.iter().map(|rule| {
             let own = folds.iter().filter(|fold| fold.rules.contains(&rule.name.as_str()));
             RuleReport {
@@ -153,16 +176,13 @@ impl Mining {
             }
         });
         let (rules, failures) = (rules.collect(), harvest.failures.values().cloned().collect());
-        Self { cost_model: cost_model.into(), total, folds, rules, failures, opt_error: None }
+        Self { cost_model: cost_model.into(), total, folds, rules, failures, warnings: Vec::new() }
     }
 
-    /// Takes a verdict for each fold, in the order in which they were given. So does [`Self::weigh`].
-    pub(super) fn mark(&mut self, verdicts: anyhow::Result<Vec<bool>>) {
-        match verdicts {
-            Ok(verdicts) => {
-                self.folds.iter_mut().zip(verdicts).for_each(|(fold, it)| fold.folded_by_opt = Some(it))
-            }
-            Err(error) => self.opt_error = Some(error),
+    /// Takes the counts of each fold, in the order in which they were given. So does [`Self::weigh`].
+    pub(super) fn price(&mut self, target: &'static str, counts: Vec<[u64; 2]>) {
+        for (fold, [before, after]) in self.folds.iter_mut().zip(counts) {
+            fold.targets.push(TargetPrice { target, before, after });
         }
     }
 
@@ -171,10 +191,15 @@ impl Mining {
         self.folds.iter_mut().zip(rounded).for_each(|(fold, bytes)| fold.bytes = Some(bytes));
     }
 
-    /// Folds are in the order of their cost saved already, and bytes outrank that.
+    /// As a reviewer of LLVM would: a fold must do no harm, be new, and matter to many. Ties stay in the order of the cost
+    /// saved. A rule stands where its best fold does.
     pub(super) fn rank(&mut self) {
-        self.folds.sort_by_key(|fold| fold.bytes.map(|bytes| -bytes.saved));
-        self.rules.sort_by(|first, second| second.cost_saved.total_cmp(&first.cost_saved));
+        self.folds.sort_by_key(|fold| {
+            let worth = (fold.bytes.map(|bytes| bytes.saved), fold.programs, fold.functions);
+            (fold.is_worse_anywhere(), fold.folded_by_opt == Some(true), Reverse(worth))
+        });
+        self.rules
+            .sort_by_key(|rule| self.folds.iter().position(|fold| fold.rules.contains(&rule.name.as_str())));
     }
 
     /// The text that `--rules` loads.
@@ -211,6 +236,13 @@ impl Mining {
                 count(&|fold| fold.folded_by_opt == Some(false))
             );
         }
+        if count(&|fold| !fold.targets.is_empty()) > 0 {
+            _ = write!(
+                text,
+                "\nOn some target, llc makes the code longer for {} of them.",
+                count(&FoldReport::is_worse_anywhere)
+            );
+        }
         let [old, new] =
             [Giver::RulesInForce, Giver::MinedRules].map(|giver| count(&|fold| fold.given_by == giver));
         text + &format!(
@@ -223,13 +255,21 @@ impl Mining {
 impl fmt::Display for Mining {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(first) = self.folds.first() {
-            let mut headings = vec!["fold", "sites", "saved"];
+            let mut headings = vec!["fold", "programs", "functions", "sites", "saved"];
+            headings.extend(first.targets.iter().map(|price| price.target));
             headings.extend(first.bytes.iter().flat_map(|_| ["bytes", "noise"]));
             let numbers = 1..headings.len();
             headings.extend(first.folded_by_opt.map(|_| "opt").into_iter().chain(["rule"]));
             let mut table = Table::new(&headings, numbers);
             for fold in self.folds.iter().take(MAX_ROWS) {
-                let mut cells = vec![fold.name.clone(), fold.sites.to_string(), fold.cost_saved.to_string()];
+                let mut cells = vec![
+                    fold.name.clone(),
+                    fold.programs.to_string(),
+                    fold.functions.to_string(),
+                    fold.sites.to_string(),
+                    fold.cost_saved.to_string(),
+                ];
+                cells.extend(fold.targets.iter().map(|price| format!("{} -> {}", price.before, price.after)));
                 cells.extend(
                     fold.bytes
                         .iter()

@@ -15,9 +15,9 @@ pub fn why_idle(rule: &Rule, typings: &[Typing]) -> Option<&'static str> {
     } else if let (Some(old), Some(new)) = (stored(rule.pattern), stored(rule.replacement))
         && rule.access(rule.pattern) == rule.access(rule.replacement)
         && !typings.is_empty()
-        && typings.iter().all(|typing| size(typing, old) != size(typing, new))
+        && typings.iter().all(|typing| size(typing, old) < size(typing, new))
     {
-        Some("a new store has to be as large as the one that it replaces")
+        Some("a new store may write no byte that the old one does not")
     } else if rule.guards.iter().any(|guard| is_never_met(rule, guard)) {
         Some("a hint asks of a constant what only a computed value can be")
     } else {

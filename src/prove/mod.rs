@@ -23,6 +23,6 @@ pub use export::as_pairs;
 pub use idle::why_idle;
 pub use judge::test;
 pub use matches::{MatchCheck, Matched};
-pub use proof::{Proof, find_fault, prove_rule, test_rule};
+pub use proof::{Proof, find_fault, passes_at, prove_rule, test_rule};
 pub use typing::{Parameter, Parameters, Typing};
 pub use verdict::{Status, Verdict};

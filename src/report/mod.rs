@@ -3,9 +3,13 @@
 #[cfg(feature = "cli")]
 pub mod page;
 mod progress;
+#[cfg(feature = "cli")]
+mod provenance;
 mod table;
 
 pub use self::progress::Progress;
+#[cfg(feature = "cli")]
+pub use self::provenance::{Provenance, command_line};
 pub use self::table::Table;
 use crate::ir::Function;
 

@@ -4,8 +4,16 @@ use std::fmt::Display;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-/// `command` is shown as what made the page, and `failures` as the files that it left out.
-pub fn page(title: &str, command: &str, verdict: &str, failures: &[impl Display], body: Markup) -> String {
+use super::Provenance;
+
+/// `failures` are shown as the files that were left out.
+pub fn page(
+    title: &str,
+    provenance: &Provenance,
+    verdict: &str,
+    failures: &[impl Display],
+    body: Markup,
+) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -14,7 +22,11 @@ pub fn page(title: &str, command: &str, verdict: &str, failures: &[impl Display]
             title { (title) }
             style { (PreEscaped(include_str!("page.css"))) }
             h1 { (title) }
-            p { code { (command) } }
+            p { code { (provenance.command) } }
+            details #provenance {
+                summary { (provenance.versions.join("; ")) }
+                @for file in &provenance.files { p { code { (file.path) } } pre { (file.text) } }
+            }
             p #verdict { (verdict) }
             @for failure in failures { pre.failure { "Left out " (failure) } }
             (body)

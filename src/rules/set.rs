@@ -20,6 +20,8 @@ struct Contents {
     native: Vec<(&'static str, &'static str)>,
     /// See [`RuleSet::needs`].
     needed: Vec<Native>,
+    /// The added ones of `rules` that are [direct](Rule::is_direct).
+    direct: Vec<Rule>,
     origins: FxHashMap<Symbol, Origin>,
     /// The names that an added rule may take over. A file thus stays valid when the library gains one of its names.
     built_in: FxHashSet<Symbol>,
@@ -75,6 +77,7 @@ impl RuleSet {
     pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         let contents = Arc::make_mut(&mut self.0);
         contents.rules.retain(|rule| keep(rule.name.as_str()));
+        contents.direct.retain(|rule| keep(rule.name.as_str()));
         contents.native.retain(|(name, _)| keep(name));
         contents.needed.retain(|native| keep(native.name()));
         contents.origins.retain(|name, _| keep(name.as_str()));
@@ -91,6 +94,7 @@ impl RuleSet {
             let contents = Arc::make_mut(&mut self.0);
             contents.claim(rule.name, origin)?;
             contents.note_needs(&rule);
+            contents.direct.extend(rule.is_direct().then(|| rule.clone()));
             contents.rules.push(rule);
         }
         Ok(())
@@ -109,6 +113,10 @@ impl RuleSet {
     /// The typed rules that were read from files.
     pub(crate) fn rules(&self) -> &[Rule] {
         &self.0.rules
+    }
+
+    pub(crate) fn direct_rules(&self) -> &[Rule] {
+        &self.0.direct
     }
 
     /// Whether the rule of this name in [`NATIVE_RULES`] is in force.

@@ -275,3 +275,58 @@ fn equal_says_why_it_found_no_way() {
         "is no expression",
     );
 }
+
+#[test]
+fn a_predicate_that_differs_is_named_before_an_operand() {
+    let folder = tempfile::tempdir().unwrap();
+    let rules = folder.path().join("my.rules");
+    std::fs::write(&rules, "rule r: (zext (icmp ult (or x C1) C2)) => 0 if C2 <= C1").unwrap();
+    for predicate in ["ugt", "eq"] {
+        let module = format!(
+            "define i8 @f(i8 %x) {{\n%a = or i8 %x, 4\n%c = icmp {predicate} i8 %a, 21\n%r = zext i1 %c to i8\nret i8 %r\n}}"
+        );
+        let outcome = run(tool().args(["--no-default-rules", "--why-not=r", "--rules"]).arg(&rules), module);
+        assert!(
+            outcome.stderr.contains(&format!("has the predicate {predicate}, and the pattern ult")),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn statistics_say_whether_the_ilp_reached_the_optimum() {
+    let step = |i: usize| {
+        format!("%a{i} = xor i32 %v{i}, -1\n%b{i} = add i32 %a{i}, 1\n%v{} = call i32 @g(i32 %b{i})\n", i + 1)
+    };
+    let function = |name: &str, steps: usize| {
+        format!(
+            "define i32 @{name}(i32 %v0) {{\n{}ret i32 %v{steps}\n}}\n",
+            String::from_iter((0..steps).map(step))
+        )
+    };
+    let module = format!("declare i32 @g(i32)\n{}{}", function("small", 1), function("large", 300));
+    let report = run(tool().args(["--extract=ilp", "--stats"]), &module).stderr;
+    assert!(report.contains("reached the optimum: 1 of 2\n  not in @large"), "{report}");
+    assert!(!run(tool().arg("--stats"), &module).stderr.contains("optimum"));
+}
+
+#[test]
+fn equal_takes_two_terms_and_it_and_prove_write_json() {
+    let json = |outcome: &Outcome| serde_json::from_str::<serde_json::Value>(&outcome.stdout).unwrap();
+    let equal = |goal| run(tool().args(["equal", "(sub (add x y) y)", goal, "--json=-"]), "");
+    for (goal, is_joined, status) in [("x", true, 0), ("y", false, 3)] {
+        let outcome = equal(goal);
+        assert_eq!(
+            (json(&outcome)["pairs"][0]["joined"].as_bool(), outcome.status),
+            (Some(is_joined), Some(status))
+        );
+    }
+    assert!(equal("(add x").failure(1).contains("in the terms"));
+
+    let outcome = run(
+        tool().args(["prove", "/dev/stdin", "--json=-"]),
+        "rule a: (xor x x) => 0\nrule b: (or x 1) => x",
+    );
+    let rules = &json(&outcome)["rules"];
+    assert_eq!([&rules[0]["status"], &rules[1]["status"], &rules[1]["name"]], ["proved", "wrong", "b"]);
+}

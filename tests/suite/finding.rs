@@ -151,3 +151,16 @@ fn only_all_shards_of_one_run_merge() {
         );
     }
 }
+
+#[test]
+fn a_rule_file_is_searched_for_by_its_left_sides() {
+    let folder = tempfile::tempdir().unwrap();
+    let rules = folder.path().join("my.rules");
+    fs::write(&rules, "rule same: (xor x x) => 0\nrule small: (and x C) => 0 if C == 0").unwrap();
+    let module =
+        "define i8 @f(i8 %x) {\n%a = and i8 %x, 0\n%b = and i8 %a, 1\n%c = xor i8 %b, %b\nret i8 %c\n}";
+    let found = run(tool().arg("find").arg(rules).arg("/dev/stdin"), module).success();
+    let wanted =
+        "small: /dev/stdin: @f: %a = and i8 %x, 0\nsame: /dev/stdin: @f: %c = xor i8 %b, %b\n2 sites";
+    assert!(found.starts_with(wanted), "{found}");
+}

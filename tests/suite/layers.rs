@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The folders of `src`. Each may name only those that come after it.
-const LAYERS: [&str; 40] = [
+const LAYERS: [&str; 41] = [
     "properties",
     "cli",
     "launcher",
     "mine",
     "compare",
+    "export",
     "tune",
     "pick",
     "find",

@@ -1,10 +1,12 @@
 //! The tests of the program as a whole. `docs/testing.md` says which folder holds what.
 
+mod applying;
 mod command_line;
 mod cost_models;
 mod evaluator;
 mod experiments;
 mod explanations;
+mod export;
 mod finding;
 mod first_contact;
 mod fixpoint;

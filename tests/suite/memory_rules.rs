@@ -61,7 +61,7 @@ fn a_rule_that_can_never_fire_is_refused() {
         ("memory rule r: (select c p p) => p", "does not start with `read`"),
         ("memory rule r: (relocated p) => (gep p)", "no `gep` left"),
         ("memory rule r: (relocated (select c (phi p) p)) => p", "nowhere else"),
-        ("rule r: (store v:scalar(8) p (store u:scalar(8) p m)) => (store v p m)", "a store can only go"),
+        ("rule r: (store v:scalar(8) p m) => (store v p (store v p m))", "the whole replacement"),
         (
             "rule r: (load:scalar(8) p (store v:scalar(8) q m)) => (load p m) if distinct_objects(p, q)",
             "has to read the memory",

@@ -51,10 +51,12 @@ pub fn in_shards(command: &[&str], merge_arguments: &[&str], count: usize) -> [V
     parallel.args(command).args([CORPUS, "--shard", &format!("{{}}/{count}"), "--json"]);
     run(parallel.arg(folder.path().join("{}.json")).arg(":::").args(&numbers), "").success();
     let parts = numbers.iter().rev().map(|number| folder.path().join(format!("{number}.json")));
-    [
+    let mut reports = [
         report_of(tool().args(command).arg(CORPUS)),
         report_of(tool().args(command).args(merge_arguments).arg("--merge").args(parts)),
-    ]
+    ];
+    reports.iter_mut().for_each(|report| report["provenance"]["command"] = Value::Null);
+    reports
 }
 
 #[test]
@@ -125,6 +127,65 @@ fn the_cost_model_says_what_is_cheaper() {
     let report = mine(module, &["--cost", "x86-64"]);
     assert_eq!(column(&report["folds"], "target"), ["(and x 7)"]);
     assert!(column(&report["rules"], "text")[0].contains("power_of_two(C)"), "{report}");
+}
+
+#[test]
+fn floats_pointers_and_conditions_are_mined() {
+    let module = "target datalayout = \"e\"
+        define i1 @floats(float %x) {
+          %a = fpext float %x to double
+          %r = fcmp olt double %a, 2.5
+          ret i1 %r
+        }
+        define i1 @pointers(ptr %p, i64 %n) {
+          %end = getelementptr i8, ptr %p, i64 %n
+          %r = icmp eq ptr %end, %p
+          ret i1 %r
+        }
+        define i32 @conditions(i32 %x, i32 %y) {
+          %c = icmp ult i32 %x, %y
+          br i1 %c, label %less, label %other
+        less:
+          ret i32 0
+        other:
+          %r = call i32 @llvm.umax.i32(i32 %x, i32 %y)
+          ret i32 %r
+        }";
+    let report = mine(module, &[]);
+    for (name, target) in [
+        ("fcmp-olt-fpext", "(fcmp olt x"),
+        ("icmp-eq-ptradd", "(icmp eq y 0"),
+        ("umax-if-icmp-uge", "x if x >= y"),
+    ] {
+        let fold = named(&report["folds"], name);
+        assert!(fold["target"].as_str().unwrap().starts_with(target), "{fold}");
+        // With no built-in rule, the optimizer learns nothing from a condition.
+        assert!(fold["given_by"] == "mined_rules" || name.contains("-if-"), "{fold}");
+        opt(fold["pair"].as_str().unwrap(), "verify");
+    }
+}
+
+#[test]
+fn a_fold_that_is_worse_on_a_target_comes_last_and_each_that_llvm_misses_has_a_rule() {
+    let harmful = "(i1 %x) {\n%a = xor i1 %x, true\n%r = sext i1 %a to i32\nret i32 %r\n}\n";
+    let harmless = "(i32 %x, i32 %y) {\n%a = add i32 %x, %y\n%r = sub i32 %a, %y\nret i32 %r\n}\n";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, format!("define i32 @f{harmful}define i32 @g{harmful}define i32 @h{harmless}")).unwrap();
+    let report = report_of(tool().arg("mine").arg(file.path()));
+    assert_eq!(column(&report["folds"], "name"), ["sub-add", "sext-xor"]);
+    let fold = &report["folds"][1];
+    assert_eq!([&fold["functions"], &fold["programs"]], [2, 1]);
+    assert_eq!(column(&fold["targets"], "target"), ["x86-64", "aarch64", "riscv64"]);
+    assert_eq!(column(&report["rules"], "name"), ["sext-xor"]);
+}
+
+#[test]
+fn a_constant_has_the_simplest_formula_that_the_guard_allows() {
+    let module =
+        "define i1 @f(i32 %x) {\n%a = and i32 %x, -2147483643\n%r = icmp slt i32 %a, -77\nret i1 %r\n}";
+    let report = mine(module, &["--max-expressions=2"]);
+    let rules = column(&report["rules"], "text").concat();
+    assert!(rules.contains("=> (icmp slt x 0)") || rules.contains("=> (icmp ugt x {signed_max})"), "{rules}");
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl Condition {
         }
     }
 
-    fn holds(&self, instance: &Instance) -> bool {
+    pub fn holds(&self, instance: &Instance) -> bool {
         let holds = || {
             Some(match self {
                 Self::Compare(predicate, a, b) => compare(*predicate, a.value(instance)?, b.value(instance)?),

@@ -10,16 +10,17 @@ mod formula;
 mod guard;
 mod terms;
 
-use self::examples::Sampler;
+use self::examples::{Examples, Sampler};
 use self::formula::{Form, Formula, Instance, Vocabulary};
 use self::guard::Condition;
 use super::expression::Node;
 use super::fold::Fold;
 use super::knowledge::{Promise, Relation};
+use super::pair::Paired;
 use super::{Memo, trial};
 use crate::decide::Checker;
 use crate::driver::Options;
-use crate::generalize::{Ambition, Candidate, Types};
+use crate::generalize::{Ambition, Candidate, Draft, Types};
 use crate::ir::{Bits, IntOp};
 use crate::rules::RuleFile;
 use crate::smt::SolverCommand;
@@ -57,7 +58,10 @@ struct Bound {
 
 /// The fold as it stands in the rule language: its pattern, and its replacement with the guard.
 pub fn spell_literally(fold: &Fold) -> [String; 2] {
-    let (draft, types) = (&terms::draft(&Guess::literal(fold)), &Types::default());
+    spell_draft(&terms::draft(&Guess::literal(fold)), &Types::default())
+}
+
+pub fn spell_draft(draft: &Draft, types: &Types) -> [String; 2] {
     let text = Candidate { draft, types, name: NAME, ambition: Ambition::RuleFile }
         .as_declared()
         .unwrap_or_default();
@@ -146,21 +150,45 @@ impl<'a> Guess<'a> {
             self.explain_bounds();
             let mut sampler = Sampler::new(&self, seed);
             let Some(()) = sampler.explain_new_constants(&mut self) else { break };
-            let guards = guard::learn(&self, &sampler.examples(&self));
+            let examples = sampler.examples(&self);
+            let guards = guard::learn(&self, &examples);
             // A symbol that has to have one value is written as that, which leaves more examples for the others.
             let Some((symbol, value)) =
                 guards.first().into_iter().flatten().find_map(Condition::as_definition)
             else {
-                return guards
-                    .into_iter()
-                    .take(MAX_GUARDS)
-                    .map(|guard| Self { guard, ..self.clone() })
+                let guesses = guards.into_iter().take(MAX_GUARDS).map(|guard| Self { guard, ..self.clone() });
+                return guesses
+                    .flat_map(|guess| guess.simplified(&examples).into_iter().chain([guess]))
                     .collect();
             };
             let uses = self.formulas.iter_mut().flatten().filter(|formula| formula.symbol() == Some(symbol));
             uses.for_each(|formula| *formula = value.clone());
         }
         Vec::new()
+    }
+
+    /// The guess with the simplest formulas for its new constants that its guard allows, if those are others.
+    ///
+    /// A formula is chosen before the guard is, to be right for the most constants. Under `C1 < C2`, `(C1 / C2) * C2` is 0.
+    fn simplified(&self, examples: &Examples) -> Option<Self> {
+        let is_allowed = |instance: &&Instance| self.guard.iter().all(|condition| condition.holds(instance));
+        let (allowed, own) = (Vec::from_iter(examples.right.iter().filter(is_allowed)), self.own_instance());
+        let mut guess = self.clone();
+        for formula in guess.formulas.iter_mut().skip(self.fold.root + 1).flatten().filter(|it| it.size() > 0)
+        {
+            let Some(value) = formula.value(&own) else { continue };
+            let mut simpler = self.vocabulary(formula.width).equal_to(value, &own);
+            simpler.insert(0, number(value));
+            let agrees = |other: &Formula| {
+                allowed.iter().all(|instance| other.value(instance) == formula.value(instance))
+            };
+            if let Some(other) =
+                simpler.into_iter().find(|other| other.size() < formula.size() && agrees(other))
+            {
+                *formula = other;
+            }
+        }
+        (guess.formulas != self.formulas).then_some(guess)
     }
 }
 
@@ -184,7 +212,8 @@ impl Generalizer<'_> {
         let body = self.memo.answer("rule", &String::from(fold.clone()), || {
             let mut tried = Vec::new();
             for guess in self.guesses(fold) {
-                if let Some(body) = self.attempt(&guess, &mut tried)? {
+                let types = Types::of_integers(guess.widths.iter().copied());
+                if let Some(body) = self.attempt(&terms::draft(&guess), &types, fold, &mut tried)? {
                     return Ok(Some(body));
                 }
             }
@@ -214,9 +243,14 @@ impl Generalizer<'_> {
             .chain([literal])
     }
 
-    /// The body of the rule that `guess` becomes, if that is right and gives the fold.
-    fn attempt(self, guess: &Guess<'_>, tried: &mut Vec<String>) -> anyhow::Result<Option<String>> {
-        let (draft, types) = (&terms::draft(guess), &Types::of_integers(guess.widths.iter().copied()));
+    /// The body of the rule that `draft` becomes, if that is right and gives `fold`.
+    pub fn attempt(
+        self,
+        draft: &Draft,
+        types: &Types,
+        fold: &dyn Paired,
+        tried: &mut Vec<String>,
+    ) -> anyhow::Result<Option<String>> {
         let candidate = Candidate { draft, types, name: NAME, ambition: Ambition::RuleFile };
         let Some(text) = candidate.as_declared().filter(|text| !tried.contains(text)) else {
             return Ok(None);
@@ -228,7 +262,7 @@ impl Generalizer<'_> {
         };
         let (body, mut options) = (body(&rules[0].text), self.bare.clone());
         options.rules.add_unproved(source(body))?;
-        Ok(trial::rules_that_give(&[guess.fold], &options)?[0].as_ref().map(|_| body.into()))
+        Ok(trial::rules_that_give(&[fold], &options)?[0].as_ref().map(|_| body.into()))
     }
 }
 

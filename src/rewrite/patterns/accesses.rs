@@ -4,7 +4,7 @@ use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
 use super::bindings::Match;
-use crate::egraph::{Access, Graph, Head, Node};
+use crate::egraph::{Graph, Head, Node};
 use crate::ir::{Op, Type};
 use crate::rules::{AddressOp, Operator, TermId};
 
@@ -91,21 +91,12 @@ impl Match<'_> {
             let is_alike = size(ty)? == old_size
                 && graph.plain(site.address) == graph.plain(args[0])
                 && !matches!(old.head, Head::Store(_) | Head::Load { is_alike: false, .. });
-            let alignments = accesses.iter().map(|(_, known)| self.alignment(args[0], known));
+            let alignments = accesses
+                .iter()
+                .map(|(_, known)| graph.alignment_near(args[0], known, self.function, self.env.module));
             let align_log2 = alignments.max()?.trailing_zeros() as u8;
             Node::new(Head::Load { at: site.at, align_log2, is_alike }, ty, args)
         };
         Some((node, self.bindings.classes[last]))
-    }
-
-    /// How `address` is aligned, given that the `known` access is defined.
-    fn alignment(&self, address: Id, known: &Access) -> u64 {
-        let [own, other] =
-            [address, known.address].map(|it| self.graph.locate(it, None, self.function, self.env.module));
-        if own.base == other.base {
-            1 << ((own.offset - other.offset) as u64 | known.align).trailing_zeros()
-        } else {
-            1
-        }
     }
 }

@@ -42,7 +42,7 @@ impl<'a> PatternIndex<'a> {
         let mut index = Self { operations, accesses: Vec::new() };
         for (rule, rewrite) in rules.zip(0..) {
             let root = &rule.terms[rule.pattern];
-            let Some(operator) = root.operator().filter(|_| rule.obstacle().is_none()) else { continue };
+            let Some(operator) = root.operator().filter(|_| rule.fits_egraph()) else { continue };
             let entry = |is_swapped| (rule, Candidate { rewrite, is_swapped });
             if let Some(op) = operator.op() {
                 index.operations[op.code()].rules.push(entry(false));

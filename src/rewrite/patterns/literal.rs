@@ -2,10 +2,10 @@
 
 use egg::Id;
 
-use super::bindings::{Bindings, Closeness, Matches};
-use super::program::{Program, Test};
+use super::bindings::{Bindings, Match, Matches};
+use super::program::{Program, Role, Test};
 use super::search::Search;
-use crate::egraph::Graph;
+use crate::egraph::{Graph, Head};
 use crate::rewrite::Scope;
 use crate::rules::Rule;
 
@@ -24,22 +24,27 @@ impl<'a> LiteralMatcher<'a> {
         Self { rule, program: Program::new(rule), bindings: Bindings::default(), found: Matches::default() }
     }
 
-    /// Whether the pattern matches at the node `root`, and its guards hold. Operands may be swapped and there may be
-    /// more flags, but a flag or a constant that only follows from facts does not count.
-    pub fn matches(&mut self, graph: &Graph, scope: &Scope<'_>, root: Id) -> bool {
+    /// The ways in which the pattern matches at the node `root`, with its guards. Operands may be swapped, there may be
+    /// more flags and a constant may have poison lanes, but a flag or a constant that only follows from facts does not count.
+    pub fn matches<'m>(&'m mut self, graph: &'m Graph, scope: &'m Scope<'m>, root: Id) -> Vec<Match<'m>> {
         let Self { rule, program, bindings, found } = self;
         let (node, commuted) = (graph.node(root), graph.node(root).commuted());
         found.clear();
         let mut search = Search::new(graph, scope, rule, program, bindings, found, MAX_MATCHES);
         std::iter::once(node).chain(&commuted).for_each(|node| search.run(root, node));
-        let has_flags = |bindings: &Bindings| {
-            program.steps.iter().all(|step| match step.test {
+        let (rule, program, function, env) = (*rule, &*program, scope.function, scope.env);
+        let is_written = |bindings: &&Bindings| {
+            program.steps.iter().zip(&bindings.registers).all(|(step, &operand)| match step.test {
                 Test::Open(open) => {
                     graph.node(bindings.classes[step.term]).flags.with_implied().contains(open.flags)
+                }
+                Test::Constant(_, Role::Operand | Role::Mask) => {
+                    matches!(graph.node(operand).head, Head::Constant(_))
                 }
                 _ => true,
             })
         };
-        found.all().iter().any(|bindings| bindings.closeness < Closeness::Refined && has_flags(bindings))
+        let written = found.all().iter().filter(is_written);
+        written.map(|bindings| Match { graph, function, env, rule, program, bindings }).collect()
     }
 }
