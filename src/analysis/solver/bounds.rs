@@ -161,6 +161,14 @@ impl Solver<'_> {
         within(&exact, sign, self.terms[left].width?)
     }
 
+    /// Whether a test says the same of the signed and of the unsigned readings.
+    pub(super) fn has_both_readings(&self, test: TermId) -> bool {
+        let Shape::Operation { op: IntOp::ICmp(predicate), flags, .. } = self.terms[test].shape else {
+            return false;
+        };
+        predicate.is_equality() || flags.contains(Flags::SAMESIGN)
+    }
+
     /// What follows if `test` has the value `truth`. An equation has both readings, and gives that of `sign`.
     pub(super) fn consequences(
         &self,

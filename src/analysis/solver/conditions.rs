@@ -59,6 +59,9 @@ pub enum Role {
     Other,
 }
 
+/// The points at which the innermost note on a term changes, in order.
+type History = SmallVec<[(Point, Option<NoteId>); 2]>;
+
 #[derive(Default)]
 pub struct Conditions {
     sources: Vec<Source>,
@@ -66,8 +69,7 @@ pub struct Conditions {
     filed: usize,
     pub all: PrimaryMap<ConditionId, Condition>,
     pub notes: PrimaryMap<NoteId, Note>,
-    /// For each term, the points at which its innermost note changes, in order.
-    history: SecondaryMap<TermId, SmallVec<[(Point, Option<NoteId>); 2]>>,
+    history: SecondaryMap<TermId, History>,
     /// The notes that hold at the last point that was asked about, each with the point at which it ends.
     open: Vec<(NoteId, Point)>,
 }
@@ -170,10 +172,10 @@ impl Solver<'_> {
             let Some((test, truth)) = pending.pop() else { return };
             if let Some(opposite) = self.terms.as_negation(test) {
                 pending.push((opposite, !truth));
-            } else if let Some((forced, [first, second])) = self.terms.as_logic(test) {
-                if forced != truth {
-                    pending.extend([(second, truth), (first, truth)]);
-                }
+            } else if let Some((forced, [first, second])) = self.terms.as_logic(test)
+                && forced != truth
+            {
+                pending.extend([(second, truth), (first, truth)]);
             }
             if self.terms[test].constant().is_none() && self.terms[test].width == Some(1) {
                 self.file_condition(Condition { test, truth, source, is_relation: false });

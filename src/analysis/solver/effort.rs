@@ -7,8 +7,8 @@
 use super::{Point, Purpose};
 
 /// The goals that failed searches may use up in a short stretch of code, and the points that make up for one.
-const ALLOWANCE: u32 = 320;
-const POINTS_PER_GOAL: u32 = 4;
+const ALLOWANCE: u32 = 96;
+const POINTS_PER_GOAL: u32 = 16;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Effort {
@@ -19,9 +19,9 @@ pub struct Effort {
 
 impl Effort {
     /// Enough to follow a chain of conditions that has no wrong turns. It tries no induction.
-    pub const SLIGHT: Self = Self { fuel: 32, patience: 2 };
-    pub const USUAL: Self = Self { fuel: 128, patience: 16 };
-    pub const THOROUGH: Self = Self { fuel: 400, patience: 64 };
+    pub const SLIGHT: Self = Self { fuel: 32, patience: 1 };
+    pub const USUAL: Self = Self { fuel: 96, patience: 16 };
+    pub const THOROUGH: Self = Self { fuel: 256, patience: 24 };
 }
 
 #[derive(Default)]

@@ -50,6 +50,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use self::conditions::Conditions;
+use self::effort::Effort;
 use self::induction::Invariants;
 use self::places::Places;
 pub use self::places::Point;
@@ -249,6 +250,11 @@ impl Solver<'_> {
         let is_order =
             !matches!(self.terms[test].shape, Shape::Operation { op: IntOp::ICmp(p), .. } if p.is_equality());
         let is_worth_a_search = match survey.leaves.len() {
+            // Only a chain of conditions is short enough for a slight search.
+            _ if self.search.effort == Effort::SLIGHT && !(survey.is_related && is_order) => {
+                self.search.allowance.has_run_out = true;
+                false
+            }
             _ if survey.is_related || survey.repeats_a_leaf || matches!(purpose, Purpose::Check(_)) => true,
             0 | 1 => survey.has_loop && is_order,
             _ => survey.is_tested || survey.has_phi,
@@ -265,7 +271,11 @@ impl Solver<'_> {
             Purpose::Instruction => &[true, false],
             Purpose::Check(truth) => &[truth],
             Purpose::Guard => {
-                self.search.opens_phis &= self.may_open_phis(test, point)? && survey.leaves.len() > 1;
+                self.search.opens_phis &= self.may_open_phis(test, point)?;
+                // Many rules ask whether one value is small, and its facts know all but a chain to a constant.
+                if survey.leaves.len() == 1 {
+                    (self.search.opens_phis, self.search.effort) = (false, Effort::SLIGHT);
+                }
                 &[true]
             }
         };

@@ -63,7 +63,8 @@ impl Places {
                 sources.push(Source { inst, to: Some(block), start: next, scope: Some(block) });
             }
             next += 1;
-            for &inst in &function[block].insts {
+            // The effort for a question goes by the points, and must not depend on debug records.
+            for &inst in function[block].insts.iter().filter(|&&inst| !function[inst].is_debug()) {
                 places.insts[inst] = (next, Some(block));
                 next += 1;
                 let call = &function[inst];

@@ -254,7 +254,9 @@ impl Solver<'_> {
 
     fn facts_of_phi(&mut self, id: TermId, phi: InstId) -> Facts {
         let unknown = Facts::unknown(self.terms[id].width);
-        let is_open = self.function[phi].operands.len() <= MAX_EDGES && self.terms[id].width.is_some();
+        // The range of an address is hardly ever known.
+        let is_open = self.function[phi].operands.len() <= MAX_EDGES
+            && self.function[phi].ty.modelled_width().is_some();
         let Some(mut guess) = is_open.then(|| self.facts_on_edges(phi, false)).flatten() else {
             return unknown;
         };

@@ -28,7 +28,7 @@ const MAX_DEPTH: u32 = 40;
 const MAX_NESTING: u32 = 7;
 
 /// The conditions on one atom that are tried, and those that are looked at to find them.
-const MAX_CONDITIONS: usize = 8;
+const MAX_CONDITIONS: usize = 6;
 pub const MAX_NOTES: usize = 32;
 
 /// Something that an answer rests on, or at which it has failed.
@@ -315,7 +315,9 @@ impl Solver<'_> {
                 |claims: &[(Linear, Need)]| claims.iter().any(|(claim, _)| claim.find(atom).is_some());
             let mut claims = self.consequences(test, truth, atom.sign);
             if !mentions(&claims) {
-                claims = self.consequences(test, truth, atom.sign.other());
+                if self.has_both_readings(test) {
+                    claims = self.consequences(test, truth, atom.sign.other());
+                }
                 may_cancel |= !mentions(&claims);
             }
             let useful = claims.into_iter().filter(|(claim, _)| claim.bounds(atom, is_lower));

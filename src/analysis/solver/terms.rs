@@ -15,7 +15,7 @@ use crate::ir::{
     count_steps, filled_map,
 };
 
-/// Marks an operation whose attributes or metadata may make it poison. No operation on integers has this flag.
+/// Marks an operation that may be poison for a reason that no term shows, such as an attribute. No operation on integers has this flag.
 const PROMISES_MORE: Flags = Flags::INBOUNDS;
 
 /// A GEP with more indices is a leaf.
@@ -298,7 +298,8 @@ impl<'a> Solver<'a> {
         if indices.len() > MAX_INDICES {
             return None;
         }
-        let of_sum = flags & (Flags::NUSW | Flags::NUW);
+        // The flags ask more than that the sums do not wrap.
+        let of_sum = if flags.is_empty() { flags } else { flags | PROMISES_MORE };
         let mut of_product = flags & Flags::NUW;
         of_product.set(Flags::NSW, flags.contains(Flags::NUSW));
         let (mut constant_so_far, mut steps): (_, SmallVec<[TermId; 2]>) = (0, smallvec![]);
