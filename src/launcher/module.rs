@@ -6,10 +6,12 @@ pub struct Module(String);
 
 impl Module {
     /// LLVM prints the order of uses for inline assembly too, but then cannot read it, so those lines are left out.
-    /// Only a comment can have bytes that are not UTF-8.
+    /// So are the first comment and the summary for ThinLTO, which no code generator needs. They have the path of the
+    /// bitcode, which is another in each build and would defeat the cache. Only a comment can have bytes that are not UTF-8.
     pub fn new(text: &[u8]) -> Self {
-        let is_readable = |line: &&str| !line.trim_ascii_start().starts_with("uselistorder ptr asm ");
-        Self(String::from_utf8_lossy(text).split_inclusive('\n').filter(is_readable).collect())
+        let left_out = ["uselistorder ptr asm ", "; ModuleID", "^"];
+        let is_kept = |line: &&str| !left_out.iter().any(|start| line.trim_ascii_start().starts_with(start));
+        Self(String::from_utf8_lossy(text).split_inclusive('\n').filter(is_kept).collect())
     }
 
     pub fn text(&self) -> &str {
@@ -77,7 +79,7 @@ mod tests {
     use super::Module;
 
     #[test]
-    fn only_the_order_of_the_uses_of_inline_assembly_is_left_out() {
+    fn of_the_orders_of_uses_only_that_of_inline_assembly_is_left_out() {
         let kept = "  uselistorder ptr %asm, { 1, 0 }\n}\n";
         let text = format!("  uselistorder ptr asm sideeffect \"\", \"r,~{{memory}}\", {{ 1, 0 }}\n{kept}");
         assert_eq!(Module::new(text.as_bytes()).text(), kept);

@@ -63,6 +63,12 @@ fn a_rebuild_runs_the_optimizer_only_for_what_has_changed() {
             .failure(1)
             .contains("such as 0, 500M")
     );
+    projects.write("hello.rs", "fn main() { println!(\"hello\") }");
+    for build in ["clang -O2 -flto -fuse-ld=lld main.c adler.c", "rustc -O hello.rs"] {
+        let [first, second] =
+            [(); 2].map(|()| projects.quietly(&format!(": >runs; ./eqsat-wrap {build}; cat runs")));
+        assert!(!first.is_empty() && second.is_empty(), "with {build}");
+    }
     // No answer from the cache may stand in for a run that writes a report.
     let report = "EQSAT_FLAGS='--stats-json report' eqsat-wrap clang -O2 -c adler.c; rm report";
     projects.quietly(&format!("{report}; {report}"));
