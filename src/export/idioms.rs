@@ -109,7 +109,10 @@ pub fn clauses<'r>(rule: &Rule, mut guards: &'r [Guard]) -> Vec<Clause<'r>> {
         let recognize = |idiom: &'static Idiom| {
             let (own, mut holes) = (guards.get(..idiom.shapes.len())?, Holes::new());
             let is_shaped = |(guard, shape): (&Guard, &&str)| matches!(*guard, Guard::Holds(term) if has_shape(rule, term, shape, &mut holes));
-            own.iter().zip(idiom.shapes).all(is_shaped).then(|| (Clause::Query(idiom, holes, own), own.len()))
+            own.iter()
+                .zip(idiom.shapes)
+                .all(is_shaped)
+                .then_some((Clause::Query(idiom, holes, own), own.len()))
         };
         let (clause, length) = QUERIES.iter().find_map(recognize).unwrap_or((Clause::Other(first), 1));
         clauses.push(clause);
