@@ -212,13 +212,20 @@ fn the_bytes_of_memory_vary_each_on_their_own() {
         "(store (or (load:scalar(32) p m) C) p m) => (store (or (load:scalar(8) p m) {trunc:8(C)}) p m)";
     let verdict =
         prove_rule(&rule(&format!("{narrow} if C < 256 and not big_endian")), &mut checker()).unwrap();
-    assert_eq!(verdict.status, Status::Idle, "{verdict}");
-    assert!(verdict.report.contains("can never fire: a new store has to be as large"), "{verdict}");
+    assert_eq!(verdict.status, Status::Proved, "{verdict}");
     for wrong in
         [&format!("{narrow} if C < 256"), "(mul (load:scalar(8) p m) 2) => (add (load p m) (load p m))"]
     {
         assert_eq!(prove_rule(&rule(wrong), &mut checker()).unwrap().status, Status::Refuted, "{wrong}");
     }
+}
+
+#[test]
+fn a_right_rule_that_cannot_be_applied_is_idle() {
+    let twice = rule("(store v:scalar(8) p m) => (store v p (store v p m))");
+    let verdict = prove_rule(&twice, &mut checker()).unwrap();
+    assert_eq!(verdict.status, Status::Idle, "{verdict}");
+    assert!(verdict.report.contains("can never fire: a new store has to be the whole"), "{verdict}");
 }
 
 #[test]
