@@ -106,7 +106,7 @@ pub use inspect::{
     Statistics, Steps, inspect, optimize_with_statistics,
 };
 #[cfg(feature = "workbench")]
-pub use inspect::{Joining, RuleLoader, equal};
+pub use inspect::{Joining, RuleLoader, equal, pair_of_terms};
 pub use load::read_rule_files;
 #[cfg(feature = "cli")]
 pub use machine::Llc;

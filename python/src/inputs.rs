@@ -30,6 +30,11 @@ impl Source {
         run(py, move || Ok(Self(eqsat_opt::Source::read_for(&path, llvm_version)?.into())))
     }
 
+    #[staticmethod]
+    fn of_terms(py: Python<'_>, start: String, goal: String) -> PyResult<Self> {
+        run(py, move || Ok(Self(eqsat_opt::pair_of_terms(&start, &goal)?.into())))
+    }
+
     #[getter]
     fn name(&self) -> &str {
         self.0.name()

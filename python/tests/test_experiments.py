@@ -63,6 +63,8 @@ def test_equal_gives_the_steps_of_each_pair() -> None:
     assert own
     assert own.rows[0].steps == ["undo"]
     assert not equal(PAIR, rules=RuleSet(built_in=False))
+    assert equal("(xor (xor x y) y)", "x")
+    assert not equal("(xor (xor x y) y)", "y")
 
 
 def test_find_lists_the_sites() -> None:
@@ -71,10 +73,11 @@ def test_find_lists_the_sites() -> None:
     assert sites
     for corpus in CORPUS, Corpus(CORPUS), sorted(CORPUS.glob("*.ll")):
         rows = [asdict(row) for row in find(pattern, corpus).rows]
-        assert rows == [{name: site[name] for name in rows[0]} for site in sites]
+        assert rows == [{name: site.get(name) for name in rows[0]} for site in sites]
     assert find(pattern, CORPUS).report == command("find", pattern, CORPUS)
     frame = pandas.DataFrame(find(PAIR, [SUM, PAIR]).rows)
-    assert frame.values.tolist() == [["<text 2>", "src", "%r = xor i8 %both, %y", None]]
+    assert frame.values.tolist() == [["<text 2>", "src", "%r = xor i8 %both, %y", None, None]]
+    assert [row.rule for row in find("  rule twice: (xor (xor x y) y) => x", PAIR).rows] == ["twice"]
     with pytest.raises(Error, match="in the pattern"):
         find("(ad x y)", SUM)
 

@@ -1,20 +1,15 @@
 //! The `equal` command.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
-
-use anyhow::{Context as _, anyhow, bail};
 
 use super::inspect_options::ReportOptions;
 use super::optimizer_options::OptimizerOptions;
 use super::shard_options::write_json;
 use crate::host::claims::{Claims, Content};
 use crate::host::output::write_output;
-use crate::inspect::join_pairs;
-use crate::prove::as_pairs;
+use crate::inspect::{join_pairs, pair_of_terms};
 use crate::report::Provenance;
-use crate::rules::RuleFile;
 use crate::source::Source;
 
 /// Tell whether the rules in force lead from @src to @tgt, and by which steps
@@ -64,14 +59,4 @@ impl EqualCommand {
         self.reports.report(&findings.statistics, "\n")?;
         Ok(ExitCode::from(if pairs.iter().all(|pair| pair.joined) { 0 } else { 3 }))
     }
-}
-
-/// The pair that `prove --print-pairs` would print for the rule from one term to the other.
-fn pair_of_terms(start: &str, goal: &str) -> anyhow::Result<Source> {
-    let file = RuleFile::read(Source::new("terms", format!("rule terms:\n{start}\n=> {goal}")));
-    let file = file.map_err(|mistake| anyhow!("in the terms: {}", mistake.cause()))?;
-    let [(rule, _)] = &file.rules[..] else { bail!("each side has to be one term") };
-    let mut declarations = BTreeSet::new();
-    let pair = as_pairs(rule, "", &mut declarations).context("the terms have no form in IR")?;
-    Ok(Source::new("terms", declarations.iter().fold(pair, |text, line| text + line + "\n")))
 }

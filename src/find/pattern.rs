@@ -55,7 +55,8 @@ impl Pattern {
 
     /// The left sides and guards of a rule file, or else the `@src` of a module.
     pub fn of_file(source: &Source) -> anyhow::Result<Self> {
-        if !source.name().ends_with(".rules") && !source.text().lines().any(|line| line.starts_with("rule "))
+        if !source.name().ends_with(".rules")
+            && !source.text().lines().any(|line| line.trim_start().starts_with("rule "))
         {
             return Self::of_source_function(source);
         }

@@ -1,9 +1,10 @@
 //! Whether the rules in force lead from the value of one function to that of another, and how.
 
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context as _, bail, ensure};
+use anyhow::{Context as _, anyhow, bail, ensure};
 use egg::Id;
 use rustc_hash::FxHashMap;
 
@@ -24,9 +25,11 @@ use crate::driver::{Context, Observer, Options, Round, Stop};
 use crate::egraph::{Graph, Head, Node};
 use crate::extract::{Extraction, Method, Prices};
 use crate::ir::{Function, InstId, IntOp, Kind, Op, Value};
+use crate::prove::as_pairs;
 use crate::report::bare_name;
 use crate::rewrite::Engine;
 use crate::rewrite::{Event, Limits, Listener};
+use crate::rules::RuleFile;
 use crate::source::Source;
 
 /// Whether the rules lead from one `@src…` to its `@tgt…`.
@@ -91,6 +94,20 @@ pub fn join_pairs(
         joinings,
         Findings { output: String::new(), statistics, answers, diffs: Vec::new(), drawings: Vec::new() },
     ))
+}
+
+/// The pair that `prove --print-pairs` would print for the rule from one term to the other, for [`equal`].
+///
+/// # Errors
+///
+/// A term has a mistake, or no form in IR.
+pub fn pair_of_terms(start: &str, goal: &str) -> anyhow::Result<Source> {
+    let file = RuleFile::read(Source::new("terms", format!("rule terms:\n{start}\n=> {goal}")));
+    let file = file.map_err(|mistake| anyhow!("in the terms: {}", mistake.cause()))?;
+    let [(rule, _)] = &file.rules[..] else { bail!("each side has to be one term") };
+    let mut declarations = BTreeSet::new();
+    let pair = as_pairs(rule, "", &mut declarations).context("the terms have no form in IR")?;
+    Ok(Source::new("terms", declarations.iter().fold(pair, |text, line| text + line + "\n")))
 }
 
 fn check_pair(src: &Function, tgt: &Function) -> anyhow::Result<()> {

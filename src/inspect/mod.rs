@@ -32,7 +32,7 @@ pub use self::budget::Budget;
 pub use self::diff::{DiffLine, FunctionDiff, Steps};
 pub use self::drawing::Drawing;
 pub use self::dump::Dump;
-pub use self::equal::{Joining, equal, join_pairs};
+pub use self::equal::{Joining, equal, join_pairs, pair_of_terms};
 pub use self::loading::RuleLoader;
 pub use self::names::Names;
 use self::recorder::{Record, Recorder};

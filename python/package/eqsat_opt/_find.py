@@ -1,12 +1,15 @@
 """`find`: where a pattern occurs in a corpus."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from . import _native
 from ._errors import Failure
 from ._inputs import Modules, TextOrPath, is_path, modules_of, source_of
 from ._rows import failures_of, rows_of
+
+_FILE_OPENING = re.compile(r"^\s*(define|rule) ", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Site:
     function: str
     instruction: str
     source: str | None
+    rule: str | None
+    """The rule that matches, if rules are searched for."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,10 +44,10 @@ class Sightings:
 def find(pattern: TextOrPath, corpus: Modules, *, keep_going: bool = False) -> Sightings:
     """Lists the instructions at which a pattern occurs, in the modules as they are written.
 
-    `pattern` is a term with an optional guard, as in `"(and (shl x C1) C2) if C1 < 8"`, or a module with an `@src`.
+    `pattern` is a term with an optional guard, as in `"(and (shl x C1) C2) if C1 < 8"`, rules, or IR with an `@src`.
     With `keep_going`, a bad file is listed in `failures` and raises nothing.
     """
-    is_term = isinstance(pattern, str) and not is_path(pattern) and "define " not in pattern
+    is_term = isinstance(pattern, str) and not is_path(pattern) and not _FILE_OPENING.search(pattern)
     wanted = str(pattern) if is_term else source_of(pattern)
     records, report = _native.find(wanted, modules_of(corpus))
     found = json.loads(records)

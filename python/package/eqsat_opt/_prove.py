@@ -83,11 +83,14 @@ class Joinings:
         return "".join(row.report for row in self.rows).rstrip()
 
 
-def equal(pairs: TextOrPath, **options: Unpack[Options]) -> Joinings:
+def equal(pairs: TextOrPath, goal: str | None = None, **options: Unpack[Options]) -> Joinings:
     """Tells whether the rules in force lead from each `@src` of a module to its `@tgt`, and by which steps.
 
-    The default schedule is `"fixpoint"`.
+    With a `goal`, both are terms, as in `equal("(add x x)", "(shl x 1)")`. The default schedule is `"fixpoint"`.
     """
     settled = options_of({"schedule": "fixpoint", **options})
-    source = source_of(pairs, llvm_version=options.get("llvm_version"))
+    if goal is None:
+        source = source_of(pairs, llvm_version=options.get("llvm_version"))
+    else:
+        source = _native.Source.of_terms(str(pairs), goal)
     return Joinings(rows_of(Joining, json.loads(_native.equal(source, settled))))
