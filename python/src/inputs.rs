@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use crate::workers::{raise, run};
+use crate::workers::{is_one_short_function, raise, run, run_optimizer};
 
 #[pyclass(frozen, from_py_object, module = "eqsat_opt._native")]
 #[derive(Clone)]
@@ -55,27 +55,32 @@ pub fn read_rule_files(py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Vec<Sour
 
 #[pyclass(frozen, from_py_object, module = "eqsat_opt._native")]
 #[derive(Clone)]
-pub struct Module(pub eqsat_opt::Module);
+pub struct Module {
+    pub inner: eqsat_opt::Module,
+    is_short: bool,
+}
 
 #[pymethods]
 impl Module {
     #[new]
     fn new(py: Python<'_>, source: Source) -> PyResult<Self> {
-        run(py, move || eqsat_opt::Module::load(source.0).map(Self))
+        let is_short = is_one_short_function(source.0.text());
+        run(py, move || Ok(Self { inner: eqsat_opt::Module::load(source.0)?, is_short }))
     }
 
     #[staticmethod]
     fn files(py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<Vec<Self>> {
-        run(py, move || Ok(eqsat_opt::Module::files(&paths)?.into_iter().map(Self).collect()))
+        let files = run(py, move || eqsat_opt::Module::files(&paths))?;
+        Ok(files.into_iter().map(|inner| Self { inner, is_short: false }).collect())
     }
 
     #[getter]
     fn path(&self) -> PathBuf {
-        self.0.as_ref().to_owned()
+        self.inner.as_ref().to_owned()
     }
 
     fn optimize(&self, py: Python<'_>, options: crate::options::Options) -> PyResult<String> {
-        let module = self.0.clone();
-        run(py, move || module.optimize(&options.0))
+        let (module, settings) = (self.inner.clone(), options.0.clone());
+        run_optimizer(py, self.is_short, &options.0, move || module.optimize(&settings))
     }
 }

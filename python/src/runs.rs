@@ -10,11 +10,12 @@ use serde_json::to_string as json;
 
 use crate::inputs::{Module, Source};
 use crate::options::Options;
-use crate::workers::run;
+use crate::workers::{is_one_short_function, run, run_optimizer};
 
 #[pyfunction]
 pub fn optimize(py: Python<'_>, source: Source, options: Options) -> PyResult<String> {
-    run(py, move || eqsat_opt::optimize(&source.0, &options.0))
+    let (is_short, settings) = (is_one_short_function(source.0.text()), options.0.clone());
+    run_optimizer(py, is_short, &options.0, move || eqsat_opt::optimize(&source.0, &settings))
 }
 
 #[pyfunction]
@@ -106,5 +107,5 @@ pub fn compare(
 }
 
 fn unwrapped(corpus: Vec<Module>) -> Vec<eqsat_opt::Module> {
-    corpus.into_iter().map(|module| module.0).collect()
+    corpus.into_iter().map(|module| module.inner).collect()
 }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use eqsat_opt::Cancellation;
+use eqsat_opt::{Budgets, Cancellation, Extractor, Options, Schedule};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -14,6 +14,12 @@ pyo3::import_exception!(eqsat_opt._errors, Error);
 
 /// The readers recurse as deep as their limits on nesting allow, and a Python thread may have a tiny stack.
 const STACK_BYTES: usize = 64 << 20;
+
+/// What has to be left of the caller's stack for brief work, which else gets a stack of its own.
+const STACK_BYTES_IF_BRIEF: usize = 4 << 20;
+
+/// The longest text of a function that is optimized on the caller's thread.
+const MAX_BRIEF_BYTES: usize = 2048;
 
 /// How often Python's signal handlers get their turn.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -83,6 +89,30 @@ pub fn run<T: Send + 'static>(
     let result = outcome.map_err(|panic| Error::new_err(describe(&*panic)))?;
     IDLE.set(Some(workers));
     result.map_err(raise)
+}
+
+/// Whether a module is one short function and nothing else. The library hands no part of that to another thread.
+pub fn is_one_short_function(text: &str) -> bool {
+    let text = text.trim();
+    text.len() <= MAX_BRIEF_BYTES && text.starts_with("define ") && text.find('}') == Some(text.len() - 1)
+}
+
+/// Like [`run`], for work that optimizes. Under the usual budgets [one short function](is_one_short_function) is done
+/// before Ctrl-C could matter, and waking a thread would add a good part to its time. So it stays on this thread.
+pub fn run_optimizer(
+    py: Python<'_>,
+    is_short: bool,
+    options: &Options,
+    work: impl FnOnce() -> anyhow::Result<String> + Send + 'static,
+) -> PyResult<String> {
+    let has_usual_effort = options.schedule == Schedule::Eager
+        && options.budgets == Budgets::default()
+        && options.extractor != Extractor::Ilp;
+    if !is_short || !has_usual_effort {
+        return run(py, work);
+    }
+    let work = AssertUnwindSafe(|| stacker::maybe_grow(STACK_BYTES_IF_BRIEF, STACK_BYTES, work));
+    py.detach(|| catch_unwind(work)).map_err(|panic| Error::new_err(describe(&*panic)))?.map_err(raise)
 }
 
 pub fn raise(error: anyhow::Error) -> PyErr {

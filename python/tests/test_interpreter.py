@@ -10,7 +10,8 @@ import os, signal, threading, time
 from eqsat_opt import *
 
 def works():
-    return "add i8 %a, %b" in optimize({SUM!r}).text
+    # One short function stays on the calling thread, and anything more goes to the workers.
+    return all("add i8 %a, %b" in optimize({SUM!r} + more).text for more in ("", "declare void @g()"))
 
 # A sum of forty values can be grouped in more ways than any run would reach.
 parameters = ", ".join(f"i32 %x{{index}}" for index in range(40))
@@ -34,13 +35,16 @@ def test_other_threads_run_during_a_call_and_ctrl_c_ends_its_work() -> None:
             print(works())
             os.kill(os.getpid(), signal.SIGINT)
 
+        threads = lambda: len(os.listdir("/proc/self/task"))
         for call in optimize, compare:
+            works()
+            with_workers = threads()
             threading.Timer(0.5, interrupt).start()
             try:
                 call(LONG_SUM, **ENDLESS)
             except KeyboardInterrupt:
                 print("interrupted")
-            while len(os.listdir("/proc/self/task")) > 1:
+            while threads() >= with_workers:
                 time.sleep(0.01)
         print(works())
     """
@@ -75,6 +79,8 @@ def test_deep_input_needs_no_stack_of_the_caller() -> None:
             for depth in 250, 100_000:
                 array = "[1 x " * depth + "i8" + "]" * depth
                 attempt(optimize, f"define {array} @f({array} %x) {{\\n ret {array} %x\\n}}")
+            array = "[1 x " * 250 + "i8" + "]" * 250
+            attempt(optimize, f"define void @f() {{\\n %p = alloca {array}\\n ret void\\n}}")
             term = "(xor " * 100_000 + "x" + " 1)" * 100_000
             attempt(RuleSet, f"rule deep: {term} => x")
             attempt(find, term, LONG_SUM)
@@ -86,7 +92,7 @@ def test_deep_input_needs_no_stack_of_the_caller() -> None:
         thread.start()
         thread.join()
     """
-    assert run(script) == ["done", "refused", "refused", "refused", "done"]
+    assert run(script) == ["done", "refused", "done", "refused", "refused", "done"]
 
 
 def test_the_child_of_a_fork_can_call() -> None:
