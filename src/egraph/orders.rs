@@ -81,7 +81,15 @@ impl Reader<'_, '_> {
             _ if node.ty.lanes().is_some() => return None,
             Head::Constant(constant) => constant.into(),
             Head::Argument(index) => Value::Argument(index),
-            Head::Fixed(inst) => inst.into(),
+            Head::Fixed(inst) => {
+                // An operation with attributes stands in for later ones too, whose operands may have fewer flags than
+                // the solver would find on its own.
+                let term = self.solver.term(inst.into());
+                if self.solver.is_operation(term) && !class.facts.is_not_poison() {
+                    return None;
+                }
+                inst.into()
+            }
             Head::Given(_) => {
                 let &(value, point) = graph.orders.givens.get(&graph.find(id))?;
                 self.point = self.point.max(point);

@@ -24,7 +24,7 @@
 //! - **Wrapping.** The proofs count in whole numbers. An operation is its exact result only where a flag, a passed
 //!   overflow check or another proof says that it does not wrap.
 //! - **Poison.** A flag or a range says nothing of a value that is poison. So a proof speaks only of values that
-//!   would make the test poison too, or a branch that was taken undefined.
+//!   would make the test poison too, or a branch that was taken undefined. A division that would trap counts as poison.
 //! - **Turns of a loop.** A term stands for its latest value. If a definition dominates a place, none of its operands
 //!   can have been computed again since, so all terms that are available at a place agree with their definitions.
 //!   A proof goes back to an earlier turn only along an edge, and forgets there what it knew of the later one.

@@ -179,7 +179,7 @@ impl Solver<'_> {
                 let is_current = no_wrap.is_empty()
                     && solver.ranges.valid(index).is_some_and(|memo| memo.innermost == innermost);
                 let known = if is_current { solver.ranges.recall(index) } else { None };
-                known.unwrap_or_else(|| Facts::transfer(op, flags | no_wrap, width, &facts))
+                known.unwrap_or_else(|| facts_of_operation(op, flags | no_wrap, width, &facts))
             }
         });
         let Some(memo) = memo else { return (Facts::unknown(width), None) };
@@ -293,7 +293,9 @@ impl Solver<'_> {
                 continue;
             }
             let term = self.term(value);
-            let facts = self.facts_at(term, self.places.edge(function, from, block));
+            let mut facts = self.facts_at(term, self.places.edge(function, from, block));
+            // A branch may have tested another instruction, which promises less.
+            facts.not_poison &= !self.terms[term].hides_promises;
             if !back && self.guess_rules_out(from, block, &facts) {
                 continue;
             }
@@ -327,4 +329,16 @@ impl Solver<'_> {
         }
         false
     }
+}
+
+/// A term can be spoken of where no instruction has computed it. So a division that would trap counts as poison, and
+/// an invariant such as `i <= a % b` says nothing of `b` on a way that has not divided.
+fn facts_of_operation(op: IntOp, flags: Flags, width: Option<u32>, operands: &[Facts]) -> Facts {
+    let mut facts = Facts::transfer(op, flags, width, operands);
+    if op.is_division() {
+        let (divisor, is_signed) = (&operands[1], matches!(op, IntOp::SDiv | IntOp::SRem));
+        let may_be_minus_one = divisor.umax == divisor.mask();
+        facts.not_poison &= divisor.is_nonzero() && !(is_signed && may_be_minus_one);
+    }
+    facts
 }

@@ -49,6 +49,9 @@ pub struct Term {
     pub until: Point,
     /// An instruction that computes it.
     pub name: Option<InstId>,
+    /// Whether an operation in it may be poison for a reason that no term shows. Two instructions with this term may
+    /// then differ in that, as two calls with different `range` attributes do.
+    pub hides_promises: bool,
 }
 
 impl Term {
@@ -97,7 +100,11 @@ impl Terms {
 
     fn shared(&mut self, shape: Shape, width: Option<u32>, anchor: Point, until: Point) -> TermId {
         let all = &mut self.all;
-        let new = || all.push(Term { shape, width, anchor, until, name: None });
+        let new = || {
+            let hides_promises = matches!(shape, Shape::Operation { flags, operands, .. }
+                if flags.contains(PROMISES_MORE) || operands.iter().any(|&id| all[id].hides_promises));
+            all.push(Term { shape, width, anchor, until, name: None, hides_promises })
+        };
         *self.by_shape.entry((shape, width)).or_insert_with(new)
     }
 
@@ -135,6 +142,10 @@ impl<'a> Solver<'a> {
 
     pub fn width(&self, term: TermId) -> Option<u32> {
         self.terms[term].width
+    }
+
+    pub fn is_operation(&self, term: TermId) -> bool {
+        matches!(self.terms[term].shape, Shape::Operation { .. })
     }
 
     /// The first point at which all leaves of `term` are there.
@@ -218,7 +229,7 @@ impl<'a> Solver<'a> {
             _ => (Shape::Leaf(inst.into()), self.places.of(inst)),
         };
         let (width, until) = (self.width_of(own.ty), self.places.end(block));
-        self.terms.all.push(Term { shape, width, anchor, until, name: None })
+        self.terms.all.push(Term { shape, width, anchor, until, name: None, hides_promises: false })
     }
 
     fn term_of_constant(&mut self, constant: Constant) -> TermId {
@@ -239,7 +250,14 @@ impl<'a> Solver<'a> {
         };
         // Any other may have `undef` in it, so that two mentions are two values.
         known.unwrap_or_else(|| {
-            self.terms.all.push(Term { shape, width, anchor: 0, until: Point::MAX, name: None })
+            self.terms.all.push(Term {
+                shape,
+                width,
+                anchor: 0,
+                until: Point::MAX,
+                name: None,
+                hides_promises: false,
+            })
         })
     }
 
@@ -321,7 +339,10 @@ impl<'a> Solver<'a> {
                     }
                     steps.push(step);
                 }
-                _ if bytes != 0 => steps.push(self.constant(fitting(bytes.into())?)),
+                // Also a step of no bytes has to be in bounds, unless its index is zero.
+                _ if index.as_int().is_some_and(|index| !index.is_zero()) => {
+                    steps.push(self.constant(fitting(bytes.into())?))
+                }
                 _ => {}
             }
         }
