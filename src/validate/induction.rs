@@ -20,7 +20,7 @@ use super::undef::Undefs;
 use crate::circuit::{Circuit, Gate, Wire};
 use crate::decide::{Checker, Effort};
 use crate::encode::Modelled;
-use crate::ir::{Attachment, BlockId, ControlFlow, Function, Kind};
+use crate::ir::{BlockId, ControlFlow, Function, Kind};
 use crate::smt::Answer;
 
 /// A proof, or the reason why there is none.
@@ -58,7 +58,7 @@ impl Functions<'_> {
         let loops = match sides.map(|(function, flow)| !retreating_edges(function, flow).is_empty()) {
             [false, false] => return Ok(None),
             _ if let Some(obstacle) = obstacle(sides) => return Ok(Some(Err(obstacle))),
-            [true, true] if promises_more_progress(sides) => return Ok(Some(Err(PROMISES_PROGRESS))),
+            [true, true] if self.promises_more_progress() => return Ok(Some(Err(PROMISES_PROGRESS))),
             [true, true] => Loops::Cut { writes },
             [true, false] if !writes => Loops::Skipped,
             _ => return Ok(Some(Err(NOT_IN_STEP))),
@@ -68,6 +68,8 @@ impl Functions<'_> {
         let Ok(mut cut) = cut else { return Ok(Some(Err("the prover does not model one turn of it"))) };
         if matches!(loops, Loops::Cut { .. }) && cut.source.headers.len() != cut.target.headers.len() {
             return Ok(Some(Err(NOT_IN_STEP)));
+        } else if has_new_loop_metadata(sides, &cut) {
+            return Ok(Some(Err(PROMISES_PROGRESS)));
         } else if carries_undef(&cut.target, &cut.encoder.circuit) {
             return Ok(Some(Err("@tgt carries `undef` from turn to turn")));
         }
@@ -76,9 +78,15 @@ impl Functions<'_> {
         Search::new(&mut cut, checker.afresh()).prove(&cut, guesses, &undefs).map(Some)
     }
 
+    /// Both may run for ever, which is undefined behaviour where a function promises to return or to make progress.
+    fn promises_more_progress(self) -> bool {
+        let [old, new] = [self.source, self.target].map(|function| function.attributes.has("willreturn"));
+        (new && !old) || (must_progress(self.target) && !must_progress(self.source))
+    }
+
     fn guess(self, cut: &mut Refinement<'_>, undefs: &Undefs) -> Modelled<Guesses> {
         let Refinement { encoder, source, target, .. } = cut;
-        let (mut all, attributes) = (Guesses::default(), self.source.attributes);
+        let mut all = Guesses::default();
         for (index, old) in source.headers.iter().enumerate() {
             let may_mention = |side| move |value| undefs.may_mention(side, value);
             let mut states = vec![State::new(self.source, source, old, may_mention(0))];
@@ -92,7 +100,7 @@ impl Functions<'_> {
                 }
             } else {
                 arrivals.extend(old.arrivals.iter().map(|own| vec![own]));
-                if !attributes.has("mustprogress") && !attributes.has("willreturn") {
+                if !must_progress(self.source) {
                     all.stalls.push(stalls(encoder, &states[0], old)?);
                 }
             }
@@ -135,16 +143,24 @@ fn obstacle(sides: [(&Function, &ControlFlow); 2]) -> Option<&'static str> {
     None
 }
 
-/// Both may run for ever, which is undefined behaviour where a function or a loop promises to make progress.
-fn promises_more_progress(sides: [(&Function, &ControlFlow); 2]) -> bool {
-    let [old, new] = sides.map(|(function, flow)| {
-        let on_edge = |(from, _)| function[function.terminator(from)].attachment("llvm.loop");
-        Vec::<Option<Attachment>>::from_iter(retreating_edges(function, flow).into_iter().map(on_edge))
-    });
-    let [source, target] = sides.map(|(function, _)| function.attributes);
-    let gains_progress = target.has("mustprogress") || (old != new && new.iter().any(Option::is_some));
-    let promises_more = target.has("willreturn") || (gains_progress && !source.has("mustprogress"));
-    promises_more && !source.has("willreturn")
+/// Whether a loop of the target may promise progress in its `!llvm.loop`, while the one that it is in step with does not.
+/// LLVM heeds that metadata only where all latches of a loop have the same.
+fn has_new_loop_metadata(sides: [(&Function, &ControlFlow); 2], cut: &Refinement<'_>) -> bool {
+    let on_latches = |side: usize, header: BlockId| {
+        let (function, flow) = sides[side];
+        let edges = retreating_edges(function, flow).into_iter().filter(move |&(_, to)| to == header);
+        edges.map(move |(latch, _)| function[function.terminator(latch)].attachment("llvm.loop"))
+    };
+    let mut loops = cut.source.headers.iter().zip(&cut.target.headers);
+    !must_progress(sides[0].0)
+        && loops.any(|(old, new)| {
+            let mut promises = on_latches(1, new.block).filter(Option::is_some);
+            promises.any(|promise| on_latches(0, old.block).any(|own| own != promise))
+        })
+}
+
+fn must_progress(function: &Function) -> bool {
+    function.attributes.has("mustprogress") || function.attributes.has("willreturn")
 }
 
 fn writes_in_loop(function: &Function, flow: &ControlFlow) -> bool {

@@ -76,6 +76,37 @@ define i8 @tgt_ends(i8 %n) {
   ret i8 %n
 }
 
+; The latches of the target come in another order than those of the source.
+; CHECK: induction-kept: proved as written, by induction
+define void @src_kept(i1 noundef %a, i1 noundef %b) {
+entry:
+  br label %outer
+outer:
+  br label %inner
+inner:
+  br i1 %a, label %inner, label %end, !llvm.loop !0
+end:
+  br i1 %b, label %outer, label %exit
+exit:
+  ret void
+}
+
+define void @tgt_kept(i1 noundef %a, i1 noundef %b) {
+entry:
+  br label %outer
+outer:
+  br label %inner
+inner:
+  %leaves = xor i1 %a, true
+  br i1 %leaves, label %end, label %again
+again:
+  br label %inner, !llvm.loop !0
+end:
+  br i1 %b, label %outer, label %exit
+exit:
+  ret void
+}
+
 ; CHECK: induction-endless: undecided
 ; CHECK-NEXT: induction fails: a loop that only @src has is not known to end
 define i8 @src_endless(i8 %n) {
@@ -320,3 +351,38 @@ loop:
 exit:
   ret void
 }
+
+; The promise of progress moves to the outer loop, whose latch comes first in the target.
+; CHECK: induction-moved: undecided
+; CHECK-NEXT: induction fails: @tgt has a `willreturn`, a `mustprogress` or an `!llvm.loop`
+define void @src_moved(i1 noundef %a, i1 noundef %b) {
+entry:
+  br label %outer
+outer:
+  br label %inner
+inner:
+  br i1 %a, label %inner, label %end, !llvm.loop !0
+end:
+  br i1 %b, label %outer, label %exit
+exit:
+  ret void
+}
+
+define void @tgt_moved(i1 noundef %a, i1 noundef %b) {
+entry:
+  br label %outer
+outer:
+  br label %inner
+inner:
+  %leaves = xor i1 %a, true
+  br i1 %leaves, label %end, label %again
+again:
+  br label %inner
+end:
+  br i1 %b, label %outer, label %exit, !llvm.loop !0
+exit:
+  ret void
+}
+
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.mustprogress"}
