@@ -307,7 +307,7 @@ impl Graph {
     }
 }
 
-fn has_undef(constant: Constant) -> bool {
+pub fn has_undef(constant: Constant) -> bool {
     match constant.kind() {
         ConstantKind::Undef => true,
         ConstantKind::Aggregate(parts) | ConstantKind::Expression { operands: parts, .. } => {

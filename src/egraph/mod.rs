@@ -19,7 +19,7 @@ pub use accesses::Access;
 pub use addresses::Pointer;
 pub use alternatives::View;
 pub use class::{Class, Traits};
-pub use graph::{Graph, Phi};
+pub use graph::{Graph, Phi, has_undef};
 pub use lanes::{LaneFacts, MAX_LANES, lane_count};
 pub use links::{Link, Relation};
 pub use node::{Head, Node, PhiId};

@@ -81,6 +81,40 @@ fn a_guard_sees_the_branches_above_a_match() {
     assert_eq!(applied(rule, &module("sdiv")), reprinted(&module("udiv")));
 }
 
+/// The optimizer may give each `%v` a value that is not negative. Here it stays as it is, and may be negative.
+#[test]
+fn a_guard_has_to_hold_for_each_value_that_an_instruction_may_choose() {
+    let rule = "rule unsigned: (sext:W x) => (zext:W nneg x) if x >=s 0";
+    let fires = |body: &str| {
+        let head = "define i64 @f(i32 %x, i32 %y, i32 noundef %n, float %f) {\nentry:";
+        applied(rule, &format!("{head}\n{body}\n%r = sext i32 %v to i64\nret i64 %r\n}}")).contains("zext")
+    };
+    let masked = |x| format!("%m = and i32 {x}, %y\n%c = icmp ugt i32 %m, {x}\n%v = sext i1 %c to i32");
+    let below = |value| {
+        format!(
+            "%small = icmp ult i32 {value}, 9\nbr i1 %small, label %then, label %else\nelse:\nret i64 0\nthen:"
+        )
+    };
+    let zero = |name| {
+        format!(
+            "%{name}.sum = fadd nsz float %f, %f\nstore volatile float %{name}.sum, ptr null\n%{name} = bitcast float %{name}.sum to i32"
+        )
+    };
+    for body in [
+        &masked("%x"),
+        "br label %next\nnext:\n%u = phi i32 [ undef, %entry ]\n%w = xor i32 %u, 1\n%v = xor i32 %w, 2",
+        "%nan = fdiv float 0.0, 0.0\n%w = bitcast float %nan to i32\n%v = xor i32 %w, 2",
+        "%zero = fadd nsz float 0.0, 0.0\n%w = bitcast float %zero to i32\n%v = xor i32 %w, 2",
+        &format!("%w = freeze i32 %x\n%v = freeze i32 %x\n{}", below("%w")),
+        &format!("{}\n{}\n{}", zero("w"), zero("v"), below("%w")),
+    ] {
+        assert!(!fires(body), "{body}");
+    }
+    assert!(fires(&masked("%n").replace("%y", "7")));
+    assert!(fires(&format!("%v = freeze i32 %x\n{}", below("%v"))));
+    assert!(fires(&format!("%v = add i32 %x, %y\n{}\n%again = icmp ult i32 %v, 20", below("%v"))));
+}
+
 #[test]
 fn what_cannot_be_applied_is_refused() {
     let rule = "rule same: (join x x) => x";

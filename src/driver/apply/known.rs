@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 
 use egg::Id;
+use rustc_hash::FxHashSet;
 
-use crate::analysis::Facts;
+use crate::analysis::{Facts, Purpose};
 use crate::cost::FlowAnalysis;
 use crate::driver::trip::Trip;
 use crate::driver::{Context, Options};
-use crate::egraph::{Head, Traits};
-use crate::ir::{ConstantKind, Function, Inst, InstId, IntOp, Value};
+use crate::egraph::{Head, Traits, has_undef};
+use crate::ir::{Function, InstId, IntOp, Module, Op, Value};
 use crate::lower::Saturated;
 use crate::rewrite::Registry;
 use crate::rules::{Native, RuleSet};
@@ -26,7 +27,7 @@ pub struct KnownFacts<'a> {
     lowered: Saturated,
     /// The class of each argument that is used.
     arguments: Vec<Option<Id>>,
-    /// Whether lowering has picked a value for a `freeze` or an `undef`. Other facts may then rest on that pick.
+    /// Whether lowering has picked one of several values that an instruction can have. Other facts may then rest on that.
     has_picked: bool,
 }
 
@@ -46,8 +47,47 @@ impl<'a> KnownFacts<'a> {
         }
         let mut known = Self { function, lowered, arguments, has_picked: false };
         known.has_picked =
-            function.code().any(|(_, inst)| may_pick(&function[inst]) && known.is_narrowed(inst));
+            known.shares_choice() || function.code().any(|(_, inst)| known.is_picked(inst, context.module));
         known
+    }
+
+    /// Whether two duplicates that could each choose their result have become one value.
+    fn shares_choice(&self) -> bool {
+        let (graph, mut seen) = (&self.lowered.graph, FxHashSet::default());
+        self.function.code().any(|(_, inst)| {
+            let (Some(pure), Some(id)) = (self.function[inst].as_pure(), self.id(inst.into())) else {
+                return false;
+            };
+            let chooses = pure.op == Op::Int(IntOp::Freeze) || !graph.class(id).latitude.is_empty();
+            chooses && !seen.insert(graph.find(id))
+        })
+    }
+
+    /// Whether the users of `inst` may get only some of the values that it can have.
+    fn is_picked(&self, inst: InstId, module: &Module) -> bool {
+        let (graph, own) = (&self.lowered.graph, &self.function[inst]);
+        let Some(id) = self.id(inst.into()) else { return false };
+        // Folding settles on one NaN, one zero or one rounding.
+        if !graph.class(id).latitude.is_empty() && graph.resolve(id) != graph.find(id) {
+            return true;
+        }
+        let is_test =
+            matches!(own.as_pure().map(|pure| pure.op), Some(Op::Int(IntOp::ICmp(_)) | Op::ExtractValue(_)));
+        if is_test
+            && let Head::Constant(decided) = graph.node(id).head
+            && let Some(truth) = decided.as_int().filter(|truth| truth.width() == 1)
+            && own.operands.iter().any(|&operand| !self.of(operand).is_not_undef())
+        {
+            // `x & y <= x` is decided as if both uses of an `undef` agreed. A guard has to hold even if they do not.
+            let mut knowledge = graph.orders.knowledge.borrow_mut();
+            let answer = knowledge.solver(self.function, module).decide(inst.into(), inst, Purpose::Guard);
+            return answer != Some(!truth.is_zero());
+        }
+        let is_undef = |&operand: &Value| match self.id(operand) {
+            Some(id) => matches!(graph.node(graph.resolve(id)).head, Head::Undef(..)),
+            None => operand.as_constant().is_some_and(has_undef),
+        };
+        (own.int_op() == Some(IntOp::Freeze) || own.operands.iter().any(is_undef)) && self.is_narrowed(inst)
     }
 
     fn id(&self, value: Value) -> Option<Id> {
@@ -75,7 +115,19 @@ impl<'a> KnownFacts<'a> {
     }
 
     pub fn is_nonnull(&self, value: Value) -> bool {
-        self.id(value).is_some_and(|id| self.lowered.graph.class(id).traits.contains(Traits::NONNULL))
+        let is_known = |id| self.lowered.graph.class(id).traits.contains(Traits::NONNULL);
+        self.id(value).is_some_and(is_known) && (self.is_leaf(value) || !self.has_picked)
+    }
+
+    /// Whether its facts come from its own attributes, and not from other values.
+    fn is_leaf(&self, value: Value) -> bool {
+        match (value, self.id(value)) {
+            (Value::Inst(inst), Some(id)) => {
+                self.lowered.graph.node(id).head == Head::Fixed(inst)
+                    && self.function[inst].as_pure().is_none()
+            }
+            _ => true,
+        }
     }
 
     /// The leaves that stand for `operand` in the operation `user`, and carry what the branches above that tell.
@@ -98,28 +150,12 @@ impl<'a> KnownFacts<'a> {
     /// `and %x, 0` for a zero that is never poison, for one. Such a value has the same bits as the instruction wherever
     /// that is not poison, so only the guarantees are in doubt, unless a value was picked.
     pub fn as_written(&self, value: Value, user: Option<InstId>) -> Facts {
-        let is_leaf = match (value, self.id(value)) {
-            (Value::Inst(inst), Some(id)) => {
-                self.lowered.graph.node(id).head == Head::Fixed(inst)
-                    && self.function[inst].as_pure().is_none()
-            }
-            _ => true,
-        };
         let facts =
             user.filter(|_| !self.has_picked).map_or_else(|| self.of(value), |user| self.at(user, value));
-        match (is_leaf, self.has_picked) {
+        match (self.is_leaf(value), self.has_picked) {
             (true, _) => facts,
             (false, false) => facts.without_guarantees(),
             (false, true) => self.nothing(value),
         }
     }
-}
-
-/// Whether folding `inst` may pick one of several values that it can have.
-fn may_pick(inst: &Inst) -> bool {
-    let has_undef = |operand: &Value| match operand.as_constant().map(|constant| constant.kind()) {
-        Some(ConstantKind::Aggregate(lanes)) => lanes.iter().any(|lane| lane.is_undef()),
-        kind => kind == Some(&ConstantKind::Undef),
-    };
-    inst.int_op() == Some(IntOp::Freeze) || inst.operands.iter().any(has_undef)
 }
