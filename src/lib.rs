@@ -89,7 +89,7 @@ mod variants;
 pub use compare::{compare, summary as comparison};
 #[cfg(feature = "cli")]
 pub use corpus::{Failure, Module, places::Place};
-pub use cost::{CostModel, Instruction};
+pub use cost::{CostModel, Instruction, Processor};
 pub use driver::pipeline::optimize;
 pub use driver::prover::Prover;
 pub use driver::queries::{Proof, prove, prove_with, with_egraph};

@@ -23,7 +23,7 @@ use crate::machine::Machine;
 use crate::report::command_line;
 use crate::rules::RuleSet;
 use crate::source::Source;
-use crate::tune::tune;
+use crate::tune::{first_model, tune};
 use crate::variants::weights::to_toml;
 
 /// Measure the options given against the defaults, on a corpus
@@ -164,11 +164,12 @@ impl CompareCommand {
     }
 }
 
-/// Fit the weights of a cost model to what llc emits for a corpus
+/// Make a cost model from what llc emits, and refine it on a corpus
 #[derive(Clone, Debug, clap::Args)]
 pub struct TuneCommand {
-    /// Modules, or folders with .ll and .bc files; each is judged by a model that was made without it
-    #[arg(value_name = "PATH", required = true)]
+    /// Modules, or folders with .ll and .bc files; each is judged by a model that was made without it.
+    /// With none, only single operations and patterns are measured, for --mtriple and --mcpu
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
     /// Write the model to this file
@@ -204,7 +205,8 @@ enum Objective {
 
 impl TuneCommand {
     pub fn run(&self) -> anyhow::Result<ExitCode> {
-        let (corpus, mut claims) = (corpus_files(&self.paths)?, Claims::default());
+        let corpus = if self.paths.is_empty() { Vec::new() } else { corpus_files(&self.paths)? };
+        let mut claims = Claims::default();
         claims.read(&corpus);
         claims.read(self.optimizer.files());
         claims.read(self.tools.program().into_iter().chain(&self.mca_path));
@@ -215,7 +217,7 @@ impl TuneCommand {
                 "llvm-mca",
                 self.mca_path.as_deref(),
                 "--mca-path",
-                &self.tools.target_arguments(),
+                &[options.processor.llvm_arguments().collect(), self.tools.target_arguments()].concat(),
             )?);
         }
         optnone::warn_of_corpus(&corpus);
@@ -224,16 +226,22 @@ impl TuneCommand {
             _ = writeln!(std::io::stderr(), "eqsat-opt: left out a file: {error:#}");
             status.set(ExitCode::FAILURE);
         };
-        let tuning = tune(&corpus, &options, &machine, self.iterations.into(), skip)?;
-        let record = format!("Written by: {}\n\n{tuning}", command_line());
+        let (report, model) = if self.paths.is_empty() {
+            let first = first_model(&options, &machine)?;
+            (first.to_string(), first.model)
+        } else {
+            let tuning = tune(&corpus, &options, &machine, self.iterations.into(), skip)?;
+            (tuning.to_string(), tuning.model)
+        };
+        let record = format!("Written by: {}\n\n{report}", command_line());
         let comment =
             |line: &str| format!("# {}", line.replace(char::is_control, " ")).trim_end().to_owned() + "\n";
         write_output(
             Some(&self.output),
-            &(record.lines().map(comment).collect::<String>() + &to_toml(&tuning.model)?),
+            &(record.lines().map(comment).collect::<String>() + &to_toml(&model)?),
         )?;
         if self.output != *"-" {
-            write_output(None, &tuning.to_string())?;
+            write_output(None, &report)?;
         }
         Ok(status.get())
     }

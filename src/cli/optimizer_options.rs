@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use super::rule_options::RuleOptions;
-use crate::cost::CostModel;
+use crate::cost::{CostModel, Processor};
 use crate::driver::apply::obstacle;
 use crate::driver::{Options, Pass};
 use crate::extract::Extractor;
@@ -19,6 +19,9 @@ pub struct OptimizerOptions {
     /// Set the target, and write it into the output (also -mtriple=TRIPLE)
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
+
+    #[command(flatten)]
+    processor: Processor,
 
     /// Introduce nothing that this release of LLVM cannot read [default: 22, or 14 with typed pointers]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(7..))]
@@ -57,7 +60,9 @@ impl OptimizerOptions {
     /// The files that [`Self::load`] reads.
     pub fn files(&self) -> Vec<PathBuf> {
         let rules = self.rules.rules.iter().flat_map(|path| rule_files(path).unwrap_or_default());
-        rules.chain(self.cost.iter().map(PathBuf::from)).collect()
+        let model = self.cost.as_deref().and_then(|name| CostModel::load(name).ok());
+        let extended = model.iter().flat_map(CostModel::extended_files).cloned();
+        rules.chain(self.cost.iter().map(PathBuf::from)).chain(extended).collect()
     }
 
     /// Reads the files that the flags name.
@@ -74,6 +79,7 @@ impl OptimizerOptions {
             cost: self.cost.as_deref().map(CostModel::load).transpose()?,
             passes: self.passes.as_ref().map(|names| names.iter().filter_map(|name| name.0).collect()),
             triple: self.mtriple.clone(),
+            processor: self.processor.clone(),
             llvm_version: self.llvm_version,
             extractor: self.extract,
             seed: self.seed,

@@ -8,7 +8,7 @@ use clap::{CommandFactory as _, Parser as _};
 use super::Arguments;
 
 /// The long options that LLVM's tools spell with one dash.
-const LLVM_SPELLINGS: [&str; 2] = ["-mtriple", "-passes"];
+const LLVM_SPELLINGS: [&str; 4] = ["-mtriple", "-mcpu", "-mattr", "-passes"];
 
 const NO_LEVELS: &str = "\
 eqsat-opt has no optimization levels such as -O2 or -Oz

@@ -4,6 +4,7 @@ use anyhow::ensure;
 
 use super::{Comparison, Experiment};
 use crate::corpus::Module;
+use crate::cost::Processor;
 use crate::driver::Options;
 use crate::machine::Llc;
 use crate::report::Provenance;
@@ -52,5 +53,10 @@ pub fn baseline_for(changed: &Options, baseline: Options) -> anyhow::Result<Opti
         baseline.triple.is_none() || baseline.triple == changed.triple,
         "both sides have one target; give --mtriple outside --baseline"
     );
-    Ok(Options { llvm_version: baseline.llvm_version.or(changed.llvm_version), ..baseline })
+    ensure!(
+        baseline.processor == Processor::default() || baseline.processor == changed.processor,
+        "both sides have one processor; give --mcpu and --mattr outside --baseline"
+    );
+    let llvm_version = baseline.llvm_version.or(changed.llvm_version);
+    Ok(Options { llvm_version, processor: changed.processor.clone(), ..baseline })
 }

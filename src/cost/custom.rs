@@ -62,6 +62,7 @@ impl CostModel {
         function: impl Fn(&Instruction<'_>) -> Option<f64> + Send + Sync + 'static,
     ) -> Self {
         self.custom = Some(CustomCost(Arc::new(function)));
+        self.variants = Arc::default();
         self
     }
 }

@@ -12,11 +12,13 @@ use crate::ir::{DataLayout, Op};
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Description {
     pub format: Format,
-    /// The built-in model that gives every key that this file leaves out.
+    /// The built-in model or the file that gives every key that this file leaves out.
     pub extends: Option<toml::Spanned<String>>,
     pub target: Target,
     /// The cost of each operation, by its opcode or the name of its intrinsic.
     pub operations: BTreeMap<OperationName, OperationCost>,
+    /// The cost of each term that is one instruction.
+    pub patterns: BTreeMap<String, Cost>,
     pub context: ContextCosts,
     pub registers: Registers,
     pub margin: Margin,
@@ -24,6 +26,8 @@ pub struct Description {
     pub threading: Threading,
     pub shrinking: Shrinking,
     pub address_spaces: AddressSpaces,
+    /// The parts that hold only on some processors. They are read into layers, and a model's own description has none.
+    pub when: BTreeMap<toml::Spanned<String>, Description>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

@@ -18,6 +18,10 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    pub fn less(self, savings: u64) -> Self {
+        Self { total: self.total.saturating_sub(savings).max(self.spills), ..self }
+    }
+
     /// How much a function with this estimate has to gain before it is changed.
     pub fn margin(self, share_of_spills: Cost) -> u64 {
         self.spills.saturating_mul(share_of_spills.0.into()) / u64::from(Cost::ONE.0)
@@ -25,7 +29,7 @@ impl Estimate {
 }
 
 impl CostModel {
-    /// What the model expects of the function's machine code.
+    /// What the model expects of the function's machine code, if no pattern joins its instructions.
     pub(crate) fn price_function(&self, function: &Function, module: &Module) -> Estimate {
         let mut estimate = Estimate::default();
         self.function_charges(function, module, &mut self.adding_to(&mut estimate));

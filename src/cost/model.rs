@@ -1,18 +1,20 @@
 //! Finding and reading cost models.
 
-use std::path::Path;
-use std::sync::OnceLock;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::bail;
-use include_dir::{Dir, include_dir};
+use elsa::sync::FrozenMap;
 use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
 use super::custom::CustomCost;
 use super::description::{Description, OperationCost, Target};
+use super::layers::{BUILT_IN, Layers, built_in_source, built_in_text};
+use super::patterns::Pattern;
+use super::processor::Platform;
 use crate::source::{Diagnostic, Source};
-
-static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/rules/costs");
 
 /// What instructions cost on a target. It decides between the alternatives that rules offer.
 #[derive(Clone, Debug)]
@@ -23,7 +25,13 @@ pub struct CostModel {
     /// The entry `default`, which most instructions pay.
     pub(super) fallback: Option<OperationCost>,
     pub(super) custom: Option<CustomCost>,
+    /// Each is read when it is first needed.
+    pub(super) patterns: OnceLock<Vec<&'static Pattern>>,
     for_size: OnceLock<Option<Box<Self>>>,
+    /// Empty in a model that was made from another.
+    layers: Arc<Layers>,
+    /// What it is on the processors that were met, by the parts that hold there.
+    pub(super) variants: Arc<FrozenMap<Vec<usize>, Box<Self>>>,
 }
 
 impl CostModel {
@@ -69,8 +77,9 @@ impl CostModel {
 
     /// Reads a cost-model file.
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
-        let merged = with_inherited_keys(source)?.try_into();
-        Ok(Self::new(source.name(), merged.map_err(|error| source.error(0..0, error.message()))?))
+        let layers = Layers::read(source)?;
+        let general = Self::new(source.name(), layers.merged(&[]));
+        Ok(Self { layers: Arc::new(layers), ..general })
     }
 
     pub(crate) fn new(name: &str, description: Description) -> Self {
@@ -82,8 +91,34 @@ impl CostModel {
             fallback: operations.get("default").cloned(),
             operations,
             custom: None,
+            patterns: OnceLock::new(),
             for_size: OnceLock::new(),
+            layers: Arc::default(),
+            variants: Arc::default(),
         }
+    }
+
+    /// With the parts that hold on `platform`, which its name then lists.
+    pub(crate) fn on(&self, platform: &Platform<'_>) -> &Self {
+        let (parts, words): (Vec<_>, Vec<_>) = self.layers.parts_for(platform).into_iter().unzip();
+        if parts.is_empty() {
+            return self;
+        }
+        self.variants.insert_with(parts.clone(), || {
+            let name = format!("{} with {}", self.name, Vec::from_iter(BTreeSet::from_iter(words)).join(" "));
+            Box::new(Self { custom: self.custom.clone(), ..Self::new(&name, self.layers.merged(&parts)) })
+        })
+    }
+
+    /// The files that it extends, directly or through others.
+    pub fn extended_files(&self) -> &[PathBuf] {
+        &self.layers.files
+    }
+
+    /// What differs between two models that were read from different text.
+    #[cfg(feature = "cli")]
+    pub(crate) fn identity(&self) -> String {
+        format!("{:?}", self.layers)
     }
 
     /// The name of a built-in model, or the path of a file.
@@ -119,35 +154,4 @@ impl CostModel {
 fn is_for(target: &Target, triple: &str) -> bool {
     let architecture = triple.split('-').next().unwrap_or(triple);
     target.architectures.iter().any(|pattern| WildMatch::new(pattern).matches(architecture))
-}
-
-fn built_in_text(name: &str) -> Option<&'static str> {
-    BUILT_IN.get_file(format!("{name}.toml"))?.contents_utf8()
-}
-
-fn built_in_source(name: &str) -> Option<Source> {
-    Some(Source::new(name, built_in_text(name)?))
-}
-
-fn read_description(source: &Source) -> Result<Description, Diagnostic> {
-    toml::from_str(source.text())
-        .map_err(|error| source.error(error.span().unwrap_or_default(), error.message()))
-}
-
-/// The file's keys over those of the model that it extends.
-fn with_inherited_keys(source: &Source) -> Result<toml::Table, Diagnostic> {
-    let parent = read_description(source)?.extends;
-    let mut own: toml::Table = source.text().parse().expect("the text was just read as TOML");
-    own.remove("extends");
-    let Some(parent) = parent else { return Ok(own) };
-    let unknown =
-        || source.error(parent.span(), format!("there is no built-in cost model `{}`", parent.get_ref()));
-    let mut merged = with_inherited_keys(&built_in_source(parent.get_ref()).ok_or_else(unknown)?)?;
-    for (key, value) in own {
-        match (merged.get_mut(&key), value) {
-            (Some(toml::Value::Table(inherited)), toml::Value::Table(table)) => inherited.extend(table),
-            (_, value) => drop(merged.insert(key, value)),
-        }
-    }
-    Ok(merged)
 }

@@ -53,6 +53,8 @@ pub struct AddressMode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Charge {
     Operation(&'static str, Shape),
+    /// By its text.
+    Pattern(&'static str),
     IllegalWidth,
     NarrowOperation,
     NarrowOperand,
@@ -92,6 +94,7 @@ impl CostModel {
                 let own = self.operations.get(name).and_then(entry);
                 own.or_else(|| entry(self.fallback.as_ref()?)).or(Some(Cost::ONE))
             }
+            Charge::Pattern(text) => self.description.patterns.get(text).copied(),
             Charge::IllegalWidth => context.illegal_width,
             Charge::NarrowOperation => context.narrow_operation,
             Charge::NarrowOperand => context.narrow_operand,

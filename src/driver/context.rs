@@ -1,7 +1,7 @@
 //! What the driver knows while it works on a function.
 
 use super::{Observer, Options};
-use crate::cost::{CostModel, Environment, Usage};
+use crate::cost::{CostModel, Environment, Platform, Usage};
 use crate::ir::{Function, Module};
 use crate::rewrite::Registry;
 use crate::text::Printer;
@@ -35,11 +35,16 @@ impl<'a> Context<'a> {
         Self { cost, is_cost_given: true, ..self }
     }
 
-    /// With the target's model for size, if `function` asks to be small and no model was given.
+    /// With the model for the processor of `function`. That is the one for size if it asks to be small and no model
+    /// was given.
     pub fn for_function(self, function: &Function) -> Self {
         let asks = || function.asks_for_size() || function.attributes.has("cold");
         let for_size = (!self.is_cost_given && asks()).then(|| self.cost.for_size()).flatten();
-        self.with_cost(for_size.unwrap_or(self.cost))
+        self.with_cost(for_size.unwrap_or(self.cost).on(&self.platform_of(function)))
+    }
+
+    pub fn platform_of(self, function: &Function) -> Platform<'a> {
+        Platform::of(function, self.module, &self.options.processor)
     }
 
     /// The part that the stages get.

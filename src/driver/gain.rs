@@ -7,6 +7,7 @@ use cranelift_entity::EntitySet;
 
 use super::Context;
 use super::round::Carryover;
+use super::tiling::savings;
 use crate::cost::{Cost, FlowAnalysis, Margin, Usage};
 use crate::extract::Extractor;
 use crate::ir::{Function, InstId, Kind};
@@ -33,7 +34,7 @@ pub fn where_it_pays(
         return improve(function, &mut analysis, context, carryover);
     }
     let usage_before = Usage::new(function, &analysis, cost, module);
-    let before = cost.estimate(function, &usage_before, module);
+    let before = cost.estimate(function, &usage_before, module).less(savings(function, &analysis, context));
     let Margin { new_operation, share_of_spills } = cost.description.margin;
     let for_spills = if is_changed { 0 } else { before.margin(share_of_spills) };
     let is_forced = context.options.extractor == Extractor::Random;
@@ -56,7 +57,7 @@ pub fn where_it_pays(
         function.commit(checkpoint);
         return false;
     }
-    let after = cost.estimate(function, &usage, module);
+    let after = cost.estimate(function, &usage, module).less(savings(function, &analysis, context));
     let for_new_operations = match new_operation.0 {
         0 => 0,
         each => u64::from(each) * new_operations(function),
@@ -82,10 +83,10 @@ pub fn unless_crowded(
     share_of_spills: Cost,
     change: impl FnOnce(&mut Function) -> bool,
 ) -> bool {
-    let price = |function: &Function| context.cost.price_function(function, context.module);
-    let (before, checkpoint) = (price(function), function.checkpoint());
+    let (before, checkpoint) = (context.price(function), function.checkpoint());
     let is_kept = change(function)
-        && (before.spills == 0 || price(function).total + before.margin(share_of_spills) <= before.total);
+        && (before.spills == 0
+            || context.price(function).total + before.margin(share_of_spills) <= before.total);
     if is_kept {
         function.commit(checkpoint);
     } else {

@@ -10,6 +10,7 @@ pub mod pipeline;
 pub mod prover;
 pub mod queries;
 mod round;
+pub mod tiling;
 pub mod trip;
 
 pub use context::Context;

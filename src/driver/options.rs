@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Pass;
-use crate::cost::CostModel;
+use crate::cost::{CostModel, Processor};
 use crate::extract::Extractor;
 use crate::extract::public::Extract;
 use crate::rewrite::Rewrite;
@@ -22,6 +22,8 @@ pub struct Options {
     pub passes: Option<Vec<Pass>>,
     /// Replaces the module's target triple.
     pub triple: Option<String>,
+    /// Chooses the parts of the cost model, beside what each function says of its processor.
+    pub processor: Processor,
     /// The release of LLVM that has to read the output; by default 22, or 14 for typed pointers.
     pub llvm_version: Option<u32>,
     /// How to choose between alternatives.

@@ -36,12 +36,12 @@ pub fn with_egraph<T>(
         .flatten()
         .next()
         .with_context(|| format!("{} defines no function `{name}`", source.name()))?;
-    let context = settings.context();
+    let context = settings.context().for_function(function);
     let analysis = FlowAnalysis::new(function, context.cost, context.module);
     let mut trip = Trip::begin(function, &analysis, context, |_| {});
     while trip.iterate() {}
     trip.settle();
-    let prices = Prices::new(&trip.saturated, function, context.env());
+    let prices = Prices::new(&trip.saturated, trip.scope());
     let choices = &Choices::new(&trip.saturated, &prices, Pricing::All);
     Ok(look(&EGraph { graph: &trip.saturated.graph, choices, function }))
 }

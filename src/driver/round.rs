@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::tiling::savings;
 use super::trip::Trip;
 use super::{Context, Round};
 use crate::cost::{Environment, FlowAnalysis, item_of};
@@ -125,7 +126,7 @@ fn saturate(
             can_grow = trip.iterate();
         }
         trip.settle();
-        let (saturated, prices) = (&trip.saturated, &Prices::new(&trip.saturated, function, env));
+        let (saturated, prices) = (&trip.saturated, &Prices::new(&trip.saturated, trip.scope()));
         let extraction = Extraction::new(saturated, function, prices, method);
         let terms = extraction.as_ref().and_then(|extraction| Terms::new(saturated, extraction));
         let extraction = extraction.filter(|_| method.is_observed);
@@ -184,7 +185,7 @@ fn apply(patch: &mut Patch, function: &mut Function, analysis: &FlowAnalysis, co
     let Environment { cost, module, .. } = context.env();
     let measure = |function: &Function, insts: &[(BlockId, InstId)]| {
         let price = cost.price_instructions(insts.iter().copied(), function, &analysis.frequencies, module);
-        let (mut spared, mut decided) = (0, 0);
+        let (mut spared, mut decided) = (savings(function, analysis, context), 0);
         for block in decided_branches(function) {
             let branch = item_of(&function[function.terminator(block)], function, module);
             spared += cost.price(&branch, module) * u64::from(analysis.frequencies.of(block));

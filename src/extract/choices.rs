@@ -4,10 +4,13 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use egg::Id;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::prices::Prices;
 use crate::egraph::{Graph, Head, Table};
 use crate::lower::{Role, Saturated};
+use crate::rewrite::Tile;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ChoiceId(u32);
@@ -23,6 +26,9 @@ pub struct Choice {
     /// Whether the input does not compute it. That decides ties.
     pub is_new: bool,
     pub timing: Timing,
+    /// Whether it stands for its node and some below that, which make one instruction. It then has their operands
+    /// as its children.
+    is_tile: bool,
     is_possible: bool,
     children: Range<u32>,
 }
@@ -59,6 +65,8 @@ pub struct Choices {
     pub classes: Vec<Id>,
     /// The class of each operand of an essential instruction.
     pub roots: Vec<Id>,
+    /// The choices that are tiles, with their nodes.
+    tiles: Vec<(ChoiceId, SmallVec<[Id; 3]>)>,
 }
 
 /// Which choices get a price.
@@ -83,13 +91,15 @@ impl Choices {
             flexible: Vec::new(),
             classes: Vec::new(),
             roots: essential.map(|root| graph.resolve(root.class)).collect(),
+            tiles: Vec::new(),
         };
+        let tiles = prices.tiles();
         let mut is_reached = Table::<bool>::new(graph.size());
         let mut pending: Vec<Id> = saturated.roots.iter().map(|root| graph.resolve(root.class)).collect();
         while let Some(class) = pending.pop() {
             if !std::mem::replace(&mut is_reached[class], true) {
                 let known = all.children.len();
-                all.add_class(class, graph, prices);
+                all.add_class(class, graph, prices, &tiles);
                 pending.extend(all.children[known..].iter().filter(|&&child| !is_reached[child]));
             }
         }
@@ -100,6 +110,7 @@ impl Choices {
         all.find_forced();
         for choice in all.choices.values_mut() {
             if let Some(node) = choice.node
+                && !choice.is_tile
                 && (pricing == Pricing::All || !all.forced[choice.class])
             {
                 choice.price = prices.of(node);
@@ -107,6 +118,20 @@ impl Choices {
             }
         }
         all
+    }
+
+    /// Replaces each tile by the choices for its nodes. A class that is in use anyway keeps its own.
+    pub fn take_tiles_apart(&self, chosen: &mut Table<Option<ChoiceId>>, graph: &Graph) {
+        for (tile, nodes) in &self.tiles {
+            if chosen[self[*tile].class] == Some(*tile) {
+                chosen[self[*tile].class] = None;
+                for &node in nodes {
+                    let class = graph.find(node);
+                    chosen[class] =
+                        chosen[class].or_else(|| self.of(class).find(|&id| self[id].node == Some(node)));
+                }
+            }
+        }
     }
 
     fn find_forced(&mut self) {
@@ -128,8 +153,14 @@ impl Choices {
         self.forced[class]
     }
 
-    /// The node of the input comes first, then the other nodes, then the edges.
-    fn add_class(&mut self, id: Id, graph: &Graph, prices: &Prices<'_>) {
+    /// The node of the input comes first, then the other nodes, then the edges, then the tiles.
+    fn add_class(
+        &mut self,
+        id: Id,
+        graph: &Graph,
+        prices: &Prices<'_>,
+        tiles: &FxHashMap<Id, Vec<(Tile, u64)>>,
+    ) {
         let (class, first) = (graph.class(id), self.choices.len() as u32);
         let mut add = |node, timing, children: &[Id]| {
             let start = self.children.len() as u32;
@@ -143,20 +174,21 @@ impl Choices {
                 weight: class.weight,
                 is_new: false,
                 timing,
+                is_tile: false,
                 is_possible: true,
                 children: start..self.children.len() as u32,
-            });
+            })
         };
         let mut add_member = |member: Id| {
             let node = graph.node(member);
             match node.head {
                 _ if !prices.is_possible(node, Some(member) == class.original) => {}
-                Head::Read | Head::Settled => add(None, Timing::Before, &node.args),
+                Head::Read | Head::Settled => _ = add(None, Timing::Before, &node.args),
                 Head::Phi(phi) => {
                     let timing = if graph.phis[phi].is_merge { Timing::OnEdges } else { Timing::AroundLoop };
                     add(Some(member), timing, &graph.phis[phi].incoming);
                 }
-                _ => add(Some(member), Timing::Before, &node.args),
+                _ => _ = add(Some(member), Timing::Before, &node.args),
             }
         };
         if let Some(original) = class.original {
@@ -167,6 +199,17 @@ impl Choices {
         }
         for &target in class.refinements.iter().filter(|&&target| graph.resolve(target) != id) {
             add(None, Timing::Before, &[target]);
+        }
+        if !tiles.is_empty() {
+            let own = class.members.iter().filter_map(|member| tiles.get(member)).flatten();
+            let added: Vec<_> =
+                own.map(|it| (add(Some(it.0.nodes[0]), Timing::Before, &it.0.operands), it)).collect();
+            for (choice, (tile, price)) in added {
+                let is_new = tile.nodes.iter().any(|&node| graph.class(node).original != Some(node));
+                let own = &mut self.choices[choice];
+                (own.is_tile, own.price, own.is_new) = (true, *price, is_new);
+                self.tiles.push((choice, tile.nodes.clone()));
+            }
         }
         self.by_class[id] = first..self.choices.len() as u32;
     }

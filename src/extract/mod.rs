@@ -63,7 +63,7 @@ impl Extraction {
         let pricing = if is_observed || custom.is_some() { Pricing::All } else { Pricing::Open };
         let choices = Choices::new(saturated, prices, pricing);
         let mut is_optimal = (extractor == Extractor::Ilp && custom.is_none()).then_some(true);
-        let chosen = match extractor {
+        let mut chosen = match extractor {
             _ if let Some(custom) = custom => {
                 public::EGraph { graph: &saturated.graph, choices: &choices, function }.chosen_by(custom)
             }
@@ -79,6 +79,7 @@ impl Extraction {
             }
             Extractor::Random => random::choose(&choices, seed, function.name),
         };
+        choices.take_tiles_apart(&mut chosen, &saturated.graph);
         Some(Self { choices, chosen, is_optimal })
     }
 

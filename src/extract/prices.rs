@@ -2,29 +2,76 @@
 
 use cranelift_entity::SecondaryMap;
 use egg::Id;
+use rustc_hash::FxHashMap;
 
 use crate::cost::{Charge, Environment, Item, Operand, item_of};
-use crate::egraph::{Head, Node, Phi};
-use crate::ir::{Function, InstId, IntOp, Op};
+use crate::egraph::{Head, Node, Phi, Traits};
+use crate::ir::{Function, InstId, IntOp, Kind, Op};
 use crate::lower::{Role, Saturated};
+use crate::rewrite::{Scope, Tile, Tiler};
 
 pub struct Prices<'a> {
     saturated: &'a Saturated,
     function: &'a Function,
     env: Environment<'a>,
+    scope: Scope<'a>,
     /// What the writes and lifetime markers cost that go when an alloca does.
     upkeep: SecondaryMap<InstId, u64>,
 }
 
 impl<'a> Prices<'a> {
-    pub fn new(saturated: &'a Saturated, function: &'a Function, env: Environment<'a>) -> Self {
-        let mut prices = Self { saturated, function, env, upkeep: SecondaryMap::new() };
+    pub fn new(saturated: &'a Saturated, scope: Scope<'a>) -> Self {
+        let Scope { function, env, .. } = scope;
+        let mut prices = Self { saturated, function, env, scope, upkeep: SecondaryMap::new() };
         for (inst, role) in saturated.roles.iter().filter(|_| saturated.has_copies) {
             if let Role::Serves(alloca) = *role {
                 prices.upkeep[alloca] += prices.of_inst(inst);
             }
         }
         prices
+    }
+
+    /// The ways in which the patterns of the model join nodes, by the node on top, and what each costs.
+    pub fn tiles(&self) -> FxHashMap<Id, Vec<(Tile, u64)>> {
+        let (graph, cost, mut all) = (&self.saturated.graph, self.env.cost, FxHashMap::default());
+        if cost.patterns().is_empty() {
+            return all;
+        }
+        let (mut tiler, branches) = (Tiler::new(self.scope), self.branches());
+        let is_original = |&node: &Id| graph.class(node).original == Some(node);
+        for root in graph.ids() {
+            // The branch itself is paid whatever is chosen.
+            let branch = branches.get(&graph.find(root)).map(|&inst| self.of_inst(inst));
+            for tile in tiler.at(graph, root) {
+                let is_usable = |node: &Id| {
+                    self.is_possible(graph.node(*node), is_original(node))
+                        && graph.class(*node).weight == graph.class(root).weight
+                };
+                if tile.nodes.iter().all(is_usable) && (branch.is_some() || !tile.pattern.is_branch) {
+                    let paid = branch.filter(|_| tile.pattern.is_branch).unwrap_or(0);
+                    let is_new = !tile.nodes.iter().all(is_original);
+                    let margin = if is_new { cost.description.margin.new_operation.0.into() } else { 0 };
+                    let price = cost.amount(tile.pattern.charge).saturating_sub(paid) + margin;
+                    all.entry(root).or_insert_with(Vec::new).push((tile, price));
+                }
+            }
+        }
+        all
+    }
+
+    /// The classes that may be chosen for the condition of a branch which is its only user, with that branch.
+    fn branches(&self) -> FxHashMap<Id, InstId> {
+        let (graph, mut branches) = (&self.saturated.graph, FxHashMap::default());
+        if self.env.cost.patterns().iter().any(|pattern| pattern.is_branch) {
+            for root in self.saturated.roots.iter().filter(|root| self.function[root.inst].kind == Kind::Br) {
+                if !graph.class(root.class).traits.contains(Traits::SHARED) {
+                    graph.for_each_alternative(root.class, |it| {
+                        _ = branches.insert(graph.find(it.node), root.inst)
+                    });
+                }
+            }
+        }
+        branches
     }
 
     /// Whether the output can have `node`.

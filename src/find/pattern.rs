@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::{Bits, Function, InstId, IntOp, Kind, Op, Type, TypeKind, Value};
 use crate::report::bare_name;
-use crate::rules::{Rule, RuleFile};
+use crate::rules::{Rule, RuleFile, read_pattern};
 use crate::source::Source;
 use crate::text::{Printer, Program};
 
@@ -26,31 +26,7 @@ pub struct Pattern {
 impl Pattern {
     /// A term, and perhaps `if` and a guard.
     pub fn parse(text: &str) -> anyhow::Result<Self> {
-        let is_letter = |c: char| c.is_ascii_alphanumeric() || "_.".contains(c);
-        let is_keyword = |&(at, _): &(usize, &str)| {
-            !text[..at].ends_with(is_letter) && !text[at + 2..].starts_with(is_letter)
-        };
-        let (term, guard) =
-            text.split_at(text.match_indices("if").find(is_keyword).map_or(text.len(), |(at, _)| at));
-        const REPLACEMENT: &str = "=> poison";
-        let file =
-            RuleFile::read(Source::new("pattern", format!("rule find:\n{term}\n{REPLACEMENT}\n{guard}")));
-        let rules = file
-            .map_err(|mistake| match mistake.to_string().split_once('\n') {
-                Some((_, quote)) if !quote.starts_with(REPLACEMENT) => {
-                    anyhow!("in the pattern: {}\n{quote}", mistake.cause())
-                }
-                _ => anyhow!(
-                    "the pattern has to be one whole term, such as '(add x C)', and perhaps `if` and a guard"
-                ),
-            })?
-            .rules;
-        ensure!(rules.len() == 1, "the pattern has to be one term");
-        Ok(Self {
-            text: text.into(),
-            rules: rules.into_iter().map(|(rule, _)| rule).collect(),
-            has_names: false,
-        })
+        Ok(Self { text: text.into(), rules: vec![read_pattern(text)?], has_names: false })
     }
 
     /// The left sides and guards of a rule file, or else the `@src` of a module.

@@ -225,7 +225,7 @@ fn join(
     let (scope, saturated, Options { extractor, seed, .. }) =
         (trip.scope(), &trip.saturated, context.options);
     let method = Method { extractor: *extractor, seed: *seed, custom: None, is_observed: true };
-    let prices = Prices::new(saturated, src, context.env());
+    let prices = Prices::new(saturated, scope);
     let extraction = if recorder.dumps() { Extraction::new(saturated, src, &prices, method) } else { None };
     let (function, flow, extraction) = (src, &analysis.flow, extraction.as_ref());
     recorder.end_round(Round {

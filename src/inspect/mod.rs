@@ -190,5 +190,5 @@ pub fn essential_rules<'a>() -> impl Iterator<Item = &'a str> {
 
 /// What a function costs, in hundredths.
 pub fn price_of(function: &Function, context: Context<'_>) -> u64 {
-    context.for_function(function).cost.price_function(function, context.module).total
+    context.for_function(function).price(function).total
 }

@@ -21,6 +21,11 @@ pub fn instruction(line: &str) -> Option<&str> {
     line.strip_prefix('\t').filter(|text| text.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
+pub fn is_call(instruction: &str) -> bool {
+    let opcode = instruction.split_whitespace().next().unwrap_or_default();
+    opcode.starts_with("call") || matches!(opcode, "bl" | "blr" | "blx" | "jal" | "jalr" | "tail")
+}
+
 /// The label that `line` defines.
 pub fn label(line: &str) -> Option<&str> {
     line.split([' ', '\t']).next()?.strip_suffix(':')

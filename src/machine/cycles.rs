@@ -96,10 +96,7 @@ fn blocks<'a>(lines: &[&'a str]) -> Vec<Block<'a>> {
         }
         let Some(block) = blocks.last_mut() else { continue };
         if let Some(instruction) = assembly::instruction(line) {
-            let opcode = instruction.split_whitespace().next().unwrap_or_default();
-            let is_call = opcode.starts_with("call")
-                || matches!(opcode, "bl" | "blr" | "blx" | "jal" | "jalr" | "tail");
-            block.instructions.extend((!is_call).then_some(instruction));
+            block.instructions.extend((!assembly::is_call(instruction)).then_some(instruction));
         } else if let Some((before, depth)) = line.rsplit_once("Depth=")
             && (before.contains("in Loop:") || before.contains("Loop Header:"))
         {

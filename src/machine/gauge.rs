@@ -63,11 +63,13 @@ impl<'a> Gauge<'a> {
         let surroundings = program.print(subjects.iter().map(|subject| subject.stub.clone()).collect());
         let build = Build {
             triple: context.module.triple.clone().or_else(|| context.cost.description.target.triple.clone()),
+            processor: context.options.processor.clone(),
             is_position_independent: context.module.is_position_independent,
         };
         let tools: Vec<_> = machine.mca.iter().chain([&machine.llc]).map(|tool| tool.identity()).collect();
         let trips = machine.mca.as_ref().map(|_| weights_of(context).weight(1));
-        let circumstances = digest((env!("CARGO_PKG_VERSION"), tools, trips, &build.triple, &surroundings));
+        let circumstances =
+            digest((env!("CARGO_PKG_VERSION"), tools, trips, &build.triple, &build.processor, &surroundings));
         Ok(Self {
             program,
             machine,

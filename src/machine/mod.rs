@@ -11,8 +11,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::assembly::is_call;
 pub use self::gauge::{Gauge, ObjectSize};
 pub use self::public::Llc;
+use crate::cost::Processor;
 use crate::host::{Cache, Tool};
 
 /// These keep `llc` from making the code of one function depend on the others.
@@ -35,6 +37,7 @@ pub struct Machine {
 /// How a build would call `llc` for one module.
 struct Build {
     triple: Option<String>,
+    processor: Processor,
     is_position_independent: bool,
 }
 
@@ -80,6 +83,7 @@ impl Machine {
         // Without the flag, `llc` takes the target's default, which is `pic` where nothing else exists.
         arguments.extend(build.is_position_independent.then(|| "-relocation-model=pic".into()));
         arguments.extend(build.triple.iter().map(|triple| format!("-mtriple={triple}")));
+        arguments.extend(build.processor.llvm_arguments());
         if scope == Scope::Function {
             arguments.extend(ISOLATING_ARGUMENTS.map(String::from));
         }

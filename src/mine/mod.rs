@@ -41,7 +41,7 @@ use self::pair::{OtherUsers, Paired};
 pub use self::report::Mining;
 use self::report::Totals;
 use self::search::Searcher;
-use crate::cost::CostModel;
+use crate::cost::{CostModel, Platform};
 use crate::driver::Options;
 use crate::driver::apply::only_learning;
 use crate::host::{Cache, Tool, parallel};
@@ -83,7 +83,9 @@ pub struct MiningShare {
 
 impl Miner<'_> {
     fn model(&self) -> CostModel {
-        self.options.cost.clone().unwrap_or_else(|| CostModel::for_triple(self.options.triple.as_deref()))
+        let triple = self.options.triple.as_deref();
+        let general = self.options.cost.clone().unwrap_or_else(|| CostModel::for_triple(triple));
+        general.on(&Platform::new(triple, &self.options.processor)).clone()
     }
 
     fn solver_effort(&self) -> u32 {

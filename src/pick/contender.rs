@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::record::Records;
-use super::step::{Models, Step, Variation};
+use super::step::{Step, Variation};
 use crate::driver::Context;
 use crate::driver::pipeline::Optimized;
 use crate::host::digest;
@@ -83,9 +83,9 @@ impl Contender {
     }
 
     /// Comes to the best version of an earlier search, without measuring anything.
-    pub fn follow(&mut self, recipe: Recipe, models: &Models, context: Context<'_>) -> anyhow::Result<()> {
+    pub fn follow(&mut self, recipe: Recipe, context: Context<'_>) -> anyhow::Result<()> {
         for step in &recipe.steps {
-            self.winner = Some(step.take(self.best(), models, context)?);
+            self.winner = Some(step.take(self.best(), context)?);
         }
         self.recipe = recipe;
         Ok(())
@@ -106,19 +106,14 @@ impl Contender {
     }
 
     /// What the optimizer makes of the input under the starting model with this index, unless that has been seen.
-    pub fn start(
-        &mut self,
-        model: usize,
-        models: &Models,
-        context: Context<'_>,
-    ) -> anyhow::Result<Option<Attempt>> {
+    pub fn start(&mut self, model: usize, context: Context<'_>) -> anyhow::Result<Option<Attempt>> {
         let step = Step::start(model);
-        let version = step.take(&self.input, models, context)?;
+        let version = step.take(&self.input, context)?;
         Ok(self.admit(step, version))
     }
 
     /// A new version of the best one, by a variation that is drawn by what it has gained.
-    pub fn vary(&mut self, models: &Models, context: Context<'_>) -> anyhow::Result<Option<Attempt>> {
+    pub fn vary(&mut self, context: Context<'_>) -> anyhow::Result<Option<Attempt>> {
         // This is a random order in which each comes first with a chance in proportion to its odds.
         let odds = self.recipe.records.odds().into_iter();
         let mut order: Vec<_> =
@@ -133,7 +128,7 @@ impl Contender {
                     continue;
                 }
             }
-            let version = step.take(self.best(), models, context)?;
+            let version = step.take(self.best(), context)?;
             if let Some(attempt) = self.admit(step, version) {
                 return Ok(Some(attempt));
             }

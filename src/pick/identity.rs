@@ -13,7 +13,6 @@ use crate::host::{digest, file_identity};
 use crate::machine::Machine;
 use crate::source::Source;
 use crate::text::{PrintedFunction, tokens};
-use crate::variants::weights;
 
 /// How far references are followed. That reaches the attributes of a callee, and the type of a TBAA tag.
 const DEPTH: u8 = 3;
@@ -44,7 +43,7 @@ impl<'a> Identities<'a> {
             file_identity(&std::env::current_exe()?),
             machine.identity(),
             (postcard::to_stdvec(rules.rules())?, rules.names().collect::<Vec<_>>()),
-            (weights::to_toml(context.cost)?, context.is_cost_given),
+            (context.cost.identity(), context.is_cost_given, &context.options.processor),
             format!("{:?}", (passes, extractor, seed, schedule, assume_noundef, budgets)),
             (&context.module.triple, context.module.is_position_independent, context.llvm_version),
             source.text().lines().find(|line| line.starts_with("target datalayout")),

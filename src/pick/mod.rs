@@ -17,7 +17,7 @@ use self::contender::{Contender, Recipe};
 use self::identity::Identities;
 use self::record::Records;
 pub use self::report::Picks;
-use self::step::{Models, Step};
+use self::step::{STARTS, Step};
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
 use crate::host::parallel;
@@ -61,7 +61,6 @@ pub fn pick_by_llc(
     let program = pipeline::read(source, options)?;
     let settings = Settings::new(&program, options);
     let context = settings.context();
-    let models = Models::new(context.cost);
     let mut contenders = pipeline::map_functions(&program, |function| Ok(Contender::new(function, context)))?;
     contenders.iter_mut().enumerate().for_each(|(index, own)| own.index = index);
     let effort = effort.for_module(contenders.iter().map(Contender::work).sum());
@@ -78,19 +77,18 @@ pub fn pick_by_llc(
             None => unknown.push(own),
         }
     }
-    parallel::try_map(known, |(own, recipe)| own.follow(recipe, &models, context))?;
+    parallel::try_map(known, |(own, recipe)| own.follow(recipe, context))?;
     if !unknown.is_empty() {
         // With the recipe at hand, nobody asks for the size of a version again.
         let mut forgetful = machine.clone();
         forgetful.cache = None;
         let gauge = Gauge::new(&program, &forgetful, context)?;
-        search(&mut unknown, gauge, effort, &models, context)?;
+        search(&mut unknown, gauge, effort, context)?;
         if let Some(cache) = &machine.cache {
             unknown.iter().for_each(|own| cache.insert(questions[own.index], &own.recipe));
         }
     }
-    let (functions, picks) =
-        conclude(&contenders, Gauge::new(&program, machine, context)?, &models, context)?;
+    let (functions, picks) = conclude(&contenders, Gauge::new(&program, machine, context)?, context)?;
     Ok((program.print(functions), picks))
 }
 
@@ -99,7 +97,6 @@ fn search(
     contenders: &mut [&mut Contender],
     mut gauge: Gauge<'_>,
     effort: usize,
-    models: &Models,
     context: Context<'_>,
 ) -> anyhow::Result<()> {
     let progress = Progress::on_terminal(effort, "rounds");
@@ -112,11 +109,7 @@ fn search(
             break;
         }
         let attempts = parallel::try_map(open, |own| {
-            let attempt = if round < models.starts() {
-                own.start(round, models, context)
-            } else {
-                own.vary(models, context)
-            };
+            let attempt = if round < STARTS { own.start(round, context) } else { own.vary(context) };
             Ok(attempt?.map(|attempt| (own, attempt)))
         })?;
         let attempts: Vec<_> = attempts.into_iter().flatten().collect();
@@ -132,7 +125,6 @@ fn search(
 fn conclude(
     contenders: &[Contender],
     mut gauge: Gauge<'_>,
-    models: &Models,
     context: Context<'_>,
 ) -> anyhow::Result<(Vec<PrintedFunction>, Picks)> {
     let inputs: Vec<_> = contenders.iter().map(|own| &own.input.printed).collect();
@@ -145,9 +137,7 @@ fn conclude(
     if (0..inputs.len()).any(has_lost) {
         let pruned =
             (0..inputs.len()).map(|index| if has_lost(index) { inputs[index] } else { winners[index] });
-        plain = parallel::try_map(contenders, |own| {
-            Ok(Step::start(0).take(&own.input, models, context)?.printed)
-        })?;
+        plain = parallel::try_map(contenders, |own| Ok(Step::start(0).take(&own.input, context)?.printed))?;
         rivals.extend([pruned.collect(), plain.iter().collect()]);
     }
     // Padding may hide a gain here that shows once the linker has moved the functions.

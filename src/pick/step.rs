@@ -21,7 +21,7 @@ const SPREAD: f64 = 2.5;
 /// How a version came about.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Variation {
-    /// It was extracted from the input: under the given model for 0, and else under one of [`Models`].
+    /// It was extracted from the input: under the given model for 0, and else under a [variation](starting_model) of that for size.
     Start(usize),
     /// It was extracted from the best version, under perturbed costs.
     Perturbed,
@@ -42,31 +42,22 @@ impl Variation {
     }
 }
 
-/// The models that follow from the given one.
-pub struct Models {
-    /// In the order of [`Variation::name`].
-    starts: Vec<CostModel>,
-    /// The model for size without its margins, which is the one that is perturbed.
-    bold: CostModel,
-}
+/// The versions that are extracted from the input.
+pub const STARTS: usize = 7;
 
-impl Models {
-    pub fn new(given: &CostModel) -> Self {
-        let for_size = given.for_size().unwrap_or(given);
-        let bold = weights::without_margins(for_size);
-        let only_tails = weights::edited(&bold, |description| {
+/// The model of each start but the first, in the order of [`Variation::name`].
+fn starting_model(start: usize, for_size: &CostModel) -> CostModel {
+    let bold = weights::without_margins(for_size);
+    let mut sharings =
+        weights::SHARINGS.into_iter().filter(|&other| other != bold.description.placement.sharing);
+    match start {
+        1 => for_size.clone(),
+        3 => weights::without_shrinking(&bold),
+        4 => weights::edited(&bold, |description| {
             description.shrinking = Shrinking { tail_margin: Some(Cost(0)), ..Shrinking::default() };
-        });
-        let mut starts = vec![for_size.clone(), bold.clone(), weights::without_shrinking(&bold), only_tails];
-        let sharings =
-            weights::SHARINGS.into_iter().filter(|&other| other != bold.description.placement.sharing);
-        starts.extend(sharings.map(|sharing| weights::with_sharing(&bold, sharing)));
-        Self { starts, bold }
-    }
-
-    /// With the given model.
-    pub fn starts(&self) -> usize {
-        1 + self.starts.len()
+        }),
+        5.. if let Some(sharing) = sharings.nth(start - 5) => weights::with_sharing(&bold, sharing),
+        _ => bold,
     }
 }
 
@@ -83,15 +74,19 @@ impl Step {
         Self { variation: Variation::Start(model), seed: 0, sites: Vec::new() }
     }
 
-    pub fn take(&self, from: &Optimized, models: &Models, context: Context<'_>) -> anyhow::Result<Optimized> {
+    pub fn take(&self, from: &Optimized, context: Context<'_>) -> anyhow::Result<Optimized> {
         let (mut function, mut random) = (from.function.clone(), Rng::with_seed(self.seed));
+        let for_size = context.cost.for_size().unwrap_or(context.cost).on(&context.platform_of(&function));
         let mut version = match self.variation {
             Variation::Start(0) => return pipeline::optimize_function(function, context),
             Variation::Start(model) => {
-                return pipeline::optimize_function(function, context.with_cost(&models.starts[model - 1]));
+                return pipeline::optimize_function(
+                    function,
+                    context.with_cost(&starting_model(model, for_size)),
+                );
             }
             Variation::Perturbed => {
-                let model = weights::perturbed(&models.bold, SPREAD, &mut random);
+                let model = weights::perturbed(&weights::without_margins(for_size), SPREAD, &mut random);
                 pipeline::optimize_function(function, context.with_cost(&model))?
             }
             Variation::Neutral(change) => {

@@ -10,7 +10,7 @@ mod site;
 pub use event::{Event, Limits, Listener};
 #[cfg(test)]
 pub use patterns::GIVES_ALL;
-pub use patterns::{LiteralMatcher, Match, Mismatch, Miss, diagnose};
+pub use patterns::{LiteralMatcher, Match, Mismatch, Miss, Tile, Tiler, diagnose};
 pub use public::{Operation, Value};
 pub use registry::{Candidate, Registry};
 pub use site::{Engine, Notes, Scope, Site, Visit};

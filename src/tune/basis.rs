@@ -1,19 +1,22 @@
 //! The model that a fit starts from.
 
 use super::specimen::Specimen;
-use crate::cost::{Charge, Cost, CostModel, Shape};
-use crate::driver::Context;
+use crate::cost::{Charge, Cost, CostModel, Platform, Shape};
 use crate::machine::Machine;
 use crate::variants::weights::{self, context_entries, edited, to_cost};
 
 /// The model to beat, and the same with every entry that the fit may find a cost for.
 ///
-/// Unless a model was given, bytes are fitted from the target's model for size.
-pub fn start_and_basis(context: Context<'_>, machine: &Machine) -> (CostModel, CostModel) {
-    let triple = context.module.triple.as_deref().or(context.cost.description.target.triple.as_deref());
+/// Unless a model was given, bytes are fitted from the target's model for size. Both are for `platform` alone.
+pub fn start_and_basis(
+    given: Option<&CostModel>,
+    triple: Option<&str>,
+    platform: &Platform<'_>,
+    machine: &Machine,
+) -> (CostModel, CostModel) {
     let for_speed = CostModel::for_triple(triple);
-    let of_target = for_speed.for_size().filter(|_| machine.mca.is_none()).unwrap_or(&for_speed);
-    let start = if context.is_cost_given { context.cost } else { of_target };
+    let of_target = for_speed.for_size().filter(|_| machine.mca.is_none()).unwrap_or(&for_speed).on(platform);
+    let start = given.map_or(of_target, |given| given.on(platform));
     (start.clone(), with_all_contexts(start, of_target, machine))
 }
 
@@ -52,13 +55,18 @@ pub fn scaled(basis: &CostModel, specimens: &[Specimen<'_>]) -> CostModel {
     let predicted: f64 = specimens.iter().map(|specimen| specimen.predicted(basis)).sum();
     let measured: u64 = specimens.iter().map(Specimen::input).sum();
     let factor = if predicted > 0.0 && measured > 0 { measured as f64 / predicted } else { 1.0 };
-    edited(basis, |description| {
+    times(basis, factor)
+}
+
+/// `model` with each cost multiplied by `factor`.
+pub fn times(model: &CostModel, factor: f64) -> CostModel {
+    edited(model, |description| {
         weights::operation(description, "default");
         let operations = description.operations.values_mut().flat_map(|costs| costs.0.values_mut());
         let contexts = context_entries(&mut description.context).filter_map(|(_, cost)| cost.as_mut());
         let margins =
             description.shrinking.tail_margin.iter_mut().chain([&mut description.margin.new_operation]);
-        let all = operations.chain(contexts).chain(margins);
+        let all = operations.chain(contexts).chain(margins).chain(description.patterns.values_mut());
         all.for_each(|cost| *cost = to_cost(f64::from(cost.0) * factor));
     })
 }

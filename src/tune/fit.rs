@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::cost::{Charge, CostModel, Shape};
-use crate::variants::weights::{context_entries, edited, operation, to_cost};
+use crate::variants::weights::{edited, operation, set_entry, to_cost};
 
 const SWEEPS: usize = 200;
 
@@ -113,11 +113,7 @@ fn corrected(start: &CostModel, corrections: &BTreeMap<Parameter, f64>) -> CostM
                     }
                 }
                 Parameter::Entry(charge) => {
-                    for (_, cost) in
-                        context_entries(&mut description.context).filter(|(own, _)| *own == charge)
-                    {
-                        *cost = cost.map(|cost| moved(cost.0.into(), correction));
-                    }
+                    set_entry(description, charge, moved(start.amount(charge) as f64, correction));
                 }
             }
         }

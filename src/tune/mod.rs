@@ -5,7 +5,9 @@
 //! there are, and every file counts in the verdict.
 
 mod basis;
+mod first_model;
 mod fit;
+mod probes;
 mod report;
 mod search;
 mod specimen;
@@ -16,19 +18,32 @@ use std::path::PathBuf;
 use anyhow::{Context as _, ensure};
 use fastrand::Rng;
 
+pub use self::first_model::FirstModel;
 use self::report::Row;
 pub use self::report::Tuning;
 use self::search::Search;
 use self::specimen::Specimen;
+use crate::cost::Platform;
 use crate::driver::Options;
 use crate::driver::pipeline::{self, Settings};
 use crate::host::parallel;
+use crate::ir::Attributes;
 use crate::machine::Machine;
 use crate::report::Progress;
 use crate::source::Source;
 use crate::text::Program;
 
 const MAX_FOLDS: usize = 5;
+
+/// A model for the target that `options` name, for which no corpus is needed.
+pub fn first_model(options: &Options, machine: &Machine) -> anyhow::Result<FirstModel> {
+    let of_model = options.cost.as_ref().and_then(|model| model.description.target.triple.as_deref());
+    let triple =
+        options.triple.as_deref().or(of_model).context("give a corpus, or name the target with --mtriple")?;
+    let platform = Platform::new(Some(triple), &options.processor);
+    let (_, basis) = basis::start_and_basis(options.cost.as_ref(), Some(triple), &platform, machine);
+    FirstModel::new(&basis, triple, Attributes::default(), options, machine)
+}
 
 /// `skip` hears of each file that cannot be read or compiled.
 pub fn tune(
@@ -46,8 +61,16 @@ pub fn tune(
     let programs: Vec<(&Source, Program<'_>)> =
         sources.iter().filter_map(|source| Some((source, read(source)?))).collect();
     let settings: Vec<_> = programs.iter().map(|(_, program)| Settings::new(program, options)).collect();
-    let context = settings.first().context("no file could be read")?.context();
-    let (start, basis) = basis::start_and_basis(context, machine);
+    ensure!(!programs.is_empty(), "no file could be read");
+    let mut firsts = programs.iter().zip(&settings).filter(|((_, program), _)| program.function_count() > 0);
+    let first = firsts.find_map(|((_, program), own)| Some((program.function(0).ok()?, own.context())));
+    let (function, context) = first.context("no file has a function that could be read")?;
+    let triple = context.module.triple.as_deref().or(context.cost.description.target.triple.as_deref());
+    let (start, mut basis) =
+        basis::start_and_basis(options.cost.as_ref(), triple, &context.platform_of(&function), machine);
+    if let Some(triple) = triple.filter(|_| options.cost.is_none()) {
+        basis = FirstModel::new(&basis, triple, function.attributes, options, machine)?.model;
+    }
 
     let progress = Progress::new(Search::steps(rounds) + 2, "models");
     let opened = parallel::map(programs.iter().zip(&settings), |((source, program), settings)| {

@@ -3,9 +3,10 @@
 use anyhow::Context as _;
 
 use super::fit::{Features, Sample, difference};
-use crate::cost::{Cost, CostModel, Estimate};
+use crate::cost::{Cost, CostModel, Estimate, FlowAnalysis};
 use crate::driver::Context;
 use crate::driver::pipeline::{self, Optimized, Settings};
+use crate::driver::tiling::correct_charges;
 use crate::ir::Function;
 use crate::machine::{Gauge, Machine};
 use crate::text::{PrintedFunction, Program};
@@ -76,9 +77,9 @@ impl<'a> Specimen<'a> {
         let model = &self.measurable(model);
         let context = self.context.with_cost(model);
         let outputs = pipeline::map_functions(self.program, |function| {
-            let before = model.price_function(&function, context.module);
+            let before = context.price(&function);
             let Optimized { function, printed } = pipeline::optimize_function(function, context)?;
-            let estimates = [before, model.price_function(&function, context.module)];
+            let estimates = [before, context.price(&function)];
             Ok(((printed, features(&function, basis, context)), estimates))
         })?;
         let (outputs, estimates): (Vec<_>, Vec<_>) = outputs.into_iter().unzip();
@@ -161,8 +162,9 @@ fn printed(function: &Function, context: Context<'_>) -> PrintedFunction {
 
 fn features(function: &Function, basis: &CostModel, context: Context<'_>) -> Features {
     let mut features = Features::new();
-    basis.function_charges(function, context.module, &mut |charge, count| {
-        *features.entry(charge).or_default() += count
-    });
+    let mut pay = |charge, count| *features.entry(charge).or_default() += count;
+    basis.function_charges(function, context.module, &mut pay);
+    let analysis = FlowAnalysis::new(function, basis, context.module);
+    correct_charges(function, &analysis, context.with_cost(basis), &mut pay);
     features
 }

@@ -86,6 +86,18 @@ pub fn operation<'a>(description: &'a mut Description, name: &str) -> &'a mut Op
     own
 }
 
+/// Sets the cost of an entry. One of `[context]` that the model lacks stays absent.
+pub fn set_entry(description: &mut Description, charge: Charge, cost: Cost) {
+    match charge {
+        Charge::Operation(name, shape) => _ = operation(description, name).0.insert(shape, cost),
+        Charge::Pattern(text) => _ = description.patterns.insert(text.into(), cost),
+        _ => {
+            let own = context_entries(&mut description.context).find(|&(own, _)| own == charge);
+            own.and_then(|(_, entry)| entry.as_mut()).into_iter().for_each(|entry| *entry = cost);
+        }
+    }
+}
+
 /// Multiplies each cost by a factor between `1 / spread` and `spread`, so that close decisions fall otherwise.
 pub fn perturbed(model: &CostModel, spread: f64, random: &mut Rng) -> CostModel {
     let mut factor = |spread: f64| spread.powf(2.0 * random.f64() - 1.0);
@@ -102,6 +114,7 @@ pub fn perturbed(model: &CostModel, spread: f64, random: &mut Rng) -> CostModel 
         }
         context_entries(&mut description.context)
             .filter_map(|(_, cost)| cost.as_mut())
+            .chain(description.patterns.values_mut())
             .for_each(|cost| scale(cost, factor(spread)));
     })
 }
@@ -120,7 +133,8 @@ pub fn to_toml(model: &CostModel) -> anyhow::Result<String> {
         {
             let only_default =
                 value.as_table().filter(|shapes| shapes.len() == 1).and_then(|shapes| shapes.get("default"));
-            let key = if key.contains('.') { format!("\"{key}\"") } else { key.clone() };
+            let key =
+                if key.contains(['.', '(']) { toml::Value::from(&**key).to_string() } else { key.clone() };
             text += &format!("{key} = {}\n", only_default.filter(|_| name == "operations").unwrap_or(value));
         }
     }

@@ -20,7 +20,7 @@ use self::matching::{Found, Matcher, holder};
 pub use self::replacement::arithmetic;
 use self::replacement::{Builder, Replacement};
 pub use self::users::{Choices, mentions, operations, with_use_checks};
-use self::written::Written;
+pub(super) use self::written::Written;
 use super::Context;
 use crate::cost::FlowAnalysis;
 use crate::ir::{BlockId, Function, InstId, Value};

@@ -191,6 +191,11 @@ impl<'a> Written<'a> {
         self.insert(value, Node::new(head, self.function.type_of(value), &[]))
     }
 
+    /// The node of a value that has been added.
+    pub fn known_node(&self, value: Value) -> Option<Id> {
+        self.nodes.get(&value).copied()
+    }
+
     /// What a node stands for. A state of memory that is no store has no value.
     pub fn value_of(&self, node: Id) -> Option<Value> {
         self.values.get(&node).copied()

@@ -13,6 +13,7 @@ mod literal;
 mod phis;
 mod program;
 mod search;
+mod tiles;
 mod tree;
 mod widths;
 
@@ -22,5 +23,6 @@ pub use diagnosis::{Mismatch, Miss, diagnose};
 pub(super) use index::{PatternIndex, pattern_depth};
 pub use literal::LiteralMatcher;
 pub(super) use phis::RecurrenceRewrite;
+pub use tiles::{Tile, Tiler};
 #[cfg(test)]
 pub use tree::GIVES_ALL;
