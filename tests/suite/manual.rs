@@ -20,7 +20,7 @@ use wildmatch::WildMatch;
 use crate::support::{Outcome, llvm, run, tool};
 
 /// Commands that build this project or download others. They would start these tests again, or take minutes.
-const NOT_RUN: [&str; 5] = ["cargo ", "pip ", "scripts/test", "scripts/corpus", "scripts/fit-models"];
+const NOT_RUN: [&str; 6] = ["cargo ", "npm ", "pip ", "scripts/test", "scripts/corpus", "scripts/fit-models"];
 
 /// The launcher's tests run this page, in projects of each kind.
 const PAGE_ON_BUILDS: &str = "builds.md";
