@@ -85,6 +85,8 @@ impl Options {
         cost: Option<&CostModel>,
         passes: Option<Vec<String>>,
         triple: Option<String>,
+        mcpu: Option<String>,
+        mattr: Vec<String>,
         llvm_version: Option<u32>,
         schedule: &str,
         extract: &str,
@@ -99,6 +101,7 @@ impl Options {
             options.passes =
                 passes.map(|names| names.iter().map(|name| named("pass", name)).collect()).transpose()?;
             (options.triple, options.llvm_version) = (triple, llvm_version);
+            (options.processor.name, options.processor.features) = (mcpu, mattr);
             (options.schedule, options.extractor) =
                 (named("schedule", schedule)?, named("extractor", extract)?);
             (options.seed, options.assume_noundef) = (seed, assume_noundef);

@@ -24,6 +24,8 @@ OPTIONS: list[tuple[Options, str]] = [
     ({"cost": "size"}, "--cost size"),
     ({"cost": "arm"}, "--cost arm"),
     ({"triple": "thumbv7m-none-eabi"}, "--mtriple thumbv7m-none-eabi"),
+    ({"triple": "thumb-none-eabi", "mcpu": "cortex-m0"}, "--mtriple thumb-none-eabi --mcpu cortex-m0"),
+    ({"triple": "riscv32", "mattr": "+m,+zbb"}, "--mtriple riscv32 --mattr +m,+zbb"),
     ({"passes": []}, "--passes none"),
     ({"passes": ["simplify-cfg", "saturate"]}, "--passes simplify-cfg,saturate"),
     ({"extract": "random", "seed": 7}, "--extract random --seed 7"),

@@ -55,7 +55,7 @@ pub struct PickOptions {
     #[arg(long)]
     pub pick_by_llc: bool,
 
-    /// Have llc compile about N times as much as the module holds [default: from 12 for a large module to 60]
+    /// Have llc compile about N times as much as the module holds [default: from 12 for a large module to 30]
     #[arg(long, value_name = "N", requires = "pick_by_llc", value_parser = clap::value_parser!(u16).range(2..))]
     effort: Option<u16>,
 

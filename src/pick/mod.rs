@@ -29,7 +29,7 @@ use crate::text::PrintedFunction;
 /// By default `llc` compiles about so many instructions, within these bounds on the effort.
 const USUAL_WORK: usize = 1_200_000;
 const LEAST_EFFORT: usize = 12;
-const MOST_EFFORT: usize = 60;
+const MOST_EFFORT: usize = 30;
 
 /// The default effort is a multiple of this, so that few edits of a module change it and outdate the cache.
 const EFFORT_STEP: usize = 6;

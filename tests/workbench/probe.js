@@ -25,7 +25,7 @@ seen.filtered = ["", "CANCEL-casts wins", "absent"].map((words) => {
   const input = document.querySelector("#filter input");
   input.value = words;
   input.dispatchEvent(new Event("input", { bubbles: true }));
-  const shown = [...document.querySelectorAll("details")].filter((details) => details.offsetHeight > 0);
+  const shown = [...document.querySelectorAll("details[data-outcome]")].filter((details) => details.offsetHeight > 0);
   return document.querySelector("#filter span").textContent.replace(/^\d+/, shown.length);
 });
 document.body.appendChild(document.createElement("output")).textContent = JSON.stringify(seen);

@@ -78,6 +78,8 @@ class Options:
         cost: CostModel | None,
         passes: Sequence[str] | None,
         triple: str | None,
+        mcpu: str | None,
+        mattr: Sequence[str],
         llvm_version: int | None,
         schedule: str,
         extract: str,

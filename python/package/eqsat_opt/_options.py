@@ -41,6 +41,8 @@ class Options(TypedDict, total=False):
     passes: str | Iterable[str] | None
     """Runs exactly these. With none, the module is only checked and printed."""
     triple: str | None
+    mcpu: str | None
+    mattr: str | Iterable[str]
     llvm_version: int | None
     schedule: Literal["eager", "fixpoint"]
     extract: Literal["greedy", "ilp", "random"]
@@ -64,6 +66,8 @@ def options_of(given: Options) -> _native.Options:
         None if cost is None else _model_of(cost),
         None if passes is None else listed(passes),
         given.get("triple"),
+        given.get("mcpu"),
+        listed(given.get("mattr", ())),
         given.get("llvm_version"),
         given.get("schedule", "eager"),
         given.get("extract", "greedy"),
