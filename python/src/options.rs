@@ -101,7 +101,9 @@ impl Options {
             options.passes =
                 passes.map(|names| names.iter().map(|name| named("pass", name)).collect()).transpose()?;
             (options.triple, options.llvm_version) = (triple, llvm_version);
-            (options.processor.name, options.processor.features) = (mcpu, mattr);
+            options.processor.name = mcpu;
+            options.processor.features =
+                mattr.iter().flat_map(|list| list.split(',')).map(String::from).collect();
             (options.schedule, options.extractor) =
                 (named("schedule", schedule)?, named("extractor", extract)?);
             (options.seed, options.assume_noundef) = (seed, assume_noundef);
