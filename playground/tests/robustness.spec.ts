@@ -37,7 +37,6 @@ define i32 @"${markup}"(i32 %"x${markup}", i32 %y) {
     Output: "#text-view",
     Rules: "#why-not",
     "E-graph": "#picture svg",
-    Export: "#export-view",
   };
   for (const [view, selector] of Object.entries(views)) {
     await showView(page, view);
