@@ -1,4 +1,4 @@
 import { defineConfig } from "@playwright/test";
 import tests from "../playwright.config";
 
-export default defineConfig({ ...tests, testDir: ".", outputDir: "../test-results" });
+export default defineConfig({ ...tests, testDir: ".", outputDir: "../test-results/bench" });

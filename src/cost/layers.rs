@@ -69,17 +69,18 @@ impl Layers {
     }
 
     fn add_file(&mut self, source: &Source) -> Result<(), Diagnostic> {
-        let description: Description = toml::from_str(source.text())
-            .map_err(|error| source.error(error.span().unwrap_or_default(), error.message()))?;
+        let located =
+            |error: toml::de::Error| source.error(error.span().unwrap_or_default(), error.message());
+        let description: Description = toml::from_str(source.text()).map_err(located)?;
         // Tests read the patterns of the built-in models, of which a run needs few.
         if built_in_text(source.name()) != Some(source.text()) {
-            toml::from_str::<Places>(source.text()).unwrap_or_default().check(source)?;
+            toml::from_str::<Places>(source.text()).map_err(located)?.check(source)?;
         }
         if let Some(parent) = &description.extends {
             let parent = self.parent(parent, source)?;
             self.add_file(&parent)?;
         }
-        let mut keys: Table = source.text().parse().expect("the text was just read as TOML");
+        let mut keys: Table = source.text().parse().map_err(located)?;
         keys.remove("extends");
         self.add_part(&description, keys, Vec::new(), source)
     }

@@ -49,6 +49,8 @@ fn a_mistake_in_a_model_names_its_line() {
         ("[when.\"+zbb\"]\nextends = \"arm\"", "only a whole file"),
         ("[patterns]\n\"(ad x y)\" = 1", "`ad`"),
         ("[when.\"+a\".patterns]\n\"(br x)\" = 1", "pattern"),
+        ("[target]\nindex-scales = [18446744073709551615]", "too large"),
+        ("\nwhen.a = [1]\n[patterns]\n\"bad(\" = 1", "expected"),
         ("\nformat = 2", "reads format 1"),
     ] {
         let message = with_model(model, "").failure(1);
@@ -216,4 +218,32 @@ fn tune_measures_a_processor_without_a_corpus() {
     assert_eq!((and_not(&plain), and_not(&with_zbb)), (None, Some(4.0.into())));
     with_model(&with_zbb.to_string(), NOR).success();
     assert!(run(tool().args(["tune", "-o", "-"]), "").failure(1).contains("--mtriple"));
+}
+
+#[test]
+fn a_tile_closes_no_cycle() {
+    for (model, body) in [
+        (
+            r#"patterns."(add x (and y z))" = 1"#,
+            "%m = mul i32 %y, %p; %a = and i32 %m, %y; %b = and i32 %a, %y; %r = add i32 %x, %b; %d = xor i32 %x, %p",
+        ),
+        (
+            "operations.mul = 3\npatterns.\"(add x (mul y z))\" = 1",
+            "%m = mul i32 %y, %p; %r = add i32 %x, %m; %d = sub i32 %r, %x",
+        ),
+    ] {
+        let ir = format!(
+            "declare void @use(i32, i32, i32)
+             define void @f(i32 noundef %x, i32 noundef %y, i32 noundef %p) {{
+               {}
+               %k = add i32 %y, 1
+               %folded = add i32 %k, 2
+               call void @use(i32 %r, i32 %d, i32 %folded)
+               ret void
+             }}",
+            body.replace("; ", "\n")
+        );
+        let output = with_model(model, &ir).success();
+        assert!(output.contains("add i32 %y, 3"), "{output}");
+    }
 }

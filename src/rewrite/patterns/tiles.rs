@@ -94,7 +94,8 @@ impl Tile {
             next += 1;
             for class in graph.node(user).args.iter().map(|&arg| graph.resolve(arg)) {
                 let is_member = |&node: &Id| graph.find(node) == class;
-                if class == graph.find(root) {
+                if tile.nodes[..next].iter().any(is_member) {
+                    // An edge back could close a cycle, as in `a = (and a y)`.
                     return None;
                 } else if let Some(position) = inner.iter().position(is_member) {
                     tile.nodes.push(inner.swap_remove(position));
