@@ -228,7 +228,7 @@ fn a_tile_closes_no_cycle() {
             "%m = mul i32 %y, %p; %a = and i32 %m, %y; %b = and i32 %a, %y; %r = add i32 %x, %b; %d = xor i32 %x, %p",
         ),
         (
-            "operations.mul = 3\npatterns.\"(add x (mul y z))\" = 1",
+            "operations.mul = 1.5\npatterns.\"(add x (mul y z))\" = 1",
             "%m = mul i32 %y, %p; %r = add i32 %x, %m; %d = sub i32 %r, %x",
         ),
     ] {
