@@ -12,8 +12,6 @@ use crate::egraph::{Graph, Head, Table};
 use crate::lower::{Role, Saturated};
 use crate::rewrite::Tile;
 
-const MAX_CLASSES_BELOW_TILE: usize = 64;
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ChoiceId(u32);
 entity_impl!(ChoiceId, "choice");
@@ -122,38 +120,19 @@ impl Choices {
         all
     }
 
-    /// Replaces each tile by the choices for its nodes. A class that is in use anyway keeps its own, unless that
-    /// needs the tile, as `(sub r x)` does for the product in `r = (add x (mul y z))`.
+    /// Replaces each tile by the choices for its nodes. A class that is in use anyway keeps its own. Should that close
+    /// a cycle, placement finds it and keeps the input.
     pub fn take_tiles_apart(&self, chosen: &mut Table<Option<ChoiceId>>, graph: &Graph) {
         for (tile, nodes) in &self.tiles {
-            let root = self[*tile].class;
-            if chosen[root] != Some(*tile) {
-                continue;
-            }
-            let mut open = nodes.clone();
-            open.retain(|node| {
-                let class = graph.find(*node);
-                chosen[class].is_none() || self.needs(class, root, chosen)
-            });
-            for node in open {
-                let class = graph.find(node);
-                chosen[class] = self.of(class).find(|&id| self[id].node == Some(node));
-            }
-        }
-    }
-
-    /// Whether `class` is `wanted`, or is computed from it in a few steps. Placement finds any longer cycle.
-    fn needs(&self, class: Id, wanted: Id, chosen: &Table<Option<ChoiceId>>) -> bool {
-        let (mut seen, mut next) = (vec![class], 0);
-        while let Some(&class) = seen.get(next).filter(|_| next < MAX_CLASSES_BELOW_TILE) {
-            next += 1;
-            for &operand in chosen[class].map_or(&[][..], |choice| self.operands(choice)) {
-                if !seen.contains(&operand) {
-                    seen.push(operand);
+            if chosen[self[*tile].class] == Some(*tile) {
+                chosen[self[*tile].class] = None;
+                for &node in nodes {
+                    let class = graph.find(node);
+                    chosen[class] =
+                        chosen[class].or_else(|| self.of(class).find(|&id| self[id].node == Some(node)));
                 }
             }
         }
-        seen.contains(&wanted)
     }
 
     fn find_forced(&mut self) {

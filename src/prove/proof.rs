@@ -70,6 +70,10 @@ impl<'a> Proof<'a> {
         let mut wide = self.further(Tier::Usual, &small);
         if small.is_empty() && wide.is_empty() {
             wide = self.further(Tier::Remaining, &[]);
+            // Of three widths that tier is only a sample, which may miss the one combination that a guard allows.
+            if wide.is_empty() {
+                wide = self.further(Tier::Common, &[]);
+            }
             wide.truncate(TESTED_COMBINATIONS);
         }
         (small, wide)

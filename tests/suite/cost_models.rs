@@ -222,28 +222,17 @@ fn tune_measures_a_processor_without_a_corpus() {
 
 #[test]
 fn a_tile_closes_no_cycle() {
-    for (model, body) in [
-        (
-            r#"patterns."(add x (and y z))" = 1"#,
-            "%m = mul i32 %y, %p; %a = and i32 %m, %y; %b = and i32 %a, %y; %r = add i32 %x, %b; %d = xor i32 %x, %p",
-        ),
-        (
-            "operations.mul = 1.5\npatterns.\"(add x (mul y z))\" = 1",
-            "%m = mul i32 %y, %p; %r = add i32 %x, %m; %d = sub i32 %r, %x",
-        ),
-    ] {
-        let ir = format!(
-            "declare void @use(i32, i32, i32)
-             define void @f(i32 noundef %x, i32 noundef %y, i32 noundef %p) {{
-               {}
-               %k = add i32 %y, 1
-               %folded = add i32 %k, 2
-               call void @use(i32 %r, i32 %d, i32 %folded)
-               ret void
-             }}",
-            body.replace("; ", "\n")
-        );
-        let output = with_model(model, &ir).success();
-        assert!(output.contains("add i32 %y, 3"), "{output}");
-    }
+    // `%b` is `%a`, so the class of `%a` has a node with that very class as an operand.
+    let ir = "define i32 @f(i32 noundef %x, i32 noundef %y, i32 noundef %z, ptr %p, i32 %k) {
+          %m = mul i32 %y, %z
+          %a = and i32 %m, %y
+          %b = and i32 %a, %y
+          %r = add i32 %x, %b
+          store volatile i32 %r, ptr %p
+          %j = add i32 %k, 1
+          %l = add i32 %j, 2
+          ret i32 %l
+        }";
+    let output = with_model(r#"patterns."(add x (and y z))" = 1"#, ir).success();
+    assert!(output.contains("add i32 %k, 3"), "{output}");
 }

@@ -243,3 +243,15 @@ fn reports_on_pairs_pass_file_check() {
         run(llvm("FileCheck").arg(&file.path), report).success();
     });
 }
+
+#[test]
+fn a_rule_for_one_combination_of_three_widths_is_judged_there() {
+    let verdict = |replacement: &str| {
+        let file = tempfile::Builder::new().suffix(".rules").tempfile().unwrap();
+        let guard = "M == 32 and N == 64 and W == 128";
+        std::fs::write(&file, format!("rule r: (zext:W (zext:N x:M)) => {replacement} if {guard}")).unwrap();
+        run(tool().arg("prove").arg(file.path()), "").stdout
+    };
+    assert!(verdict("(zext:W x)").contains("1 proved"));
+    assert!(verdict("(sext:W x)").contains("1 wrong"));
+}
