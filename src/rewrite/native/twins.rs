@@ -192,14 +192,21 @@ pub(super) fn cast_after_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
 /// Incoming values that are one operation, with at most one operand that differs, are that of a twin.
 pub(super) fn move_out_of_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let (phi, incoming) = entering_values(site, node).filter(|&(phi, _)| site.graph.phis[phi].is_merge)?;
-    let first = site.graph.principal(incoming[0]);
+    // A field travels through a chain of PHIs on its way from a `landingpad` to the `resume`.
+    let operation = |value: Id| {
+        let (node, is_field) =
+            (site.graph.principal(value), |node: &&Node| matches!(node.op(), Some(Op::ExtractValue(_))));
+        match node.head {
+            Head::Phi(_) => site.graph.nodes(value).find(is_field).unwrap_or(node),
+            _ => node,
+        }
+    };
+    let first = operation(incoming[0]);
     first.op().filter(|&op| first.site.is_none() && op != Op::ShuffleVector)?;
     let alike =
         |node: &&Node| node.head == first.head && node.site.is_none() && node.args.len() == first.args.len();
-    let nodes: Vec<&Node> = incoming
-        .iter()
-        .map(|&value| Some(site.graph.principal(value)).filter(alike))
-        .collect::<Option<_>>()?;
+    let nodes: Vec<&Node> =
+        incoming.iter().map(|&value| Some(operation(value)).filter(alike)).collect::<Option<_>>()?;
     let column =
         |index: usize| nodes.iter().map(move |node| node.args[index]).map(|arg| site.graph.plain(arg));
     let mut differing = (0..first.args.len())
