@@ -32,3 +32,28 @@ fn an_opencl_kernel_has_no_flat_access_left() {
         assert!(!before.contains(specific) && after.contains(specific), "{specific} in\n{after}");
     }
 }
+
+/// Each of the 40 edges into the latch branches off one chain of loads, which a look back passes only once.
+#[test]
+fn a_load_is_reused_around_a_loop_with_many_ways_round() {
+    let test = |n: u32| {
+        format!(
+            "t{n}:\n  %a{n} = getelementptr i8, ptr %q, i64 {n}\n  %v{n} = load i8, ptr %a{n}\n  \
+            %c{n} = icmp eq i8 %v{n}, 9\n  br i1 %c{n}, label %latch, label %t{}\n",
+            n + 1
+        )
+    };
+    let loads = |write: &str| {
+        let ir = format!(
+            "define ptr @f(ptr %p) {{\nentry:\n  %first = load ptr, ptr %p\n  br label %loop\n\
+            loop:\n  %i = phi i64 [ 0, %entry ], [ %next, %latch ]\n  %base = load ptr, ptr %p\n  \
+            %q = getelementptr i8, ptr %base, i64 %i\n  br label %t0\n{}\
+            t40:\n{write}  br i1 %c0, label %end, label %last\nlast:\n  %more = icmp ult i8 %v1, %v2\n  \
+            br i1 %more, label %latch, label %end\n\
+            latch:\n  %next = add i64 %i, 1\n  br label %loop\nend:\n  ret ptr %first\n}}\n",
+            (0..40).map(test).collect::<String>()
+        );
+        optimize(&ir, &["--cost", "size"]).matches("load ptr").count()
+    };
+    assert_eq!([loads(""), loads("  store i8 0, ptr %q\n")], [1, 2]);
+}

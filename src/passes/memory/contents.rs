@@ -71,6 +71,8 @@ pub(super) struct Web {
     pub merges: Vec<Merge>,
     pub witnesses: SmallVec<[InstId; 4]>,
     pub has_passed_a_witness: bool,
+    /// The place that each walk up to a join or a witness was for, and what it has found.
+    walks: SmallVec<[(Base, i64, Content); 4]>,
 }
 
 impl Web {
@@ -84,6 +86,7 @@ impl Web {
             merges: Vec::new(),
             witnesses: SmallVec::new(),
             has_passed_a_witness: false,
+            walks: SmallVec::new(),
         }
     }
 
@@ -144,7 +147,8 @@ impl Web {
 impl Reuse<'_> {
     /// What `place` holds just before the access of `web`.
     pub(super) fn look_back(&mut self, web: &mut Web, place: &Place) -> Option<Content> {
-        let root = self.look_up_to_join(web, place, self.states.found_by(web.access)?)?;
+        self.look_backs += 1;
+        let root = self.walk(web, place, self.states.found_by(web.access)?)?;
         let mut done = 0;
         while let Some(&Merge { block, key: (state, ..), place, .. }) = web.merges.get(done) {
             let Predecessor::Join(_, edges) = self.states.predecessor(state) else { return None };
@@ -152,8 +156,7 @@ impl Reuse<'_> {
             for edge in 0..self.states.incoming(edges).len() {
                 count_steps(1);
                 let (from, state) = self.states.incoming(edges)[edge];
-                let content =
-                    self.look_up_to_join(web, &self.translate_place(&place, block, from)?, state)?;
+                let content = self.walk(web, &self.translate_place(&place, block, from)?, state)?;
                 web.merges[done].incoming.push((from, content));
             }
             done += 1;
@@ -162,13 +165,30 @@ impl Reuse<'_> {
         Some(web.resolve(root))
     }
 
+    fn walk(&mut self, web: &mut Web, place: &Place, state: State) -> Option<Content> {
+        let content = self.look_up_to_join(web, place, state)?;
+        web.walks.push((place.base, place.offset, content));
+        Some(content)
+    }
+
     /// Each access that this passes dominates the one before. So a value that both name is the same in both.
+    ///
+    /// The edges into a join often branch off one chain of tests. A walk that meets an earlier one for the same place
+    /// ends as that did, so the chain is passed once and not once for each edge.
     fn look_up_to_join(&mut self, web: &mut Web, place: &Place, mut state: State) -> Option<Content> {
         loop {
             match self.states.predecessor(state) {
                 Predecessor::None => return None,
                 Predecessor::Join(block, _) => return self.merge_at(web, place, state, block),
                 Predecessor::Inst(inst, before) => {
+                    let own = (self.look_backs, web.walks.len() as u32);
+                    let (look_back, earlier) = std::mem::replace(&mut self.last_walks[state], own);
+                    if look_back == self.look_backs
+                        && let Some(&(base, offset, content)) = web.walks.get(earlier as usize)
+                        && (base, offset) == (place.base, place.offset)
+                    {
+                        return Some(content);
+                    }
                     count_steps(1);
                     web.fuel = web.fuel.checked_sub(1)?;
                     match self.evidence(inst, web, place) {

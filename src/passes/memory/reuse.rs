@@ -19,7 +19,7 @@ use crate::ir::{
 use crate::rules::Native;
 
 /// The accesses and edges that one look back may pass.
-const MAX_STEPS: usize = 64;
+const MAX_STEPS: usize = 128;
 /// Those that the loads of variables may pass beyond that, all together, for each instruction of the function.
 const SPARE_STEPS: usize = 16;
 /// The PHIs of a block that are searched for one that a load can use.
@@ -40,6 +40,10 @@ pub(super) struct Reuse<'a> {
     pub merged: FxHashMap<Key, Value>,
     /// For each join, the index of its merge in the current look back.
     pub merge_numbers: SecondaryMap<State, u32>,
+    /// How many look backs have begun.
+    pub look_backs: u32,
+    /// For each state, the look back that has passed it last, counted from 1, and the index of its walk.
+    pub last_walks: SecondaryMap<State, (u32, u32)>,
     /// The new PHIs, each with the place whose content it is.
     pub phis: Vec<(InstId, Place)>,
     /// The loads and stores of variables.
@@ -92,6 +96,8 @@ pub(super) fn reuse_contents(
         visited: EntitySet::with_capacity(function.insts.len()),
         merged: FxHashMap::default(),
         merge_numbers: SecondaryMap::new(),
+        look_backs: 0,
+        last_walks: SecondaryMap::new(),
         phis: Vec::new(),
         of_variables,
         spare_steps: if variables.is_empty() { 0 } else { SPARE_STEPS * function.code().count() },
