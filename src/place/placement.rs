@@ -11,7 +11,7 @@ use super::terms::{TermId, Terms};
 use crate::cost::{Charge, CostModel, Frequencies, Sharing};
 use crate::egraph::Head;
 use crate::extract::Prices;
-use crate::ir::{Groups, InstId, IntOp, Kind, Op, filled_map};
+use crate::ir::{Groups, InstId, IntOp, Kind, Op, Type, filled_map};
 use crate::lower::{Role, Saturated};
 
 /// One place where a term is computed.
@@ -233,6 +233,8 @@ impl Placer<'_> {
         }
         let is_allowed = match self.cost.description.placement.sharing {
             Sharing::Cheaper => true,
+            // Next to its branch a condition stays in the flags. Above another branch it has to go into a register.
+            Sharing::Never if self.is_condition(id) => false,
             _ if is_new => {
                 !matches!(self.slots.function[self.slots.inst(shared)].kind, Kind::Switch | Kind::Other(_))
             }
@@ -246,6 +248,11 @@ impl Placer<'_> {
         let gains = (price + self.cost.amount(Charge::LiveAcrossBlocks)) * self.weight(shared)
             < price * (self.weight(first) + self.weight(second));
         (gains && shared >= self.earliest[id]).then_some(shared)
+    }
+
+    fn is_condition(&self, id: TermId) -> bool {
+        let term = &self.terms.terms[id];
+        term.ty == Type::bool() || matches!(term.head, Head::Pure(Op::WithOverflow(_)))
     }
 
     /// Whether one of `arms` runs each time that the branch at `slot` does.
