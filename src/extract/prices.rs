@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use egg::Id;
 use rustc_hash::FxHashMap;
 
-use crate::cost::{Charge, Environment, Item, Operand, item_of};
-use crate::egraph::{Head, Node, Phi, Traits};
+use crate::cost::{Environment, Item, Operand, item_of};
+use crate::egraph::{Head, Node, Traits};
 use crate::ir::{Function, InstId, IntOp, Kind, Op};
 use crate::lower::{Role, Saturated};
 use crate::rewrite::{Scope, Tile, Tiler};
@@ -109,17 +109,9 @@ impl<'a> Prices<'a> {
         }
         let own = self.env.cost.price(&item, self.env.module);
         let margin = if is_original { 0 } else { self.env.cost.description.margin.new_operation.0.into() };
-        let merging = if let Head::Phi(phi) = node.head { self.of_merging(&graph.phis[phi]) } else { 0 };
-        own + margin + merging
-    }
-
-    /// What a PHI costs besides its own entry: the branch that only it needs, and a store and a reload for the
-    /// chance that it finds no register. So where registers are short, a value is rather computed after the merge.
-    fn of_merging(&self, phi: &Phi) -> u64 {
-        let Environment { cost, usage, .. } = self.env;
-        let spills = usage.map_or(0.0, |usage| 2.0 * usage.excess(phi.block));
-        (spills * cost.amount(Charge::Spill) as f64) as u64
-            + phi.sustains.map_or(0, |branch| self.of_inst(branch))
+        // A PHI also pays for a branch that only it needs.
+        let branch = if let Head::Phi(phi) = node.head { graph.phis[phi].sustains } else { None };
+        own + margin + branch.map_or(0, |branch| self.of_inst(branch))
     }
 
     fn of_inst(&self, inst: InstId) -> u64 {
