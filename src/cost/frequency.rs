@@ -74,10 +74,8 @@ fn chances(function: &Function, flow: &ControlFlow, module: &Module) -> Secondar
 /// The chance of each edge out of `block`, if its terminator has branch weights.
 fn shares_of_edges(block: BlockId, function: &Function, module: &Module) -> Option<SmallVec<[f64; 2]>> {
     let terminator = &function[function.terminator(block)];
-    let weights = module.attached_integers(terminator, "prof")?.iter();
     let weights: SmallVec<[f64; 2]> =
-        weights.map(|weight| Some(weight.as_int()?.unsigned() as f64)).collect::<Option<_>>()?;
+        module.branch_weights(terminator)?.iter().map(|weight| weight.unsigned() as f64).collect();
     let total: f64 = weights.iter().sum();
-    (weights.len() == terminator.blocks.len() && total > 0.0)
-        .then(|| weights.iter().map(|weight| weight / total).collect())
+    (total > 0.0).then(|| weights.iter().map(|weight| weight / total).collect())
 }

@@ -20,12 +20,12 @@ const GREATEST_GAIN: f64 = 0.15;
 /// Has `improve` change the function, and then computes cheap values again where holding them costs more.
 /// Returns whether the function changed. Under a model without registers it only calls `improve`.
 ///
-/// `is_changed` says that the function is no longer the input, so that no margin can spare the allocator.
+/// `is_rewritten` says that the function is far from the input, so that no margin can spare the allocator.
 pub fn where_it_pays(
     function: &mut Function,
     context: Context<'_>,
     carryover: &mut Carryover,
-    is_changed: bool,
+    is_rewritten: bool,
     improve: impl FnOnce(&mut Function, &mut FlowAnalysis, Context<'_>, &mut Carryover) -> bool,
 ) -> bool {
     let (cost, module) = (context.cost, context.module);
@@ -36,7 +36,7 @@ pub fn where_it_pays(
     let usage_before = Usage::new(function, &analysis, cost, module);
     let before = cost.estimate(function, &usage_before, module).less(savings(function, &analysis, context));
     let Margin { new_operation, share_of_spills } = cost.description.margin;
-    let for_spills = if is_changed { 0 } else { before.margin(share_of_spills) };
+    let for_spills = if is_rewritten { 0 } else { before.margin(share_of_spills) };
     let is_forced = context.options.extractor == Extractor::Random;
     let is_hopeless = for_spills as f64 > GREATEST_GAIN * (before.total - before.spills) as f64 && !is_forced;
     // An observer wants to see what the rules would have done.
@@ -62,7 +62,7 @@ pub fn where_it_pays(
         0 => 0,
         each => u64::from(each) * new_operations(function),
     };
-    let margin = if is_changed { 0 } else { for_spills.max(for_new_operations) };
+    let margin = if is_rewritten { 0 } else { for_spills.max(for_new_operations) };
     if (after.total + margin <= before.total && !is_hopeless) || is_forced {
         function.commit(checkpoint);
         return true;

@@ -7,14 +7,18 @@ use super::round::{Carryover, saturate_in_rounds};
 use crate::cost::Shrinking;
 use crate::ir::{Function, Module};
 use crate::passes::{
-    Inlining, hide_induction_variables, infer_address_spaces, merge_tails, promote_allocas, remove_checks,
-    repair_direct_calls, simplify_cfg, simplify_phis, sink_loads, thread_state_machines, thread_switches,
-    unfold_selects,
+    Inlining, hide_induction_variables, infer_address_spaces, lower_hints, merge_tails, promote_allocas,
+    remove_checks, repair_direct_calls, simplify_cfg, simplify_phis, sink_loads, thread_state_machines,
+    thread_switches, unfold_selects,
 };
 use crate::rules::Native;
 
 /// How often the clean-up passes are repeated on each other's results.
 const CLEAN_UP_ROUNDS: usize = 4;
+
+/// A function that has gained or lost one in so many instructions before saturation counts as rewritten. A smaller
+/// change, such as one threaded switch in an interpreter, leaves most of its registers as they were.
+const REWRITTEN_PART: usize = 8;
 
 /// A step of the pipeline that can be asked for by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,18 +63,30 @@ pub fn run(function: &mut Function, context: Context<'_>, carryover: &mut Carryo
 }
 
 fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Carryover) -> bool {
+    let size_before = function.code().count();
     // No margin may undo this, and the other passes cannot follow a value through an alloca.
     let promoted = promote_allocas(function, context.env(), |native| context.registry.has(native));
     if promoted {
         clean_up(function, context.module);
     }
-    let prepared = promoted
-        | infer_address_spaces(function, context.env(), Inlining::MayFollow)
-        | apply_where_it_pays(function, context)
-        | thread_state_machines(function, context.env());
+    let hinted = context.registry.has(Native::BranchHints) && lower_hints(function);
+    let applied = infer_address_spaces(function, context.env(), Inlining::MayFollow)
+        | apply_where_it_pays(function, context);
+    let threaded = thread_state_machines(function, context.env());
+    if threaded {
+        clean_up(function, context.module);
+    }
+    let prepared = promoted || hinted || applied || threaded;
+    // New branch weights change what the allocator takes for hot, in all of the function.
+    let is_rewritten =
+        hinted || (prepared && function.code().count().abs_diff(size_before) >= size_before / REWRITTEN_PART);
     let unchecked = context.registry.has(Native::RegionFacts) && remove_passing_checks(function, context);
-    let improved =
-        where_it_pays(function, context, carryover, prepared, |function, analysis, context, carryover| {
+    let improved = where_it_pays(
+        function,
+        context,
+        carryover,
+        is_rewritten,
+        |function, analysis, context, carryover| {
             let saturated = saturate_in_rounds(function, analysis, context, carryover, clean_up);
             if saturated {
                 // A pointer may have lost the inputs that kept it flat.
@@ -78,7 +94,8 @@ fn run_default(function: &mut Function, context: Context<'_>, carryover: &mut Ca
             }
             let sunk = context.registry.has(Native::SinkLoads) && sink_loads(function, context.module);
             saturated || sunk
-        });
+        },
+    );
     prepared | unchecked | improved | shrink(function, context)
 }
 

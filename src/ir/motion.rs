@@ -99,12 +99,21 @@ impl Inst {
 impl Module {
     /// One weight for each edge of a terminator, or for each arm of a select.
     pub fn branch_weights(&self, inst: &Inst) -> Option<Vec<Bits>> {
-        let weights = self.attached_integers(inst, "prof")?;
+        let weights: Vec<Bits> = match inst.attachment("prof")?.node {
+            // This is how `set_branch_weights` spells them.
+            Metadata::Inline(node) => {
+                let list = node.as_str().strip_prefix("!{!\"branch_weights\", i32 ")?.strip_suffix('}')?;
+                let weight = |digits: &str| Some(Bits::new(32, digits.parse::<u32>().ok()?.into()));
+                list.split(", i32 ").map(weight).collect::<Option<_>>()?
+            }
+            Metadata::Numbered(_) => self
+                .attached_integers(inst, "prof")?
+                .iter()
+                .map(|weight| weight.as_int())
+                .collect::<Option<_>>()?,
+        };
         let count = if inst.is_terminator() { inst.blocks.len() } else { 2 };
-        if weights.len() != count {
-            return None;
-        }
-        weights.iter().map(|weight| weight.as_int()).collect()
+        (weights.len() == count).then_some(weights)
     }
 }
 

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::components::components;
 use super::congruence::Congruence;
 use super::dead_code::remove_dead_code;
+use super::edge_selects::decide_selects_on_edges;
 use super::replacements::Replacements;
 use crate::ir::{
     Bits, BlockId, Cfg, Constant, ConstantKind, Dominators, Function, InstId, Kind, Module, Value,
@@ -23,6 +24,7 @@ pub fn simplify_phis(function: &mut Function, module: &Module) -> bool {
     if function.layout.iter().all(|&block| function.phis(block).next().is_none()) {
         return false;
     }
+    let decided = decide_selects_on_edges(function);
     let cfg = Cfg::new(function);
     let mut simplifier = Simplifier {
         function,
@@ -40,7 +42,7 @@ pub fn simplify_phis(function: &mut Function, module: &Module) -> bool {
         simplifier.replace_duplicates(block, &mut congruence);
     }
     let replaced = simplifier.replacements.apply(function);
-    remove_dead_code(function, module) || replaced
+    remove_dead_code(function, module) || replaced || decided
 }
 
 struct Simplifier<'a> {

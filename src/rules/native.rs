@@ -73,6 +73,7 @@ natives! {
         DeadStores "dead-stores" "drops a write that changes nothing, or that is overwritten before it is read",
         SimpleAccesses "simple-accesses" "simplifies copies, fills, stores and stack intrinsics by their operands",
         PointerUses "pointer-uses" "skips a null that a use rules out, and needless invariant.group barriers",
+        BranchHints "branch-hints" "turns llvm.expect into the weights of the branch that it decides",
         SinkLoads "sink-loads" "turns a PHI of loads into one load",
     }
 }

@@ -56,6 +56,30 @@ fn a_function_that_spills_is_left_alone_unless_it_gains_clearly() {
 }
 
 #[test]
+fn only_a_far_reaching_change_waives_the_margin() {
+    let waste = "  %w = xor i64 %x, 5\n  %y = xor i64 %w, 5\n  store volatile i64 %y, ptr %p";
+    let model = format!("{FEW_REGISTERS}[margin]\nshare-of-spills = 0.2\n");
+    let is_saturated = |variables: usize| {
+        let variable =
+            |n| format!("  %a{n} = alloca i64\n  store i64 %x, ptr %a{n}\n  %l{n} = load i64, ptr %a{n}\n");
+        let first = (0..variables).map(variable).collect::<String>() + waste;
+        let output = with_changes(&model, &crowded(30, &first, ""), &[]).success();
+        assert!(!output.contains("alloca"));
+        !output.contains("xor")
+    };
+    assert_eq!([is_saturated(1), is_saturated(10)], [false, true]);
+}
+
+#[test]
+fn a_phi_in_a_crowded_block_does_not_become_a_select() {
+    let last = "  store volatile i64 %x, ptr %p";
+    let join = "end:\n  %m = phi i64 [ %x, %0 ], [ 7, %call ]\n  store volatile i64 %m, ptr %p\n";
+    let ir = crowded(40, "", last).replace("end:\n", join);
+    let output = optimize(&ir, &["--cost", "x86-64", "--passes", "saturate"]);
+    assert!(output.contains("phi i64") && !output.contains("select"), "{output}");
+}
+
+#[test]
 fn phis_of_one_address_become_that_address() {
     let function = |second: &str| {
         format!(

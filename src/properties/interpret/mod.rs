@@ -262,6 +262,10 @@ impl Run<'_> {
         if inst.intrinsic() == Some("assume") {
             return if defined(&arguments[0])?.is_zero() { Err(End::Undefined) } else { Ok(Lanes::new()) };
         }
+        if inst.intrinsic().is_some_and(|name| name.starts_with("expect.")) {
+            arguments.truncate(lane_count(inst.ty));
+            return Ok(arguments);
+        }
         if let Some(result) = self.call_with_effect(callee.as_str(), &arguments)? {
             return Ok(result);
         }
