@@ -311,7 +311,7 @@ impl Facts {
     }
 
     pub(super) fn sign_bit(&self) -> u128 {
-        1 << (self.width - 1)
+        Bits::sign_mask(self.width)
     }
 
     pub(super) fn known(&self) -> u128 {
@@ -335,8 +335,7 @@ impl Facts {
 
     /// The signed reading of `value` at this width.
     pub(super) fn signed(&self, value: u128) -> i128 {
-        let spare = Bits::MAX_WIDTH - self.width;
-        ((value << spare) as i128) >> spare
+        Bits::new(self.width, value).signed()
     }
 }
 

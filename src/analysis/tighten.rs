@@ -137,7 +137,7 @@ impl Facts {
 
 /// All bits from the highest set one down.
 pub(super) fn smear(bits: u128) -> u128 {
-    u128::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0)
+    Bits::low_mask(u128::BITS - bits.leading_zeros())
 }
 
 /// The hull of what `low..=high` shares with the wrapping interval from `first` to `last`.

@@ -157,8 +157,11 @@ pub(super) fn compare(predicate: Predicate, a: &Facts, b: &Facts) -> Option<bool
     let decide = |always: bool, never: bool| (always || never).then_some(always);
     match predicate {
         Predicate::Eq => {
-            let share_a_value = || a.with_values_of(b).consistent().is_some();
-            decide(a.umin == b.umax && a.umax == b.umin, !share_a_value())
+            let share_a_value = match b.constant() {
+                Some(value) => a.admits(value),
+                None => a.is_any_value() || b.is_any_value() || a.with_values_of(b).consistent().is_some(),
+            };
+            decide(a.umin == b.umax && a.umax == b.umin, !share_a_value)
         }
         Predicate::Ult => decide(a.umax < b.umin, a.umin >= b.umax),
         Predicate::Slt => decide(a.smax < b.smin, a.smin >= b.smax),

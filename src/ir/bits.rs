@@ -13,19 +13,37 @@ pub struct Bits {
     width: u32,
 }
 
+/// Shifting a `u128` by a variable takes a dozen instructions, and nearly every operation needs a mask.
+const LOW_MASKS: &[u128; Bits::MAX_WIDTH as usize + 1] = &{
+    let (mut masks, mut count) = ([u128::MAX; _], 0);
+    while count < Bits::MAX_WIDTH {
+        masks[count as usize] = (1 << count) - 1;
+        count += 1;
+    }
+    masks
+};
+
 impl Bits {
     /// Wider integers are read, shared and printed, but not computed with.
     pub const MAX_WIDTH: u32 = 128;
 
     /// The low `width` bits of `value`.
+    #[inline]
     pub fn new(width: u32, value: u128) -> Self {
         debug_assert!((1..=Self::MAX_WIDTH).contains(&width));
         Self { value: value & Self::low_mask(width), width }
     }
 
     /// A number whose lowest `count` bits are set.
+    #[inline]
     pub fn low_mask(count: u32) -> u128 {
-        if count < Self::MAX_WIDTH { !(u128::MAX << count) } else { u128::MAX }
+        LOW_MASKS[count.min(Self::MAX_WIDTH) as usize]
+    }
+
+    /// The highest of so many bits.
+    #[inline]
+    pub fn sign_mask(width: u32) -> u128 {
+        Self::low_mask(width) ^ Self::low_mask(width) >> 1
     }
 
     pub fn from_signed(width: u32, value: i128) -> Self {
@@ -52,7 +70,7 @@ impl Bits {
     }
 
     pub fn signed_min(width: u32) -> Self {
-        Self::new(width, 1 << (width - 1))
+        Self::new(width, Self::sign_mask(width))
     }
 
     pub fn signed_max(width: u32) -> Self {
@@ -67,9 +85,10 @@ impl Bits {
         self.value
     }
 
+    #[inline]
     pub fn signed(self) -> i128 {
-        let spare = Self::MAX_WIDTH - self.width;
-        ((self.value << spare) as i128) >> spare
+        let sign = Self::sign_mask(self.width);
+        (self.value ^ sign).wrapping_sub(sign) as i128
     }
 
     pub fn is_zero(self) -> bool {
@@ -81,7 +100,7 @@ impl Bits {
     }
 
     pub fn is_negative(self) -> bool {
-        self.signed() < 0
+        self.value & Self::sign_mask(self.width) != 0
     }
 
     pub fn leading_zeros(self) -> u32 {
@@ -121,6 +140,7 @@ macro_rules! binary_operators {
         impl $operator for Bits {
             type Output = Self;
 
+            #[inline]
             fn $method(self, other: Self) -> Self {
                 debug_assert_eq!(self.width, other.width);
                 Self::new(self.width, self.value.$on_u128(other.value))
