@@ -47,14 +47,14 @@ struct Decision {
 pub struct Diagrams {
     nodes: Vec<Decision>,
     unique: FxHashMap<Decision, Bit>,
-    choices: FxHashMap<[Bit; 3], Bit>,
+    choices: FxHashMap<(Bit, Bit, Bit), Bit>,
     /// The steps that are left. Once they are used up, results mean nothing.
     pub fuel: u32,
 }
 
 impl Diagrams {
     pub fn new(fuel: u32) -> Self {
-        const USUAL_SIZE: u32 = 3500;
+        const USUAL_SIZE: u32 = 890;
         let size = fuel.min(USUAL_SIZE) as usize;
         Self {
             nodes: vec![Decision { level: Level::MAX, low: Bit::FALSE, high: Bit::FALSE }],
@@ -87,6 +87,7 @@ impl Diagrams {
     }
 
     /// If, then, else. It recurses once for each variable at most.
+    #[inline]
     pub fn choose(&mut self, condition: Bit, yes: Bit, no: Bit) -> Bit {
         let (condition, yes, no) =
             if condition.is_negated() { (!condition, no, yes) } else { (condition, yes, no) };
@@ -103,25 +104,25 @@ impl Diagrams {
             return condition.negated_if(no == Bit::TRUE);
         }
         let negate = no.is_negated();
-        let key = [condition, yes.negated_if(negate), no.negated_if(negate)];
-        if let Some(known) = self.choices.get(&key) {
-            return known.negated_if(negate);
+        self.expand(condition, yes.negated_if(negate), no.negated_if(negate)).negated_if(negate)
+    }
+
+    /// A choice that its form does not decide, by its cases for the first variable.
+    fn expand(&mut self, condition: Bit, yes: Bit, no: Bit) -> Bit {
+        if let Some(&known) = self.choices.get(&(condition, yes, no)) {
+            return known;
         }
         self.fuel -= 1;
-        let tops = key.map(|bit| self.top(bit));
-        let level = tops[0].level.min(tops[1].level).min(tops[2].level);
-        let side = |index: usize| {
-            if tops[index].level == level {
-                (tops[index].low, tops[index].high)
-            } else {
-                (key[index], key[index])
-            }
+        let level = self.top(condition).level.min(self.top(yes).level).min(self.top(no).level);
+        let cases = |bit: Bit| match self.top(bit) {
+            top if top.level == level => (top.low, top.high),
+            _ => (bit, bit),
         };
-        let (condition, yes, no) = (side(0), side(1), side(2));
-        let (low, high) = (self.choose(condition.0, yes.0, no.0), self.choose(condition.1, yes.1, no.1));
+        let (first, second, third) = (cases(condition), cases(yes), cases(no));
+        let (low, high) = (self.choose(first.0, second.0, third.0), self.choose(first.1, second.1, third.1));
         let result = self.decide(level, low, high);
-        self.choices.insert(key, result);
-        result.negated_if(negate)
+        self.choices.insert((condition, yes, no), result);
+        result
     }
 
     pub fn and(&mut self, a: Bit, b: Bit) -> Bit {

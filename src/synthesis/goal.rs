@@ -1,7 +1,5 @@
 //! The results that the search wants of an expression, and the constants that would give them.
 
-use smallvec::SmallVec;
-
 use super::cone::{Expr, compute};
 use super::value_sets::separate;
 use crate::ir::{Bits, Flags, IntOp};
@@ -39,17 +37,21 @@ impl Goal {
     }
 
     pub fn map(&self, width: u32, change: impl Fn(Case) -> Option<Case>) -> Option<Self> {
-        Some(Self { width, cases: self.cases.iter().copied().map(change).collect::<Option<_>>()? })
+        let mut cases = Vec::with_capacity(self.cases.len());
+        for &case in &self.cases {
+            cases.push(change(case)?);
+        }
+        Some(Self { width, cases })
     }
 
-    /// Operations on constants and on `input`, which has the values `inputs` in the goal's cases.
+    /// Operations on constants and on `input`, which has the values `inputs` in the first cases of the goal.
+    /// The others are not looked at.
     pub fn function_of(&self, input: Expr, inputs: &[Bits], size: u32) -> Option<Expr> {
         use IntOp::*;
-        let width = self.width;
-        let pairs = || inputs.iter().copied().zip(&self.cases);
+        let (width, cases) = (self.width, &self.cases[..inputs.len()]);
+        let pairs = || inputs.iter().copied().zip(cases);
         if width == 1 && inputs[0].width() > 1 {
-            let verdicts: SmallVec<[_; 32]> =
-                pairs().map(|(input, case)| (input, !case.value.is_zero())).collect();
+            let verdicts: Vec<_> = pairs().map(|(input, case)| (input, !case.value.is_zero())).collect();
             return Some(separate(&verdicts, size > 1)?.of(input));
         }
         let gives = |result: &dyn Fn(Lane) -> Lane| {
@@ -58,11 +60,14 @@ impl Goal {
         let apply = |op, operands: &[Lane]| compute(op, Flags::empty(), width, operands);
         let with = |op, input, constant| apply(op, &[input, Lane::Value(constant)]);
         let (first, wanted) = (inputs[0], self.cases[0].value);
-        let results = || self.cases.iter().map(|case| case.value);
+        let results = || cases.iter().map(|case| case.value);
         let guess = |op| {
             let differences = || pairs().map(|(input, case)| case.value - input);
-            let shift = |shifted: fn(Bits, u32) -> Bits| {
-                let amount = (1..width).find(|&amount| {
+            // A shift adds to the run of equal bits at one end, unless that comes to fill the result.
+            let shift = |shifted: fn(Bits, u32) -> Bits, run: fn(Bits) -> u32| {
+                let telling = pairs().find(|(_, case)| case.mask.is_all_ones() && run(case.value) < width);
+                let only = telling.map(|(input, case)| run(case.value).saturating_sub(run(input)));
+                let amount = only.map_or(1..width, |only| only.max(1)..only + 1).find(|&amount| {
                     pairs().all(|(input, case)| case.accepts(Lane::Value(shifted(input, amount))))
                 });
                 amount.map(|amount| Bits::new(width, amount.into()))
@@ -70,11 +75,11 @@ impl Goal {
             match op {
                 Xor => pairs().map(|(input, case)| (input ^ case.value) & case.mask).reduce(|a, b| a | b),
                 Add => Some(wanted - first),
-                And => self.cases.iter().map(|case| case.value & case.mask).reduce(|a, b| a | b),
-                Or => self.cases.iter().map(|case| case.value | !case.mask).reduce(|a, b| a & b),
-                Shl => shift(Bits::shift_left),
-                LShr => shift(Bits::shift_right),
-                AShr => shift(Bits::shift_right_signed),
+                And => cases.iter().map(|case| case.value & case.mask).reduce(|a, b| a | b),
+                Or => cases.iter().map(|case| case.value | !case.mask).reduce(|a, b| a & b),
+                Shl => shift(Bits::shift_left, Bits::trailing_zeros),
+                LShr => shift(Bits::shift_right, Bits::leading_zeros),
+                AShr => shift(Bits::shift_right_signed, |bits| bits.min(!bits).leading_zeros()),
                 UMin => results().max(),
                 UMax => results().min(),
                 SMin => results().max_by_key(|value| value.signed()),

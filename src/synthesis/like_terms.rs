@@ -164,7 +164,9 @@ pub fn collect_like_terms(cone: &Cone) -> Option<Expr> {
     let root = cone.terms[cone.root()].operation.as_ref()?;
     let one = Bits::new(cone.terms[root.operands[0]].width, 1);
     if let IntOp::ICmp(predicate) = root.op {
-        predicate.is_equality().then_some(())?;
+        if !predicate.is_equality() {
+            return None;
+        }
         let sum = Sum::expand(cone, &[(root.operands[0], one), (root.operands[1], -one)]);
         let (right, left): (Vec<_>, Vec<_>) =
             sum.groups().into_iter().partition(|(_, is_subtracted)| *is_subtracted);

@@ -8,7 +8,7 @@ use crate::analysis::Facts;
 use crate::ir::{Bits, Flags, IntOp};
 use crate::semantics::Lane;
 
-const ROWS: usize = 20;
+const ROWS: usize = 12;
 
 /// Inputs on which the root is poison say nothing, so more are tried than kept.
 const ATTEMPTS_PER_ROW: usize = 3;
@@ -18,7 +18,10 @@ const FURTHER_ATTEMPTS: usize = 40;
 
 pub struct Samples<'a> {
     cone: &'a Cone,
-    live: Terms,
+    /// The terms that the root needs, without the constants.
+    variables: Terms,
+    /// A row with just the constants.
+    blank: Vec<Lane>,
     /// Row after row, a value for each term. The root's is never poison.
     lanes: Vec<Lane>,
     /// The leaves of which a change alone was seen to change the root. Any replacement has to use them.
@@ -37,46 +40,47 @@ impl<'a> Samples<'a> {
     pub fn seeded(cone: &'a Cone, live: Terms, seed: u64, rows: usize) -> Self {
         let constants = members(live).filter_map(|term| cone.constant(term)).collect();
         let lanes = Vec::with_capacity((rows + 4) * cone.terms.len());
-        let mut samples = Self { cone, live, lanes, needed: 0, constants, random: Rng::with_seed(seed) };
-        let leaves = live & cone.terms_where(|term| cone.terms[term].operation.is_none());
-        let mut row = vec![Lane::Poison; cone.terms.len()];
+        let variables = live & cone.terms_where(|term| cone.constant(term).is_none());
+        let blank = (0..cone.terms.len()).map(|term| cone.constant(term).map_or(Lane::Poison, Lane::Value));
+        let (blank, random): (Vec<_>, _) = (blank.collect(), Rng::with_seed(seed));
+        let mut row = blank.clone();
+        let mut samples = Self { cone, variables, blank, lanes, needed: 0, constants, random };
         for attempt in 0..ATTEMPTS_PER_ROW * rows {
             // Arbitrary values come first, since they tell most guesses apart at once.
             if samples.draw(&mut row, attempt < 2) {
                 samples.lanes.extend_from_slice(&row);
             }
-            if samples.rows() == rows {
+            if samples.lanes.len() == rows * row.len() {
                 break;
             }
         }
-        let variables = members(leaves).filter(|&leaf| cone.constant(leaf).is_none());
-        let needed = variables.filter(|&leaf| samples.depends_on(leaf, &mut row));
+        let leaves = members(variables).filter(|&term| cone.terms[term].operation.is_none());
+        let needed = leaves.filter(|&leaf| samples.depends_on(leaf, &mut row));
         samples.needed = needed.fold(0, |all, leaf| all | 1 << leaf);
         samples
     }
 
-    /// Fills `row` at random. False if that cannot occur, or makes the root poison.
+    /// Fills the variables of `row` at random. False if that cannot occur, or makes the root poison.
     ///
     /// A leaf often takes a value near that of an earlier term, or else `a + b == c` would never be true.
     fn draw(&mut self, row: &mut [Lane], is_arbitrary: bool) -> bool {
         let mut earlier = SmallVec::<[Bits; 16]>::new();
-        for index in members(self.live) {
-            let (term, constant) = (&self.cone.terms[index], self.cone.constant(index));
+        for index in members(self.variables) {
+            let term = &self.cone.terms[index];
             if term.operation.is_none() {
-                row[index] = Lane::Value(constant.unwrap_or_else(|| {
-                    let wanted = if is_arbitrary {
-                        self.random.u128(..)
-                    } else {
-                        telling_value(&mut self.random, term.width, &self.constants, &earlier)
-                    };
-                    within(&term.facts, Bits::new(term.width, wanted))
-                }));
+                let wanted = if is_arbitrary {
+                    self.random.u128(..)
+                } else {
+                    telling_value(&mut self.random, term.width, &self.constants, &earlier)
+                };
+                row[index] = Lane::Value(within(&term.facts, Bits::new(term.width, wanted)));
             }
-            if constant.is_none() {
-                if !self.compute(row, index) {
-                    return false;
-                }
-                earlier.extend(row[index].value().filter(|value| value.width() > 1));
+            if !self.compute(row, index) {
+                return false;
+            } else if let Lane::Value(value) = row[index]
+                && term.width > 1
+            {
+                earlier.push(value);
             }
         }
         row[self.cone.root()] != Lane::Poison
@@ -84,7 +88,7 @@ impl<'a> Samples<'a> {
 
     /// Tries `guess` on more inputs, which is much cheaper than checking it, and keeps one on which it is wrong.
     pub fn refutes(&mut self, guess: &Expr) -> bool {
-        let (last, mut row) = (self.rows(), vec![Lane::Poison; self.cone.terms.len()]);
+        let (last, mut row) = (self.rows(), self.blank.clone());
         for _ in 0..FURTHER_ATTEMPTS {
             if self.draw(&mut row, false) {
                 self.lanes.extend_from_slice(&row);
@@ -116,7 +120,7 @@ impl<'a> Samples<'a> {
 
     /// Computes the operations from the leaves. False if that cannot occur, or makes the root poison.
     fn complete(&self, row: &mut [Lane]) -> bool {
-        members(self.live).all(|index| self.compute(row, index)) && row[self.cone.root()] != Lane::Poison
+        members(self.variables).all(|index| self.compute(row, index)) && row[self.cone.root()] != Lane::Poison
     }
 
     /// Computes one term, unless it is a leaf. False if its facts rule the value out.

@@ -70,21 +70,24 @@ impl<'a> Search<'a> {
         let values = values(cone, live, prices.terms);
         let mut search = Self { samples, values, constants, prices: prices.terms, may_keep, fuel: *fuel };
         let (root, width) = (cone.root(), cone.terms[cone.root()].width);
-        let case =
-            |row| Some(Case { row, value: samples.get(row, root).value()?, mask: Bits::all_ones(width) });
-        let found = search.solve(
-            &Goal { width, cases: (0..samples.rows()).filter_map(case).collect() },
-            Usage::default(),
-            size,
-        );
+        let mut cases = Vec::with_capacity(samples.rows());
+        for row in 0..samples.rows() {
+            cases.push(Case { row, value: samples.get(row, root).value()?, mask: Bits::all_ones(width) });
+        }
+        let found = search.solve(&Goal { width, cases }, Usage::default(), size);
         *fuel = search.fuel;
         found.map(|(expr, _)| expr)
     }
 
     /// The values that can still be used, each with the usage that results.
     fn usable(&self, used: Usage, has_width: impl Fn(u32) -> bool) -> SmallVec<[Value; 16]> {
-        let values = self.values.iter().filter(|value| has_width(value.width));
-        values.filter_map(|value| Some(Value { usage: self.both(used, value.usage)?, ..*value })).collect()
+        let mut usable = SmallVec::new();
+        for value in self.values.iter().filter(|value| has_width(value.width)) {
+            if let Some(usage) = self.both(used, value.usage) {
+                usable.push(Value { usage, ..*value });
+            }
+        }
+        usable
     }
 
     fn both(&self, a: Usage, b: Usage) -> Option<Usage> {
@@ -149,10 +152,19 @@ impl<'a> Search<'a> {
 
     fn function_of(&mut self, goal: &Goal, input: Expr, size: u32) -> Option<Expr> {
         const STEPS: u32 = 40;
+        const FIRST_CASES: usize = 4;
         self.fuel = self.fuel.saturating_sub(STEPS);
-        (self.fuel > 0).then_some(())?;
-        let inputs = goal.cases.iter().map(|case| self.samples.evaluate(case.row, &input).value());
-        let inputs = inputs.collect::<Option<SmallVec<[Bits; 32]>>>()?;
+        if self.fuel == 0 {
+            return None;
+        }
+        let mut inputs = SmallVec::<[Bits; 32]>::new();
+        for case in &goal.cases {
+            inputs.push(self.samples.evaluate(case.row, &input).value()?);
+            // What no operation gives on a few cases, none gives on all. A compare needs both its results, though.
+            if inputs.len() == FIRST_CASES && goal.width > 1 {
+                goal.function_of(Expr::Term(0), &inputs, size)?;
+            }
+        }
         goal.function_of(input, &inputs, size)
     }
 
@@ -185,7 +197,9 @@ impl<'a> Search<'a> {
                 };
                 let second = Expr::Term(b.term);
                 let found = on_pair(self, &first, &second).or_else(|| {
-                    (size > 1 && width > 1 && self.fuel > 0).then_some(())?;
+                    if size <= 1 || width == 1 || self.fuel == 0 {
+                        return None;
+                    }
                     let mut combined = combinations(&first, &second, width)
                         .filter(|_| width == goal.width || goal.width == 1);
                     let orders = [(&first, &second), (&second, &first)].into_iter();

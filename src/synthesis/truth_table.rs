@@ -212,6 +212,8 @@ pub fn shortest_logic(cone: &Cone) -> Option<Expr> {
         return None;
     }
     let table = table_over(&inputs) as u8;
-    (SIZES.of[usize::from(table)] < gates).then_some(())?;
+    if SIZES.of[usize::from(table)] >= gates {
+        return None;
+    }
     SIZES.forms(table, &inputs, cone.terms[cone.root()].width).into_iter().find(|form| logic.allows(form))
 }
