@@ -66,6 +66,10 @@ bitflags::bitflags! {
         const SHARED = 1 << 7;
         /// A hint: it is computed from a PHI in a loop, or from a value that a condition relates to another.
         const RELATED = 1 << 8;
+        /// A hint: it is computed from a PHI in a loop, or from a twin of one.
+        const IN_LOOP = 1 << 9;
+        /// The hints that every operation takes over from its operands.
+        const INHERITED = Self::RELATED.bits() | Self::IN_LOOP.bits();
         const HINTS = Self::FROM_TRUNC.bits() | Self::FROM_EXTENSION.bits();
     }
 }
@@ -80,6 +84,7 @@ pub struct Classes {
     pub is_big_endian: Option<bool>,
     /// Whether some class is [`Traits::UNEVEN`]. Until then no operand has to be asked.
     pub has_uneven_lanes: bool,
+    pub has_floats: bool,
 }
 
 pub(super) fn class_of(egraph: &EGraph<Node, Classes>, id: Id) -> &Class {
@@ -121,7 +126,7 @@ pub(super) fn facts_of(egraph: &EGraph<Node, Classes>, node: &Node) -> Facts {
             return Facts::unknown(node.ty.modelled_width())
                 .with_floats(FloatFacts::UNKNOWN.under(node.flags));
         }
-        Head::Pure(_) => {}
+        Head::Pure(op) if !matches!(op, Op::Gep(_)) || egraph.analysis.has_uneven_lanes => {}
         _ => return Facts::unknown(node.ty.modelled_width()),
     }
     let facts = with_operation(egraph, node, |operation, operands| {
@@ -180,9 +185,10 @@ impl Analysis<Node> for Classes {
 
     fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Id {
         let facts = facts_of(egraph, node);
-        let (mut anchor, mut related) = (0, Traits::empty());
+        let (mut anchor, mut inherited) = (0, Traits::empty());
         for operand in node.args.iter().map(|&arg| class_of(egraph, arg)) {
-            (anchor, related) = (anchor.max(operand.anchor), related | operand.traits & Traits::RELATED);
+            (anchor, inherited) =
+                (anchor.max(operand.anchor), inherited | operand.traits & Traits::INHERITED);
         }
         let mut class = Class {
             ty: node.ty,
@@ -202,7 +208,7 @@ impl Analysis<Node> for Classes {
             uses: 0,
             weight: 1,
             extended: Extended::empty(),
-            traits: hints_of(egraph, node) | if node.op().is_some() { related } else { Traits::empty() },
+            traits: hints_of(egraph, node) | if node.op().is_some() { inherited } else { Traits::empty() },
             anchor,
         };
         class.traits.set(Traits::DETERMINED, is_determined(egraph, node));
@@ -210,6 +216,7 @@ impl Analysis<Node> for Classes {
             class.traits |= Traits::UNEVEN;
             egraph.analysis.has_uneven_lanes = true;
         }
+        egraph.analysis.has_floats |= node.ty.float_kind().is_some();
         egraph.analysis.all.push(class);
         id
     }

@@ -43,6 +43,10 @@ pub struct Graph {
     /// The nodes of the PHIs in each loop's header, twins too.
     pub(super) recurrences: FxHashMap<BlockId, Vec<Id>>,
     pub switch_cases: Vec<Vec<Bits>>,
+    /// For each of those lists, the input's list that it was made from.
+    switch_origins: Vec<u32>,
+    /// The number of each list, by its origin and its cases.
+    switch_numbers: FxHashMap<(u32, Vec<Bits>), u32>,
     /// Every step that joined two classes, in order.
     pub links: Vec<Link>,
     /// How many nodes and links there were after each pass of the rules.
@@ -81,17 +85,32 @@ impl Graph {
         let insts = flow.dominators.preorder.iter().flat_map(|&block| &function[block].insts);
         insts.zip(1..).for_each(|(&inst, position)| positions[inst] = position);
         let egraph = EGraph::new(Classes {
-            all: Vec::with_capacity(3 * function.insts.len()),
+            all: Vec::with_capacity(2 * function.insts.len()),
             has_unusual_floats: !function.has_default_floats(),
             is_big_endian: layout.is_big_endian(),
-            has_uneven_lanes: false,
+            ..Classes::default()
         });
-        Self { egraph, positions, accesses: filled_map(function.insts.len(), None), view, ..Self::default() }
+        let size = function.insts.len();
+        Self {
+            egraph,
+            constants: FxHashMap::with_capacity_and_hasher(size.isqrt() * 2, Default::default()),
+            positions,
+            depths: vec![0; 2 * size],
+            accesses: filled_map(size, None),
+            links: Vec::with_capacity(size / 2),
+            view,
+            ..Self::default()
+        }
     }
 
     /// See [`Function::has_default_floats`].
     pub fn has_default_floats(&self) -> bool {
         !self.egraph.analysis.has_unusual_floats
+    }
+
+    /// Whether some class is a float, or a vector of them.
+    pub fn has_floats(&self) -> bool {
+        self.egraph.analysis.has_floats
     }
 
     /// The flags that would add no poison to `node`, by what is known of its operands.
@@ -119,15 +138,18 @@ impl Graph {
     }
 
     /// A node as it was added: its arguments may not be roots.
+    #[inline]
     pub fn node(&self, id: Id) -> &Node {
         &self.egraph.nodes()[usize::from(id)]
     }
 
+    #[inline]
     pub fn find(&self, id: Id) -> Id {
         self.egraph.find(id)
     }
 
     /// The root of the class that is used in place of `id`.
+    #[inline]
     pub fn resolve(&self, id: Id) -> Id {
         let mut root = self.find(id);
         while let Some(replacement) = self.at_root(root).replacement {
@@ -137,6 +159,7 @@ impl Graph {
     }
 
     /// Like [`Self::resolve`], and without what a region knows of the value.
+    #[inline]
     pub fn plain(&self, id: Id) -> Id {
         let root = self.resolve(id);
         self.at_root(root).base.map_or(root, |base| self.resolve(base))
@@ -148,6 +171,7 @@ impl Graph {
         if node.head == Head::Settled { node.args[0] } else { id }
     }
 
+    #[inline]
     pub fn class(&self, id: Id) -> &Class {
         self.at_root(self.find(id))
     }
@@ -186,16 +210,27 @@ impl Graph {
         })
     }
 
-    /// A node for a `switch` on `value` with these cases.
-    pub fn switch_on(&mut self, value: Id, cases: Vec<Bits>) -> Node {
-        self.switch_cases.push(cases);
-        Node::new(Head::Switch(self.switch_cases.len() as u32 - 1), Type::void(), &[value])
+    /// A node for a `switch` on `value`, whose cases are the input's or are made `from` the list with that number.
+    ///
+    /// Two switches of the input never share a node. But a rewrite that leads back to earlier cases finds the
+    /// earlier node, or else casting the operand to and fro would never end.
+    pub fn switch_on(&mut self, value: Id, cases: Vec<Bits>, from: Option<u32>) -> Node {
+        let next = self.switch_cases.len() as u32;
+        let origin = from.map_or(next, |from| self.switch_origins[from as usize]);
+        let number = *self.switch_numbers.entry((origin, cases.clone())).or_insert(next);
+        if number == next {
+            self.switch_cases.push(cases);
+            self.switch_origins.push(origin);
+        }
+        Node::new(Head::Switch(number), Type::void(), &[value])
     }
 
+    #[inline]
     pub fn ty(&self, id: Id) -> Type {
         self.node(id).ty
     }
 
+    #[inline]
     pub fn facts(&self, id: Id) -> &Facts {
         &self.class(id).facts
     }
@@ -206,6 +241,7 @@ impl Graph {
     }
 
     /// The constant that is used in place of `id`.
+    #[inline]
     pub fn constant(&self, id: Id) -> Option<Constant> {
         self.at_root(self.resolve(id)).constant
     }

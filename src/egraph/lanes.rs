@@ -55,6 +55,11 @@ impl Node {
 }
 
 impl Graph {
+    /// Whether some class is [`Traits::UNEVEN`], as each vector constant with different lanes is.
+    pub fn has_uneven_lanes(&self) -> bool {
+        self.egraph.analysis.has_uneven_lanes
+    }
+
     /// Whether `node` is an operation that takes or gives a vector.
     pub fn is_on_vectors(&self, node: &Node) -> bool {
         let mut types = node.args.iter().map(|&arg| self.ty(arg)).chain([node.ty]);
@@ -110,7 +115,9 @@ pub(super) fn common_facts(egraph: &EGraph<Node, Classes>, node: &Node) -> Optio
     for lane in of_each_lane(egraph, node)? {
         let Some(own) = lane?.value() else { continue };
         let joined = common.map_or(own, |common| common.join(&own));
-        (joined != Facts::unknown(joined.width())).then_some(())?;
+        if joined == Facts::unknown(joined.width()) {
+            return None;
+        }
         common = Some(joined);
     }
     common
@@ -121,7 +128,9 @@ fn of_each_lane(
     egraph: &EGraph<Node, Classes>,
     node: &Node,
 ) -> Option<impl Iterator<Item = Option<LaneFacts>>> {
-    (node.op().is_some() && is_uneven(egraph, node) && node.ty.lane_width().is_some()).then_some(())?;
+    if node.op().is_none() || !is_uneven(egraph, node) || node.ty.lane_width().is_none() {
+        return None;
+    }
     let count = lane_count(node.ty)?;
     let steps = if count == 1 { STEPS_PER_NODE } else { STEPS_PER_LANE.min(STEPS_PER_NODE / count) };
     Some((0..count).map(move |lane| Walk { egraph, steps }.of_node(node, lane)))
@@ -219,7 +228,9 @@ impl Walk<'_> {
             }
         };
         // No step would see a lone float, of which a reduction may still change a zero or a NaN.
-        (terms.len() > 1 || node.ty.int_width().is_some()).then_some(())?;
+        if terms.len() <= 1 && node.ty.int_width().is_none() {
+            return None;
+        }
         terms.into_iter().reduce(step).map(LaneFacts::Value)
     }
 

@@ -76,7 +76,9 @@ impl Address {
 
     /// The bytes from `other` up to this address, if both lie at known places of one global.
     pub fn distance_from(&self, other: &Self) -> Option<Bits> {
-        matches!(self.object, Some(Object::Global { .. }) if self.object == other.object).then_some(())?;
+        if !matches!(self.object, Some(Object::Global { .. }) if self.object == other.object) {
+            return None;
+        }
         Some(Bits::from_signed(self.low_bits.width()?, i128::from(self.offset?) - i128::from(other.offset?)))
     }
 

@@ -50,16 +50,25 @@ impl Graph {
         }
     }
 
-    /// Drops the edges that unions have made lead nowhere, or to where another does.
-    pub fn prune_edges(&mut self) {
-        for root in self.ids() {
-            let mut edges = std::mem::take(&mut self.egraph.analysis.all[usize::from(root)].refinements);
-            edges.iter_mut().for_each(|target| *target = self.resolve(*target));
-            edges.sort_unstable();
-            edges.dedup();
-            edges.retain(|target| *target != root);
-            self.egraph.analysis.all[usize::from(root)].refinements = edges;
-        }
+    /// Drops those edges of a class that unions have made lead nowhere, or to where another does.
+    pub fn prune_edges(&mut self, root: Id) {
+        let mut edges = std::mem::take(&mut self.class_mut(root).refinements);
+        edges.iter_mut().for_each(|target| *target = self.resolve(*target));
+        edges.sort_unstable();
+        edges.dedup();
+        edges.retain(|target| *target != root);
+        self.class_mut(root).refinements = edges;
+    }
+
+    /// Whether rules can still meet a node: its class is not replaced, and no congruent node has taken its place.
+    pub fn is_live(&self, id: Id) -> bool {
+        let class = self.class(id);
+        class.replacement.is_none() && class.members.binary_search(&id).is_ok()
+    }
+
+    /// The live nodes that have the class `root` as an operand. One may come several times.
+    pub fn users(&self, root: Id) -> impl Iterator<Item = Id> {
+        self.egraph[root].parents().filter(|&user| self.is_live(user))
     }
 
     /// Adds to the facts of a node's class what now follows from its operands. Returns whether that is new.

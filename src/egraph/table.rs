@@ -11,12 +11,6 @@ impl<T: Clone + Default> Table<T> {
     pub fn new(size: usize) -> Self {
         Self(vec![T::default(); size])
     }
-}
-
-impl<T: Clone> Table<T> {
-    pub fn filled(size: usize, value: T) -> Self {
-        Self(vec![value; size])
-    }
 
     pub fn size(&self) -> usize {
         self.0.len()

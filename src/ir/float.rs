@@ -80,7 +80,9 @@ impl FloatClasses {
     /// The fewest words that [`Self::parse`] reads as this set.
     pub fn words(mut self) -> impl Iterator<Item = &'static str> {
         Self::WORDS.into_iter().filter_map(move |(word, classes)| {
-            self.contains(classes).then_some(())?;
+            if !self.contains(classes) {
+                return None;
+            }
             self -= classes;
             Some(word)
         })
@@ -256,7 +258,9 @@ impl Float {
             Some(digits) => hexadecimal(FloatKind::Double, digits)?,
             None => Self::double(literal.parse().ok()?),
         };
-        (kind.is_modelled() && [kind, FloatKind::Double].contains(&written.kind)).then_some(())?;
+        if !kind.is_modelled() || ![kind, FloatKind::Double].contains(&written.kind) {
+            return None;
+        }
         written.exactly_as(kind)
     }
 }

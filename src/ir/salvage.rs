@@ -103,12 +103,16 @@ fn rewrite(record: &mut Inst, index: usize, expand: impl Fn(Value) -> Option<Vec
     // Only `#dbg_value` takes a list in every release that has it.
     let takes_list = is_list || texts[0].starts_with("#dbg_value");
     let fits = record.operands.len() + values.len() <= MAX_LOCATIONS;
-    (values.len() == 1 || (takes_list && !is_address && fits)).then_some(())?;
+    if values.len() != 1 && (!takes_list || is_address || !fits) {
+        return None;
+    }
     let is_offset = |step: &Step| match step {
         Step::Apply(text) => text.starts_with("DW_OP_plus_uconst") || text.ends_with("DW_OP_minus"),
         Step::Push(_) => true,
     };
-    (!is_address || steps.iter().all(is_offset)).then_some(())?;
+    if is_address && !steps.iter().all(is_offset) {
+        return None;
+    }
 
     // An expression that computes nothing names a register. One that computes something gives an address in
     // memory, unless it says that it gives the value itself.

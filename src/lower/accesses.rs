@@ -24,11 +24,15 @@ impl Lowering<'_> {
     /// The class of the memory after `id`, if that is a store which some pattern may match.
     pub(super) fn add_store(&mut self, id: InstId) -> Option<Id> {
         let inst = &self.function[id];
-        matches!(inst.kind, Kind::Store(access) if access.is_plain()).then_some(())?;
+        if !matches!(inst.kind, Kind::Store(access) if access.is_plain()) {
+            return None;
+        }
         let args = [self.class_of(inst.operands[0]), self.class_of(inst.operands[1])];
         let node = Node::new(Head::Store(id), Type::void(), &args);
         let scope = &self.engine.scope;
-        scope.registry.looks_at_store(self.graph(), scope, &node).then_some(())?;
+        if !scope.registry.looks_at_store(self.graph(), scope, &node) {
+            return None;
+        }
         self.show_to_patterns(id, self.graph().ty(args[0]))?;
         let class = self.add_original(node, self.weights[id]);
         self.new_nodes.push(class);

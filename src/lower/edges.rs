@@ -68,7 +68,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn offer_select(&mut self, id: PhiId, class: Id) -> Option<()> {
         let phi = &self.function[self.graph().phis[id].inst];
         phi.ty.lane_width().filter(|_| phi.operands.len() == 2 && self.has(Native::PhiAsSelect))?;
-        (!phi.promises_more()).then_some(())?;
+        if phi.promises_more() {
+            return None;
+        }
         let decider = self.flow.dominators.parent(self.block)?;
         let branch =
             Some(&self.function[self.function.terminator(decider)]).filter(|inst| inst.kind == Kind::Br)?;
@@ -83,7 +85,9 @@ impl<'a> Lowering<'a> {
         };
         let yes = (0..2).find(|&edge| is_first(edge) && self.flow.cfg.is_reachable(phi.blocks[edge]))?;
         let arms = [phi.operands[yes], phi.operands[1 - yes]];
-        arms.iter().all(|&arm| self.can_speculate(arm, decider, MAX_SPECULATED_DEPTH)).then_some(())?;
+        if !arms.iter().all(|&arm| self.can_speculate(arm, decider, MAX_SPECULATED_DEPTH)) {
+            return None;
+        }
         let args =
             [self.class_of(condition), self.speculate(arms[0], decider), self.speculate(arms[1], decider)];
         let select = self.add_derived(Node::int(IntOp::Select, phi.ty, &args));

@@ -78,12 +78,16 @@ impl Lowering<'_> {
     /// The result of a call of `llvm.frexp` on a constant. It is a pair, and so no operation that rules know.
     pub(super) fn folded_frexp(&mut self, inst: &Inst) -> Option<Constant> {
         let is_frexp = inst.intrinsic()?.split('.').next() == Some("frexp");
-        (is_frexp && self.graph().has_default_floats()).then_some(())?;
+        if !is_frexp || !self.graph().has_default_floats() {
+            return None;
+        }
         let class = self.class_of(*inst.arguments().first()?);
         let operand = self.graph().constant(class)?;
         let (float_type, int_type) =
             (self.module.element_type(inst.ty, 0)?, self.module.element_type(inst.ty, 1)?);
-        (operand.ty() == float_type && self.module.element_type(inst.ty, 2).is_none()).then_some(())?;
+        if operand.ty() != float_type || self.module.element_type(inst.ty, 2).is_some() {
+            return None;
+        }
         if operand.is_poison() {
             return Some(Constant::poison(inst.ty));
         }

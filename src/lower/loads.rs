@@ -104,7 +104,9 @@ impl Lowering<'_> {
             return Some(self.graph_mut().add_constant(part));
         }
         // Of a vector, one lane may be poison and the part that is read not. An integer cannot say that.
-        whole.lanes().is_none().then_some(())?;
+        if whole.lanes().is_some() {
+            return None;
+        }
         if layout.is_integral(whole, ty) && ty.lanes().is_none() {
             return Some(self.add_cast(Op::Cast(CastOp::PtrToInt), value, ty));
         } else if layout.is_integral(ty, whole) && ty.lanes().is_none() {

@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 
 use self::allocas::Copies;
 use self::memory::Memory;
-use self::operations::{CallKey, Computed};
+use self::operations::{CallKey, Computed, OperationKey};
 use self::region::Region;
 use self::scoped::ScopedMap;
 use self::uses::Uses;
@@ -37,6 +37,9 @@ use crate::ir::{
 };
 use crate::rewrite::{Engine, Scope};
 use crate::rules::Native;
+
+/// The instructions that dominate a place in a large function.
+const USUAL_SCOPE: usize = 400;
 
 /// A function's e-graph, and where its skeleton uses it.
 pub struct Saturated {
@@ -118,8 +121,8 @@ pub struct Lowering<'a> {
     arguments: Vec<Option<Id>>,
     roots: Vec<Root>,
     roles: SecondaryMap<InstId, Role>,
-    /// What the dominating instructions compute, by their nodes without flags.
-    computed: ScopedMap<Node, Computed>,
+    /// What the dominating instructions compute.
+    computed: ScopedMap<OperationKey, Computed>,
     /// The dominating calls without effects.
     calls: ScopedMap<CallKey, InstId>,
     region: Region,
@@ -166,7 +169,7 @@ impl<'a> Lowering<'a> {
             arguments: vec![None; function.parameters.len()],
             roots: Vec::with_capacity(count / 2),
             roles: filled_map(count, Role::default()),
-            computed: ScopedMap::default(),
+            computed: ScopedMap::with_capacity(count.min(USUAL_SCOPE) / 2),
             calls: ScopedMap::default(),
             region: Region::default(),
             settled: SecondaryMap::new(),

@@ -4,12 +4,20 @@ use egg::Id;
 use smallvec::SmallVec;
 
 use super::{Afterwards, Lowering};
-use crate::egraph::{Node, Relation};
+use crate::egraph::{Class, Node, Relation};
 use crate::ir::{Flags, Inst, InstId, Kind, Op, Pure, State};
 use crate::rules::Native;
 
 /// The operands of a call, and the states of memory and of the hidden state if it reads them.
 pub type CallKey = (SmallVec<[Id; 4]>, [Option<State>; 2]);
+
+/// What makes two operations the same, whatever their flags.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum OperationKey {
+    Node(Node),
+    /// A GEP that adds so many bytes to a pointer. Constant indices that only lead forward may be spelled in any way.
+    Offset(Id, i64),
+}
 
 /// What a dominating instruction has computed.
 #[derive(Clone, Copy)]
@@ -34,17 +42,17 @@ impl Lowering<'_> {
 
     pub(super) fn lower_operation(&mut self, id: InstId, pure: &Pure<'_>) -> Id {
         let inst = &self.function[id];
-        let mut key = Node::pure(pure.op, inst.ty, &[]);
+        let mut node = Node::pure(pure.op, inst.ty, &[]);
         for &operand in pure.operands {
-            key.args.push(self.class_of(operand));
+            node.args.push(self.class_of(operand));
         }
-        self.graph().canonicalize(&mut key);
-        if let Some(class) = self.decided_by_region(id, &key, pure.flags) {
+        self.graph().canonicalize(&mut node);
+        if let Some(class) = self.decided_by_region(id, &node, pure.flags) {
             return class;
         }
         let promising = inst.promises_more().then_some(id);
-        let mut node = key.clone().with_flags(pure.flags);
-        let key = self.in_bytes(&key).unwrap_or(key);
+        let key = self.offset_key(&node).unwrap_or_else(|| OperationKey::Node(node.clone()));
+        node.flags = pure.flags;
         if let Some(class) = self.reuse(&key, pure.flags, promising) {
             return class;
         }
@@ -62,18 +70,14 @@ impl Lowering<'_> {
         self.add_original(node, self.weights[id])
     }
 
-    /// A GEP with constant indices that only lead forward is the same as one that adds their bytes.
-    fn in_bytes(&mut self, gep: &Node) -> Option<Node> {
-        let graph = self.graph();
-        let index_width = self.module.layout.index_width(gep.ty.address_space()?);
-        if gep.op()? == Op::ptradd() && graph.ty(*gep.args.last()?).int_width() == Some(index_width) {
-            return None;
-        }
-        let offset = self.graph().offset_of(gep, self.module).filter(|offset| offset.scaled.is_empty())?;
-        let is_forward = gep.args[1..]
-            .iter()
-            .all(|&index| self.graph().int(index).is_some_and(|index| !index.is_negative()));
-        self.engine.graph.byte_gep(gep.args[0], offset.constant, self.module).filter(|_| is_forward)
+    fn offset_key(&self, gep: &Node) -> Option<OperationKey> {
+        let (graph, index_width) = (self.graph(), self.module.layout.index_width(gep.ty.address_space()?));
+        let offset = graph.offset_of(gep, self.module)?;
+        let is_in_bytes =
+            gep.op()? == Op::ptradd() && graph.ty(*gep.args.last()?).int_width() == Some(index_width);
+        let is_forward = |&index: &Id| graph.int(index).is_some_and(|index| !index.is_negative());
+        let is_plain = offset.scaled.is_empty() && (is_in_bytes || gep.args[1..].iter().all(is_forward));
+        if is_plain { Some(OperationKey::Offset(gep.args[0], offset.constant)) } else { None }
     }
 
     /// An instruction that promises more than its operation stays in place, and refines to that operation.
@@ -93,7 +97,7 @@ impl Lowering<'_> {
     }
 
     /// The class of a dominating duplicate, which from now on promises only what both instructions do.
-    fn reuse(&mut self, key: &Node, flags: Flags, promising: Option<InstId>) -> Option<Id> {
+    fn reuse(&mut self, key: &OperationKey, flags: Flags, promising: Option<InstId>) -> Option<Id> {
         let earlier = *self.computed.get(key)?;
         let class = self.classes[earlier.inst]?;
         let agrees = || {
@@ -103,12 +107,14 @@ impl Lowering<'_> {
         if flags.contains(earlier.flags) && (!earlier.promises_more || agrees()) {
             return Some(class);
         }
-        let duplicate = self.graph().class(class);
-        if duplicate.replacement.is_some() || key.is_freeze() {
-            return None;
-        }
+        let Class { replacement: None, weight, .. } = *self.graph().class(class) else { return None };
+        let node = match *key {
+            OperationKey::Node(ref node) if node.is_freeze() => return None,
+            OperationKey::Node(ref node) => node.clone(),
+            OperationKey::Offset(base, bytes) => self.engine.graph.byte_gep(base, bytes, self.module)?,
+        };
         let flags = flags.shared_with(earlier.flags);
-        let weaker = self.add_original(Node { flags, site: earlier.site, ..key.clone() }, duplicate.weight);
+        let weaker = self.add_original(Node { flags, site: earlier.site, ..node }, weight);
         self.graph_mut().link(Native::Sharing.name(), class, weaker, Relation::Replaces);
         *self.computed.get_mut(key)? =
             Computed { inst: self.engine.notes.inst, flags, promises_more: false, ..earlier };

@@ -66,7 +66,7 @@ impl Lowering<'_> {
             in_loop.or(entry_facts.filter(|_| inst.flags.is_empty() && entering.len() == values.len()));
         let own = self.graph_mut().class_mut(class);
         (own.facts, own.traits, own.latitude) = (facts.unwrap_or(own.facts), traits, latitude);
-        own.traits.set(Traits::RELATED, !is_merge);
+        own.traits.set(Traits::RELATED | Traits::IN_LOOP, !is_merge);
         if can_have_twins && !entering.is_empty() {
             self.new_nodes.push(class);
         }

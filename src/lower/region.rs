@@ -163,14 +163,17 @@ impl Lowering<'_> {
     /// What the operands of an operation must be for its result to have `facts`.
     fn consequences(&mut self, pure: &Pure<'_>, facts: &Facts, found: &mut Consequences) {
         let (Some(op), Some(_)) = (pure.op.as_int(), facts.width()) else { return };
-        let classes: SmallVec<[Id; 3]> =
-            pure.operands.iter().map(|&operand| self.class_of(operand)).collect();
-        let operands: SmallVec<[Facts; 3]> = classes.iter().map(|&class| self.facts_here(class)).collect();
+        let (mut classes, mut operands) = (SmallVec::<[Id; 3]>::new(), SmallVec::<[Facts; 3]>::new());
+        for &operand in pure.operands {
+            let class = self.class_of(operand);
+            classes.push(class);
+            operands.push(self.facts_here(class));
+        }
         for (position, &operand) in pure.operands.iter().enumerate() {
-            if operand.as_constant().is_none() {
-                found.extend(
-                    facts.of_operand(op, pure.flags, &operands, position).map(|facts| (operand, facts)),
-                );
+            if operand.as_constant().is_none()
+                && let Some(facts) = facts.of_operand(op, pure.flags, &operands, position)
+            {
+                found.push((operand, facts));
             }
         }
         let &[left, right] = pure.operands else { return };
@@ -329,7 +332,7 @@ impl Lowering<'_> {
         let graph = &self.engine.graph;
         let class = graph.class(base);
         let (ty, weight, extended) = (class.ty, class.weight, class.extended);
-        let mut traits = class.traits & (Traits::HINTS | Traits::RELATED);
+        let mut traits = class.traits & (Traits::HINTS | Traits::INHERITED);
         traits.set(Traits::NONNULL, known.is_nonnull);
         if known.is_related {
             traits |= Traits::RELATED;

@@ -20,6 +20,11 @@ impl<K, V> Default for ScopedMap<K, V> {
 }
 
 impl<K: Clone + Eq + Hash, V> ScopedMap<K, V> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        let entries = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
+        Self { entries, undo: Vec::with_capacity(capacity), depth: 0 }
+    }
+
     /// Moves on to a block at `depth` in the dominator tree.
     pub fn enter(&mut self, depth: usize) {
         self.depth = depth;

@@ -72,10 +72,13 @@ impl<'a> SourceFinder<'a> {
         // Otherwise a read may give `undef` today, and would give what the source holds there.
         let is_inside =
             offset.and_then(|offset| offset.checked_add(size)).is_some_and(|end| end <= object.size);
-        (fills_all || (is_inside && object.refines_undef)).then_some(())?;
+        if !fills_all && (!is_inside || !object.refines_undef) {
+            return None;
+        }
         // The reads come to need a computed source in blocks that the copy need not dominate, such as before a PHI.
-        (address.as_inst().is_none() || (has_run && self.place_of(copy)?.0 == function.entry()))
-            .then_some(())?;
+        if address.as_inst().is_some() && (!has_run || self.place_of(copy)?.0 != function.entry()) {
+            return None;
+        }
         let stated =
             module.argument_attribute(&function[copy], 1, "align").and_then(|align| align.parse().ok());
         let is_on_grid = offset.is_some_and(|offset| offset % needed.max(1) == 0);

@@ -73,12 +73,17 @@ impl<'a> MatchCheck<'a> {
     }
 
     fn values(&self, matched: &impl Matched) -> Option<SmallVec<[u32; 8]>> {
-        let value = |parameter: &Parameter| match *parameter {
-            Parameter::Type(ty) => self.parameters.value_in(ty, matched.scalar_type(ty)?, matched.layout()),
-            Parameter::Length(shape) => Some(matched.vector_shape(shape)?.map_or(0, |lanes| lanes.count)),
-            Parameter::ByteOrder => Some(u32::from(matched.layout().is_big_endian() == Some(true))),
-        };
-        self.parameters.list.iter().map(value).collect()
+        let mut values = SmallVec::new();
+        for &parameter in &self.parameters.list {
+            values.push(match parameter {
+                Parameter::Type(ty) => {
+                    self.parameters.value_in(ty, matched.scalar_type(ty)?, matched.layout())?
+                }
+                Parameter::Length(shape) => matched.vector_shape(shape)?.map_or(0, |lanes| lanes.count),
+                Parameter::ByteOrder => u32::from(matched.layout().is_big_endian() == Some(true)),
+            });
+        }
+        Some(values)
     }
 
     fn test(&self, (values, constants): &Instance) -> bool {

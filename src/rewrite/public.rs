@@ -101,7 +101,9 @@ impl<'a> Site<'a> {
             && Op::Int(op).signature().apply(args.iter().map(|&arg| self.graph.ty(arg)), Some(ty))
                 == Some(ty)
             && op.exists_at(self.width(operands[0])?, width);
-        (fits && !op.is_division() && op != IntOp::Freeze).then_some(())?;
+        if !fits || op.is_division() || op == IntOp::Freeze {
+            return None;
+        }
         let id = self.add_int(op, ty, &args);
         Some(self.value(id))
     }

@@ -53,7 +53,9 @@ impl Engine<'_> {
         let is_exact = cast.flags.is_empty() && operand == self.graph.find(cast.args[0]);
         let is_computed =
             value.original.map(|original| self.graph.node(original)).is_some_and(|node| node.is_movable());
-        (is_exact && is_computed && own.members.len() + own.refinements.len() > 1).then_some(())?;
+        if !is_exact || !is_computed || own.members.len() + own.refinements.len() <= 1 {
+            return None;
+        }
         let width = cast.ty.int_width()?;
         let back = match cast.int_op()? {
             IntOp::Trunc if value.facts.fits_unsigned(width) => IntOp::ZExt,

@@ -6,8 +6,9 @@
 use egg::Id;
 use serde::Serialize;
 
+use super::news::News;
 use super::visit;
-use crate::egraph::{Table, View};
+use crate::egraph::View;
 use crate::rewrite::{Candidate, Engine, Event, Limits, Visit};
 
 /// In one iteration a rule may add one node for so many that the graph has, or [`LEAST_QUOTA`] if that is more.
@@ -25,9 +26,6 @@ const WORK_PER_MATCH: usize = 16;
 /// They keep one dense place from taking all the work.
 const MAX_ALTERNATIVES: usize = 256;
 const MAX_MATCHES: usize = 64;
-
-/// How often the facts of one class are tightened. Around a cycle a range can shrink by one value at a time.
-const MAX_TIGHTENINGS: u8 = 8;
 
 /// The state of an e-graph after one pass of the rules over it.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -56,7 +54,7 @@ pub struct Fixpoint {
     matches: u64,
     /// The nodes at which rules are to be tried in the next iteration, oldest first.
     agenda: Vec<Id>,
-    tightenings: Vec<u8>,
+    news: News,
     candidates: Vec<Candidate>,
 }
 
@@ -70,10 +68,10 @@ impl Fixpoint {
             max_work: WORK_PER_NODE * node_limit,
             matches: 0,
             agenda: Vec::new(),
-            tightenings: Vec::new(),
+            news: News::default(),
             candidates: Vec::new(),
         };
-        fixpoint.rebuild(engine, Table::filled(engine.graph.size(), true), Vec::new());
+        fixpoint.plan(engine, Vec::new());
         fixpoint
     }
 
@@ -102,7 +100,7 @@ impl Fixpoint {
     }
 
     pub fn iterate(&mut self, engine: &mut Engine<'_>) -> Iteration {
-        let (known_nodes, known_links) = (engine.graph.size(), engine.graph.links.len());
+        let known_nodes = engine.graph.size();
         let mut quotas = vec![LEAST_QUOTA.max(known_nodes / NODES_PER_QUOTA); engine.scope.registry.count()];
         engine.graph.view.horizon = known_nodes;
         let mut unfinished = std::mem::take(&mut self.agenda);
@@ -112,12 +110,7 @@ impl Fixpoint {
         for id in std::mem::take(&mut engine.notes.added) {
             engine.set_visit(id, Visit::Awaited);
         }
-        engine.graph.restore_congruence();
-        let mut changed = Table::new(engine.graph.size());
-        engine.graph.links[known_links..]
-            .iter()
-            .for_each(|link| changed[engine.graph.find(link.from)] = true);
-        self.rebuild(engine, changed, unfinished);
+        self.plan(engine, unfinished);
         self.matches += engine.notes.offers;
         Iteration::after(engine)
     }
@@ -158,54 +151,12 @@ impl Fixpoint {
         is_complete
     }
 
-    /// Carries new facts to the users of the `changed` classes, and finds the nodes that may have new matches.
-    fn rebuild(&mut self, engine: &mut Engine<'_>, mut changed: Table<bool>, unfinished: Vec<Id>) {
-        let graph = &mut engine.graph;
-        graph.restore_congruence();
-        graph.prune_edges();
-        let mut is_live = Table::<bool>::new(graph.size());
-        let mut edges = Vec::new();
-        for root in graph.ids().filter(|&id| graph.find(id) == id) {
-            let class = graph.class(root);
-            edges.extend(
-                class.refinements.iter().chain(&class.replacement).map(|&target| (graph.find(target), root)),
-            );
-            class.members.iter().for_each(|&member| is_live[member] = class.replacement.is_none());
-        }
-        edges.sort_unstable();
-        let live: Vec<Id> = graph.ids().filter(|&id| is_live[id]).collect();
-
-        let mut is_due = Table::<bool>::new(graph.size());
-        unfinished.into_iter().for_each(|id| is_due[id] = true);
-        self.tightenings.resize(graph.size(), 0);
-        for &id in &live {
-            let root = graph.find(id);
-            let count = &mut self.tightenings[usize::from(root)];
-            let has_news = graph.node(id).args.iter().any(|&arg| changed[graph.find(arg)]);
-            if has_news && *count < MAX_TIGHTENINGS && graph.tighten_facts(id) {
-                (*count, changed[root], is_due[id]) = (*count + 1, true, true);
-            }
-        }
-
-        // A pattern sees a change through its operands, and through the edges that it follows from them.
-        let mut fresh: Vec<Id> = graph.ids().filter(|&id| changed[id]).collect();
-        for _ in 0..engine.scope.registry.reach() {
-            while let Some(class) = fresh.pop() {
-                changed[class] = true;
-                let into = edges[edges.partition_point(|edge| edge.0 < class)..].iter();
-                for &(_, source) in into.take_while(|edge| edge.0 == class) {
-                    fresh.extend((!std::mem::replace(&mut changed[source], true)).then_some(source));
-                }
-            }
-            for &id in
-                live.iter().filter(|&&id| graph.node(id).args.iter().any(|&arg| changed[graph.find(arg)]))
-            {
-                is_due[id] = true;
-                fresh.extend(Some(graph.find(id)).filter(|&root| !changed[root]));
-            }
-        }
-        let is_wanted =
-            |&id: &Id| engine.visit_of(id).is_some_and(|visit| visit == Visit::Awaited || is_due[id]);
-        self.agenda = live.into_iter().filter(is_wanted).collect();
+    /// Finds the nodes for the next iteration: those that are `due` anyway, and those that may have new matches.
+    fn plan(&mut self, engine: &mut Engine<'_>, mut due: Vec<Id>) {
+        due.extend(self.news.take(&mut engine.graph, engine.scope.registry.reach()));
+        due.sort_unstable();
+        due.dedup();
+        due.retain(|&id| engine.visit_of(id).is_some() && engine.graph.is_live(id));
+        self.agenda = due;
     }
 }

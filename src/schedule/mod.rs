@@ -4,6 +4,7 @@ mod budgets;
 mod eager;
 mod finish;
 mod fixpoint;
+mod news;
 mod visit;
 
 pub use budgets::Budgets;

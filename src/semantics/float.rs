@@ -111,7 +111,9 @@ pub fn from_integer(value: Bits, is_signed: bool, kind: FloatKind) -> Float {
 /// Rounds toward zero. None if the result does not fit, which LLVM makes poison.
 pub fn to_integer(value: Float, is_signed: bool, width: u32) -> Option<Bits> {
     let magnitude = with_format!(value.kind(), F => unwrap::<F>(value).abs().to_u128(128));
-    (!magnitude.status.contains(Status::INVALID_OP)).then_some(())?;
+    if magnitude.status.contains(Status::INVALID_OP) {
+        return None;
+    }
     let limit = match (is_signed, value.is_negative()) {
         (false, false) => Bits::all_ones(width),
         (false, true) => Bits::zero(width),

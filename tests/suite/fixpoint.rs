@@ -195,3 +195,25 @@ fn assuming_noundef_lets_a_value_be_used_twice_and_the_output_says_so() {
     assert_eq!([lengths(&plain), lengths(&assumed)], [[4], [1]]);
     assert!(assumed.starts_with("; Optimized on the assumption") && plain.starts_with("define"));
 }
+
+#[test]
+fn a_switch_is_not_narrowed_and_widened_without_end() {
+    let input = "declare i8 @next()
+define void @f(i8 %first) {
+entry:
+  %start = zext i8 %first to i32
+  br label %loop
+loop:
+  %c = phi i32 [ %start, %entry ], [ %wide, %again ]
+  switch i32 %c, label %done [ i32 255, label %again  i32 7, label %again ]
+again:
+  %byte = call i8 @next()
+  %wide = zext i8 %byte to i32
+  br label %loop
+done:
+  ret void
+}";
+    let statistics = &function_statistics(input, &FIXPOINT)[0];
+    assert_eq!(statistics["saturated"], true);
+    assert!(statistics["nodes"].as_u64().unwrap() < 50, "{statistics}");
+}

@@ -77,7 +77,9 @@ impl Flags {
 
     pub fn keywords(mut self) -> impl Iterator<Item = &'static str> {
         Self::SPELLINGS.iter().filter_map(move |&(flag, spelling)| {
-            self.contains(flag).then_some(())?;
+            if !self.contains(flag) {
+                return None;
+            }
             self -= flag;
             Some(spelling)
         })

@@ -53,7 +53,9 @@ impl Signature {
         for &slot in self.operands {
             bound.admit(slot, operands.next()?)?;
         }
-        operands.next().is_none().then_some(())?;
+        if operands.next().is_some() {
+            return None;
+        }
         let result = bound.type_of(self.result).or(target)?;
         bound.admit(self.result, result).map(|()| result)
     }

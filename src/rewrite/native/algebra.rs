@@ -40,18 +40,26 @@ impl ConeSearch {
 }
 
 pub(super) fn shorten_logic(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    truth_table::is_gate(node.int_op()?).then_some(())?;
-    operations_below(site, node)?.into_iter().any(truth_table::is_gate).then_some(())?;
+    if !truth_table::is_gate(node.int_op()?)
+        || !operations_below(site, node)?.into_iter().any(truth_table::is_gate)
+    {
+        return None;
+    }
     shorten(site, true, |cone, _| truth_table::shortest_logic(cone))
 }
 
 pub(super) fn collect_terms(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    like_terms::may_collect(node.int_op()?, &operations_below(site, node)?).then_some(())?;
+    if !like_terms::may_collect(node.int_op()?, &operations_below(site, node)?) {
+        return None;
+    }
     shorten(site, true, |cone, _| like_terms::collect_like_terms(cone))
 }
 
 pub(super) fn search_cone(site: &mut Site<'_>, node: &Node) -> Option<()> {
     operations_below(site, node)?;
+    if is_one_step_from_leaves(site) {
+        return None;
+    }
     let (effort, memo, gave_up) = (site.notes.search.effort, &site.scope.registry.searches, Cell::new(false));
     let takes_tree = effort.takes_any_tree || is_chain(site.graph, node);
     shorten(site, takes_tree, |cone, uses| match resubstitute(cone, uses, effort, memo) {
@@ -67,6 +75,16 @@ pub(super) fn search_cone(site: &mut Site<'_>, node: &Node) -> Option<()> {
     Some(())
 }
 
+/// Whether a rule has offered one operation on values that no search looks into. A search would only find that again.
+fn is_one_step_from_leaves(site: &Site<'_>) -> bool {
+    let graph = &*site.graph;
+    let is_leaf = |&arg: &Id| {
+        graph.constant(arg).is_some()
+            || (graph.class(arg).original.is_some() && graph.principal(arg).int_op().is_none())
+    };
+    graph.nodes(site.root).any(|node| node.int_op().is_some() && node.args.iter().all(is_leaf))
+}
+
 /// Whether `node` and the one below it, which nothing else uses, have one operand each that is no constant.
 fn is_chain(graph: &Graph, node: &Node) -> bool {
     let only_variable = |node: &Node| {
@@ -80,9 +98,16 @@ fn is_chain(graph: &Graph, node: &Node) -> bool {
 
 /// The operations of the operands, if there are some and `node` is an instruction of the input that has a cone.
 fn operations_below(site: &Site<'_>, node: &Node) -> Option<SmallVec<[IntOp; 3]>> {
-    site.is_in_input().then_some(())?;
-    let below: SmallVec<_> = node.args.iter().filter_map(|&arg| site.graph.principal(arg).int_op()).collect();
-    (!below.is_empty() && is_transparent(site.graph, node)).then_some(below)
+    if !site.is_in_input() {
+        return None;
+    }
+    let mut below = SmallVec::new();
+    for &arg in &node.args {
+        if let Some(op) = site.graph.principal(arg).int_op() {
+            below.push(op);
+        }
+    }
+    if !below.is_empty() && is_transparent(site.graph, node) { Some(below) } else { None }
 }
 
 /// Offers what `method` makes of the site's cone, given how often the input uses each term.
@@ -135,12 +160,13 @@ fn is_transparent(graph: &Graph, node: &Node) -> bool {
 }
 
 /// A class near the root.
+#[derive(Clone, Copy)]
 struct Neighbour<'a> {
     plain: Id,
     /// The same value with what the region knows of it, if the root uses that.
     class: Id,
     /// Its node and the neighbours that are its operands, unless it is a leaf.
-    opened: Option<(&'a Node, SmallVec<[usize; 3]>)>,
+    opened: Option<(&'a Node, [usize; 3])>,
     term: Option<usize>,
 }
 
@@ -171,7 +197,10 @@ impl<'a> Gathering<'a> {
         {
             let node = if next == 0 { node } else { graph.principal(this.neighbours[next].plain) };
             if is_transparent(graph, node) {
-                let operands = node.args.iter().map(|&arg| this.neighbour(arg)).collect();
+                let mut operands = [0; 3];
+                for (operand, &arg) in operands.iter_mut().zip(&node.args) {
+                    *operand = this.neighbour(arg);
+                }
                 this.neighbours[next].opened = Some((node, operands));
                 operations += 1;
             }
@@ -204,16 +233,16 @@ impl<'a> Gathering<'a> {
 
     /// Adds a neighbour after its operands. None if unions have made it an operand of itself.
     fn term(&mut self, index: usize, depth: usize) -> Option<usize> {
-        let Neighbour { plain, class, ref opened, term } = self.neighbours[index];
+        let Neighbour { plain, class, opened, term } = self.neighbours[index];
         if term.is_some() || depth > MAX_OPERATIONS {
             return term;
         }
-        let operation = match opened.clone() {
-            Some((node, operands)) => {
-                let operands = operands
-                    .into_iter()
-                    .map(|operand| self.term(operand, depth + 1))
-                    .collect::<Option<_>>()?;
+        let operation = match opened {
+            Some((node, neighbours)) => {
+                let mut operands = SmallVec::new();
+                for &operand in &neighbours[..node.args.len()] {
+                    operands.push(self.term(operand, depth + 1)?);
+                }
                 Some(Operation { op: node.int_op()?, flags: node.flags, operands })
             }
             None => None,

@@ -60,7 +60,9 @@ fn undo_operation(site: &mut Site<'_>, inner: &Node, cases: u32) -> Option<()> {
         (IntOp::Trunc, ..) => {
             let narrow = inner.ty.int_width()?;
             let is_unsigned = inner.flags.contains(Flags::NUW) || facts.fits_unsigned(narrow);
-            (is_unsigned || inner.flags.contains(Flags::NSW) || facts.fits_signed(narrow)).then_some(())?;
+            if !is_unsigned && !inner.flags.contains(Flags::NSW) && !facts.fits_signed(narrow) {
+                return None;
+            }
             offer_switch(site, operand, cases, |case| Some(resize(case, width, !is_unsigned)))
         }
         _ => None,
@@ -73,9 +75,9 @@ fn offer_switch(
     cases: u32,
     translate: impl Fn(Bits) -> Option<Bits>,
 ) -> Option<()> {
-    let cases =
-        site.graph.switch_cases[cases as usize].iter().map(|&case| translate(case)).collect::<Option<_>>()?;
-    let node = site.graph.switch_on(value, cases);
+    let translated = site.graph.switch_cases[cases as usize].iter().map(|&case| translate(case));
+    let translated = translated.collect::<Option<_>>()?;
+    let node = site.graph.switch_on(value, translated, Some(cases));
     let other = site.add(node);
     site.offer(other);
     Some(())

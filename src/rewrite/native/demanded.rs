@@ -200,7 +200,9 @@ fn as_simpler_operation(site: &mut Site<'_>, node: &Node, demanded: Bits) -> Opt
         _ => return None,
     };
     let (outer_by, inner_by, value) = (shift(node)?, shift(inner)?, inner.args[0]);
-    (demanded & !kept).is_zero().then_some(())?;
+    if !(demanded & !kept).is_zero() {
+        return None;
+    }
     let op = match outer_by.cmp(&inner_by) {
         Ordering::Equal => return Some(value),
         Ordering::Less => inner.int_op()?,

@@ -65,9 +65,11 @@ pub(super) fn summarize(site: &mut Site<'_>, load: &Node) -> Option<()> {
         let stride = if is_exact { stride } else { 1 << stride.trailing_zeros() };
         let last = module.store_size_of(contents.ty())?.checked_sub(module.store_size_of(load.ty)?)?;
         let first = offset.rem_euclid(i64::try_from(stride).ok()?) as u64;
-        (last / stride < MAX_ENTRIES
-            && module.layout.is_small_offset(stride as i64, site.graph.ty(load.args[0]).address_space()?))
-        .then_some(())?;
+        if last / stride >= MAX_ENTRIES
+            || !module.layout.is_small_offset(stride as i64, site.graph.ty(load.args[0]).address_space()?)
+        {
+            return None;
+        }
         let offsets = (first..=last).step_by(stride as usize).filter(|offset| offset.is_multiple_of(align));
         let entries: Vec<_> =
             offsets.map(|at| module.read_constant(contents, at, load.ty)).collect::<Option<_>>()?;
@@ -105,14 +107,18 @@ fn run(graph: &Graph, module: &Module, chain: &[&Node], operand: Bits) -> Option
 /// than 0 to 3 has made the load undefined behaviour, so the test may give anything for it.
 pub(super) fn test_index(site: &mut Site<'_>, test: &Node) -> Option<()> {
     let (graph, module) = (&*site.graph, site.env().module);
-    (test.ty == Type::bool() && site.is_in_input()).then_some(())?;
+    if test.ty != Type::bool() || !site.is_in_input() {
+        return None;
+    }
     let (mut chain, mut load) = (SmallVec::<[&Node; MAX_STEPS]>::new(), test);
     while let Some(op) = load.op() {
         let is_known = op
             .as_int()
             .map_or(matches!(op, Op::FCmp(_)) && graph.has_default_floats(), |op| op != IntOp::Freeze);
         let is_unary = load.args[1..].iter().all(|&arg| graph.constant(arg).is_some());
-        (is_known && is_unary && chain.len() < MAX_STEPS).then_some(())?;
+        if !is_known || !is_unary || chain.len() >= MAX_STEPS {
+            return None;
+        }
         chain.push(load);
         load = graph.principal(load.args[0]);
     }
@@ -146,7 +152,9 @@ impl Lookup {
             || (is_small(least) && is_small(most))
             || (scale == 1 && width <= module.layout.index_width(space));
         let last = module.store_size_of(self.contents.ty())?.checked_sub(module.store_size_of(load.ty)?)?;
-        (is_unique && scale > 0).then_some(())?;
+        if !is_unique || scale <= 0 {
+            return None;
+        }
         let (low, high) =
             (least.max(-offset.div_euclid(scale)), most.min((i128::from(last) - offset).div_euclid(scale)));
         (high.saturating_sub(low) < MAX_TESTED)
@@ -182,7 +190,9 @@ fn add_test(site: &mut Site<'_>, index: Id, outcomes: &[Vec<i128>; 2]) -> Option
         return Some(site.add_int(IntOp::ICmp(predicate), Type::bool(), &[distance, bound]));
     }
     // The outcomes may fit into one number, with a bit for each index.
-    outcomes.iter().flatten().all(|value| (0..width.into()).contains(value)).then_some(())?;
+    if !outcomes.iter().flatten().all(|value| (0..width.into()).contains(value)) {
+        return None;
+    }
     let bits = number(site, outcomes[1].iter().fold(0, |bits, value| bits | 1 << value));
     let shifted = site.add_int(IntOp::LShr, ty, &[bits, index]);
     Some(site.add_int(IntOp::Trunc, Type::bool(), &[shifted]))
@@ -203,7 +213,9 @@ pub(super) fn count_trailing_zeros(site: &mut Site<'_>, load: &Node) -> Option<(
             break value;
         }
         let op = node.int_op().filter(|&op| op != IntOp::Freeze && hash.len() < MAX_STEPS)?;
-        (op.arity() <= 2 && node.args[1..].iter().all(|&arg| graph.constant(arg).is_some())).then_some(())?;
+        if op.arity() > 2 || !node.args[1..].iter().all(|&arg| graph.constant(arg).is_some()) {
+            return None;
+        }
         hash.push(node);
         node = graph.principal(node.args[0]);
     };
@@ -231,7 +243,9 @@ pub(super) fn count_trailing_zeros(site: &mut Site<'_>, load: &Node) -> Option<(
     }
     if ![0, highest, width.into()].contains(&at_zero) {
         // The compare and the count have to see one value.
-        is_settled.then_some(())?;
+        if !is_settled {
+            return None;
+        }
         let (zero, other) =
             (site.add_bits(ty, Bits::zero(width)), site.add_bits(load.ty, Bits::new(result, at_zero)));
         let is_zero = site.add_int(IntOp::ICmp(Predicate::Eq), Type::bool(), &[value, zero]);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Facts;
-use crate::egraph::{Head, Node, Phi, PhiId};
+use crate::egraph::{Head, Node, Phi, PhiId, Traits};
 use crate::ir::{BlockId, Flags, IntOp, Op, Type};
 use crate::rewrite::{Candidate, Site};
 
@@ -65,7 +65,10 @@ pub fn add_twin(site: &mut Site<'_>, of: PhiId, ty: Type, incoming: Vec<Id>) -> 
         ..site.graph.phis[of]
     });
     let class = site.graph.add(Node::new(Head::Phi(twin), ty, &[]));
-    site.graph.class_mut(class).weight = site.graph.phis[of].weight;
+    let Phi { weight, is_merge, .. } = site.graph.phis[of];
+    let own = site.graph.class_mut(class);
+    own.weight = weight;
+    own.traits.set(Traits::IN_LOOP, !is_merge);
     site.graph.note_phi(twin, class);
     (twin, class)
 }
@@ -76,7 +79,9 @@ pub fn twin_of(site: &mut Site<'_>, of: PhiId, operation: &Node) -> Option<Id> {
     if let Some(&class) = site.notes.twins.by_operation.get(operation) {
         return Some(class);
     }
-    site.can_afford(site.scope.function[site.graph.phis[of].inst].operands.len()).then_some(())?;
+    if !site.can_afford(site.scope.function[site.graph.phis[of].inst].operands.len()) {
+        return None;
+    }
     let (twin, class) = add_twin(site, of, operation.ty, Vec::new());
     site.notes.twins.unfinished.push(Recipe { twin, class, of, operation: operation.clone() });
     site.notes.twins.by_operation.insert(operation.clone(), class);
@@ -96,7 +101,9 @@ pub(super) fn move_into_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let phi = phi_of(site, node.args[0])
         .filter(|_| is_field || (node.int_op().is_some() && !node.is_cast() && node.site.is_none()))?;
     // It only pays if the PHI goes, and each of its users would need a twin.
-    (is_field || (site.graph.phis[phi].has_one_user && site.is_in_input())).then_some(())?;
+    if !is_field && (!site.graph.phis[phi].has_one_user || !site.is_in_input()) {
+        return None;
+    }
     let is_constant = |&class: &Id| site.graph.constant(class).is_some();
     let folds = |class: &&Id| {
         let op = site.graph.principal(**class).op();
@@ -104,7 +111,9 @@ pub(super) fn move_into_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
     };
     let incoming = &site.graph.phis[phi].incoming;
     let folding = incoming.iter().filter(folds).count();
-    (folding > 0 && folding + 1 >= incoming.len() && node.args[1..].iter().all(is_constant)).then_some(())?;
+    if folding == 0 || folding + 1 < incoming.len() || !node.args[1..].iter().all(is_constant) {
+        return None;
+    }
     let twin = twin_of(site, phi, node)?;
     site.offer(twin);
     Some(())
@@ -116,14 +125,17 @@ pub(super) fn move_into_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
 /// add (phi 0, b), (phi a, 0)   is   phi (add 0, a), (add b, 0)   is   phi a, b
 /// ```
 pub(super) fn combine_phis(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    (node.args.len() > 1 && node.site.is_none() && node.int_op().is_some() && site.is_in_input())
-        .then_some(())?;
+    if node.args.len() <= 1 || node.site.is_some() || node.int_op().is_none() || !site.is_in_input() {
+        return None;
+    }
     let (graph, function) = (&*site.graph, site.scope.function);
     let variables = node.args.iter().filter(|&&arg| graph.constant(arg).is_none());
     let phis: SmallVec<[PhiId; 3]> = variables.map(|&arg| phi_of(site, arg)).collect::<Option<_>>()?;
     let first = &graph.phis[*phis.first().filter(|_| phis.len() > 1)?];
     let goes = |phi: &Phi| phi.is_merge && phi.has_one_user && phi.block == first.block;
-    (phis.iter().all(|&phi| goes(&graph.phis[phi])) && first.incoming.len() <= MAX_EDGES).then_some(())?;
+    if !phis.iter().all(|&phi| goes(&graph.phis[phi])) || first.incoming.len() > MAX_EDGES {
+        return None;
+    }
     let on_edge = |from: &BlockId| {
         let incoming = |&arg: &Id| match phi_of(site, arg).map(|phi| &graph.phis[phi]) {
             Some(phi) => {
@@ -152,7 +164,9 @@ pub(super) fn compare_on_edges(site: &mut Site<'_>, node: &Node) -> Option<()> {
     // Where only constants are decided, moving the compare into the PHI finds the same.
     let is_new =
         edges.iter().any(|&(result, value)| result.is_some() && site.graph.constant(value).is_none());
-    (is_new && edges.iter().filter(|(result, _)| result.is_none()).count() <= 1).then_some(())?;
+    if !is_new || edges.iter().filter(|(result, _)| result.is_none()).count() > 1 {
+        return None;
+    }
     let results = edges.into_iter().map(|(result, value)| match result {
         Some(result) => site.add_bits(node.ty, result),
         None => site.add_int(op, node.ty, &[value, node.args[1]]),
@@ -218,10 +232,9 @@ pub(super) fn move_out_of_phi(site: &mut Site<'_>, node: &Node) -> Option<()> {
     if let Some(index) = index {
         // A constant operand is free where it is, and may have to be one.
         let (values, ty): (Vec<Id>, _) = (column(index).collect(), site.graph.ty(first.args[index]));
-        values
-            .iter()
-            .all(|&value| site.graph.ty(value) == ty && site.graph.constant(value).is_none())
-            .then_some(())?;
+        if !values.iter().all(|&value| site.graph.ty(value) == ty && site.graph.constant(value).is_none()) {
+            return None;
+        }
         node.args[index] = merging(site, phi, ty, values);
     }
     let moved = site.add(node);

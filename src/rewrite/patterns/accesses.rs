@@ -79,7 +79,9 @@ impl Match<'_> {
         // By then all accesses of the pattern have been made, as the proof assumes.
         let accesses: SmallVec<[_; 4]> = accesses.collect();
         let &(last, site) = accesses.iter().max_by_key(|(_, access)| access.position)?;
-        self.finds_memory(last, self.rule.access(term)?.memory).then_some(())?;
+        if !self.finds_memory(last, self.rule.access(term)?.memory) {
+            return None;
+        }
         let (old, graph) = (self.node(last), self.graph);
         let old_size = size(accessed_type(graph, old))?;
         let node = if let &[value, _] = args {

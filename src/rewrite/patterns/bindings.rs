@@ -194,14 +194,12 @@ impl Match<'_> {
 
     /// Whether every type and every constant of the rule exists here, as its proof assumes.
     pub fn is_well_typed(&self) -> bool {
-        let width_agrees = |(id, ty): (TypeId, &ScalarType)| {
-            !matches!(ty, ScalarType::Int(_))
-                || matches!(ty, ScalarType::Int(Width::Fixed(_)))
-                || self
-                    .width(id)
-                    .is_some_and(|bits| self.bindings.types[id].is_none_or(|ty| ty.int_width() == Some(bits)))
+        let width_agrees = |&id: &TypeId| {
+            let is_bound_to = |bits| self.bindings.types[id].is_none_or(|ty| ty.int_width() == Some(bits));
+            self.width(id).is_some_and(is_bound_to)
         };
-        self.rule.types.iter().all(width_agrees) && self.program.derived.iter().all(|&term| self.exists(term))
+        let Program { derived_types, derived, .. } = self.program;
+        derived_types.iter().all(width_agrees) && derived.iter().all(|&term| self.exists(term))
     }
 
     fn exists(&self, id: TermId) -> bool {

@@ -49,7 +49,9 @@ impl Value {
     fn of_lanes(lanes: &'static [Constant], role: Role) -> Option<(Self, bool)> {
         // In older releases an `undef` in a mask gives an `undef` lane, which no lane of an operand has to refine.
         let is_open = |lane: &Constant| lane.is_poison() || (lane.is_undef() && role != Role::Mask);
-        lanes.iter().all(|lane| lane.as_bits().is_some() || is_open(lane)).then_some(())?;
+        if !lanes.iter().all(|lane| lane.as_bits().is_some() || is_open(lane)) {
+            return None;
+        }
         let mut values = lanes.iter().filter_map(|lane| lane.as_bits());
         let first = values.next()?;
         if role != Role::Mask && values.all(|value| value == first) {
@@ -100,7 +102,7 @@ impl Bindings {
         let differs = |(step, value): (&Step, &Option<Value>)| {
             matches!((step.test, value), (Test::Constant(..), Some(Value::Lanes(_))))
         };
-        let differ = program.steps.iter().zip(&self.constants).any(differs);
+        let differ = graph.has_uneven_lanes() && program.steps.iter().zip(&self.constants).any(differs);
         (self.is_uniform, self.poison_lanes) = (program.is_lanewise && !differ, 0);
         if differ && program.is_lanewise && !program.is_rigid && !program.divides {
             let is_poison = |&lane: &usize| graph.facts_in_lane(root, lane).value().is_none();
@@ -269,7 +271,9 @@ impl Match<'_> {
                 *lane = self.lane(operand, index)?;
             }
             let width = self.width(term.ty).filter(|&width| width <= Bits::MAX_WIDTH)?;
-            op.exists_at(self.width(self.rule.terms[operands[0]].ty)?, width).then_some(())?;
+            if !op.exists_at(self.width(self.rule.terms[operands[0]].ty)?, width) {
+                return None;
+            }
             return evaluate(op, flags, width, &lanes[..operands.len()]).ok();
         }
         let is_lanewise = !self.rule.mixes_lanes(id);
@@ -278,7 +282,9 @@ impl Match<'_> {
         let (pure, operands) = self.operation(id)?;
         let (ty, types) =
             (type_of(id)?, operands.iter().map(|&id| type_of(id)).collect::<Option<SmallVec<[_; 3]>>>()?);
-        op.exists_at(types[0], ty).then_some(())?;
+        if !op.exists_at(types[0], ty) {
+            return None;
+        }
         let operation = Operation {
             op: pure,
             flags,

@@ -29,7 +29,9 @@ impl Forwarding<'_> {
     fn address_as(self, site: &mut Site<'_>, term: TermId, wanted: Type) -> Option<Id> {
         let address = self.address(site, term)?;
         let own = site.graph.ty(address);
-        (own.address_space() == wanted.address_space()).then_some(())?;
+        if own.address_space() != wanted.address_space() {
+            return None;
+        }
         Some(if own == wanted {
             address
         } else {
@@ -68,12 +70,9 @@ impl Forwarding<'_> {
             Operator::Pure(cast) => {
                 let address = self.address(site, operands[0])?;
                 let own = site.graph.ty(address);
-                site.env()
-                    .target
-                    .description
-                    .address_spaces
-                    .can_cast(own.address_space()?, space)
-                    .then_some(())?;
+                if !site.env().target.description.address_spaces.can_cast(own.address_space()?, space) {
+                    return None;
+                }
                 Node::pure(
                     cast,
                     if id == rule.replacement { site.node.ty } else { own.in_space(space) },

@@ -41,7 +41,9 @@ impl Match<'_> {
 
     /// What is known of a pointer of the pattern. A literal is bound to no class.
     fn address(&self, term: TermId) -> Option<Address> {
-        (!matches!(self.rule.terms[term].kind, TermKind::Null | TermKind::Poison)).then_some(())?;
+        if matches!(self.rule.terms[term].kind, TermKind::Null | TermKind::Poison) {
+            return None;
+        }
         Address::of(self.bindings.classes[term], self.graph, self.function, self.env.module)
     }
 

@@ -13,47 +13,42 @@ use crate::rules::{Operator, Rule, TermId};
 
 /// Finds the few rules whose patterns may match at a node.
 pub struct PatternIndex<'a> {
+    rules: Vec<&'a Rule>,
     /// By the code of the root's operation.
-    operations: Vec<Root<'a>>,
+    operations: Vec<Root>,
     /// The rules that start at a load, a store or an address that is read.
-    accesses: Vec<(Operator, Root<'a>)>,
+    accesses: Vec<(Operator, Root)>,
 }
 
-/// The rules that start alike. A program has few of the operations, so a tree is built when it is first needed.
+/// The rules that start alike. A program has few of the operations, so a tree is begun when it is first needed.
 #[derive(Default)]
-struct Root<'a> {
-    rules: Vec<(&'a Rule, Candidate)>,
+struct Root {
+    candidates: Vec<Candidate>,
     tree: OnceLock<Tree>,
-}
-
-impl Root<'_> {
-    fn tree(&self) -> &Tree {
-        self.tree.get_or_init(|| {
-            let mut tree = Tree::default();
-            self.rules.iter().for_each(|&(rule, candidate)| tree.insert(rule, candidate));
-            tree
-        })
-    }
 }
 
 impl<'a> PatternIndex<'a> {
     pub fn new(rules: impl Iterator<Item = &'a Rule>) -> Self {
-        let operations = std::iter::repeat_with(Root::default).take(Op::CODES).collect();
-        let mut index = Self { operations, accesses: Vec::new() };
-        for (rule, rewrite) in rules.zip(0..) {
-            let root = &rule.terms[rule.pattern];
-            let Some(operator) = root.operator().filter(|_| rule.fits_egraph()) else { continue };
-            let entry = |is_swapped| (rule, Candidate { rewrite, is_swapped });
+        let rules = Vec::from_iter(rules);
+        let mut operations = Vec::from_iter(std::iter::repeat_with(Root::default).take(Op::CODES));
+        let mut accesses: Vec<(Operator, Root)> = Vec::new();
+        for (rule, rewrite) in rules.iter().zip(0..) {
+            let Some(operator) = rule.terms[rule.pattern].operator().filter(|_| rule.fits_egraph()) else {
+                continue;
+            };
+            let straight = Candidate { rewrite, is_swapped: false };
             if let Some(op) = operator.op() {
-                index.operations[op.code()].rules.push(entry(false));
-                op.commuted().inspect(|commuted| index.operations[commuted.code()].rules.push(entry(true)));
-            } else if let Some((_, known)) = index.accesses.iter_mut().find(|(own, _)| *own == operator) {
-                known.rules.push(entry(false));
+                operations[op.code()].candidates.push(straight);
+                if let Some(commuted) = op.commuted() {
+                    operations[commuted.code()].candidates.push(Candidate { is_swapped: true, ..straight });
+                }
+            } else if let Some((_, known)) = accesses.iter_mut().find(|(own, _)| *own == operator) {
+                known.candidates.push(straight);
             } else {
-                index.accesses.push((operator, Root { rules: vec![entry(false)], ..Root::default() }));
+                accesses.push((operator, Root { candidates: vec![straight], ..Root::default() }));
             }
         }
-        index
+        Self { rules, operations, accesses }
     }
 
     /// Fills `found` with the rules that may match at `node`, which is in the class `root`, in their order.
@@ -66,11 +61,17 @@ impl<'a> PatternIndex<'a> {
         found: &mut Vec<Ranked>,
     ) {
         found.clear();
+        let mut walk = |Root { candidates, tree }: &Root| {
+            let tree = tree.get_or_init(|| Tree::new(&self.rules, candidates));
+            tree.walk(&self.rules, graph, scope, root, node, found);
+        };
         match node.op() {
-            Some(op) => self.operations[op.code()].tree().walk(graph, scope, root, node, found),
+            // All GEPs have one code, and patterns know only one kind.
+            Some(op @ Op::Gep(_)) if op != Op::ptradd() => {}
+            Some(op) => walk(&self.operations[op.code()]),
             None => {
                 let roots = self.accesses.iter().filter(|(operator, _)| has_head_of(node, *operator));
-                roots.for_each(|(_, rules)| rules.tree().walk(graph, scope, root, node, found));
+                roots.for_each(|(_, rules)| walk(rules));
             }
         }
         found.sort_unstable();

@@ -13,6 +13,7 @@ mod literal;
 mod phis;
 mod program;
 mod search;
+mod symmetry;
 mod tiles;
 mod tree;
 mod widths;

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::accesses::Readings;
 use super::apply::{PatternRewrite, Replacement, build};
 use super::bindings::{Closeness, Match};
-use crate::egraph::{Graph, Head, Node, PhiId};
+use crate::egraph::{Graph, Head, Node, PhiId, Traits};
 use crate::ir::Flags;
 use crate::rewrite::native::twins::{Part, add_twin, merging, twin_of};
 use crate::rewrite::{Candidate, Rewrite, Site};
@@ -26,8 +26,14 @@ impl Rewrite for RecurrenceRewrite<'_> {
 
     fn apply(&self, site: &mut Site<'_>) {
         if site.notes.twins.are_complete {
-            self.0.apply(site);
-        } else if !matches!(site.node.head, Head::Phi(phi) if !site.graph.phis[phi].is_recurrence()) {
+            return self.0.apply(site);
+        }
+        let may_match = match site.node.head {
+            Head::Phi(phi) => site.graph.phis[phi].is_recurrence(),
+            Head::Pure(_) => site.graph.class(site.root).traits.contains(Traits::IN_LOOP),
+            _ => true,
+        };
+        if may_match {
             let candidate = Candidate { rewrite: self.1, is_swapped: false };
             site.notes.twins.postponed.push_back((site.root, site.node.clone(), candidate));
         }
@@ -62,7 +68,7 @@ impl Match<'_> {
 
     /// A PHI that the pattern has matched.
     fn any_phi(&self) -> Option<PhiId> {
-        self.phi(self.rule.phis(self.rule.phi_kind()?).next()?)
+        self.phi(self.rule.phis(self.program.phi_kind?).next()?)
     }
 
     pub(super) fn is_invariant(&self, term: TermId) -> bool {
@@ -147,8 +153,8 @@ impl<'a> Replacement<'a> {
 
 /// Gives each PHI of the replacement its class, so that the rest is built like any other replacement.
 pub(super) fn build_phis(site: &mut Site<'_>, replacement: &mut Replacement<'_>) -> Option<()> {
-    let Replacement { rule, bindings, .. } = *replacement;
-    let Some(kind) = rule.phi_kind() else { return Some(()) };
+    let Replacement { rule, program, bindings, .. } = *replacement;
+    let Some(kind) = program.phi_kind else { return Some(()) };
     let like = replacement.matched(site).any_phi()?;
     // What a branch tells of an invariant does not hold everywhere in the loop.
     for id in rule.terms.keys().filter(|&id| rule.is_invariant(id)) {

@@ -5,16 +5,21 @@ use std::sync::OnceLock;
 
 use cranelift_entity::EntitySet;
 
+use super::symmetry::symmetric_operation;
 use super::widths::ByWidths;
 use crate::egraph::Node;
 use crate::ir::{Flags, IntOp, Op};
-use crate::rules::{Operator, Rule, ScalarType, TermId, TermKind};
+use crate::rules::{Operator, PhiOp, Rule, ScalarType, ShapeId, TermId, TermKind, TypeId, Width};
 
 /// Step `i` looks at the class in register `i`. The root is in register 0.
 #[derive(Clone, Copy)]
 pub struct Step {
     pub term: TermId,
     pub test: Test,
+    /// What matching the term binds. For a result with its overflow bit, that is the type of the result.
+    pub ty: TypeId,
+    pub shape: ShapeId,
+    pub has_overflow_bit: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +41,8 @@ pub struct Open {
     pub flags: Flags,
     pub shares_flags: bool,
     pub operands: usize,
+    /// Whether the rule would make the same of a node with its operands swapped.
+    pub is_symmetric: bool,
     /// The codes of the operation and of its commuted form, if it has a code.
     codes: Option<[u8; 2]>,
 }
@@ -79,6 +86,12 @@ pub struct Program {
     pub opened: EntitySet<TermId>,
     /// The terms that may turn out not to exist, although the pattern matches.
     pub derived: Vec<TermId>,
+    /// The same for the integer types.
+    pub derived_types: Vec<TypeId>,
+    /// Whether some constant has to be compared with another once all are bound.
+    pub compares_constants: bool,
+    /// See [`Rule::phi_kind`].
+    pub phi_kind: Option<PhiOp>,
     /// Whether the pattern has a `freeze`. Other users see its value, so nothing below it may be refined.
     pub is_rigid: bool,
     /// See [`Rule::is_lanewise`].
@@ -101,6 +114,9 @@ impl Program {
             steps: Vec::new(),
             opened: EntitySet::new(),
             derived: Vec::new(),
+            derived_types: Vec::new(),
+            compares_constants: false,
+            phi_kind: rule.phi_kind(),
             is_rigid: false,
             is_lanewise,
             divides: false,
@@ -109,7 +125,7 @@ impl Program {
             shareable_flags: rule.shareable_flags(),
             by_widths: rule.terms.keys().map(|_| OnceLock::new()).collect(),
         };
-        let mut seen = EntitySet::new();
+        let (mut seen, symmetric) = (EntitySet::new(), symmetric_operation(rule));
         let mut queue = VecDeque::from([(rule.pattern, Role::Operand)]);
         while let Some((term, role)) = queue.pop_front() {
             let is_first = seen.insert(term);
@@ -128,6 +144,7 @@ impl Program {
                         flags,
                         shares_flags,
                         codes,
+                        is_symmetric: symmetric == Some(term),
                         operands: program.steps.len() + 1 + queue.len(),
                     };
                     queue.extend(
@@ -139,7 +156,10 @@ impl Program {
                 _ if is_first => Test::Bind,
                 _ => Test::Repeat,
             };
-            program.steps.push(Step { term, test });
+            program.compares_constants |= matches!(test, Test::Constant(Wanted::Same | Wanted::Computed, _));
+            let (own, shape) = (rule.terms[term].ty, rule.terms[term].shape);
+            let ty = if let ScalarType::Overflow(value) = rule.types[own] { value } else { own };
+            program.steps.push(Step { term, test, ty, shape, has_overflow_bit: ty != own });
         }
         // Computing a lanewise constant computes all of its operands, but another may skip some of their lanes.
         if is_lanewise {
@@ -149,6 +169,12 @@ impl Program {
         let is_derived =
             |&term: &TermId| !seen.contains(term) || (!is_lanewise && rule.terms[term].is_constant);
         program.derived.extend(rule.terms.keys().filter(is_derived));
+        let is_derived_type = |&ty: &TypeId| match rule.types[ty] {
+            ScalarType::Int(Width::Fixed(_)) => false,
+            ScalarType::Int(Width::Matched(_)) => program.steps.iter().all(|step| step.ty != ty),
+            other => matches!(other, ScalarType::Int(_)),
+        };
+        program.derived_types = rule.types.keys().filter(is_derived_type).collect();
         program
     }
 

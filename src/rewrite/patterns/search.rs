@@ -10,7 +10,7 @@ use super::program::{Open, Program, Role, Step, Test, Wanted};
 use crate::egraph::{Graph, Node};
 use crate::ir::{ConstantKind, Flags, IntOp, Op, Type, TypeKind};
 use crate::rewrite::{Event, Scope};
-use crate::rules::{Operator, Rule, ScalarType, Shape, ShapeId, TermId, TermKind, TypeId, Width};
+use crate::rules::{Operator, Rule, ScalarType, Shape, TermId, TermKind, Width};
 
 /// The nodes that a search may try for each match that it may find.
 const TRIES_PER_MATCH: usize = 64;
@@ -70,9 +70,10 @@ impl<'a> Search<'a> {
         }
         self.tries = 0;
         self.bindings.prepare(self.rule, self.program);
-        if let Step { term, test: Test::Open(open) } = self.program.steps[0]
+        let step = &self.program.steps[0];
+        if let Test::Open(open) = &step.test
             && is_instance(node, node.op(), open.op)
-            && self.bind_type(term, node.ty)
+            && self.bind_type(step, node.ty)
         {
             self.open(0, root, node, false, open, Closeness::Equal);
         }
@@ -86,10 +87,10 @@ impl<'a> Search<'a> {
         id: Id,
         node: &Node,
         is_swapped: bool,
-        open: Open,
+        open: &Open,
         mut closeness: Closeness,
     ) {
-        let Open { flags, mut operands, .. } = open;
+        let Open { flags, mut operands, .. } = *open;
         if flags != node.flags || node.site.is_some() {
             // What `...` stands for is known only in the end.
             if !open.shares_flags || node.site.is_some() {
@@ -114,10 +115,9 @@ impl<'a> Search<'a> {
             self.bindings.registers[operands] = id;
             operands += 1;
         }
-        let registers = &mut self.bindings.registers[operands..operands + node.args.len()];
-        registers.copy_from_slice(&node.args);
-        if is_swapped {
-            registers.swap(0, 1);
+        for (position, &arg) in node.args.iter().enumerate() {
+            self.bindings.registers
+                [operands + if position < 2 { position ^ usize::from(is_swapped) } else { position }] = arg;
         }
         self.step(index + 1, closeness);
     }
@@ -127,27 +127,32 @@ impl<'a> Search<'a> {
         if closeness == Closeness::Refined && self.program.is_rigid {
             return self.miss(index, self.bindings.registers[index - 1], Mismatch::Refined);
         }
-        let Some(&Step { term, test }) = self.program.steps.get(index) else { return self.finish(closeness) };
+        let Some(step) = self.program.steps.get(index) else { return self.finish(closeness) };
         let written = self.bindings.registers[index];
-        if let Test::Constant(wanted, Role::Predicate) = test {
+        if let Test::Constant(wanted, Role::Predicate) = step.test {
             self.accept_constant(index, wanted, closeness);
             return self.miss(index, written, Mismatch::Shape);
         }
         let root = self.graph.find(written);
         let id = self.graph.resolve(root);
         let closeness = if id == root { closeness } else { Closeness::Refined };
-        let (ty, shape) = self.variables_of(term);
-        let earlier = (self.bindings.types[ty], self.bindings.shapes[shape]);
-        if self.bind_type(term, self.graph.ty(id)) {
-            self.test(index, Step { term, test }, id, closeness);
+        let (earlier, ty) =
+            ((self.bindings.types[step.ty], self.bindings.shapes[step.shape]), self.graph.ty(id));
+        // Most terms have the very type of one that was bound before them.
+        if earlier == (Some(ty), Some(None)) && !step.has_overflow_bit {
+            self.test(index, step, id, closeness);
+            return self.miss(index, id, Mismatch::Shape);
+        }
+        if self.bind_type(step, ty) {
+            self.test(index, step, id, closeness);
             self.miss(index, id, Mismatch::Shape);
-        } else if earlier.1.flatten().is_some() && self.is_condition_of_all_lanes(term, id) {
-            self.bindings.shapes[shape] = earlier.1;
-            self.test(index, Step { term, test }, id, closeness.max(Closeness::Refined));
+        } else if earlier.1.flatten().is_some() && self.is_condition_of_all_lanes(step.term, id) {
+            self.bindings.shapes[step.shape] = earlier.1;
+            self.test(index, step, id, closeness.max(Closeness::Refined));
         } else {
             self.miss(index, id, Mismatch::Type);
         }
-        (self.bindings.types[ty], self.bindings.shapes[shape]) = earlier;
+        (self.bindings.types[step.ty], self.bindings.shapes[step.shape]) = earlier;
     }
 
     /// Whether a variable for a vector of conditions may stand for the scalar `id`, which picks for all lanes.
@@ -174,25 +179,38 @@ impl<'a> Search<'a> {
             && mentions(rule, rule.replacement, term) <= 1
     }
 
-    fn test(&mut self, index: usize, Step { term, test }: Step, id: Id, closeness: Closeness) {
+    #[inline(never)]
+    fn open_alternatives(&mut self, index: usize, open: &Open, id: Id, closeness: Closeness) {
         let graph = self.graph;
+        graph.for_each_alternative(id, |alternative| {
+            let node = graph.node(alternative.node);
+            if !open.may_match(node) {
+                return;
+            }
+            let closeness = if alternative.is_equal { closeness } else { Closeness::Refined };
+            let commuted = node.op().filter(|_| !open.is_symmetric).and_then(Op::commuted);
+            let is_straight = is_instance(node, node.op(), open.op);
+            let is_commuted = commuted.is_some() && is_instance(node, commuted, open.op);
+            for (fits, is_swapped) in [(is_straight, false), (is_commuted, true)] {
+                if fits && self.may_try() {
+                    self.open(index, alternative.node, node, is_swapped, open, closeness);
+                }
+            }
+        });
+    }
+
+    fn may_try(&mut self) -> bool {
+        self.tries += 1;
+        self.was_cut |=
+            self.tries >= TRIES_PER_MATCH * self.max_matches || self.found.all().len() >= self.max_matches;
+        !self.was_cut
+    }
+
+    fn test(&mut self, index: usize, step: &Step, id: Id, closeness: Closeness) {
+        let (graph, term) = (self.graph, step.term);
         let is_constant = |kind| graph.constant(id).is_some_and(|constant| *constant.kind() == kind);
-        match test {
-            Test::Open(open) => graph.for_each_alternative(id, |alternative| {
-                let node = graph.node(alternative.node);
-                if !open.may_match(node) {
-                    return;
-                }
-                let closeness = if alternative.is_equal { closeness } else { Closeness::Refined };
-                for is_swapped in orientations(node, open.op) {
-                    self.tries += 1;
-                    self.was_cut |= self.tries >= TRIES_PER_MATCH * self.max_matches
-                        || self.found.all().len() >= self.max_matches;
-                    if !self.was_cut {
-                        self.open(index, alternative.node, node, is_swapped, open, closeness);
-                    }
-                }
-            }),
+        match step.test {
+            Test::Open(ref open) => self.open_alternatives(index, open, id, closeness),
             Test::Bind => {
                 self.bindings.classes[term] = id;
                 self.step(index + 1, closeness);
@@ -220,7 +238,7 @@ impl<'a> Search<'a> {
 
     /// Goes on if the constant that step `index` has found is the wanted one.
     fn accept_constant(&mut self, index: usize, wanted: Wanted, closeness: Closeness) {
-        let (bindings, Step { term, test }) = (&mut *self.bindings, self.program.steps[index]);
+        let (bindings, Step { term, test, .. }) = (&mut *self.bindings, self.program.steps[index]);
         let found = bindings.constants[index];
         let agrees = match wanted {
             Wanted::Any => {
@@ -262,24 +280,8 @@ impl<'a> Search<'a> {
         self.miss(index, id, Mismatch::Repeat(bound));
     }
 
-    /// What matching `term` binds. For a result with its overflow bit, that is the type of the result.
-    #[inline(always)]
-    fn variables_of(&self, term: TermId) -> (TypeId, ShapeId) {
-        let term = &self.rule.terms[term];
-        (if let ScalarType::Overflow(value) = self.rule.types[term.ty] { value } else { term.ty }, term.shape)
-    }
-
-    #[inline(always)]
-    fn bind_type(&mut self, term: TermId, whole: Type) -> bool {
-        let own = &self.rule.terms[term];
-        // Most terms have the very type of one that was bound before them.
-        (self.bindings.types[own.ty] == Some(whole) && self.bindings.shapes[own.shape] == Some(None))
-            || self.bind_new_type(term, whole)
-    }
-
-    fn bind_new_type(&mut self, term: TermId, mut whole: Type) -> bool {
-        let (ty, shape) = self.variables_of(term);
-        if ty != self.rule.terms[term].ty {
+    fn bind_type(&mut self, &Step { ty, shape, has_overflow_bit, .. }: &Step, mut whole: Type) -> bool {
+        if has_overflow_bit {
             let Some(value) = whole.overflow_value() else { return false };
             whole = value;
         }
@@ -337,6 +339,7 @@ impl<'a> Search<'a> {
         if are_exact { Closeness::Equal } else { Closeness::OtherFlags }
     }
 
+    #[inline(never)]
     fn finish(&mut self, closeness: Closeness) {
         let Self { graph, scope, rule, program, .. } = *self;
         self.bindings.shared_flags = Flags::empty();
@@ -345,7 +348,7 @@ impl<'a> Search<'a> {
         self.bindings.survey_lanes(graph, program, self.bindings.classes[rule.pattern]);
         let candidate =
             Match { graph, function: scope.function, env: scope.env, rule, program, bindings: self.bindings };
-        if candidate.has_computed_constants() {
+        if !program.compares_constants || candidate.has_computed_constants() {
             if rule.guards.iter().all(|guard| candidate.holds(guard)) && candidate.is_well_typed() {
                 return self.found.push(self.bindings, rule, program);
             }
@@ -362,18 +365,11 @@ fn mentions(rule: &Rule, root: TermId, wanted: TermId) -> usize {
 }
 
 /// Whether `node`, taken as the operation `own`, is a `wanted`.
+#[inline]
 pub fn is_instance(node: &Node, own: Option<Op>, wanted: Operator) -> bool {
     match (own, wanted) {
         (Some(Op::FCmp(_)), Operator::FCmp) => true,
         (Some(own), Operator::Pure(wanted)) => own == wanted && node.args.len() == wanted.arity(),
         _ => accesses::has_head_of(node, wanted),
     }
-}
-
-/// For each way in which `node` is a `wanted`, whether its operands are swapped.
-fn orientations(node: &Node, wanted: Operator) -> impl Iterator<Item = bool> + use<> {
-    let straight = is_instance(node, node.op(), wanted).then_some(false);
-    let swapped =
-        node.op().and_then(Op::commuted).filter(|&own| is_instance(node, Some(own), wanted)).map(|_| true);
-    straight.into_iter().chain(swapped)
 }

@@ -13,8 +13,10 @@
 //!
 //! A walk follows only the edges that the graph has, so its time goes by the patterns that come close to matching,
 //! and not by how many there are. The tree only rules patterns out. The matcher has the last word on the others.
+//!
+//! A program takes few of the edges, so the part below an edge is built when a walk first gets there.
 
-use std::collections::VecDeque;
+use std::sync::OnceLock;
 
 use cranelift_entity::EntityRef as _;
 use egg::Id;
@@ -24,6 +26,7 @@ use super::constants::Value;
 use super::features::Features;
 use super::program::Role;
 use super::search::is_instance;
+use super::symmetry::is_symmetric;
 use crate::egraph::{Graph, Node};
 use crate::ir::{Op, count_steps};
 use crate::rewrite::{Candidate, Scope};
@@ -43,16 +46,36 @@ thread_local! {
 
 #[derive(Default)]
 pub struct Tree {
+    /// The patterns that have come this far.
+    paths: Vec<Path>,
+    level: OnceLock<Level>,
+}
+
+/// Where those patterns go from here.
+#[derive(Default)]
+struct Level {
     /// The patterns that have no further edge.
     endings: Vec<Ending>,
     forks: Vec<Fork>,
 }
 
+/// A pattern on its way down.
+#[derive(Clone)]
+struct Path {
+    found: Ranked,
+    /// The term in each register that is filled.
+    terms: SmallVec<[TermId; REGISTERS]>,
+    /// The first register that no edge has asked about.
+    next: usize,
+    /// A bit for each register whose operation has been found.
+    opened: u32,
+}
+
 /// The edges that ask about one register.
 struct Fork {
     register: usize,
-    /// A bit for each code in `operations`, and for that of its commuted form, modulo the number of bits.
-    codes: u128,
+    /// For each code, whether an operation with that code takes some edge, perhaps with its operands swapped.
+    takes: [bool; Op::CODES],
     /// In the order of their codes.
     operations: Vec<(usize, Operator, Tree)>,
     /// In ascending order.
@@ -61,7 +84,8 @@ struct Fork {
 
 struct Ending {
     found: Ranked,
-    needs: [Features; REGISTERS],
+    /// The registers of which it wants something.
+    needs: SmallVec<[(u8, Features); 6]>,
     /// The registers of the first two mentions of each variable that has several.
     repeats: SmallVec<[(u8, u8); 4]>,
 }
@@ -74,40 +98,48 @@ pub struct Ranked {
     pub candidate: Candidate,
 }
 
-impl Tree {
-    /// Adds the pattern of `rule`, with the root's operands exchanged if the candidate says so.
-    pub fn insert(&mut self, rule: &Rule, candidate: Candidate) {
-        let mut terms: SmallVec<[TermId; REGISTERS]> = [rule.pattern].into_iter().collect();
-        terms.extend(operands(rule, rule.pattern));
-        if candidate.is_swapped {
-            terms.swap(1, 2);
-        }
-        let mut pending: VecDeque<usize> = (1..terms.len()).collect();
-        let (mut tree, mut first_operation, own) = (self, None, terms.len());
-        while let Some(register) = pending.pop_front() {
-            let (id, known) = (terms[register], terms.len());
-            let term = &rule.terms[id];
+impl Level {
+    /// Takes `path` along its next edge, or ends it.
+    fn add(&mut self, rule: &Rule, mut path: Path) {
+        while let Some(&id) = path.terms.get(path.next) {
+            let (register, term) = (path.next, &rule.terms[id]);
+            path.next += 1;
             if let TermKind::Literal(value) = term.kind {
-                tree = tree.fork(register).integer(value);
+                return self.fork(register).integer(value).paths.push(path);
             } else if let Some((operator, op)) = term.operator().zip(term.op())
                 && !term.is_constant
-                && !terms[..register].contains(&id)
-                && known + term.operands().len() <= REGISTERS
+                && !path.terms[..register].contains(&id)
+                && path.terms.len() + term.operands().len() <= REGISTERS
             {
-                first_operation =
-                    first_operation.or((register < own).then_some((register as u8, op.code() as u8)));
-                tree = tree.fork(register).operation(op, operator);
-                terms.extend(operands(rule, id));
-                pending.extend(known..terms.len());
+                // Until an operation is found, only the root's operands are in registers.
+                path.found.first_operation.get_or_insert((register as u8, op.code() as u8));
+                path.opened |= 1 << register;
+                path.terms.extend(operands(rule, id));
+                return self.fork(register).operation(op, operator).paths.push(path);
             }
         }
+        self.endings.push(Ending::new(rule, path));
+    }
+
+    fn fork(&mut self, register: usize) -> &mut Fork {
+        let index = self.forks.iter().position(|fork| fork.register == register).unwrap_or_else(|| {
+            self.forks.push(Fork {
+                register,
+                takes: [false; _],
+                operations: Vec::new(),
+                integers: Vec::new(),
+            });
+            self.forks.len() - 1
+        });
+        &mut self.forks[index]
+    }
+}
+
+impl Ending {
+    fn new(rule: &Rule, Path { mut found, terms, opened, .. }: Path) -> Self {
         // On a tie the earlier offer wins, and a new PHI keeps a branch that a `select` does without.
-        let first_operation = first_operation.or(rule.phi_kind().map(|_| (u8::MAX, 0)));
-        let mut ending = Ending {
-            found: Ranked { first_operation, candidate },
-            needs: Default::default(),
-            repeats: SmallVec::new(),
-        };
+        found.first_operation = found.first_operation.or_else(|| rule.phi_kind().map(|_| (u8::MAX, 0)));
+        let mut ending = Self { found, needs: SmallVec::new(), repeats: SmallVec::new() };
         let mut counts: SmallVec<[u8; 32]> = smallvec::smallvec![0; rule.pattern.index() + 1];
         for user in rule.parts(rule.pattern) {
             for operand in rule.terms[user].operands() {
@@ -117,31 +149,69 @@ impl Tree {
         for (register, &id) in terms.iter().enumerate() {
             let is_variable = matches!(rule.terms[id].kind, TermKind::Variable(_));
             let mentions = if is_variable { counts[id.index()] } else { 0 };
-            ending.needs[register] = Features::needed_by(rule, id, mentions == 1);
-            if let Some(first) =
-                terms[..register].iter().position(|&earlier| earlier == id).filter(|_| mentions == 2)
+            let needs = Features::needed_by(rule, id, mentions == 1 || opened >> register & 1 == 1);
+            if !needs.is_empty() {
+                ending.needs.push((register as u8, needs));
+            }
+            if mentions == 2
+                && let Some(first) = terms[..register].iter().position(|&earlier| earlier == id)
             {
                 ending.repeats.push((first as u8, register as u8));
             }
         }
-        tree.endings.push(ending);
+        ending
+    }
+}
+
+impl Tree {
+    /// The tree of some patterns, each with the root's operands exchanged if its candidate says so.
+    /// Here and below, `rules` has all rules by their numbers.
+    pub fn new(rules: &[&Rule], candidates: &[Candidate]) -> Self {
+        let mut paths = Vec::with_capacity(candidates.len());
+        for &candidate in candidates {
+            let rule = rules[candidate.rewrite as usize];
+            let mut terms: SmallVec<_> = smallvec::smallvec![rule.pattern];
+            terms.extend(operands(rule, rule.pattern));
+            let (found, opened) =
+                (Ranked { first_operation: None, candidate }, rule.terms[rule.pattern].op().is_some());
+            let mut path = Path { found, terms, next: 1, opened: opened.into() };
+            if candidate.is_swapped {
+                if is_symmetric(rule, rule.pattern) {
+                    continue;
+                }
+                path.terms.swap(1, 2);
+            }
+            paths.push(path);
+        }
+        Self { paths, level: OnceLock::new() }
     }
 
-    fn fork(&mut self, register: usize) -> &mut Fork {
-        let index = self.forks.iter().position(|fork| fork.register == register).unwrap_or_else(|| {
-            self.forks.push(Fork { register, codes: 0, operations: Vec::new(), integers: Vec::new() });
-            self.forks.len() - 1
-        });
-        &mut self.forks[index]
+    fn level(&self, rules: &[&Rule]) -> &Level {
+        self.level.get_or_init(|| {
+            let mut level = Level::default();
+            for path in &self.paths {
+                level.add(rules[path.found.candidate.rewrite as usize], path.clone());
+            }
+            level
+        })
     }
 
     /// Appends the patterns that may match at `node`, which is in the class `root`. One may come several times.
-    pub fn walk(&self, graph: &Graph, scope: &Scope<'_>, root: Id, node: &Node, found: &mut Vec<Ranked>) {
+    pub fn walk(
+        &self,
+        rules: &[&Rule],
+        graph: &Graph,
+        scope: &Scope<'_>,
+        root: Id,
+        node: &Node,
+        found: &mut Vec<Ranked>,
+    ) {
         #[cfg(test)]
         if GIVES_ALL.get() {
-            return self.give_all(found);
+            return self.give_all(rules, found);
         }
         let mut walk = Walk {
+            rules,
             graph,
             scope,
             classes: [root; REGISTERS],
@@ -154,12 +224,12 @@ impl Tree {
         walk.visit(self, 1 + node.args.len());
     }
 
-    fn give_all(&self, found: &mut Vec<Ranked>) {
-        found.extend(self.endings.iter().map(|ending| ending.found));
-        for fork in &self.forks {
+    fn give_all(&self, rules: &[&Rule], found: &mut Vec<Ranked>) {
+        found.extend(self.level(rules).endings.iter().map(|ending| ending.found));
+        for fork in &self.level(rules).forks {
             let below =
                 fork.operations.iter().map(|edge| &edge.2).chain(fork.integers.iter().map(|edge| &edge.1));
-            below.for_each(|tree| tree.give_all(found));
+            below.for_each(|tree| tree.give_all(rules, found));
         }
     }
 }
@@ -167,7 +237,8 @@ impl Tree {
 impl Fork {
     fn operation(&mut self, op: Op, operator: Operator) -> &mut Tree {
         let code = op.code();
-        self.codes |= bit_of(op) | op.commuted().map_or(0, bit_of);
+        self.takes[code] = true;
+        self.takes[op.commuted().unwrap_or(op).code()] = true;
         let index = self.operations.iter().position(|edge| edge.1 == operator).unwrap_or_else(|| {
             let index = self.operations.partition_point(|edge| edge.0 < code);
             self.operations.insert(index, (code, operator, Tree::default()));
@@ -184,19 +255,16 @@ impl Fork {
         &mut self.integers[index].1
     }
 
-    /// Where the edges lead that `node` takes as the operation `op`.
-    fn after<'a>(&'a self, node: &'a Node, op: Op) -> impl Iterator<Item = &'a Tree> {
+    /// The edges that `node` takes as the operation `op`: their indices, and where they lead.
+    fn after(&self, node: &Node, op: Op) -> impl Iterator<Item = (usize, &Tree)> {
         let code = op.code();
-        let edges = self.operations[self.operations.partition_point(|edge| edge.0 < code)..].iter();
+        let edges =
+            self.operations.iter().enumerate().skip(self.operations.partition_point(|edge| edge.0 < code));
         edges
-            .take_while(move |edge| edge.0 == code)
-            .filter(move |edge| is_instance(node, Some(op), edge.1))
-            .map(|edge| &edge.2)
+            .take_while(move |(_, edge)| edge.0 == code)
+            .filter(move |(_, edge)| is_instance(node, Some(op), edge.1))
+            .map(|(index, edge)| (index, &edge.2))
     }
-}
-
-fn bit_of(op: Op) -> u128 {
-    1 << (op.code() % u128::BITS as usize)
 }
 
 /// The operands of a term that are arguments of its node. A predicate, a state of memory and the
@@ -210,6 +278,7 @@ fn operands(rule: &Rule, id: TermId) -> impl Iterator<Item = TermId> {
 }
 
 struct Walk<'a> {
+    rules: &'a [&'a Rule],
     graph: &'a Graph,
     scope: &'a Scope<'a>,
     classes: [Id; REGISTERS],
@@ -227,69 +296,92 @@ impl Walk<'_> {
         }
     }
 
-    /// The first `filled` registers are in use.
-    fn visit(&mut self, tree: &Tree, filled: usize) {
-        count_steps(1 + tree.endings.len());
-        for ending in &tree.endings {
-            let lacking =
-                (0..REGISTERS).fold(0, |all, at| all | (ending.needs[at].bits() & !self.features[at].bits()));
+    /// The first `filled` registers are in use. Returns whether it has given all that the tree has, so that no other
+    /// way into the tree can add anything.
+    fn visit(&mut self, tree: &Tree, filled: usize) -> bool {
+        let Level { endings, forks } = tree.level(self.rules);
+        count_steps(1 + endings.len());
+        let mut gives_all = true;
+        for ending in endings {
+            let has =
+                |&(register, needs): &(u8, Features)| self.features[usize::from(register)].contains(needs);
             let may_repeat = |&(first, second): &(u8, u8)| {
                 self.graph
                     .may_be_one_value(self.classes[usize::from(first)], self.classes[usize::from(second)])
             };
-            if lacking == 0 && ending.repeats.iter().all(may_repeat) {
+            if ending.needs.iter().all(has) && ending.repeats.iter().all(may_repeat) {
                 self.found.push(ending.found);
+            } else {
+                gives_all = false;
             }
         }
-        for fork in &tree.forks {
-            if !fork.integers.is_empty() && self.features[fork.register].contains(Features::CONSTANT) {
-                self.follow_integers(fork, filled);
+        for fork in forks {
+            let (features, mut finished) = (self.features[fork.register], 0);
+            if !fork.integers.is_empty() && features.contains(Features::CONSTANT) {
+                finished += self.follow_integers(fork, filled);
             }
-            if fork.codes != 0 && self.features[fork.register].contains(Features::OPERATION) {
-                self.follow_operations(fork, filled);
+            if !fork.operations.is_empty() && features.contains(Features::OPERATION) {
+                finished += self.follow_operations(fork, filled);
             }
+            gives_all &= finished == fork.integers.len() + fork.operations.len();
         }
+        gives_all
     }
 
-    fn follow_integers(&mut self, fork: &Fork, filled: usize) {
+    /// Returns the number of edges below which all has been given, as the next one does.
+    #[inline(never)]
+    fn follow_integers(&mut self, fork: &Fork, filled: usize) -> usize {
         let value = Value::of(self.graph.class(self.classes[fork.register]), Role::Operand);
-        let Some((Value::Splat(bits), _)) = value else { return };
+        let Some((Value::Splat(bits), _)) = value else { return 0 };
         // A pattern may write the bits as a signed or as an unsigned number.
         let unsigned = i128::try_from(bits.unsigned()).ok().filter(|_| bits.is_negative());
+        let mut finished = 0;
         for integer in unsigned.into_iter().chain([bits.signed()]) {
             if let Ok(index) = fork.integers.binary_search_by_key(&integer, |edge| edge.0) {
-                self.visit(&fork.integers[index].1, filled);
+                finished += usize::from(self.visit(&fork.integers[index].1, filled));
             }
         }
+        finished
     }
 
-    fn follow_operations(&mut self, fork: &Fork, filled: usize) {
-        let graph = self.graph;
-        let mut unwalked = SmallVec::<[&Tree; 2]>::new();
+    #[inline(never)]
+    fn follow_operations(&mut self, fork: &Fork, filled: usize) -> usize {
+        let (graph, features) = (self.graph, self.features[fork.register]);
+        let mut finished = SmallVec::<[usize; 8]>::new();
         graph.for_each_alternative(self.classes[fork.register], |alternative| {
             let node = graph.node(alternative.node);
-            let Some(op) = node.op().filter(|&op| fork.codes & bit_of(op) != 0) else { return };
+            let Some(op) = node.op().filter(|op| fork.takes[op.code()]) else { return };
             for (op, is_swapped) in [(Some(op), false), (op.commuted(), true)] {
                 let Some(op) = op else { continue };
-                for tree in fork.after(node, op) {
-                    if self.fuel > 0 {
+                for (edge, tree) in fork.after(node, op) {
+                    if finished.contains(&edge) {
+                        continue;
+                    }
+                    let gives_all = if self.fuel == 0 {
+                        tree.give_all(self.rules, self.found);
+                        true
+                    } else {
                         self.fuel -= 1;
-                        self.enter(tree, filled, node, is_swapped);
-                    } else if !unwalked.iter().any(|&known| std::ptr::eq(known, tree)) {
-                        unwalked.push(tree);
+                        let class = graph.class(alternative.node);
+                        self.features[fork.register] = features.with_hints_of(class, self.scope);
+                        self.enter(tree, filled, node, is_swapped)
+                    };
+                    if gives_all {
+                        finished.push(edge);
                     }
                 }
             }
         });
-        unwalked.into_iter().for_each(|tree| tree.give_all(self.found));
+        self.features[fork.register] = features;
+        finished.len()
     }
 
-    fn enter(&mut self, tree: &Tree, filled: usize, node: &Node, is_swapped: bool) {
+    fn enter(&mut self, tree: &Tree, filled: usize, node: &Node, is_swapped: bool) -> bool {
         self.fill(filled, &node.args);
         if is_swapped {
             self.classes.swap(filled, filled + 1);
             self.features.swap(filled, filled + 1);
         }
-        self.visit(tree, filled + node.args.len());
+        self.visit(tree, filled + node.args.len())
     }
 }

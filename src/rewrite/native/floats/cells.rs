@@ -39,12 +39,16 @@ impl Cells {
     pub fn cut_bits(&mut self, mask: Bits, bound: Bits) -> Option<()> {
         let magnitude = Bits::signed_max(mask.width());
         let dropped = (!mask & magnitude).unsigned();
-        (dropped + 1).is_power_of_two().then_some(())?;
+        if !(dropped + 1).is_power_of_two() {
+            return None;
+        }
         let first = (bound & mask & magnitude).unsigned();
         let between_classes =
             [self.infinity() + 1, Float::nan(self.kind).bits().unsigned(), magnitude.unsigned() + 1];
         for start in [first, first + dropped + 1] {
-            (start <= self.infinity() || between_classes.contains(&start)).then_some(())?;
+            if start > self.infinity() && !between_classes.contains(&start) {
+                return None;
+            }
             self.add_point(start);
         }
         Some(())

@@ -17,7 +17,9 @@ const MAX_OPERATIONS: u32 = 8;
 /// Rounding a whole number, an infinity or a NaN changes nothing.
 pub(super) fn skip_rounding(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let Op::Float(op) = node.op()? else { return None };
-    (op.is_rounding() && site.graph.has_default_floats()).then_some(())?;
+    if !op.is_rounding() || !site.graph.has_default_floats() {
+        return None;
+    }
     is_whole(site.graph, node.args[0], &mut { MAX_OPERATIONS }).then(|| site.simplify(node.args[0]))
 }
 
@@ -48,10 +50,14 @@ fn is_whole(graph: &Graph, class: Id, fuel: &mut u32) -> bool {
 /// has at least `2p + 2` digits, where the narrow one has `p`. A remainder is exact in both.
 pub(super) fn narrow_arithmetic(site: &mut Site<'_>, node: &Node) -> Option<()> {
     use FloatOp::*;
-    (node.op()? == Op::Cast(CastOp::FpTrunc) && site.graph.has_default_floats()).then_some(())?;
+    if node.op()? != Op::Cast(CastOp::FpTrunc) || !site.graph.has_default_floats() {
+        return None;
+    }
     let wide = site.graph.principal(node.args[0]).clone();
     let op = wide.op().filter(|op| matches!(op, Op::Float(Add | Sub | Mul | Div | Rem | Sqrt)))?;
-    (wide.ty.modelled_float()?.precision() >= 2 * node.ty.modelled_float()?.precision() + 2).then_some(())?;
+    if wide.ty.modelled_float()?.precision() < 2 * node.ty.modelled_float()?.precision() + 2 {
+        return None;
+    }
     let sources: Vec<_> =
         wide.args.iter().map(|&arg| source_of(site.graph, arg, node.ty)).collect::<Option<_>>()?;
     let mut operand = |source| match source {

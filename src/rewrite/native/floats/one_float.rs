@@ -21,12 +21,16 @@ use crate::semantics::{Lane, Operation, float};
 const MAX_OPERATIONS: u32 = 16;
 
 pub(in crate::rewrite) fn shorten_test(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    (site.graph.has_default_floats() && node.ty.int_width() == Some(1)).then_some(())?;
+    if !site.graph.has_default_floats() || !site.graph.has_floats() || node.ty.int_width() != Some(1) {
+        return None;
+    }
     let mut test = Test { graph: site.graph, steps: Vec::new(), subject: None, fuel: MAX_OPERATIONS };
     test.operation(node)?;
     // A lone `fcmp` is as short as can be, and the facts of its operand have had their say.
     let operations = test.steps.iter().filter(|step| matches!(step, Step::Operation(..))).count();
-    (operations > 1 || node.op() == Some(Op::IsFpClass)).then_some(())?;
+    if operations <= 1 && node.op() != Some(Op::IsFpClass) {
+        return None;
+    }
     let (subject, cells) = (test.subject?, test.cells()?);
     let table = test.table(&cells, subject)?;
     offer_forms(site, subject, &cells, &table);
@@ -76,7 +80,9 @@ fn deciding_set(table: &Table, group: impl Fn(Float) -> u16) -> Option<u16> {
     let mut sets = [0; 2];
     for &(sample, result) in table {
         sets[usize::from(result)] |= group(sample);
-        (sets[0] & sets[1] == 0).then_some(())?;
+        if sets[0] & sets[1] != 0 {
+            return None;
+        }
     }
     Some(sets[1])
 }
@@ -132,7 +138,9 @@ impl<'a> Test<'a> {
 
     fn operation(&mut self, node: &'a Node) -> Option<usize> {
         self.fuel = self.fuel.checked_sub(1)?;
-        (self.is_allowed(node)? && !node.args.iter().all(|&arg| self.is_constant(arg))).then_some(())?;
+        if !self.is_allowed(node)? || node.args.iter().all(|&arg| self.is_constant(arg)) {
+            return None;
+        }
         let operands = node.args.iter().map(|&arg| self.value(arg)).collect::<Option<_>>()?;
         Some(self.push(Step::Operation(node, operands)))
     }
@@ -148,7 +156,9 @@ impl<'a> Test<'a> {
             if let Some(step) = self.operation(graph.principal(class)) {
                 return Some(step);
             }
-            (subject.is_none() && graph.ty(class).modelled_float().is_some()).then_some(())?;
+            if subject.is_some() || graph.ty(class).modelled_float().is_none() {
+                return None;
+            }
             self.steps.truncate(length);
             self.subject = Some(graph.resolve(class));
         }
@@ -166,7 +176,9 @@ impl<'a> Test<'a> {
         };
         for step in &self.steps {
             let Step::Operation(node, operands) = step else { continue };
-            (node.ty.lanes() == ty.lanes()).then_some(())?;
+            if node.ty.lanes() != ty.lanes() {
+                return None;
+            }
             let is_float = |(arg, _): &(&Id, _)| self.graph.ty(**arg) == ty;
             let floats =
                 node.args.iter().zip(operands).filter(is_float).filter_map(|(_, &place)| constant(place));

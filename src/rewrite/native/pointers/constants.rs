@@ -90,7 +90,9 @@ pub fn open_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
     }
     let mut opened = node.clone();
     opened.args.iter_mut().for_each(|arg| *arg = open(site, *arg).unwrap_or(*arg));
-    (opened != *node).then_some(())?;
+    if opened == *node {
+        return None;
+    }
     let opened = site.add(opened);
     site.offer(opened);
     Some(())

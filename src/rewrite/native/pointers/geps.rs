@@ -87,7 +87,9 @@ fn constant_address(site: &mut Site<'_>, node: &Node, offset: Option<i64>) -> Op
     let mut operands: Vec<Constant> =
         node.args.iter().map(|&arg| site.graph.constant(arg)).collect::<Option<_>>()?;
     let (name, earlier) = site.env().module.global_and_offset(operands[0])?;
-    operands[1..].iter().all(|index| index.as_int().is_some()).then_some(())?;
+    if !operands[1..].iter().all(|index| index.as_int().is_some()) {
+        return None;
+    }
     let (mut op, mut flags) = (node.op()?, node.flags & Flags::INBOUNDS);
     if let ConstantKind::Expression { flags: inner, .. } = operands[0].kind() {
         let total =
@@ -115,17 +117,23 @@ fn joined_indices(site: &mut Site<'_>, inner: &Node, source: Type, outer: &Node)
         let field = if ends_in_array { 0 } else { int(index)?.unsigned().try_into().ok()? };
         reached = site.env().module.element_type(reached, field)?;
     }
-    (reached == source && inner.args.len() + rest.len() <= 1 + MAX_INDICES).then_some(())?;
+    if reached != source || inner.args.len() + rest.len() > 1 + MAX_INDICES {
+        return None;
+    }
     let mut args = inner.args.clone();
     if !int(*step).is_some_and(Bits::is_zero) {
         let (last, ty) = (args.last_mut()?, index_type(site, outer.ty)?);
         // An array's index may leave the array on the way, which `inbounds` allows only at the end.
-        (ends_in_array && inner.args.len() == 2 && rest.is_empty()).then_some(())?;
+        if !ends_in_array || inner.args.len() != 2 || !rest.is_empty() {
+            return None;
+        }
         // The sum would only be computed beside an inner GEP that has other users.
         if site.graph.class(site.graph.plain(outer.args[0])).uses > 1 {
             return None;
         }
-        (site.graph.ty(*last) == ty && site.graph.ty(*step) == ty).then_some(())?;
+        if site.graph.ty(*last) != ty || site.graph.ty(*step) != ty {
+            return None;
+        }
         *last = site.add_int(IntOp::Add, ty, &[*last, *step]);
     }
     args.extend_from_slice(rest);

@@ -64,7 +64,9 @@ pub(super) fn join_compares(site: &mut Site<'_>, node: &Node) -> Option<()> {
         site.graph.ty(test.args[0]).address_space()?;
         let [left, right] = [0, 1].map(|side| site.graph.plain(test.args[side]));
         let first = *pointers.get_or_insert([left, right]);
-        (first == [left, right] || first == [right, left]).then_some(())?;
+        if first != [left, right] && first != [right, left] {
+            return None;
+        }
         columns.push(outcomes(if first == [left, right] { predicate } else { predicate.swapped() }));
     }
     let wanted: [bool; 5] = std::array::from_fn(|order| {

@@ -65,7 +65,9 @@ fn may_be_related(site: &Site<'_>, left: Id, right: Id) -> bool {
 
 /// Spells out the constant offset of a load that is extended, since it may be joined with its neighbour.
 pub fn spell_extended_load(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    (node.int_op()? == IntOp::ZExt && site.is_in_input()).then_some(())?;
+    if node.int_op()? != IntOp::ZExt || !site.is_in_input() {
+        return None;
+    }
     let address = site.graph.access(site.graph.principal(node.args[0]))?.address;
     steps_of(site, site.graph.principal(address)).filter(|steps| steps.scaled.is_empty())?;
     spell(site, address, 1).map(drop)
@@ -200,7 +202,9 @@ fn add_bytes(site: &mut Site<'_>, gep: &Node, steps: &GepOffset, ty: Type) -> Op
         site.graph.ty(gep.args[1 + position]).lanes() == ty.lanes()
             && u128::from(scale) <= Bits::signed_max(width).unsigned()
     };
-    steps.scaled.iter().all(fits).then_some(())?;
+    if !steps.scaled.iter().all(fits) {
+        return None;
+    }
     let mut parts: SmallVec<[Id; 3]> = SmallVec::new();
     for &(position, scale) in &steps.scaled {
         let mut part = gep.args[1 + position];
@@ -228,9 +232,13 @@ fn add_bytes(site: &mut Site<'_>, gep: &Node, steps: &GepOffset, ty: Type) -> Op
 
 /// The way back: a `ptradd` that a rule has made takes over the product in its offset, as a GEP on `[N x i8]`.
 pub fn scale_by_gep(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    (node.op()? == Op::ptradd() && node.args.len() == 2 && !site.is_in_input()).then_some(())?;
+    if node.op()? != Op::ptradd() || node.args.len() != 2 || site.is_in_input() {
+        return None;
+    }
     let (base, bytes) = (node.args[0], node.args[1]);
-    (Some(site.graph.ty(bytes)) == index_type(site, node.ty) && node.ty.pointee().is_none()).then_some(())?;
+    if Some(site.graph.ty(bytes)) != index_type(site, node.ty) || node.ty.pointee().is_some() {
+        return None;
+    }
     for offset in site.graph.nodes(bytes).cloned().collect::<SmallVec<[Node; 4]>>() {
         let gep = if let Some(gep) = scaled_gep(site, base, &offset) {
             let keeps_flags = offset.flags.contains(wrapping(node.flags));

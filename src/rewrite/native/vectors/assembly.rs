@@ -174,7 +174,9 @@ impl View {
         let bits = lane_count(own)? * width(own);
         // No vector unit has lanes of other widths.
         let is_natural = size == width(own) || (size >= 8 && size.is_power_of_two());
-        (is_natural && bits.is_multiple_of(size) && offset.is_multiple_of(size)).then_some(())?;
+        if !is_natural || !bits.is_multiple_of(size) || !offset.is_multiple_of(size) {
+            return None;
+        }
         let ty =
             if own.scalar() == element && own != element { own } else { element.with_length(bits / size) };
         Some((Self { class, ty }, tracer.rank(offset / size, bits / size)))

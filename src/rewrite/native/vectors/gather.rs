@@ -35,7 +35,9 @@ struct Frontier {
 }
 
 pub fn gather_lanes(site: &mut Site<'_>, node: &Node) -> Option<()> {
-    may_gather(site.graph, node).then_some(())?;
+    if !may_gather(site.graph, node) {
+        return None;
+    }
     let (graph, tracer) = (&*site.graph, Tracer::new(node.ty.scalar(), &site.env().module.layout));
     let mut frontier = Frontier::below(graph, tracer, site.root, node)?;
     // The nearest gain is offered beside the greatest, since the values between them may have other users.
@@ -121,7 +123,9 @@ impl Frontier {
                 (self.pieces, self.passed) = (vec![first], lanes.passed + 1);
                 return Some(());
             }
-            lanes.advance(graph).then_some(())?;
+            if !lanes.advance(graph) {
+                return None;
+            }
         }
         None
     }

@@ -56,7 +56,9 @@ pub fn scalarize(site: &mut Site<'_>, node: &Node) -> Option<()> {
     };
     // A variable index may be `undef`, so it is used only once. It may also give poison, on which a division traps.
     let extracted = inner.args.iter().filter(|&&arg| is_vector(graph, arg) && known(graph, arg).is_none());
-    (lane.is_some() || (extracted.count() <= 1 && inner.site.is_none())).then_some(())?;
+    if lane.is_none() && (extracted.count() > 1 || inner.site.is_some()) {
+        return None;
+    }
     let scalar = |&operand: &Id| {
         let ty = site.graph.ty(operand).scalar();
         match (known(site.graph, operand), lane) {
@@ -89,7 +91,9 @@ pub fn shuffle_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
     // Two copies of one lane are alike, whereas an operation that is done twice may choose two NaNs or zeros.
     let has_choice =
         flags.contains(Flags::NSZ) || (result.op()?.is_float_math() && node.ty.float_kind().is_some());
-    (!has_choice || !repeats_lanes(&picks)).then_some(())?;
+    if has_choice && repeats_lanes(&picks) {
+        return None;
+    }
     // Whatever a cast between integers makes of an `undef` lane refines that lane, if it has no flags.
     if picks.contains(&Origin::UndefPick) {
         result.flags = result.is_cast().then(Flags::empty)?;
@@ -117,7 +121,9 @@ pub fn shuffle_operands(site: &mut Site<'_>, node: &Node) -> Option<()> {
 
 /// The one or two different vectors that a shuffle or a `select` on a constant picks from, and its picks from them.
 fn sides_and_picks(graph: &Graph, node: &Node) -> Option<(SmallVec<[Id; 2]>, Vec<Origin>)> {
-    matches!(node.op()?, Op::ShuffleVector | Op::Int(IntOp::Select)).then_some(())?;
+    if !matches!(node.op()?, Op::ShuffleVector | Op::Int(IntOp::Select)) {
+        return None;
+    }
     let (mut sides, mut picks) = (SmallVec::<[Id; 2]>::new(), origins(graph, node)?);
     for pick in &mut picks {
         let Origin::Operand { position, lane } = *pick else { continue };
@@ -190,12 +196,16 @@ fn as_product(site: &mut Site<'_>, form: &Node) -> Option<Node> {
 
 /// How many shuffles the operands of two forms need. None if they do not do the same.
 fn new_shuffles(graph: &Graph, [first, second]: &[Node; 2], picks: &[Origin]) -> Option<usize> {
-    (first.head == second.head && first.args.len() == second.args.len()).then_some(())?;
+    if first.head != second.head || first.args.len() != second.args.len() {
+        return None;
+    }
     let count = |(position, (&a, &b)): (usize, (&Id, &Id))| {
         let is_same = graph.plain(a) == graph.plain(b);
         // An index of a GEP may pick a field, which has to be the same in all lanes.
         let may_differ = is_vector(graph, a) && !(matches!(first.op(), Some(Op::Gep(_))) && position > 1);
-        (graph.ty(a) == graph.ty(b) && (is_same || may_differ)).then_some(())?;
+        if graph.ty(a) != graph.ty(b) || (!is_same && !may_differ) {
+            return None;
+        }
         let is_constant = graph.constant(a).is_some() && graph.constant(b).is_some();
         Some(usize::from(
             is_vector(graph, a) && !is_constant && !(is_same && is_in_place(graph.ty(a), picks)),
@@ -252,7 +262,9 @@ pub fn shuffle_result(site: &mut Site<'_>, node: &Node) -> Option<()> {
     let graph = &*site.graph;
     let count = node.ty.lanes().and(lane_count(node.ty))?;
     // The new operation works on lanes that the old one never saw, so it must not trap on them.
-    (site.is_in_input() && is_lanewise(graph, node) && node.site.is_none()).then_some(())?;
+    if !site.is_in_input() || !is_lanewise(graph, node) || node.site.is_some() {
+        return None;
+    }
     let is_variable = |&position: &usize| {
         is_vector(graph, node.args[position]) && graph.constant(node.args[position]).is_none()
     };
@@ -315,7 +327,9 @@ fn unshuffled(constant: Constant, picks: &[Origin], length: usize, is_divisor: b
     let mut lanes = vec![None; length];
     for (&pick, value) in picks.iter().zip(constant.lanes()?) {
         if let (Origin::Operand { lane, .. }, false) = (pick, value.is_poison()) {
-            (*lanes[lane].get_or_insert(value) == value).then_some(())?;
+            if *lanes[lane].get_or_insert(value) != value {
+                return None;
+            }
         }
     }
     let unused = if is_divisor { constant.lane(0)? } else { Constant::poison(element) };

@@ -36,7 +36,9 @@ pub(super) fn fold_division_by_zero(site: &mut Site<'_>, node: &Node) -> Option<
         LaneFacts::Poison => true,
         LaneFacts::Value(facts) => facts.constant().is_some_and(Bits::is_zero),
     };
-    (0..lane_count(node.ty)?).any(traps).then_some(())?;
+    if !(0..lane_count(node.ty)?).any(traps) {
+        return None;
+    }
     let poison = site.add_constant(Constant::poison(node.ty));
     site.simplify(poison);
     Some(())

@@ -107,7 +107,9 @@ impl Tracer {
                 Origin::UndefPick => return (first == last).then_some(Piece::UndefPick),
             };
             let own = (operand, self.rank(lane, lane_count(graph.ty(operand))?).checked_sub(rank - first)?);
-            (*start.get_or_insert(own) == own).then_some(())?;
+            if *start.get_or_insert(own) != own {
+                return None;
+            }
         }
         start.map(|(operand, rank)| self.piece(graph, operand, rank * width + offset % width))
     }
