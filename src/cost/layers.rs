@@ -134,14 +134,14 @@ impl Layers {
     }
 
     /// The numbers of the parts that hold on `platform`, each with the word by which its innermost condition does.
-    pub fn parts_for(&self, platform: &Platform<'_>) -> Vec<(usize, &str)> {
+    pub fn parts_for(&self, platform: &Platform<'_>) -> Vec<(usize, String)> {
         let mut parts = Vec::new();
         for (number, layer) in self.all.iter().enumerate() {
             if let Some((own, outer)) = layer.conditions.split_last()
                 && let Some(word) = platform.meets(own)
                 && outer.iter().all(|condition| platform.meets(condition).is_some())
             {
-                parts.push((number, word));
+                parts.push((number, word.to_owned()));
             }
         }
         parts

@@ -13,7 +13,7 @@ use super::custom::CustomCost;
 use super::description::{Description, OperationCost, Target};
 use super::layers::{BUILT_IN, Layers, built_in_source, built_in_text};
 use super::patterns::Pattern;
-use super::processor::Platform;
+use super::processor::{Platform, PlatformKey};
 use crate::source::{Diagnostic, Source};
 
 /// What instructions cost on a target. It decides between the alternatives that rules offer.
@@ -32,6 +32,8 @@ pub struct CostModel {
     layers: Arc<Layers>,
     /// What it is on the processors that were met, by the parts that hold there.
     pub(super) variants: Arc<FrozenMap<Vec<usize>, Box<Self>>>,
+    /// The parts that hold on each platform that was met. A module has few, and each of its functions asks.
+    parts: Arc<FrozenMap<PlatformKey, Vec<(usize, String)>>>,
 }
 
 impl CostModel {
@@ -95,12 +97,14 @@ impl CostModel {
             for_size: OnceLock::new(),
             layers: Arc::default(),
             variants: Arc::default(),
+            parts: Arc::default(),
         }
     }
 
     /// With the parts that hold on `platform`, which its name then lists.
     pub(crate) fn on(&self, platform: &Platform<'_>) -> &Self {
-        let (parts, words): (Vec<_>, Vec<_>) = self.layers.parts_for(platform).into_iter().unzip();
+        let holding = self.parts.insert_with(platform.key(), || self.layers.parts_for(platform));
+        let (parts, words): (Vec<_>, Vec<_>) = holding.iter().map(|(part, word)| (*part, &**word)).unzip();
         if parts.is_empty() {
             return self;
         }

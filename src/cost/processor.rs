@@ -45,6 +45,9 @@ pub struct Platform<'a> {
     given_features: &'a [String],
 }
 
+/// The parts of a [`Platform`], in a form that a table can keep.
+pub(super) type PlatformKey = Vec<Option<String>>;
+
 impl<'a> Platform<'a> {
     /// That of code which says nothing of its processor.
     pub fn new(triple: Option<&'a str>, given: &'a Processor) -> Self {
@@ -65,6 +68,11 @@ impl<'a> Platform<'a> {
             own_features: attribute("\"target-features\"").filter(|list| !list.is_empty()),
             ..usual
         }
+    }
+
+    pub(super) fn key(&self) -> PlatformKey {
+        let own = [self.architecture, self.processor, self.own_features].map(|part| part.map(String::from));
+        own.into_iter().chain(self.given_features.iter().cloned().map(Some)).collect()
     }
 
     /// The first of the alternatives in `condition` that holds.
