@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use anyhow::Context as _;
 
@@ -13,12 +14,13 @@ use super::optimizer_options::{ApplyOptions, OptimizerOptions};
 use super::shard_options::report_failures;
 use super::{optnone, rule_options, usage};
 use crate::corpus::{Failure, corpus_files};
-use crate::driver::pipeline;
+use crate::driver::pipeline::{Reading, Settings};
 use crate::host::claims::{Claims, Content};
 use crate::host::output::{write_module, write_output};
 use crate::inspect::{Statistics, optimize_with_statistics};
 use crate::report::Progress;
 use crate::source::Source;
+use crate::text::Program;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("apply", |apply| apply.conflicts_with("pick_by_llc")))]
@@ -78,27 +80,33 @@ impl OptimizeCommand {
         let dump = self.inspection.reports.claim(&mut claims)?;
         let machine = self.picking.machine(&claims)?;
 
-        // A file is read while the rules are. Standard input might keep a mistake in the options waiting.
-        let read = || Source::read_input(input, llvm_version);
-        let (options, source) = rayon::join(|| self.optimizer().load(), || (input != "-").then(read));
+        // A file and its outline are read while the rules are. Standard input might keep a mistake in the options waiting.
+        let kept = OnceLock::new();
+        let read = || {
+            let source = Source::read_input(input, llvm_version)?;
+            let source = kept.get_or_init(|| source);
+            anyhow::Ok((source, Program::read(source)))
+        };
+        let (options, early) = rayon::join(|| self.optimizer().load(), || (input != "-").then(read));
         let options = options?;
-        let source = source.unwrap_or_else(read)?;
+        let (source, program) = early.unwrap_or_else(read)?;
         if !options.passes.as_ref().is_some_and(Vec::is_empty) {
-            optnone::warn_of_module(&source);
+            optnone::warn_of_module(source);
         }
         let write = |text: &dyn Display| match self.as_text {
             true => write_output(self.output.as_deref(), text),
             false => write_module(self.output.as_deref(), text, llvm_version),
         };
-        match (self.inspection.run(&source, &options, dump)?, machine) {
+        match (self.inspection.run(source, &options, dump)?, machine) {
             (_, Some(machine)) => {
-                write(&self.picking.run(&source, &options, &machine, self.inspection.reports.stats)?)?
+                write(&self.picking.run(source, &options, &machine, self.inspection.reports.stats)?)?
             }
             (Some(text), None) => write(&text)?,
             (None, None) => {
-                // The process is about to end, which frees the module faster than dropping it does.
-                let program = ManuallyDrop::new(pipeline::read(&source, &options)?);
-                write(&program.printed(&pipeline::optimize_functions(&program, &options)?))?;
+                // The process is about to end, which frees all this faster than dropping it does.
+                let program = ManuallyDrop::new(Reading::of(&options).apply_to(program?));
+                let settings = ManuallyDrop::new(Settings::new(&program, &options));
+                write(&program.printed(&ManuallyDrop::new(settings.optimize_functions()?)))?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -108,7 +108,7 @@ impl Module {
     /// Those of [`optimize`](crate::optimize), or it is a file that cannot be read.
     pub fn optimize(&self, options: &Options) -> anyhow::Result<String> {
         let parsed = self.parse(options)?;
-        Ok(parsed.program().print(pipeline::optimize_functions(parsed.program(), options)?))
+        Ok(parsed.program().print(pipeline::Settings::new(parsed.program(), options).optimize_functions()?))
     }
 }
 

@@ -38,6 +38,10 @@ impl RuleSet {
     /// The rules in Rust and those of `files`, under names that an added rule may take over.
     pub(crate) fn of_library(files: impl IntoIterator<Item = RuleFile>) -> Result<Self, Diagnostic> {
         let mut contents = Contents { native: NATIVE_RULES.into(), ..Contents::default() };
+        let files = Vec::from_iter(files);
+        let count = files.iter().map(|file| file.rules.len()).sum();
+        contents.rules.reserve(count);
+        contents.origins.reserve(count);
         for (rule, origin) in files.into_iter().flat_map(|file| file.rules) {
             contents.claim(rule.name, origin)?;
             contents.rules.push(rule);
