@@ -1,12 +1,14 @@
 //! Attributes of functions, calls, parameters and results.
 
+use std::hash::{Hash, Hasher};
+
 use internment::Intern;
 
 use super::Symbol;
 use super::conduct::Conduct;
 
 /// One attribute, such as `noundef`, `align 4`, `range(i8 0, 9)`, `"key"="value"` or the group `#3`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Attribute {
     /// The whole attribute, as it is printed.
     pub text: &'static str,
@@ -27,6 +29,19 @@ impl Attribute {
         let rest = rest.trim_start_matches([' ', '=']);
         let argument = rest.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(rest);
         Self { text, name, argument: argument.trim() }
+    }
+}
+
+/// The text is interned, and the other fields are parts of it. So its address tells all.
+impl PartialEq for Attribute {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.text, other.text)
+    }
+}
+
+impl Hash for Attribute {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.as_ptr().hash(state);
     }
 }
 

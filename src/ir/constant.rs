@@ -1,6 +1,10 @@
 //! Constants.
 
+use std::cell::Cell;
+use std::hash::BuildHasher as _;
+
 use internment::Intern;
+use rustc_hash::FxBuildHasher;
 
 use super::{Bits, Flags, Float, Op, Symbol, Type, TypeKind};
 
@@ -36,6 +40,11 @@ pub enum ConstantKind {
     Other(Symbol),
 }
 
+thread_local! {
+    /// The last constant for each hash. The same few are made again and again, and interning takes a lock.
+    static RECENT: [Cell<Option<Constant>>; 1024] = const { [const { Cell::new(None) }; 1024] };
+}
+
 impl Constant {
     pub fn new(ty: Type, kind: ConstantKind) -> Self {
         let kind = match kind {
@@ -51,7 +60,13 @@ impl Constant {
             }
             kind => kind,
         };
-        Self(Intern::new((ty, kind)))
+        RECENT.with(|recent| {
+            let slot = &recent[FxBuildHasher.hash_one((ty, &kind)) as usize % recent.len()];
+            let known = slot.get().filter(|known| known.ty() == ty && *known.kind() == kind);
+            let constant = known.unwrap_or_else(|| Self(Intern::new((ty, kind))));
+            slot.set(Some(constant));
+            constant
+        })
     }
 
     /// `value` as an integer of type `ty`, or in each lane of it.

@@ -163,7 +163,7 @@ impl DataLayout {
     }
 
     fn pointer(&self, space: u32) -> PointerLayout {
-        *self.pointers.get(&space).unwrap_or(&self.pointers[&0])
+        *self.pointers.get(&space).unwrap_or_else(|| &self.pointers[&0])
     }
 
     /// The bits of a scalar or of a vector of fixed length.

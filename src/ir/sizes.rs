@@ -24,6 +24,7 @@ struct Extent {
 #[derive(Clone, Debug)]
 struct StructLayout {
     extent: Extent,
+    fields: &'static [Type],
     offsets: Arc<[u64]>,
 }
 
@@ -108,20 +109,22 @@ impl Module {
     ) -> Option<GepOffset> {
         let (mut offset, mut ty) = (GepOffset::default(), source);
         for (position, index) in indices.into_iter().enumerate() {
-            let step = match self.resolve(ty).kind() {
-                TypeKind::Struct { fields, .. } if position > 0 => {
+            let step = match ty.kind() {
+                _ if position == 0 => self.step_over(ty, position, index, &mut offset)?,
+                TypeKind::Struct { .. } | TypeKind::Named(_) => {
                     let field = usize::try_from(index?.unsigned()).ok()?;
-                    let step = self.with_layout(ty, 0, |layout| layout.offsets.get(field).copied())??;
-                    ty = fields[field];
+                    let find =
+                        |layout: &StructLayout| Some((*layout.fields.get(field)?, layout.offsets[field]));
+                    let step;
+                    (ty, step) = self.with_layout(ty, 0, find)??;
                     i64::try_from(step).ok()?
                 }
-                TypeKind::Array { element, .. } if position > 0 => {
+                TypeKind::Array { element, .. } => {
                     ty = *element;
                     self.step_over(ty, position, index, &mut offset)?
                 }
                 // The lanes of a vector need not lie as the elements of an array do.
-                _ if position > 0 => return None,
-                _ => self.step_over(ty, position, index, &mut offset)?,
+                _ => return None,
             };
             offset.constant = offset.constant.checked_add(step)?;
         }
@@ -202,6 +205,6 @@ impl Module {
             };
         }
         extent.size = extent.size.checked_next_multiple_of(extent.align)?;
-        Some(StructLayout { extent, offsets: offsets.into() })
+        Some(StructLayout { extent, fields, offsets: offsets.into() })
     }
 }

@@ -10,13 +10,13 @@ pub fn is_number(name: &str) -> bool {
 }
 
 /// The number that `digits` spell, if it is not too large.
+#[inline]
 pub fn as_number(digits: &str) -> Option<u32> {
-    if digits.is_empty() {
-        return None;
+    let mut number = 0u32;
+    for digit in digits.bytes() {
+        number = u32::try_from(u64::from(number) * 10 + u64::from(char::from(digit).to_digit(10)?)).ok()?;
     }
-    digits
-        .bytes()
-        .try_fold(0u32, |number, digit| number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?))
+    (!digits.is_empty()).then_some(number)
 }
 
 /// The one spelling that the IR has for a name, which is given as a token without its sigil.

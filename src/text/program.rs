@@ -22,7 +22,8 @@ impl<'s> Program<'s> {
     #[inline(never)]
     pub fn read(source: &'s Source) -> Result<Self, Diagnostic> {
         let outline = read_outline(source.text()).map_err(|mistake| diagnose(source, mistake))?;
-        Ok(Self { source, outline, shapes: Shapes::default(), kept: Vec::new(), remark: None })
+        let shapes = Shapes::for_text_of(outline.definitions.iter().map(|it| it.body.len()).sum());
+        Ok(Self { source, outline, shapes, kept: Vec::new(), remark: None })
     }
 
     pub fn module(&self) -> &Module {
@@ -55,7 +56,7 @@ impl<'s> Program<'s> {
 
     /// Takes all functions as they were read, so that [`Self::function`] only has to copy one.
     pub fn keep(&mut self, functions: Vec<Function>) {
-        (self.kept, self.shapes) = (functions, Shapes::default());
+        (self.kept, self.shapes) = (functions, Shapes::for_text_of(0));
     }
 
     /// Reads and checks the function at `index`, counted in the order of the text.

@@ -1,26 +1,35 @@
 //! The little lexing that is done by hand: enough to find where things start and end.
 
 use memchr::{memchr, memchr2, memchr3, memmem};
+use wide::u8x16;
 
-/// Where the first byte stands, from `at` on, that `is_wanted` holds of; else the length of `text`.
-///
-/// The compiler tests a chunk with a few vector instructions, provided that `is_wanted` has no branch. So such
-/// functions join their conditions with `|` and not `||`.
+/// Where the first byte stands, from `at` on, that is wanted; else the length of `text`. `wanted` gets 16 bytes at a
+/// time, and sets the lanes of those that are.
 #[inline(always)]
-pub fn find(text: &str, mut at: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
-    let bytes = text.as_bytes();
-    while let Some(chunk) = bytes[at..].first_chunk::<16>() {
-        let found = u128::from_le_bytes(chunk.map(|byte| if is_wanted(byte) { 0xff } else { 0 }));
+pub fn find(text: &str, mut at: usize, wanted: impl Fn(u8x16) -> u8x16) -> usize {
+    while at < text.len() {
+        let rest = &text.as_bytes()[at..];
+        let chunk = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
+        let found = wanted(u8x16::from_array(chunk)).to_bitmask();
         if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
+            return text.len().min(at + found.trailing_zeros() as usize);
         }
         at += chunk.len();
     }
-    at + bytes[at..].iter().take_while(|&&byte| !is_wanted(byte)).count()
+    text.len()
 }
 
-pub fn is_one_of<const N: usize>(byte: u8, members: &[u8; N]) -> bool {
-    members.iter().fold(false, |found, &member| found | (member == byte))
+#[cold]
+fn padded(rest: &[u8]) -> [u8; 16] {
+    let mut chunk = [0; 16];
+    chunk[..rest.len()].copy_from_slice(rest);
+    chunk
+}
+
+/// The lanes of `chunk` that hold one of `members`.
+#[inline(always)]
+pub fn one_of<const N: usize>(chunk: u8x16, members: &[u8; N]) -> u8x16 {
+    members.iter().fold(u8x16::ZERO, |found, &member| found | chunk.simd_eq(u8x16::splat(member)))
 }
 
 /// Where the run of bytes ends that starts at `at`. For a short one this is quicker than [`find`].
@@ -32,22 +41,20 @@ pub fn run_end(text: &str, mut at: usize, is_member: impl Fn(u8) -> bool) -> usi
     at
 }
 
-pub const fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() | (byte == b'.') | (byte == b'_') | (byte == b'$') | (byte == b'-')
+pub fn is_name_byte(byte: u8) -> bool {
+    name_lanes(u8x16::splat(byte)).any()
+}
+
+#[inline(always)]
+fn name_lanes(chunk: u8x16) -> u8x16 {
+    let within = |first, last| chunk.max(u8x16::splat(first)).min(u8x16::splat(last)).simd_eq(chunk);
+    within(b'a', b'z') | within(b'A', b'Z') | within(b'0', b'9') | one_of(chunk, b"._$-")
 }
 
 /// Where the name without quotes ends that starts at `at`.
-#[inline]
+#[inline(always)]
 pub fn name_end(text: &str, at: usize) -> usize {
-    static IS_NAME_BYTE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0);
-        while byte < table.len() {
-            table[byte] = is_name_byte(byte as u8);
-            byte += 1;
-        }
-        table
-    };
-    run_end(text, at, |byte| IS_NAME_BYTE[usize::from(byte)])
+    find(text, at, |chunk| !name_lanes(chunk))
 }
 
 /// Where the white space and comments that start at `at` end. An unclosed comment is left in place.
@@ -78,12 +85,9 @@ pub fn token_end(text: &str, at: usize) -> usize {
     match &text.as_bytes()[at..] {
         [b'"', ..] => string_end(at + 1),
         [b'%' | b'@' | b'!' | b'$' | b'#' | b'^', b'"', ..] => string_end(at + 2),
-        // Mangled names are long.
-        [b'@', ..] => find(text, at + 1, |byte| !is_name_byte(byte)),
-        [b'!', ..] => run_end(text, at + 1, |byte| is_name_byte(byte) || byte == b'\\'),
-        [b'%' | b'#' | b'^', ..] => name_end(text, at + 1),
-        [first, ..] if is_name_byte(*first) => name_end(text, at + 1),
-        _ => text.ceil_char_boundary(at + 1),
+        [b'!', ..] => find(text, at + 1, |chunk| !(name_lanes(chunk) | one_of(chunk, b"\\"))),
+        [b'%' | b'@' | b'#' | b'^', ..] => name_end(text, at + 1),
+        _ => name_end(text, at).max(text.ceil_char_boundary(at + 1)),
     }
 }
 
@@ -101,7 +105,7 @@ pub fn references(text: &str) -> impl Iterator<Item = &str> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            let start = find(text, at, |byte| is_one_of(byte, b"@!\";/"));
+            let start = find(text, at, |chunk| one_of(chunk, b"@!\";/"));
             let is_reference = matches!(text.as_bytes().get(start)?, b'@' | b'!');
             at = comment_end(text, start).unwrap_or_else(|| token_end(text, start));
             if is_reference {
@@ -150,4 +154,24 @@ pub fn block_addresses(text: &str) -> Vec<(&str, &str)> {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_ends_at_the_same_bytes_wherever_it_lies_in_a_chunk() {
+        for byte in 0..=u8::MAX {
+            let is_in_name = byte.is_ascii_alphanumeric() || b"._$-".contains(&byte);
+            assert_eq!(is_name_byte(byte), is_in_name, "{byte}");
+        }
+        for length in 0..40 {
+            let name = "n".repeat(length);
+            assert_eq!(
+                ["", ",", "\u{e9}n"].map(|rest| name_end(&format!("%{name}{rest}"), 1)),
+                [length + 1; 3]
+            );
+        }
+    }
 }

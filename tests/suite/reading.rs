@@ -131,6 +131,44 @@ pad:
     assert!(reprint(typed).unwrap().contains("store i32 0, i32* %2"));
 }
 
+/// The second statement of each pair is copied from the first, which is right where it stands.
+#[test]
+fn a_copied_statement_answers_for_its_own_names_and_function() {
+    let module = |first: &str, second: &str| {
+        let function = |result, name, body| {
+            format!("define {result} @{name}(ptr %p, i8 %n) {{\n  {body}\n  unreachable\n}}\n")
+        };
+        // The longer function is read first.
+        function("i8", "the_first_of_two_functions", first) + &function("i16", "f", second)
+    };
+    let calls = ["call void @f(i8 %n)", "call void @the_first_of_two_functions(i8 %n)"];
+    assert_eq!(reprint(&module(calls[0], calls[1])).unwrap(), module(calls[0], calls[1]));
+    for (first, second, cause) in [
+        ("call void @f(i8 %n)", "call void @g(i8 %n)", "in.ll:6:13: `@g` is not defined"),
+        ("call void %p()", "call void %n()", "in.ll:6:3: a callee is a pointer"),
+        ("ret i8 %n", "ret i8 %n", "in.ll:6:3: what is returned has the type `i8`, not `i16`"),
+    ] {
+        let error = reprint(&module(first, second)).unwrap_err().to_string();
+        assert!(error.starts_with(cause), "{error}");
+    }
+}
+
+/// Where a constant is required, the placeholder of a local name must not pass for one.
+#[test]
+fn a_local_value_is_no_case_and_no_mask() {
+    for (statement, cause) in [
+        ("switch i8 0, label %next [ i8 %n, label %next ]", "a case is a constant"),
+        (
+            "%s = shufflevector <2 x i32> %v, <2 x i32> %v, <2 x i32> %v\n  br label %next",
+            "is not defined on",
+        ),
+    ] {
+        let text = format!("define void @f(i8 %n, <2 x i32> %v) {{\n  {statement}\nnext:\n  ret void\n}}\n");
+        let error = reprint(&text).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
 #[test]
 fn comments_are_dropped_wherever_they_stand() {
     let module = r#"; CHECK: "an open string

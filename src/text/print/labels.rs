@@ -33,7 +33,9 @@ pub struct Labels {
 impl Labels {
     pub fn new(function: &Function) -> Self {
         let mut namer = Namer::default();
-        namer.claimed.reserve(function.insts.len() / 2);
+        if function[function.entry()].name.is_some() {
+            namer.claimed.reserve(function.insts.len());
+        }
         let labels = namer.label_all(function);
         if !namer.has_met_twins {
             return labels;

@@ -6,10 +6,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::instructions::{Hole, Shape};
 use super::key::Key;
 use super::syntax::{self, Rule};
-use super::{Definition, Mistake, Reader, Result, Shapes, mistake};
-use crate::ir::{Block, BlockId, Fault, Function, InstId, Metadata, Symbol, Value};
+use super::{Definition, Mistake, Reader, Result, Shapes, mistake, undefined};
+use crate::ir::{Block, BlockId, Constant, ConstantKind, Fault, Function, InstId, Metadata, Symbol, Value};
 use crate::text::names::{self, as_number, canonical, is_number};
-use crate::text::tokens::{find, name_end, offset_in, skip_trivia, token_end, tokens};
+use crate::text::tokens::{find, name_end, offset_in, one_of, skip_trivia, token_end, tokens};
 
 /// Tables are sized by it, so that they seldom grow.
 const USUAL_LINE_LENGTH: usize = 48;
@@ -20,14 +20,20 @@ pub fn read_body<'s>(
     shapes: &Shapes,
     definition: &Definition<'s>,
 ) -> Result<'s, Function> {
-    let expected = definition.body.len() / USUAL_LINE_LENGTH;
+    let text = &definition.body[1..definition.body.len() - 1];
+    let mut at = skip_trivia(text, 0);
+    let expected = text.len() / USUAL_LINE_LENGTH;
+    // A front end that keeps the names of values also names the entry block.
+    let expected_names = if text[at..].starts_with("entry:") { expected } else { expected / 8 };
     let mut body = Body {
+        reader,
         function: definition.header.clone(),
         numbered: Vec::with_capacity(expected),
-        named: FxHashMap::with_capacity_and_hasher(expected / 2, FxBuildHasher),
+        named: FxHashMap::with_capacity_and_hasher(expected_names, FxBuildHasher),
         open_block: None,
         open_insts: Vec::with_capacity(32),
         directives: Vec::new(),
+        suspects: Vec::new(),
         texts: Vec::with_capacity(expected),
         forward: Vec::with_capacity(expected / 2),
     };
@@ -39,14 +45,13 @@ pub fn read_body<'s>(
         body.function.parameters[index].name = body.define(name.map(|name| &name[1..]), local)?;
     }
 
-    let text = &definition.body[1..definition.body.len() - 1];
-    let (mut at, mut key, mut shapes) = (skip_trivia(text, 0), Key::new(), shapes.of_this_thread());
+    let mut key = Key::new();
     while at < text.len() {
         let rest = &text[at..];
         if let Some(label) = leading_label(rest) {
             body.start_block(Some(label))?;
             // LLVM pads a label with dozens of spaces.
-            at = skip_trivia(text, find(text, at + label.len() + 1, |byte| byte != b' '));
+            at = skip_trivia(text, find(text, at + label.len() + 1, |chunk| !one_of(chunk, b" ")));
             continue;
         }
         let scanned = key.scan(reader.scope, rest);
@@ -61,7 +66,7 @@ pub fn read_body<'s>(
             continue;
         }
         for node in syntax::parse(Rule::statements, rest)?.root().children() {
-            let statement = reader.statement(node)?;
+            let statement = reader.statement(node, &body.function)?;
             body.add(statement.text, &statement.shape, &statement.names)?;
             at = skip_trivia(text, offset_in(text, statement.text) + statement.text.len());
             if scanned.is_some_and(|(scanned, _)| std::ptr::eq(scanned, statement.text)) {
@@ -69,7 +74,7 @@ pub fn read_body<'s>(
             }
         }
     }
-    body.finish(reader, definition)
+    body.finish(definition)
 }
 
 /// The name of the label that `text` starts with.
@@ -117,7 +122,8 @@ impl Local {
     }
 }
 
-struct Body<'s> {
+struct Body<'r, 's> {
+    reader: Reader<'r>,
     function: Function,
     /// In ascending order. Unless the text skips a number, each stands at that index.
     numbered: Vec<(u32, Local)>,
@@ -128,13 +134,15 @@ struct Body<'s> {
     open_insts: Vec<InstId>,
     /// The `uselistorder` directives, which stand in no block.
     directives: Vec<InstId>,
+    /// The instructions whose shapes are not known to be well typed.
+    suspects: Vec<InstId>,
     /// The text of each instruction.
     texts: Vec<&'s str>,
     /// The holes whose names were not yet defined.
     forward: Vec<(InstId, Hole, &'s str)>,
 }
 
-impl<'s> Body<'s> {
+impl<'s> Body<'_, 's> {
     #[inline(always)]
     fn find(&self, name: Name<'s>) -> Option<Local> {
         let number = match name {
@@ -188,11 +196,15 @@ impl<'s> Body<'s> {
         Ok(*self.open_block.insert(block))
     }
 
-    fn add(&mut self, text: &'s str, Shape { inst, holes }: &Shape, names: &[&'s str]) -> Result<'s, InstId> {
+    fn add(&mut self, text: &'s str, shape: &Shape, names: &[&'s str]) -> Result<'s, InstId> {
+        let Shape { inst, holes, is_well_typed } = shape;
         let (is_terminator, is_void) = (inst.is_terminator(), inst.ty.is_void());
         let is_directive = inst.other_opcode() == Some("uselistorder");
         let id = self.function.insts.push(inst.clone());
         self.texts.push(text);
+        if !is_well_typed {
+            self.suspects.push(id);
+        }
         if is_directive {
             self.directives.push(id);
         } else {
@@ -211,8 +223,16 @@ impl<'s> Body<'s> {
             }
         }
         for (&hole, &name) in holes.iter().zip(names) {
-            if !matches!(hole, Hole::Result) && !self.fill(id, hole, name)? {
-                self.forward.push((id, hole, name));
+            match hole {
+                Hole::Result => {}
+                Hole::GlobalCallee => {
+                    let global = ConstantKind::Global(self.reader.scope.global(name)?);
+                    let last = inst.operands.len() - 1;
+                    let ty = self.function.type_of(inst.operands[last]);
+                    self.function[id].operands[last] = Constant::new(ty, global).into();
+                }
+                _ if self.fill(id, hole, name)? => {}
+                _ => self.forward.push((id, hole, name)),
             }
         }
         Ok(id)
@@ -240,14 +260,14 @@ impl<'s> Body<'s> {
         Ok(true)
     }
 
-    fn finish(mut self, reader: Reader<'_>, definition: &Definition<'s>) -> Result<'s, Function> {
+    fn finish(mut self, definition: &Definition<'s>) -> Result<'s, Function> {
         let brace = &definition.body[definition.body.len() - 1..];
         if self.open_block.is_some() || self.function.layout.is_empty() {
             return mistake(brace, "the function ends without a terminator");
         }
         for (inst, hole, name) in std::mem::take(&mut self.forward) {
             if !self.fill(inst, hole, name)? {
-                return mistake(name, format!("`{name}` is not defined"));
+                return undefined(name);
             }
         }
         for &name in &definition.taken_addresses {
@@ -257,7 +277,7 @@ impl<'s> Body<'s> {
             self.function[block].address = Some(names::symbol(name));
         }
         self.function.use_list_orders = self.directives.iter().map(|&id| self.function[id].clone()).collect();
-        match self.function.verify(reader.module) {
+        match self.function.verify_with_suspects(self.reader.module, self.suspects.iter().copied()) {
             Ok(()) => Ok(self.function),
             Err(fault) => Err(self.locate(fault)),
         }

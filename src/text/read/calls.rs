@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::instructions::{Builder, Hole};
+use super::key::is_plain_callee;
 use super::syntax::Rule;
 use super::tree::Node;
 use super::{Reader, Result, mistake};
@@ -107,6 +108,10 @@ impl<'s> Builder<'_, 's> {
         let callee = match node.as_rule() {
             Rule::local => {
                 self.holes.push((node.as_str(), Hole::Callee));
+                Constant::poison(Type::pointer(space))
+            }
+            Rule::global if is_plain_callee(node.as_str()) => {
+                self.holes.push((node.as_str(), Hole::GlobalCallee));
                 Constant::poison(Type::pointer(space))
             }
             Rule::address | Rule::cast_expression => self.reader.expression(node)?,

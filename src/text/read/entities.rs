@@ -88,13 +88,16 @@ pub fn read_outline(text: &str) -> Result<'_, Outline<'_>> {
     let reader = outline.reader();
     let items = split.entities.par_iter().map(|entity| reader.item(entity));
     let items: Vec<_> = items.filter(|item| !matches!(item, Ok(Item::Nothing))).collect();
+    outline.definitions.reserve(items.iter().filter(|item| matches!(item, Ok(Item::Definition(..)))).count());
     for item in items {
         outline.add(item?);
     }
     outline.mark_block_addresses(text)?;
-    outline.module.is_position_independent = memmem::find(text.as_bytes(), b"!\"PIC Level\"")
-        .is_some_and(|start| tokens(&text[start..]).nth(3) != Some("0"));
-    if memmem::find(text.as_bytes(), b"!\"SemanticInterposition\", i32 1").is_some() {
+    let first_node = split.entities.iter().find(|entity| entity.first_token.starts_with('!'));
+    let metadata = first_node.map_or("", |node| &text[offset_in(text, node.text)..]);
+    outline.module.is_position_independent = memmem::find(metadata.as_bytes(), b"!\"PIC Level\"")
+        .is_some_and(|start| tokens(&metadata[start..]).nth(3) != Some("0"));
+    if memmem::find(metadata.as_bytes(), b"!\"SemanticInterposition\", i32 1").is_some() {
         outline.allow_interposition(&split.entities);
     }
     Ok(outline)

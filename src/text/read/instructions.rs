@@ -1,4 +1,4 @@
-//! Reads one statement of a function body. Its local names are left for the body's reader to look up.
+//! Reads one statement of a function body. Its local names and its callee are left for the body's reader to look up.
 
 use smallvec::SmallVec;
 
@@ -7,12 +7,12 @@ use super::syntax::{self, Rule};
 use super::tree::Node;
 use super::{Reader, Result, mistake};
 use crate::ir::{
-    Access, Alloca, Attachment, BlockId, Constant, FloatPredicate, Indices, Inst, IntOp, Kind, Metadata, Op,
-    Piece, Predicate, Symbol, Template, Type, TypeKind,
+    Access, Alloca, Attachment, BlockId, Constant, FloatPredicate, Function, Indices, Inst, IntOp, Kind,
+    Metadata, Op, Piece, Predicate, Symbol, Template, Type, TypeKind,
 };
 use crate::text::tokens::offset_in;
 
-/// What a local name in a statement stands for.
+/// What a name in a statement stands for.
 #[derive(Clone, Copy, Debug)]
 pub enum Hole {
     Result,
@@ -20,25 +20,29 @@ pub enum Hole {
     Operand(u32),
     /// The last operand, which may be any pointer.
     Callee,
+    /// The last operand, which is a global. Until it is filled, that is the poison of its type.
+    GlobalCallee,
     Block(u32),
 }
 
-/// An instruction without its local names.
+/// An instruction without its local names and its callee.
 pub struct Shape {
     pub inst: Inst,
     /// In the order in which they are written.
-    pub holes: Box<[Hole]>,
+    pub holes: SmallVec<[Hole; 4]>,
+    /// Whether its types and flags are right, in any function and with whatever values fit its holes.
+    pub is_well_typed: bool,
 }
 
 pub struct Statement<'s> {
     pub text: &'s str,
     pub shape: Shape,
-    /// The name in each hole, with its `%`.
+    /// The name in each hole, with its sigil.
     pub names: Vec<&'s str>,
 }
 
 impl Reader<'_> {
-    pub(super) fn statement<'s>(self, node: Node<'_, 's>) -> Result<'s, Statement<'s>> {
+    pub(super) fn statement<'s>(self, node: Node<'_, 's>, function: &Function) -> Result<'s, Statement<'s>> {
         self.scope.check_names(node.tokens().iter().copied())?;
         let inst = Inst::new(Kind::Unreachable, Type::void(), []);
         let mut builder = Builder { reader: self, inst, holes: Vec::with_capacity(8) };
@@ -49,8 +53,13 @@ impl Reader<'_> {
         inst.metadata = parts.map(attachment).collect();
         holes.sort_by_key(|(name, _)| name.as_ptr());
         let names = holes.iter().map(|&(name, _)| name).collect();
-        let holes = holes.iter().map(|&(_, hole)| hole).collect();
-        Ok(Statement { text: node.as_str(), shape: Shape { inst, holes }, names })
+        let holes: SmallVec<_> = holes.iter().map(|&(_, hole)| hole).collect();
+        // A `ret` answers to its function, a case and a mask have to be constants, and a local callee has any type.
+        let is_self_contained =
+            !matches!(inst.kind, Kind::Ret | Kind::Switch | Kind::Pure(Op::ShuffleVector))
+                && !holes.iter().any(|hole| matches!(hole, Hole::Callee));
+        let is_well_typed = is_self_contained && function.check_types(self.module, &inst).is_ok();
+        Ok(Statement { text: node.as_str(), shape: Shape { inst, holes, is_well_typed }, names })
     }
 }
 

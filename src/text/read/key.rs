@@ -1,9 +1,9 @@
-//! The text of a statement with blanks for its local names and for the numbers of its attachments.
+//! The text of a statement with blanks for its local names, its callee and the numbers of its attachments.
 
 use super::Scope;
 use super::lexer::is_opening_keyword;
 use crate::text::names::as_number;
-use crate::text::tokens::{find, is_one_of, name_end, skip_trivia, token_end};
+use crate::text::tokens::{find, name_end, one_of, skip_trivia, token_end};
 
 /// Longer statements seldom repeat. The limit also keeps a body that is written on one line linear.
 const LONGEST_STATEMENT: usize = 600;
@@ -37,7 +37,7 @@ impl<'s> Key<'s> {
         self.numbers.clear();
         let (mut at, mut copied) = (0, 0);
         while at < head.len() {
-            let start = find(head, at, |byte| is_one_of(byte, b"%!\n"));
+            let start = find(head, at, |chunk| one_of(chunk, b"%!@\n"));
             if *head.as_bytes().get(start)? == b'\n' {
                 at = skip_trivia(text, start);
                 if starts_statement(&text[at..]) {
@@ -51,12 +51,13 @@ impl<'s> Key<'s> {
                 at = token_end(text, start);
             }
             let token = &text[start..at];
-            if token.starts_with('%') && scope.is_plain_local(token) {
-                self.names.push(token);
-            } else if let Some(number) = attached_number(&bytes[..start], token) {
-                self.numbers.push(*scope.metadata.get(&number)?);
-            } else {
-                continue;
+            match bytes[start] {
+                b'%' if scope.is_plain_local(token) => self.names.push(token),
+                b'@' if bytes.get(at) == Some(&b'(') && is_plain_callee(token) => self.names.push(token),
+                b'!' if let Some(number) = attached_number(&bytes[..start], token) => {
+                    self.numbers.push(*scope.metadata.get(&number)?);
+                }
+                _ => continue,
             }
             self.bytes.extend_from_slice(&bytes[copied..=start]);
             self.bytes.push(BLANK);
@@ -64,6 +65,11 @@ impl<'s> Key<'s> {
         }
         None
     }
+}
+
+/// Whether a call of the global `token` is read like that of any other. That of an intrinsic may be a debug record.
+pub fn is_plain_callee(token: &str) -> bool {
+    token != "@" && !token.starts_with("@llvm.")
 }
 
 /// Whether `text` cannot be the continuation of a complete statement.
@@ -80,5 +86,5 @@ fn attached_number(before: &[u8], token: &str) -> Option<u32> {
     if before.ends_with(b", ") || before.ends_with(b"metadata ") {
         return None;
     }
-    as_number(token.strip_prefix('!')?)
+    as_number(&token[1..])
 }

@@ -15,7 +15,7 @@ mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{self, is_number};
+use super::names::{self, as_number, is_number};
 use crate::ir::{Module, Symbol, Type};
 pub use body::read_body;
 pub use entities::{Definition, Outline, read_outline};
@@ -35,6 +35,10 @@ type Result<'s, T> = std::result::Result<T, Mistake<'s>>;
 
 fn mistake<T>(at: &str, cause: impl Into<String>) -> Result<'_, T> {
     Err(Mistake { at, cause: cause.into() })
+}
+
+fn undefined<T>(name: &str) -> Result<'_, T> {
+    mistake(name, format!("`{name}` is not defined"))
 }
 
 /// The names that a file defines at its top level. They are known before any entity is parsed.
@@ -66,21 +70,22 @@ impl Scope<'_> {
         }
     }
 
-    /// Checks the globals and metadata nodes among `tokens`. Intrinsics need no declaration.
+    /// The name of a global, which is given with its `@`. Intrinsics need no declaration.
+    fn global<'s>(&self, token: &'s str) -> Result<'s, Symbol> {
+        let name = names::symbol(token);
+        let is_defined =
+            self.globals.contains(&name) || name.as_str().trim_start_matches('"').starts_with("llvm.");
+        if is_defined { Ok(name) } else { undefined(token) }
+    }
+
+    /// Checks the globals and metadata nodes among `tokens`.
     fn check_names<'s>(&self, tokens: impl Iterator<Item = &'s str>) -> Result<'s, ()> {
-        for token in tokens.filter(|token| token.starts_with(['@', '!'])) {
-            let is_defined = match token.split_at_checked(1) {
-                Some(("@", _)) => {
-                    let name = names::symbol(token);
-                    self.globals.contains(&name) || name.as_str().trim_start_matches('"').starts_with("llvm.")
-                }
-                Some(("!", number)) if is_number(number) => {
-                    number.parse().is_ok_and(|number| self.metadata.contains(&number))
-                }
-                _ => true,
-            };
-            if !is_defined {
-                return mistake(token, format!("`{token}` is not defined"));
+        let is_node = |number: &str| as_number(number).is_some_and(|number| self.metadata.contains(&number));
+        for token in tokens {
+            match token.as_bytes() {
+                [b'@', ..] => _ = self.global(token)?,
+                [b'!', ..] if is_number(&token[1..]) && !is_node(&token[1..]) => return undefined(token),
+                _ => {}
             }
         }
         Ok(())

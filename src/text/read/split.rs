@@ -1,7 +1,7 @@
 //! Splits a file into its top-level entities, so that each can be parsed by itself.
 
 use super::{MAX_NESTING, Result, mistake};
-use crate::text::tokens::{comment_end, find, is_one_of, skip_trivia, token_end, tokens};
+use crate::text::tokens::{comment_end, find, one_of, skip_trivia, token_end, tokens};
 
 /// A top-level entity, from its first token to its last.
 #[derive(Clone, Copy)]
@@ -74,7 +74,7 @@ impl<'s> Scanner<'s> {
         loop {
             at = self.step(at)?;
             let Some(&innermost) = self.open.last() else { return Ok(at) };
-            at = find(text, at, |byte| is_one_of(byte, b"()[]{}<>\";/*"));
+            at = find(text, at, |chunk| one_of(chunk, b"()[]{}<>\";/*"));
             if at == text.len() {
                 return never_closed(&text[innermost..=innermost]);
             }
