@@ -221,6 +221,9 @@ impl<'a> Proof<'a> {
     /// Asks the solver what [`prove_rule`] does, but only until some typing is not proved.
     pub fn judge_everywhere(self, checker: &mut Checker) -> anyhow::Result<Judgement> {
         let (small, wide) = self.typings();
+        if small.is_empty() && wide.is_empty() {
+            return Ok(Judgement::Unmodelled("a type at which the rule applies".into()));
+        }
         for (index, typing) in small.iter().chain(&wide).enumerate() {
             match self.judge_at(typing, checker, self.effort(index < small.len().max(1), checker))? {
                 Judgement::Proved => {}

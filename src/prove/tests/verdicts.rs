@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{checker, checker_with, rule};
-use crate::decide::{Checker, DEFAULT_EFFORT, Effort};
+use crate::decide::{Checker, DEFAULT_EFFORT, Effort, Judgement};
 use crate::prove::Status;
 use crate::prove::judge::ask;
 use crate::prove::proof::{Proof, prove_rule, test_rule};
@@ -254,4 +254,11 @@ fn nothing_is_proved_without_an_answer() {
     let verdict = prove_rule(&rule("(sub (add x y) y) => x"), &mut Checker::new(None, 1)).unwrap();
     assert_eq!(verdict.status, Status::Undecided);
     assert!(!verdict.report.contains("proved"), "{verdict}");
+}
+
+#[test]
+fn a_rule_that_applies_at_no_type_is_not_proved_everywhere() {
+    let judge = |text| Proof::exact(&rule(text)).judge_everywhere(&mut checker()).unwrap();
+    assert!(matches!(judge("(add x:W 1) => x if W > 200"), Judgement::Unmodelled(_)));
+    assert!(matches!(judge("(add x:W 0) => x if W > 32"), Judgement::Proved));
 }
