@@ -5,19 +5,17 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::expression::Kind;
-use super::fold::Fold;
-use super::found::{AnyFold, Found};
+use super::excerpts::Excerpt;
+use super::found::Found;
 use super::harvest;
 use crate::driver::apply::only_learning;
 use crate::driver::pipeline::{self, Settings};
 use crate::driver::{Context, Options};
-use crate::ir::{Constant, Function, Inst, InstId, Pure, Type, Value};
+use crate::ir::{Function, InstId, Value};
 use crate::machine::{Gauge, Machine};
 use crate::passes::remove_dead_code;
 use crate::report::Progress;
 use crate::source::Source;
-use crate::synthesis::cone::Operation;
 use crate::text::PrintedFunction;
 use crate::variants::noise;
 
@@ -111,7 +109,7 @@ impl Meter<'_> {
         };
         let folded = sites.iter().map(|(&fold, roots)| {
             let mut folded = function.clone();
-            apply(&self.folds[fold].fold, roots, &mut folded);
+            apply(&self.folds[fold].fold.excerpt, roots, &mut folded);
             folded
         });
         let versions = [function.clone()].into_iter().chain(noise::versions(&function)).chain(folded);
@@ -120,40 +118,11 @@ impl Meter<'_> {
     }
 }
 
-/// Builds the target of `fold` for an instruction `root` that computes its source. Returns it, and the new instructions.
-fn build(fold: &Fold, root: InstId, function: &mut Function) -> (Value, Vec<InstId>) {
-    let (nodes, mut added) = (&fold.both.nodes, Vec::new());
-    // Users come after their operands, so going backwards finds the value of each node before it is needed.
-    let mut values = vec![Value::Inst(root); nodes.len()];
-    for (index, node) in nodes[..=fold.root].iter().enumerate().rev() {
-        let operands = values[index].as_inst().map_or(&[][..], |inst| &function[inst].operands);
-        node.operands().iter().zip(operands).for_each(|(&operand, &value)| values[operand] = value);
-    }
-    for (index, node) in nodes.iter().enumerate().skip(fold.root + 1) {
-        values[index] = match &node.kind {
-            Kind::Constant(value) => Constant::scalar(*value).into(),
-            Kind::Variable(_) => unreachable!("a target has no variable of its own"),
-            Kind::Operation { operation: Operation { op, flags, operands }, .. } => {
-                let types: Vec<_> = operands.iter().map(|&operand| Type::int(nodes[operand].width)).collect();
-                let operands: &Vec<_> = &operands.iter().map(|&operand| values[operand]).collect();
-                let pure = Pure { op: crate::ir::Op::Int(*op), flags: *flags, operands };
-                let inst = function.insts.push(Inst::from_pure(pure, Type::int(node.width), &types));
-                added.push(inst);
-                inst.into()
-            }
-        };
-    }
-    (values[fold.result], added)
-}
-
 /// Puts the target of `fold` in the place of each of `roots`, which compute its source.
-fn apply(fold: &AnyFold, roots: &[InstId], function: &mut Function) {
+fn apply(fold: &Excerpt, roots: &[InstId], function: &mut Function) {
     let (mut replacements, mut added) = (FxHashMap::default(), FxHashMap::default());
     for &root in roots {
-        let (result, insts) = match fold {
-            AnyFold::Integers(fold) => build(fold, root, function),
-            AnyFold::Excerpt(fold) => fold.build(root, function),
-        };
+        let (result, insts) = fold.build(root, function);
         replacements.insert(Value::Inst(root), result);
         added.insert(root, insts);
     }

@@ -126,19 +126,21 @@ impl Pricing<'_> {
     pub fn of(self, expression: &Expression, index: usize) -> u64 {
         let node = &expression.nodes[index];
         let Some(Operation { op, operands, .. }) = node.operation() else { return 0 };
-        let operand = |&operand: &usize| {
-            let (width, value) = (expression.nodes[operand].width, expression.nodes[operand].constant());
-            Operand {
-                ty: Type::int(width),
-                constant: value.map(Constant::scalar),
-                extended: Extended::empty(),
-            }
-        };
-        let operands = operands.iter().map(operand).collect();
-        self.model.price(
-            &Item { name: op.name(), op: Some(Op::Int(*op)), ty: Type::int(node.width), operands },
-            self.module,
-        )
+        let operand = |node: &Node| (Type::int(node.width), node.constant().map(Constant::scalar));
+        let operands = operands.iter().map(|&index| operand(&expression.nodes[index]));
+        self.of_operation(Op::Int(*op), Type::int(node.width), operands)
+    }
+
+    /// Each operand is given by its type and its constant value.
+    pub fn of_operation(
+        self,
+        op: Op,
+        ty: Type,
+        operands: impl Iterator<Item = (Type, Option<Constant>)>,
+    ) -> u64 {
+        let operands = operands.map(|(ty, constant)| Operand { ty, constant, extended: Extended::empty() });
+        self.model
+            .price(&Item { name: op.name(), op: Some(op), ty, operands: operands.collect() }, self.module)
     }
 
     /// What a plain operation costs on most widths.

@@ -4,7 +4,7 @@ use super::constants::{Generalizer, spell_literally};
 use super::excerpts::Excerpt;
 use super::fold::Fold;
 use super::harvest::Occurrences;
-use super::pair::Paired;
+use super::pair::{self, OtherUsers};
 
 pub struct Found {
     pub name: String,
@@ -18,55 +18,33 @@ pub struct Found {
     pub folded_by_opt: Option<bool>,
 }
 
-pub enum AnyFold {
-    Integers(Fold),
-    Excerpt(Excerpt),
+pub struct AnyFold {
+    /// It is written as IR in this form.
+    pub excerpt: Excerpt,
+    /// What the excerpt was made of, if the search of integer expressions has found it.
+    pub integers: Option<Fold>,
 }
 
 impl AnyFold {
-    pub fn paired(&self) -> &dyn Paired {
-        match self {
-            Self::Integers(fold) => fold,
-            Self::Excerpt(fold) => fold,
-        }
-    }
-
     pub fn shape(&self) -> String {
-        match self {
-            Self::Integers(fold) => fold.shape(),
-            Self::Excerpt(fold) => fold.shape(),
-        }
-    }
-
-    /// The operations of its source.
-    pub fn size(&self) -> usize {
-        match self {
-            Self::Integers(fold) => fold.source().operations().count_ones() as usize,
-            Self::Excerpt(fold) => fold.operations().len(),
-        }
+        self.integers.as_ref().map_or_else(|| self.excerpt.shape(), Fold::shape)
     }
 
     /// Its pattern, and its replacement with the guard, in the rule language.
     pub fn spelled(&self) -> [String; 2] {
-        match self {
-            Self::Integers(fold) => spell_literally(fold),
-            Self::Excerpt(fold) => fold.spelled(),
-        }
+        self.integers.as_ref().map_or_else(|| self.excerpt.spelled(), spell_literally)
     }
 
     /// The lines after the name of the most general rule that is proved, and that gives it.
     pub fn rule(&self, generalizer: Generalizer<'_>) -> anyhow::Result<Option<String>> {
-        match self {
-            Self::Integers(fold) => generalizer.rule_for(fold),
-            Self::Excerpt(fold) => fold.rule(generalizer),
+        match &self.integers {
+            Some(fold) => generalizer.rule_for(fold),
+            None => self.excerpt.rule(generalizer),
         }
     }
 
     /// It is the same for two that are one fold.
     pub fn key(&self) -> String {
-        match self {
-            Self::Integers(fold) => fold.clone().into(),
-            Self::Excerpt(fold) => super::pair::text(fold, super::pair::OtherUsers::Shown),
-        }
+        self.integers.clone().map_or_else(|| pair::text(&self.excerpt, OtherUsers::Shown), String::from)
     }
 }

@@ -86,6 +86,10 @@ impl Promise {
         promises
     }
 
+    pub fn as_bound(self) -> Option<(Relation, Bits)> {
+        if let Self::Bound(relation, bound) = self { Some((relation, bound)) } else { None }
+    }
+
     pub fn add_to(self, facts: Facts) -> Facts {
         match self {
             Self::NotPoison => facts.assume_not_poison(),

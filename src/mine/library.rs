@@ -50,7 +50,7 @@ impl<'a> Library<'a> {
             }
         }
         // The rule of a small fold often gives larger ones too.
-        lacking.sort_by_key(|&index| folds[index].fold.size());
+        lacking.sort_by_key(|&index| folds[index].fold.excerpt.operations().len());
         library.cover(lacking.clone().into(), generalizer)?;
         library.lacking(&lacking)?;
         library.prune()?;
@@ -69,7 +69,7 @@ impl<'a> Library<'a> {
                 (0..indices.len()).filter(|&it| (found(it).folded_by_opt == Some(false)) == is_missed),
             );
             let outcomes = trial::rules_that_give(
-                &Vec::from_iter(own.iter().map(|&it| found(it).fold.paired())),
+                &Vec::from_iter(own.iter().map(|&it| &found(it).fold.excerpt)),
                 options,
             )?;
             own.into_iter().zip(outcomes).for_each(|(position, rules)| givers[position] = rules);

@@ -30,7 +30,8 @@ impl Memo {
         self.answers.lock().expect("nothing panics while it holds the lock")
     }
 
-    /// The known answer to a question, or else what `work` gives.
+    /// The known answer to a question, or else what `work` gives. Unlike [`Cache::answer`] it holds no lock meanwhile,
+    /// so `work` may ask further questions and spread over threads.
     pub fn answer<T: Serialize + DeserializeOwned>(
         &self,
         stage: &str,

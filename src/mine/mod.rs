@@ -37,7 +37,7 @@ pub use self::harvest::Harvest;
 use self::harvest::Occurrences;
 use self::library::Library;
 pub use self::memo::Memo;
-use self::pair::{OtherUsers, Paired};
+use self::pair::OtherUsers;
 pub use self::report::Mining;
 use self::report::Totals;
 use self::search::Searcher;
@@ -175,15 +175,16 @@ impl Miner<'_> {
     /// The fold of one line of the harvest, and its saving.
     fn find(&self, line: &str, searcher: &Searcher<'_>) -> anyhow::Result<Option<(AnyFold, u64)>> {
         if let Some(expression) = Expression::parse(line) {
-            return Ok(searcher.find(&expression)?.map(|find| (AnyFold::Integers(find.fold), find.saving)));
+            let Some(search::Find { fold, saving }) = searcher.find(&expression)? else { return Ok(None) };
+            return Ok(Some((AnyFold { excerpt: Excerpt::from(&fold), integers: Some(fold) }, saving)));
         }
         let Some(excerpt) = Excerpt::parse(line) else { return Ok(None) };
         let is_proved = |fold: &Excerpt| self.is_proved(fold, searcher.memo);
         let find = excerpts::find(&excerpt, searcher.pricing, self.options.seed, searcher.memo, &is_proved)?;
-        Ok(find.map(|excerpts::Find { fold, saving }| (AnyFold::Excerpt(fold), saving)))
+        Ok(find.map(|excerpts::Find { fold, saving }| (AnyFold { excerpt: fold, integers: None }, saving)))
     }
 
-    fn is_proved(&self, fold: &dyn Paired, memo: &Memo) -> anyhow::Result<bool> {
+    fn is_proved(&self, fold: &Excerpt, memo: &Memo) -> anyhow::Result<bool> {
         memo.answer("pair", &pair::text(fold, OtherUsers::Hidden), || {
             trial::is_proved(fold, self.solver, self.solver_effort())
         })
@@ -192,7 +193,7 @@ impl Miner<'_> {
     fn proved(&self, candidates: Vec<Found>, memo: &Memo) -> anyhow::Result<Vec<Found>> {
         let progress = Progress::new(candidates.len(), "folds judged");
         let judge = |found: Found| {
-            let is_proved = self.is_proved(found.fold.paired(), memo);
+            let is_proved = self.is_proved(&found.fold.excerpt, memo);
             progress.advance(1);
             Ok(is_proved?.then_some(found))
         };
@@ -213,6 +214,6 @@ impl Miner<'_> {
     }
 }
 
-fn pairs(folds: &[Found]) -> Vec<&dyn Paired> {
-    folds.iter().map(|found| found.fold.paired()).collect()
+fn pairs(folds: &[Found]) -> Vec<&Excerpt> {
+    folds.iter().map(|found| &found.fold.excerpt).collect()
 }

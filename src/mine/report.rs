@@ -121,7 +121,7 @@ impl FoldReport {
             name: found.name.clone(),
             source,
             target,
-            pair: pair::text(found.fold.paired(), OtherUsers::Shown),
+            pair: pair::text(&found.fold.excerpt, OtherUsers::Shown),
             sites: found.occurrences.count,
             functions: found.occurrences.functions.len(),
             programs: found.occurrences.programs(),

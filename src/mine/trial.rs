@@ -2,7 +2,8 @@
 
 use anyhow::Context as _;
 
-use super::pair::{self, OtherUsers, Paired};
+use super::excerpts::Excerpt;
+use super::pair::{self, OtherUsers};
 use crate::decide::{Checker, Judgement};
 use crate::driver::Options;
 use crate::driver::pipeline::{self, Settings};
@@ -22,7 +23,7 @@ pub const TARGETS: [(&str, &[&str]); 3] = [
 ];
 
 /// Whether the solver proves the pair as it is written, with arguments that may be poison or `undef`.
-pub fn is_proved(fold: &dyn Paired, solver: &SolverCommand, effort: u32) -> anyhow::Result<bool> {
+pub fn is_proved(fold: &Excerpt, solver: &SolverCommand, effort: u32) -> anyhow::Result<bool> {
     let source = Source::new("a mined pair", pair::text(fold, OtherUsers::Hidden));
     let program = Program::read(&source)?;
     let pair =
@@ -33,7 +34,7 @@ pub fn is_proved(fold: &dyn Paired, solver: &SolverCommand, effort: u32) -> anyh
 
 /// For each fold, the rules with which the optimizer makes `@src` as cheap as `@tgt`, or none if it does not.
 pub fn rules_that_give(
-    folds: &[&dyn Paired],
+    folds: &[&Excerpt],
     options: &Options,
 ) -> anyhow::Result<Vec<Option<Vec<&'static str>>>> {
     if folds.is_empty() {
@@ -54,7 +55,7 @@ pub fn rules_that_give(
 }
 
 /// For each fold, whether `opt -O2` leaves no more instructions of `@src` than of `@tgt`.
-pub fn folded_by_llvm(folds: &[&dyn Paired], opt: &Tool) -> anyhow::Result<Vec<bool>> {
+pub fn folded_by_llvm(folds: &[&Excerpt], opt: &Tool) -> anyhow::Result<Vec<bool>> {
     let output = opt.run(&["-O2", "-S"], pair::module(folds).text())?;
     let source = Source::from_bytes("the output of opt", &output)?;
     let sizes = pipeline::map_functions(&Program::read(&source)?, |function| Ok(function.code().count()))?;
@@ -64,7 +65,7 @@ pub fn folded_by_llvm(folds: &[&dyn Paired], opt: &Tool) -> anyhow::Result<Vec<b
 
 /// For each fold, the instructions that `llc` makes of `@src` and of `@tgt` for one target.
 pub fn machine_instructions(
-    folds: &[&dyn Paired],
+    folds: &[&Excerpt],
     llc: &Tool,
     target: &[&str],
 ) -> anyhow::Result<Vec<[u64; 2]>> {

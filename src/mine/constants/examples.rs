@@ -102,7 +102,9 @@ impl Sampler {
         let new =
             members(fold.both.nodes_where(|node| node.constant().is_some_and(|value| value.width() > 1)));
         let new: Vec<_> = new.filter(|&node| node > fold.root).collect();
-        (new.len() <= MAX_NEW_CONSTANTS).then_some(())?;
+        if new.len() > MAX_NEW_CONSTANTS {
+            return None;
+        }
         let formulas = |&node: &usize| {
             let value = fold.both.nodes[node].constant()?;
             let mut formulas = guess.vocabulary(value.width()).equal_to(value, &own);

@@ -13,10 +13,10 @@ mod terms;
 use self::examples::{Examples, Sampler};
 use self::formula::{Form, Formula, Instance, Vocabulary};
 use self::guard::Condition;
+use super::excerpts::Excerpt;
 use super::expression::Node;
 use super::fold::Fold;
 use super::knowledge::{Promise, Relation};
-use super::pair::Paired;
 use super::{Memo, trial};
 use crate::decide::Checker;
 use crate::driver::Options;
@@ -88,7 +88,9 @@ impl<'a> Guess<'a> {
         if widths.len() > 1 || fold.both.nodes.iter().any(has_truth) {
             widths.retain(|&width| width > 1);
         }
-        (1..=MAX_WIDTHS).contains(&widths.len()).then_some(())?;
+        if widths.is_empty() || widths.len() > MAX_WIDTHS {
+            return None;
+        }
         let mut guess = Self { widths, ..Self::literal(fold) };
         guess.formulas =
             fold.both.nodes.iter().map(|node| node.constant().map(|it| guess.explain(it))).collect();
@@ -135,11 +137,9 @@ impl<'a> Guess<'a> {
         let nodes = self.fold.both.nodes.iter().enumerate();
         let promises =
             nodes.flat_map(|(index, node)| node.promises().into_iter().flatten().map(move |it| (index, *it)));
-        let bound = |(variable, promise)| match promise {
-            Promise::Bound(relation, value) => {
-                Some(Bound { variable, relation, formula: self.explain(value) })
-            }
-            Promise::NotPoison | Promise::NotUndef => None,
+        let bound = |(variable, promise): (usize, Promise)| {
+            let (relation, value) = promise.as_bound()?;
+            Some(Bound { variable, relation, formula: self.explain(value) })
         };
         self.bounds = promises.filter_map(bound).collect();
     }
@@ -213,7 +213,7 @@ impl Generalizer<'_> {
             let mut tried = Vec::new();
             for guess in self.guesses(fold) {
                 let types = Types::of_integers(guess.widths.iter().copied());
-                if let Some(body) = self.attempt(&terms::draft(&guess), &types, fold, &mut tried)? {
+                if let Some(body) = self.attempt(&terms::draft(&guess), &types, &fold.into(), &mut tried)? {
                     return Ok(Some(body));
                 }
             }
@@ -248,7 +248,7 @@ impl Generalizer<'_> {
         self,
         draft: &Draft,
         types: &Types,
-        fold: &dyn Paired,
+        fold: &Excerpt,
         tried: &mut Vec<String>,
     ) -> anyhow::Result<Option<String>> {
         let candidate = Candidate { draft, types, name: NAME, ambition: Ambition::RuleFile };

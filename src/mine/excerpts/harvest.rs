@@ -93,10 +93,10 @@ fn conditions_above(function: &Function, flow: &ControlFlow, block: BlockId) -> 
 }
 
 /// Of a constant that an excerpt may have. Any other is a variable there.
-fn bits(value: Value) -> Option<u64> {
+fn bits(value: Value) -> Option<u128> {
     let constant = value.as_constant()?;
     match constant.as_bits() {
-        Some(bits) => Some(bits.unsigned() as u64),
+        Some(bits) => Some(bits.unsigned()),
         None => (constant == Constant::zero(constant.ty())).then_some(0),
     }
 }
@@ -142,7 +142,7 @@ impl Gathering<'_> {
             Kind::Operation { op: pure.op, flags: pure.flags, operands, is_shared }
         } else {
             let facts = self.known.as_written(value, None);
-            Kind::Variable { is_noundef: facts.is_not_poison() && facts.is_not_undef() }
+            Kind::Variable { is_noundef: facts.is_not_poison() && facts.is_not_undef(), range: None }
         };
         self.push(Some(value), Node { ty: function.type_of(value), kind })
     }

@@ -2,9 +2,10 @@
 //! branches above it.
 //!
 //! An excerpt is small, and its [`search`] is short: it looks for one value or one new operation that can stand for the
-//! root. Its rule has the constants of the excerpt.
+//! root. Its rule has the constants of the excerpt. A fold of [`integers`] becomes one too, to be written as IR.
 
 mod harvest;
+mod integers;
 mod search;
 
 use std::collections::BTreeSet;
@@ -16,11 +17,10 @@ pub use self::harvest::gather;
 pub use self::search::{Find, find};
 use super::constants::{Generalizer, spell_draft};
 use super::expression::full_name;
-use super::pair::{OtherUsers, Paired};
-use crate::export::{Sketch, declarations};
+use super::pair::OtherUsers;
+use crate::export::Sketch;
 use crate::generalize::{Draft, Terms, Types};
 use crate::ir::{Bits, Constant, Flags, Function, Inst, InstId, IntOp, Module, Op, Pure, Type, Value};
-use crate::text::Printer;
 
 /// It prints as one line of JSON, which is the same for two that differ only in their names.
 #[derive(Clone, Deserialize, Serialize)]
@@ -44,9 +44,12 @@ struct Node {
 enum Kind {
     Variable {
         is_noundef: bool,
+        /// The attribute that bounds it. Only that of an integer fold has one.
+        #[serde(skip)]
+        range: Option<String>,
     },
     /// Its bits. The only constant pointer is null.
-    Constant(u64),
+    Constant(u128),
     Operation {
         op: Op,
         flags: Flags,
@@ -72,8 +75,7 @@ impl Node {
 
     fn constant(&self) -> Option<Constant> {
         let Kind::Constant(bits) = self.kind else { return None };
-        let number =
-            self.ty.lane_width().map(|width| Constant::from_bits(self.ty, Bits::new(width, bits.into())));
+        let number = self.ty.lane_width().map(|width| Constant::from_bits(self.ty, Bits::new(width, bits)));
         Some(number.unwrap_or(Constant::zero(self.ty)))
     }
 
@@ -148,6 +150,12 @@ impl Excerpt {
         self.nodes.iter().map(name).map(|letter| letter.unwrap_or('t').to_string()).collect()
     }
 
+    /// `@src` and `@tgt`, each with `suffix` after that name.
+    pub fn functions(&self, suffix: &str, other_users: OtherUsers) -> [Function; 2] {
+        [("src", self.root), ("tgt", self.result)]
+            .map(|(name, returned)| self.function(&format!("{name}{suffix}"), returned, other_users))
+    }
+
     /// The function that returns the node `returned`.
     fn function(&self, name: &str, returned: usize, other_users: OtherUsers) -> Function {
         let shared = Vec::from_iter(self.shared().filter(|_| other_users == OtherUsers::Shown));
@@ -160,8 +168,9 @@ impl Excerpt {
         for index in assumed.iter().copied().chain(others) {
             let (node, name) = (&self.nodes[index], &names[index]);
             let value = match &node.kind {
-                Kind::Variable { is_noundef } => {
-                    sketch.parameter(name, node.ty, &Vec::from_iter(is_noundef.then(|| "noundef".into())))
+                Kind::Variable { is_noundef, range } => {
+                    let attributes = is_noundef.then(|| "noundef".into()).into_iter().chain(range.clone());
+                    sketch.parameter(name, node.ty, &Vec::from_iter(attributes))
                 }
                 Kind::Operation { op, flags, operands, .. } if needed.contains(&index) => {
                     let operands = &Vec::from_iter(operands.iter().map(|&operand| values[operand]));
@@ -195,7 +204,7 @@ impl Excerpt {
                 ),
                 _ => terms.variable(index.to_string(), &name, node.ty),
             };
-            noundef.extend((node.kind == Kind::Variable { is_noundef: true }).then_some(id));
+            noundef.extend(matches!(node.kind, Kind::Variable { is_noundef: true, .. }).then_some(id));
             ids.push(id);
         }
         let draft = Draft {
@@ -238,19 +247,18 @@ impl Excerpt {
                 .zip(operands)
                 .for_each(|(&operand, &value)| values[operand] = value);
         }
-        match &self.nodes[self.result] {
-            Node { ty, kind: Kind::Operation { op, flags, operands, .. } } if self.result > self.root => {
-                let types = Vec::from_iter(operands.iter().map(|&operand| self.nodes[operand].ty));
-                let operands = &Vec::from_iter(operands.iter().map(|&operand| values[operand]));
-                let inst = function.insts.push(Inst::from_pure(
-                    Pure { op: *op, flags: *flags, operands },
-                    *ty,
-                    &types,
-                ));
-                (inst.into(), vec![inst])
-            }
-            _ => (values[self.result], Vec::new()),
+        let mut added = Vec::new();
+        for index in self.below([self.result]).into_iter().filter(|&index| index > self.root) {
+            let Node { ty, kind: Kind::Operation { op, flags, ref operands, .. } } = self.nodes[index] else {
+                continue;
+            };
+            let types = Vec::from_iter(operands.iter().map(|&operand| self.nodes[operand].ty));
+            let operands = &Vec::from_iter(operands.iter().map(|&operand| values[operand]));
+            let inst = function.insts.push(Inst::from_pure(Pure { op, flags, operands }, ty, &types));
+            values[index] = inst.into();
+            added.push(inst);
         }
+        (values[self.result], added)
     }
 
     /// Whether an integer expression could not hold its operations.
@@ -260,17 +268,5 @@ impl Excerpt {
             _ => node.ty.float_kind().is_some(),
         };
         self.below([self.root]).into_iter().any(|index| is_other(&self.nodes[index]))
-    }
-}
-
-impl Paired for Excerpt {
-    fn functions(&self, suffix: &str, other_users: OtherUsers, callees: &mut BTreeSet<String>) -> String {
-        let printer = Printer { module: &Module::default(), llvm_version: u32::MAX };
-        let sides = [("src", self.root), ("tgt", self.result)]
-            .map(|(name, returned)| self.function(&format!("{name}{suffix}"), returned, other_users));
-        callees.extend(
-            declarations(&sides, printer).lines().map(|line| line.trim_start_matches("declare ").to_owned()),
-        );
-        sides.iter().map(|side| format!("{}\n\n", printer.of(side).function())).collect()
     }
 }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Excerpt, Kind, Node, width};
 use crate::circuit::{likely, likely_float};
-use crate::cost::{Extended, Item, Operand};
 use crate::ir::{Bits, CastOp, Flags, Float, FloatOp, FloatPredicate, IntOp, Op, Predicate, Type};
 use crate::mine::fold::Pricing;
 use crate::mine::memo::Memo;
@@ -90,7 +89,7 @@ impl Excerpt {
                     operands: operands.into_iter().map(renumbered).collect(),
                     is_shared: is_shared || is_used_outside(index),
                 },
-                Kind::Operation { .. } => Kind::Variable { is_noundef: false },
+                Kind::Operation { .. } => Kind::Variable { is_noundef: false, range: None },
                 leaf => leaf,
             };
             Node { ty: self.nodes[index].ty, kind }
@@ -177,7 +176,7 @@ impl Excerpt {
         let (op, flags, operands) = match node.kind {
             Kind::Operation { op, flags, ref operands, .. } => (op, flags, operands),
             Kind::Constant(bits) if let Some(width) = width(node.ty) => {
-                return Lane::Value(Bits::new(width, bits.into()));
+                return Lane::Value(Bits::new(width, bits));
             }
             _ => return Lane::Poison,
         };
@@ -205,7 +204,7 @@ impl Excerpt {
 
     /// `value` is one that the root can have.
     fn constants(&self, value: Bits) -> Vec<Node> {
-        let constant = |ty, bits: Bits| Node { ty, kind: Kind::Constant(bits.unsigned() as u64) };
+        let constant = |ty, bits: Bits| Node { ty, kind: Kind::Constant(bits.unsigned()) };
         let root = self.nodes[self.root].ty;
         let mut nodes = Vec::from_iter(root.address_space().is_none().then(|| constant(root, value)));
         let floats = Vec::from_iter(self.nodes.iter().filter_map(|node| node.constant()?.as_float()));
@@ -270,18 +269,8 @@ impl Excerpt {
             let Node { ty, kind: Kind::Operation { op, operands, .. } } = &self.nodes[index] else {
                 return 0;
             };
-            let operand = |&operand: &usize| Operand {
-                ty: self.nodes[operand].ty,
-                constant: self.nodes[operand].constant(),
-                extended: Extended::empty(),
-            };
-            let item = Item {
-                name: op.name(),
-                op: Some(*op),
-                ty: *ty,
-                operands: operands.iter().map(operand).collect(),
-            };
-            pricing.model.price(&item, pricing.module)
+            let operands = operands.iter().map(|&operand| &self.nodes[operand]);
+            pricing.of_operation(*op, *ty, operands.map(|node| (node.ty, node.constant())))
         };
         let total = |root| self.below(self.shared().chain([root])).into_iter().map(price).sum::<u64>();
         total(self.root).saturating_sub(total(self.result))
@@ -293,7 +282,7 @@ impl Excerpt {
         for index in 0..fold.nodes.len() {
             let mut plainer = fold.clone();
             match &mut plainer.nodes[index].kind {
-                Kind::Variable { is_noundef } => *is_noundef = false,
+                Kind::Variable { is_noundef, .. } => *is_noundef = false,
                 Kind::Operation { flags, .. } => *flags = Flags::empty(),
                 Kind::Constant(_) => {}
             }
