@@ -50,7 +50,9 @@ fn premises(from: &Node, to: &Node, leads: impl Fn(Id, Id) -> bool) -> Option<Pr
             && from.flags.contains(to.flags)
             && pairs(from).into_iter().all(|(from, to)| leads(from, to))
     };
-    (to.op().is_some() && !to.is_freeze()).then_some(())?;
+    if to.op().is_none() || to.is_freeze() {
+        return None;
+    }
     let from = [Some(from.clone()), from.commuted()].into_iter().flatten().find(is_refined)?;
     Some(pairs(&from).into_iter().filter(|(from, to)| from != to).collect())
 }

@@ -72,8 +72,8 @@ impl FunctionDiff {
         steps: &FxHashMap<InstId, Steps>,
         context: Context<'_>,
     ) -> Self {
-        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
-        let [old, new] = versions.map(|function| Version::new(&names.by_position(function), printer));
+        let [old, new] =
+            versions.map(|function| Version::new(&names.by_position(function), context.printer()));
         let homes = versions[1].inst_blocks();
         // A line also changes when an operand is replaced, and goes or comes with a user that is rewritten.
         let steps_behind = |inst: InstId, version: &Version| {

@@ -13,7 +13,7 @@ use super::reasons::Wording;
 use crate::driver::Round;
 use crate::egraph::{Head, Table};
 use crate::ir::{Block, Constant, Function, Inst, InstId, Pure, Symbol, Value};
-use crate::text::{FunctionPrinter, Printer};
+use crate::text::FunctionPrinter;
 
 /// A copy of the function with one more block, which has an instruction for each e-node.
 pub struct Listing<'a> {
@@ -44,9 +44,7 @@ impl<'a> Listing<'a> {
     }
 
     pub fn lines(&self) -> Lines<'_> {
-        let context = self.round.context;
-        let printer = Printer { module: context.module, llvm_version: context.llvm_version };
-        Lines { listing: self, printer: printer.of(&self.function) }
+        Lines { listing: self, printer: self.round.context.printer().of(&self.function) }
     }
 
     fn value(&self, id: Id) -> Value {

@@ -106,13 +106,17 @@ impl<'a> Output<'a> {
         // A GEP with constant indices may stand for one that adds the same bytes.
         let count =
             if matches!(pure.op, Op::Gep(_)) && node.op() != Some(pure.op) { 1 } else { pure.operands.len() };
-        (node.op()?.name() == pure.op.name() && count <= node.args.len()).then_some(())?;
+        if node.op()?.name() != pure.op.name() || count > node.args.len() {
+            return None;
+        }
         let args: Vec<Id> = node.args[..count].iter().map(|&arg| graph.unsettled(arg)).collect();
         let operands = pure.operands[..count].iter().zip(&args);
         let written: Vec<Id> =
             operands.map(|(&operand, &arg)| self.node_of(operand).unwrap_or(arg)).collect();
         let mut pairs = paired_operands(graph, &written, &args);
-        pairs.iter().all(|&(from, to)| graph.plain(from) == graph.plain(to)).then_some(())?;
+        if pairs.iter().any(|&(from, to)| graph.plain(from) != graph.plain(to)) {
+            return None;
+        }
         pairs.retain(|&mut (from, to)| from != to && graph.class(to).base.is_none());
         Some(pairs)
     }

@@ -10,7 +10,7 @@ use crate::analysis::{Check, Facts, Knowledge, Question, Reason};
 use crate::driver::{Context, Round};
 use crate::egraph::{Formula, Head};
 use crate::ir::{BlockId, Function, InstId};
-use crate::text::{FunctionPrinter, Printer};
+use crate::text::FunctionPrinter;
 
 /// The values below a class among which the PHIs of loops are sought, and the joins above a guard that are asked.
 const MAX_LOOKED_AT: usize = 64;
@@ -94,7 +94,7 @@ pub fn of_checks(
     context: Context<'_>,
 ) -> String {
     let named = names.by_id(function);
-    let printer = Printer { module: context.module, llvm_version: context.llvm_version }.of(&named);
+    let printer = context.printer().of(&named);
     let wording = Wording { function: &named, printer: &printer };
     let mut text = format!("@{}, remove-checks\n", function.name);
     for &check in checks {

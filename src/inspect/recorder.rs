@@ -1,6 +1,6 @@
 //! Listens to one function being optimized, and keeps what the questions need.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use egg::Id;
 use rustc_hash::FxHashMap;
@@ -94,6 +94,10 @@ impl<'a> Recorder<'a> {
 
     pub fn dumps(&self) -> bool {
         self.questions.dump.is_some()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn is_watched(&self, rule: &str) -> bool {
@@ -193,24 +197,24 @@ impl Observer for Recorder<'_> {
         context: Context<'_>,
     ) {
         if let Some(names) = self.names.as_ref().filter(|_| self.questions.explain) {
-            let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+            let state = &mut *self.state();
             state.record.explanation += &reasons::of_checks(function, knowledge, checks, names, context);
         }
     }
 
     fn end_round(&self, round: Round<'_>) {
-        self.judge_round(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner), round);
+        self.judge_round(&mut self.state(), round);
     }
 
     fn stop(&self, Stop { is_saturated, limits, iterations }: Stop) {
-        let function = &mut self.state.lock().unwrap_or_else(PoisonError::into_inner).record.function;
+        let function = &mut self.state().record.function;
         function.limits.extend(Budget::all_of(limits));
         function.saturated = is_saturated;
         function.iterations.push(iterations);
     }
 
     fn applied(&self, rule: &'static str, inst: InstId, statement: &dyn Fn() -> String) {
-        let record = &mut self.state.lock().unwrap_or_else(PoisonError::into_inner).record;
+        let record = &mut self.state().record;
         record.rules.of(rule).matches += 1;
         record.rules.of(rule).used += 1;
         if self.is_watched(rule) {
@@ -219,12 +223,11 @@ impl Observer for Recorder<'_> {
     }
 
     fn skip_rounds(&self, is_too_large: bool) {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.cut_short_by = is_too_large.then_some(Budget::RoundSize);
+        self.state().cut_short_by = is_too_large.then_some(Budget::RoundSize);
     }
 
     fn undo_rounds(&self, gain: i64, margin: u64) {
-        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = &mut *self.state();
         let Record { function, rules, explanation, .. } = &mut state.record;
         function.left_alone = true;
         rules.0.values_mut().for_each(|rule| (rule.used, rule.saved) = (0, 0.0));
@@ -239,7 +242,7 @@ impl Observer for Recorder<'_> {
 
 impl Listener for Recorder<'_> {
     fn hear(&self, event: Event<'_>) {
-        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = &mut *self.state();
         state.log.justifications.keeps_evidence = self.questions.explain || self.questions.diff;
         state.log.justifications.hear(&event);
         match event {

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use egg::Id;
+use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashSet;
 
 use super::derivation::Derivation;
@@ -19,24 +20,6 @@ use crate::ir::{InstId, Kind};
 use crate::lower::Role;
 use crate::rules::Native;
 
-/// A union-find over the changes.
-struct Groups(Vec<usize>);
-
-impl Groups {
-    fn find(&mut self, mut change: usize) -> usize {
-        while self.0[change] != change {
-            self.0[change] = self.0[self.0[change]];
-            change = self.0[change];
-        }
-        change
-    }
-
-    fn join(&mut self, first: usize, second: usize) {
-        let (first, second) = (self.find(first), self.find(second));
-        self.0[first] = second;
-    }
-}
-
 /// The statistics count congruence as sharing.
 pub fn credited(rule: &'static str) -> &'static str {
     if rule == CONGRUENCE { Native::Sharing.name() } else { rule }
@@ -44,7 +27,7 @@ pub fn credited(rule: &'static str) -> &'static str {
 
 pub fn credit(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, tally: &mut Tally) {
     let changes = &derivation.changes;
-    let mut groups = Groups((0..changes.len()).collect());
+    let mut groups = UnionFind::new(changes.len());
     let mut gains = freed(round, output, derivation, &mut groups);
     for node in (0..output.graph.size()).map(Id::from).filter(|&node| output.has_node(node)) {
         let choice = output.choices().zip(output.choice(output.graph.find(node))).map(|(all, id)| &all[id]);
@@ -53,7 +36,7 @@ pub fn credit(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, ta
         }
     }
     for (index, change) in changes.iter().enumerate() {
-        change.account.partners.iter().for_each(|&partner| groups.join(index, partner));
+        change.account.partners.iter().for_each(|&partner| _ = groups.union(index, partner));
     }
     let mut shares = vec![(0.0, BTreeSet::new()); changes.len()];
     let mut counted = FxHashSet::default();
@@ -83,7 +66,12 @@ pub fn credit(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, ta
 }
 
 /// For each change, the price of its own instruction and of those that only it needed.
-fn freed(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, groups: &mut Groups) -> Vec<f64> {
+fn freed(
+    round: Round<'_>,
+    output: &Output<'_>,
+    derivation: &Derivation,
+    groups: &mut UnionFind<usize>,
+) -> Vec<f64> {
     let Round { function, context, .. } = round;
     let mut causes = SecondaryMap::<InstId, Option<usize>>::new();
     derivation.changes.iter().enumerate().for_each(|(index, change)| causes[change.inst] = Some(index));
@@ -104,7 +92,7 @@ fn freed(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, groups:
         }
         let operands = function[inst].operands.iter().filter_map(|operand| operand.as_inst());
         for operand in operands.filter(|&operand| is_gone[operand]) {
-            groups.join(cause, *causes[operand].get_or_insert(cause));
+            groups.union(cause, *causes[operand].get_or_insert(cause));
         }
     }
     gains

@@ -130,9 +130,15 @@ impl Statistics {
             saved: in_units(total.saved),
             ..total
         };
-        let mut rules: Vec<_> = totals.into_iter().map(finish).collect();
+        Self::of(totals.into_iter().map(finish).collect(), functions, cost_model)
+    }
+
+    /// `usual_model` is named if there is no function.
+    fn of(mut rules: Vec<RuleStatistics>, functions: Vec<FunctionStatistics>, usual_model: &str) -> Self {
         rules.sort_by_key(|rule| Reverse((rule.nodes, rule.matches)));
-        let cost_model = models_of(&functions).unwrap_or_else(|| cost_model.into());
+        let models = BTreeSet::from_iter(functions.iter().map(|function| function.cost_model.as_str()));
+        let cost_model =
+            if models.is_empty() { usual_model.into() } else { Vec::from_iter(models).join(" and ") };
         Self { cost_model, triples_without_model: BTreeSet::new(), rules, functions }
     }
 
@@ -154,9 +160,7 @@ impl Statistics {
         }
         let mut rules: Vec<_> = totals.into_values().collect();
         rules.iter_mut().for_each(|rule| rule.saved = in_units(rule.saved * 100.0));
-        rules.sort_by_key(|rule| Reverse((rule.nodes, rule.matches)));
-        let cost_model = models_of(&functions).unwrap_or(first_model);
-        Some(Self { cost_model, triples_without_model, rules, functions })
+        Some(Self { triples_without_model, ..Self::of(rules, functions, &first_model) })
     }
 
     /// The statistics of the rule of this name.
@@ -212,12 +216,6 @@ impl Statistics {
         }
         table
     }
-}
-
-/// The names of the models that priced `functions`.
-fn models_of(functions: &[FunctionStatistics]) -> Option<String> {
-    let names: BTreeSet<_> = functions.iter().map(|function| &function.cost_model).collect();
-    names.into_iter().cloned().reduce(|all, name| format!("{all} and {name}"))
 }
 
 impl fmt::Display for Statistics {

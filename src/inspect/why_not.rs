@@ -17,7 +17,7 @@ use crate::analysis::Facts;
 use crate::driver::Round;
 use crate::egraph::{Formula, Link, Relation};
 use crate::ir::{InstId, Symbol};
-use crate::report::in_units;
+use crate::report::{counted, in_units};
 use crate::rewrite::{Limits, Match, Mismatch, Miss, Scope, diagnose};
 use crate::rules::{Native, Printer, Rule, RuleSet, TermKind, reachable};
 use crate::schedule::Schedule;
@@ -340,7 +340,7 @@ pub fn report(rule: &str, rules: &RuleSet, records: &[&Record]) -> String {
             Outcome::Late => "the match came too late",
             Outcome::Missed => "only part of the pattern is there",
         };
-        _ = writeln!(text, "\n{title}, in {} place{}:", alike.len(), if alike.len() == 1 { "" } else { "s" });
+        _ = writeln!(text, "\n{title}, in {}:", counted(alike.len() as u64, "place"));
         alike.iter().take(MAX_PLACES).for_each(|verdict| text += &verdict.text);
         if alike.len() > MAX_PLACES {
             _ = writeln!(text, "  and {} more; --function narrows them down", alike.len() - MAX_PLACES);

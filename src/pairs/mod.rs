@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use self::derive::{Derivation, derive};
 pub use self::draft::is_constant_name;
 pub use self::read::read_pairs;
-pub use self::trial::Trial;
+pub use self::trial::{Trial, asks_about_variables};
 use crate::decide::{Checker, Judgement};
 use crate::ir::{Function, Module};
 use crate::prove::{Status, Verdict};

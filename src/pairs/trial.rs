@@ -64,8 +64,8 @@ impl Pair {
         let constant = |operand: Value| {
             let Value::Argument(index) = operand else { return None };
             let parameter = &self.source.parameters[index as usize];
-            is_constant_name(parameter.name?.as_str(), parameter.ty.lane_width()?).then_some(())?;
-            example.as_ref()?[index as usize]
+            let is_constant = is_constant_name(parameter.name?.as_str(), parameter.ty.lane_width()?);
+            if is_constant { example.as_ref()?[index as usize] } else { None }
         };
         source.map_operands(|operand| constant(operand).map_or(operand, Value::from));
         Ok(source)
@@ -73,10 +73,10 @@ impl Pair {
 }
 
 /// Whether a guard is about more than constants and widths.
-fn asks_about_variables(rule: &Rule) -> bool {
+pub fn asks_about_variables(rule: &Rule) -> bool {
     let mut asks = false;
-    rule.guards
-        .iter()
-        .for_each(|guard| guard.for_each_atom(&mut |_, term| asks |= !rule.terms[term].is_constant));
+    for guard in &rule.guards {
+        guard.for_each_atom(&mut |_, term| asks |= !rule.terms[term].is_constant);
+    }
     asks
 }

@@ -6,6 +6,7 @@ use egg::Id;
 use super::written::Written;
 use crate::egraph::{Graph, Head, Node};
 use crate::ir::{Constant, Flags, Function, InstId, IntOp, Op, Pure, Type, Value};
+use crate::pairs::asks_about_variables;
 use crate::prove::MatchCheck;
 use crate::rewrite::{LiteralMatcher, Match};
 use crate::rules::{Rule, TermId, TermKind};
@@ -56,15 +57,6 @@ impl<'r> Matcher<'r> {
         found.sort_by_cached_key(|found| found.swaps(rule, &written.function));
         found
     }
-}
-
-/// Whether a guard is about more than constants and widths.
-pub fn asks_about_variables(rule: &Rule) -> bool {
-    let mut asks = false;
-    for guard in &rule.guards {
-        guard.for_each_atom(&mut |_, term| asks |= !rule.terms[term].is_constant);
-    }
-    asks
 }
 
 fn may_start_at(rule: &Rule, node: &Node, graph: &Graph) -> bool {

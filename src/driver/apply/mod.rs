@@ -15,7 +15,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::known::{KnownFacts, only_learning};
-pub use self::matching::asks_about_variables;
 use self::matching::{Found, Matcher, holder};
 pub use self::replacement::arithmetic;
 use self::replacement::{Builder, Replacement};
@@ -24,6 +23,7 @@ pub(super) use self::written::Written;
 use super::Context;
 use crate::cost::FlowAnalysis;
 use crate::ir::{BlockId, Function, InstId, Value};
+use crate::pairs::asks_about_variables;
 use crate::passes::{Replacements, remove_unneeded};
 use crate::rules::Rule;
 

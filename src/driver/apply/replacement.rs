@@ -4,12 +4,13 @@ use cranelift_entity::SecondaryMap;
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::matching::{Found, asks_about_variables};
+use super::matching::Found;
 use super::users::operations;
 use super::written::Written;
 use super::{Edits, Position};
 use crate::egraph;
 use crate::ir::{Access, Flags, Indices, Inst, InstId, IntOp, Kind, Op, Pure, Type, Value};
+use crate::pairs::asks_about_variables;
 use crate::rules::{Operator, Rule, TermId, TermKind};
 
 /// What takes the place of a root. Its instructions are in no block yet.

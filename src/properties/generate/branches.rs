@@ -6,37 +6,23 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use super::writer::Writer;
 use crate::ir::Predicate;
 
 const INSTRUCTIONS: [&str; 11] =
     ["udiv", "srem", "add", "add nsw", "sub", "sub nsw", "sub nuw", "and", "or", "xor", "lshr"];
 const INTRINSICS: [&str; 7] = ["umin", "umax", "smin", "smax", "usub.sat", "ucmp", "scmp"];
 
-struct Writer<'a> {
-    rng: Rng,
-    code: String,
-    names: usize,
-    declarations: &'a mut BTreeSet<String>,
-}
+struct Branches;
 
 pub(super) fn function(seed: u64, declarations: &mut BTreeSet<String>) -> String {
     declarations.extend(["declare void @see.i3(i3)\n".into(), "declare void @llvm.assume(i1)\n".into()]);
-    let mut writer = Writer { rng: Rng::with_seed(seed), code: String::new(), names: 0, declarations };
+    let mut writer = Writer::new(Rng::with_seed(seed), declarations, Branches);
     writer.body();
     format!("define i3 @f{seed}(i3 %x, i3 %y) {{\nentry:\n{}}}\n", writer.code)
 }
 
-impl Writer<'_> {
-    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
-        options[self.rng.usize(..options.len())]
-    }
-
-    fn emit(&mut self, text: &str) -> String {
-        self.names += 1;
-        self.code += &format!("  %v{} = {text}\n", self.names);
-        format!("%v{}", self.names)
-    }
-
+impl Writer<'_, Branches> {
     fn constant(&mut self) -> String {
         self.pick(&[0, 0, 1, -1, 2, 3, -4]).to_string()
     }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use super::writer::Writer;
 use crate::ir::Predicate;
 
 const VARIABLES: usize = 3;
@@ -62,14 +63,10 @@ const INTRINSICS: [&str; 7] = ["umin", "umax", "smin", "smax", "usub.sat", "uadd
 
 type State = [String; VARIABLES];
 
-struct Writer<'a> {
-    rng: Rng,
+struct Loops {
     width: u32,
-    code: String,
-    names: usize,
     /// The latest value of each variable.
     state: State,
-    declarations: &'a mut BTreeSet<String>,
 }
 
 pub(super) fn function(seed: u64, declarations: &mut BTreeSet<String>) -> String {
@@ -77,8 +74,7 @@ pub(super) fn function(seed: u64, declarations: &mut BTreeSet<String>) -> String
     let (width, count) = (rng.u32(3..=4), rng.usize(2..=5));
     // Only an `undef` of three bits is tried in full.
     let promise = if width == 3 && rng.u8(..3) == 0 { "" } else { "noundef " };
-    let mut writer =
-        Writer { rng, width, code: String::new(), names: 0, state: State::default(), declarations };
+    let mut writer = Writer::new(rng, declarations, Loops { width, state: State::default() });
     writer.declarations.insert("declare void @stop()\n".into());
     let blocks: Vec<_> = (0..=count).map(|index| writer.block(index, count)).collect();
     let mut text = format!("define void @f{seed}(i{width} {promise}%a, i{width} {promise}%b) {{\n");
@@ -97,19 +93,9 @@ pub(super) fn function(seed: u64, declarations: &mut BTreeSet<String>) -> String
     text + "exit:\n  ret void\ntrap:\n  call void @stop()\n  unreachable\n}\n"
 }
 
-impl Writer<'_> {
-    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
-        options[self.rng.usize(..options.len())]
-    }
-
-    fn emit(&mut self, text: &str) -> String {
-        self.names += 1;
-        self.code += &format!("  %v{} = {text}\n", self.names);
-        format!("%v{}", self.names)
-    }
-
+impl Writer<'_, Loops> {
     fn call(&mut self, result: &str, name: &str, [left, right]: [String; 2]) -> String {
-        let width = self.width;
+        let width = self.own.width;
         self.declarations.insert(format!("declare {result} @llvm.{name}.i{width}(i{width}, i{width})\n"));
         self.emit(&format!("call {result} @llvm.{name}.i{width}(i{width} {left}, i{width} {right})"))
     }
@@ -120,13 +106,13 @@ impl Writer<'_> {
     }
 
     fn constant(&mut self) -> String {
-        let least = -1 << (self.width - 1);
+        let least = -1 << (self.own.width - 1);
         self.pick(&[0, 0, 1, 1, -1, 2, 3, least, !least]).to_string()
     }
 
     fn variable(&mut self) -> String {
         let index = self.pick(&[0, 0, 0, 1, 1, 2]);
-        self.state[index].clone()
+        self.own.state[index].clone()
     }
 
     fn leaf(&mut self) -> String {
@@ -139,7 +125,7 @@ impl Writer<'_> {
 
     /// `value`, or now and then an operation on it.
     fn disguised(&mut self, value: String) -> String {
-        let width = self.width;
+        let width = self.own.width;
         let other = if self.rng.bool() { self.constant() } else { self.leaf() };
         match self.rng.u8(..16) {
             0..=2 => {
@@ -156,12 +142,12 @@ impl Writer<'_> {
     }
 
     fn intrinsic(&mut self, operands: [String; 2]) -> String {
-        let (name, ty) = (self.pick(&INTRINSICS), format!("i{}", self.width));
+        let (name, ty) = (self.pick(&INTRINSICS), format!("i{}", self.own.width));
         self.call(&ty, &if name == "scmp" { format!("scmp.{ty}") } else { name.into() }, operands)
     }
 
     fn compare(&mut self, left: String, right: String) -> String {
-        let (mut operands, mut width) = ([left, right], self.width);
+        let (mut operands, mut width) = ([left, right], self.own.width);
         if self.rng.u8(..8) == 0 {
             let cast = self.pick(&["zext", "sext", "zext nneg"]);
             operands = operands.map(|value| self.emit(&format!("{cast} i{width} {value} to i6")));
@@ -178,7 +164,7 @@ impl Writer<'_> {
             let name =
                 format!("{}.with.overflow", self.pick(&["uadd", "sadd", "usub", "ssub", "umul", "smul"]));
             let (ty, right) =
-                (format!("{{ i{}, i1 }}", self.width), if self.rng.bool() { "1".into() } else { right });
+                (format!("{{ i{}, i1 }}", self.own.width), if self.rng.bool() { "1".into() } else { right });
             let pair = self.call(&ty, &name, [left, right]);
             return self.emit(&format!("extractvalue {ty} {pair}, 1"));
         }
@@ -187,10 +173,10 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, index: usize) {
-        let (width, old) = (self.width, self.state[index].clone());
+        let (width, old) = (self.own.width, self.own.state[index].clone());
         let (op, amount) = self.pick(&STEPS).rsplit_once(' ').expect("a step has an operand");
         let new = self.emit(&format!("{op} i{width} {old}, {amount}"));
-        self.state[index] = match self.rng.u8(..12) {
+        self.own.state[index] = match self.rng.u8(..12) {
             0 | 1 => {
                 let test = self.test();
                 self.emit(&format!("select i1 {test}, i{width} {new}, i{width} {old}"))
@@ -204,9 +190,10 @@ impl Writer<'_> {
     /// The code of a block after its PHIs, the blocks that it jumps to, and the variables at its end.
     fn block(&mut self, index: usize, last: usize) -> (String, Vec<usize>, State) {
         if index == 0 {
-            self.state = [(); VARIABLES].map(|()| self.pick(&["0", "0", "0", "1", "%a", "%a", "%b"]).into());
+            self.own.state =
+                [(); VARIABLES].map(|()| self.pick(&["0", "0", "0", "1", "%a", "%a", "%b"]).into());
         } else {
-            self.state = std::array::from_fn(|variable| format!("%x{variable}.{index}"));
+            self.own.state = std::array::from_fn(|variable| format!("%x{variable}.{index}"));
             for _ in 0..3 {
                 let test = self.test();
                 self.see(&test, 1);
@@ -214,7 +201,7 @@ impl Writer<'_> {
             // Rules with guards decide these.
             let operands = [self.variable(), self.leaf()];
             let result = self.intrinsic(operands);
-            self.see(&result, self.width);
+            self.see(&result, self.own.width);
             for variable in 0..VARIABLES {
                 if self.rng.usize(..=last) < 2 {
                     self.step(variable);
@@ -238,6 +225,6 @@ impl Writer<'_> {
             }
         };
         self.code += &format!("  br i1 {test}, label %{}, label %{}\n", labels[0], labels[1]);
-        (std::mem::take(&mut self.code), [onward].into_iter().chain(jump).collect(), self.state.clone())
+        (std::mem::take(&mut self.code), [onward].into_iter().chain(jump).collect(), self.own.state.clone())
     }
 }

@@ -9,6 +9,7 @@ mod loops;
 mod memory;
 mod pointers;
 mod tails;
+mod writer;
 
 use std::collections::BTreeSet;
 use std::ops::Range;

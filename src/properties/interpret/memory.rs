@@ -200,7 +200,9 @@ impl Run<'_> {
                 && address.checked_add_signed(signed as i64).is_some();
             let fits_unsigned = (index.width() <= 64 || short.unsigned() == index.unsigned())
                 && u64::try_from(unsigned).is_ok_and(|bytes| address.checked_add(bytes).is_some());
-            ((fits_signed || !is_signed) && (fits_unsigned || !is_unsigned)).then_some(())?;
+            if (is_signed && !fits_signed) || (is_unsigned && !fits_unsigned) {
+                return None;
+            }
             address = address.wrapping_add(unsigned as u64);
             reached.push(address);
         }
