@@ -217,7 +217,7 @@ impl TuneCommand {
                 "llvm-mca",
                 self.mca_path.as_deref(),
                 "--mca-path",
-                &[options.processor.llvm_arguments().collect(), self.tools.target_arguments()].concat(),
+                &self.tools.target_arguments(),
             )?);
         }
         optnone::warn_of_corpus(&corpus);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::driver::Options;
 use crate::host::claims::Claims;
 use crate::machine::{Llc, Machine};
-use crate::pick::{Effort, pick_by_llc};
+use crate::pick::pick_by_llc;
 use crate::source::Source;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -55,7 +55,7 @@ pub struct PickOptions {
     #[arg(long)]
     pub pick_by_llc: bool,
 
-    /// Have llc compile about N times as much as the module holds [default: from 12 for a large module to 30]
+    /// Have llc compile up to N times as much as the module holds [default: from 12 for a large module to 24]
     #[arg(long, value_name = "N", requires = "pick_by_llc", value_parser = clap::value_parser!(u16).range(2..))]
     effort: Option<u16>,
 
@@ -80,7 +80,7 @@ impl PickOptions {
         machine: &Machine,
         prints_statistics: bool,
     ) -> anyhow::Result<String> {
-        let effort = Effort { modules: self.effort.or(self.candidates), versions: self.candidates };
+        let effort = self.effort.into_iter().chain(self.candidates).min().map(usize::from);
         let (text, picks) = pick_by_llc(source, options, machine, effort)?;
         if prints_statistics {
             _ = write!(std::io::stderr(), "\n{picks}");

@@ -28,7 +28,7 @@ pub struct Processor {
 }
 
 impl Processor {
-    /// What tells `llc` and `llvm-mca` the same.
+    /// What tells `llc` the same.
     #[cfg(feature = "cli")]
     pub(crate) fn llvm_arguments(&self) -> impl Iterator<Item = String> {
         let features = self.features.iter().map(|feature| format!("-mattr={feature}"));
@@ -40,7 +40,7 @@ impl Processor {
 pub struct Platform<'a> {
     /// The first part of the triple.
     architecture: Option<&'a str>,
-    processor: Option<&'a str>,
+    pub processor: Option<&'a str>,
     own_features: Option<&'a str>,
     given_features: &'a [String],
 }
@@ -87,11 +87,15 @@ impl<'a> Platform<'a> {
         })
     }
 
-    /// The last mention decides. A function's own list is taken to be complete, while a flag only adds to the usual.
-    fn has(&self, feature: &str) -> Option<bool> {
+    /// Such as `+zbb` and `-m`. The last mention of a feature decides.
+    pub fn features(&self) -> impl DoubleEndedIterator<Item = &str> {
         let own = self.own_features.into_iter().flat_map(|list| list.split(','));
-        let mut all = own.chain(self.given_features.iter().map(String::as_str));
-        match all.rfind(|word| word.strip_prefix(['+', '-']).unwrap_or(word) == feature) {
+        own.chain(self.given_features.iter().map(String::as_str))
+    }
+
+    /// A function's own list is taken to be complete, while a flag only adds to the usual.
+    fn has(&self, feature: &str) -> Option<bool> {
+        match self.features().rfind(|word| word.strip_prefix(['+', '-']).unwrap_or(word) == feature) {
             Some(word) => Some(!word.starts_with('-')),
             None => self.own_features.map(|_| false),
         }

@@ -11,7 +11,9 @@ pub fn functions(assembly: &str) -> FxHashMap<&str, Vec<&str>> {
         } else if line.ends_with("-- End function") {
             current = None;
         }
-        current.into_iter().for_each(|name| functions.entry(name).or_default().push(line));
+        if let Some(name) = current {
+            functions.entry(name).or_default().push(line);
+        }
     }
     functions
 }

@@ -6,9 +6,8 @@ use anyhow::{Context as _, ensure};
 use rustc_hash::FxHashMap;
 
 use super::assembly;
-use crate::cost::CostModel;
+use crate::cost::{CostModel, Platform};
 use crate::host::Tool;
-use crate::ir::Attributes;
 
 /// How often each block is simulated.
 const ITERATIONS: u64 = 10;
@@ -27,18 +26,12 @@ struct Block<'a> {
     instructions: Vec<&'a str>,
 }
 
-/// What the code is for.
-pub struct Processor<'a> {
-    pub triple: Option<&'a str>,
-    /// Those of a function, which may name a processor and its features.
-    pub attributes: Attributes,
-}
-
 /// The cycles of each function, by the name that the comments give it.
 pub fn measure<'a>(
     assembly: &'a str,
     mca: &Tool,
-    processor: &Processor<'_>,
+    triple: Option<&str>,
+    platform: &Platform<'_>,
     weights: &CostModel,
 ) -> anyhow::Result<FxHashMap<&'a str, u64>> {
     let functions = assembly::functions(assembly);
@@ -55,7 +48,7 @@ pub fn measure<'a>(
     for (_, block) in &blocks {
         _ = writeln!(regions, "# LLVM-MCA-BEGIN\n{}\n# LLVM-MCA-END", block.instructions.join("\n"));
     }
-    let report = simulate(&regions, mca, processor)?;
+    let report = simulate(&regions, mca, triple, platform)?;
     let totals = report.lines().filter_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse().ok());
     let totals: Vec<u64> = totals.collect();
     ensure!(totals.len() == blocks.len(), "llvm-mca reported on {} of {} blocks", totals.len(), blocks.len());
@@ -68,22 +61,26 @@ pub fn measure<'a>(
 
 /// The report for the first processor that `llvm-mca` can simulate. Its own default is the host's, which would
 /// make the result depend on the host.
-fn simulate(regions: &str, mca: &Tool, processor: &Processor<'_>) -> anyhow::Result<String> {
-    let attribute = |name| processor.attributes.get(name).map(|value| value.trim_matches('"'));
+fn simulate(
+    regions: &str,
+    mca: &Tool,
+    triple: Option<&str>,
+    platform: &Platform<'_>,
+) -> anyhow::Result<String> {
     let mut arguments =
         vec!["-all-views=false".into(), "-summary-view".into(), format!("-iterations={ITERATIONS}")];
-    arguments.extend(processor.triple.map(|triple| format!("-mtriple={triple}")));
-    arguments.extend(attribute("\"target-features\"").map(|features| format!("-mattr={features}")));
-    let is_own = |&&(start, _): &&(&str, _)| processor.triple.is_some_and(|triple| triple.starts_with(start));
+    arguments.extend(triple.map(|triple| format!("-mtriple={triple}")));
+    arguments.extend(platform.features().map(|feature| format!("-mattr={feature}")));
+    let is_own = |&&(start, _): &&(&str, _)| triple.is_some_and(|triple| triple.starts_with(start));
     let stand_ins = STAND_INS.iter().find(is_own).map_or(&[][..], |&(_, names)| names);
     let mut first_failure = None;
-    for name in attribute("\"target-cpu\"").into_iter().chain(["generic"]).chain(stand_ins.iter().copied()) {
+    for name in platform.processor.into_iter().chain(["generic"]).chain(stand_ins.iter().copied()) {
         match mca.run(&[&arguments[..], &[format!("-mcpu={name}")]].concat(), regions) {
             Ok(report) => return Ok(String::from_utf8_lossy(&report).into()),
             Err(failure) => _ = first_failure.get_or_insert(failure),
         }
     }
-    first_failure.map_or(Ok(String::new()), Err).context("name a processor with --llc-arg=-mcpu=NAME")
+    first_failure.map_or(Ok(String::new()), Err).context("name a processor with --mcpu NAME")
 }
 
 /// Calls are left out, since `llvm-mca` takes each to last 100 cycles.

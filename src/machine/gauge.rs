@@ -1,23 +1,23 @@
 //! Measures many versions of a module's functions, compiling each version once.
 //!
 //! One run of `llc` compiles a whole module with one new version of each function that has any. The other
-//! functions have an empty body in it, which leaves the code of their callers as it is.
+//! functions are only declared in it, or else have an empty body. Both leave the code of their callers as it is.
 
 use anyhow::{Context as _, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cycles::{self, Processor};
 use super::symbols::{Name, name_in_assembly, with_symbols};
-use super::{Build, Machine, Scope, assembly, objects};
+use super::{Build, Machine, Scope, assembly, cycles, objects};
+use crate::cost::{CostModel, Platform};
 use crate::driver::Context;
 use crate::driver::pipeline::map_functions;
 use crate::host::{digest, parallel};
-use crate::ir::{Attributes, Function, Inst, Kind, Symbol, Type};
-use crate::text::{PrintedFunction, Printer, Program};
+use crate::ir::{Function, GlobalKind, Inst, Kind, Symbol, Type};
+use crate::text::{PrintedFunction, Printer, Program, offset_in, tokens};
 
 /// A run of `llc` gets at least this much text of functions, and at least so many times the text that is around
 /// them, since each run pays for starting and for reading that.
-const MIN_BYTES_PER_PART: usize = 200_000;
+const MIN_BYTES_PER_PART: usize = 400_000;
 const MIN_RATIO_TO_SURROUNDINGS: usize = 2;
 
 pub struct Gauge<'a> {
@@ -25,7 +25,7 @@ pub struct Gauge<'a> {
     machine: &'a Machine,
     context: Context<'a>,
     build: Build,
-    subjects: Vec<Subject>,
+    subjects: Vec<Subject<'a>>,
     globals: Vec<Name>,
     bytes_per_part: usize,
     /// A digest of all that a measure depends on, apart from the text of its functions.
@@ -34,13 +34,16 @@ pub struct Gauge<'a> {
     known: FxHashMap<u64, Vec<u64>>,
 }
 
-struct Subject {
+struct Subject<'a> {
     name: Symbol,
     symbol: Name,
-    attributes: Attributes,
+    platform: Platform<'a>,
     /// False for an `available_externally` function, whose code is in another object.
     is_emitted: bool,
+    /// The function with an empty body.
     stub: PrintedFunction,
+    /// What takes the place of `stub`, if anything may. `llc` runs all its passes even on an empty body.
+    declaration: Option<String>,
 }
 
 /// A version of the function with this index.
@@ -58,8 +61,11 @@ pub struct ObjectSize {
 
 impl<'a> Gauge<'a> {
     pub fn new(program: &'a Program<'a>, machine: &'a Machine, context: Context<'a>) -> anyhow::Result<Self> {
-        let printer = context.printer();
-        let subjects = map_functions(program, |function| Ok(Subject::new(function, printer)))?;
+        let mut subjects = map_functions(program, |function| Ok(Subject::new(function, context)))?;
+        // An alias needs a definition to stand for.
+        if context.module.globals.values().any(|global| matches!(global.kind, GlobalKind::Indirect)) {
+            subjects.iter_mut().for_each(|subject| subject.declaration = None);
+        }
         let surroundings = program.print(subjects.iter().map(|subject| subject.stub.clone()).collect());
         let build = Build {
             triple: context.module.triple.clone().or_else(|| context.cost.description.target.triple.clone()),
@@ -159,9 +165,8 @@ impl<'a> Gauge<'a> {
             return self.all_found(versions, self.sizes(versions, Scope::Function)?.functions);
         };
         let text = self.assembly(versions)?;
-        let processor =
-            Processor { triple: self.build.triple.as_deref(), attributes: self.subjects[0].attributes };
-        let cycles = cycles::measure(&text, mca, &processor, weights_of(self.context))?;
+        let (triple, platform) = (self.build.triple.as_deref(), &self.subjects[0].platform);
+        let cycles = cycles::measure(&text, mca, triple, platform, weights_of(self.context))?;
         let own =
             |&(index, _): &Version<'_>| cycles.get(&*name_in_assembly(self.subjects[index].name.as_str()));
         self.all_found(versions, versions.iter().map(|version| own(version).copied()).collect())
@@ -187,9 +192,21 @@ impl<'a> Gauge<'a> {
     }
 
     fn module_with(&self, versions: &[Version<'_>]) -> String {
-        let mut functions: Vec<_> = self.subjects.iter().map(|subject| subject.stub.clone()).collect();
-        versions.iter().for_each(|&(index, printed)| functions[index].clone_from(printed));
-        with_symbols(&self.program.print(functions))
+        let mut given = vec![None; self.subjects.len()];
+        versions.iter().for_each(|&(index, printed)| given[index] = Some(printed));
+        let places = || self.subjects.iter().zip(&given);
+        let functions = places().map(|(subject, given)| given.unwrap_or(&subject.stub).clone());
+        let printed = self.program.print(functions.collect());
+        let (mut module, mut rest) = (String::with_capacity(printed.len()), printed.as_str());
+        for (subject, _) in places().filter(|(_, given)| given.is_none()) {
+            if let Some(declaration) = &subject.declaration
+                && let Some((before, after)) = rest.split_once(&subject.stub.to_string())
+            {
+                module.extend([before, declaration]);
+                rest = after;
+            }
+        }
+        with_symbols(&(module + rest))
     }
 
     /// Parts with about as much text in each, to be compiled side by side. They do not depend on the threads.
@@ -210,23 +227,49 @@ impl<'a> Gauge<'a> {
 }
 
 /// The model that says how often a loop runs.
-fn weights_of(context: Context<'_>) -> &crate::cost::CostModel {
+fn weights_of(context: Context<'_>) -> &CostModel {
     if context.cost.weight(1) > 1 { context.cost } else { context.target }
 }
 
-impl Subject {
-    fn new(mut function: Function, printer: Printer<'_>) -> Self {
+impl<'a> Subject<'a> {
+    fn new(mut function: Function, context: Context<'a>) -> Self {
         empty(&mut function);
-        let mut stub = printer.of(&function).function();
+        let mut stub = context.printer().of(&function).function();
         stub.changed = true;
         Self {
             name: function.name,
             symbol: Name::of_function(&function),
-            attributes: function.attributes,
+            platform: context.platform_of(&function),
             is_emitted: !function.prefix.split(' ').any(|word| word == "available_externally"),
             stub,
+            declaration: declaration(function, context.printer()),
         }
     }
+}
+
+/// None for a function that others need to be defined: for the address of a block, or as the key of a comdat.
+fn declaration(mut function: Function, printer: Printer<'_>) -> Option<String> {
+    if function.layout.len() > 1 || tokens(&function.suffix).any(|word| word == "comdat") {
+        return None;
+    }
+    let (linkage, rest) = function.prefix.split_once(' ').unwrap_or((&function.prefix, ""));
+    match linkage {
+        "private" | "internal" => {
+            function.prefix = format!("dso_local {}", rest.trim_start_matches("dso_local"))
+        }
+        "weak" | "weak_odr" | "linkonce" | "linkonce_odr" | "available_externally" => {
+            function.prefix = rest.into()
+        }
+        _ => {}
+    }
+    // The suffix ends with what only a definition can have.
+    let is_of_body =
+        |word: &&str| matches!(*word, "prefix" | "prologue" | "personality") || word.starts_with('!');
+    let end = tokens(&function.suffix).find(is_of_body).map(|word| offset_in(&function.suffix, word));
+    function.suffix.truncate(end.unwrap_or(function.suffix.len()));
+    let printed = printer.of(&function).function();
+    let (header, _) = printed.text().strip_prefix("define")?.rsplit_once(" {\n")?;
+    Some(format!("declare{header}"))
 }
 
 /// Leaves the entry, and the blocks that a `blockaddress` names, with nothing in them.

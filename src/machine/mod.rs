@@ -29,6 +29,8 @@ pub struct Machine {
     pub mca: Option<Tool>,
     /// Where measures are kept between runs.
     pub cache: Option<Cache>,
+    /// Whether `llc` verifies each module, which takes a few percent of its time.
+    pub verifies: bool,
     warn: fn(&str),
     /// `llc` runs many times, and says the same each time.
     warned_of: Arc<Mutex<FxHashSet<String>>>,
@@ -65,7 +67,7 @@ pub fn instruction_counts(
 impl Machine {
     /// A machine that measures bytes. `warn` hears once of each line that `llc` writes to its standard error.
     pub fn new(llc: Tool, warn: fn(&str)) -> Self {
-        Self { llc, mca: None, cache: None, warn, warned_of: Arc::default() }
+        Self { llc, mca: None, cache: None, verifies: true, warn, warned_of: Arc::default() }
     }
 
     /// What changes when `llc` is replaced or gets other arguments.
@@ -84,6 +86,9 @@ impl Machine {
         arguments.extend(build.is_position_independent.then(|| "-relocation-model=pic".into()));
         arguments.extend(build.triple.iter().map(|triple| format!("-mtriple={triple}")));
         arguments.extend(build.processor.llvm_arguments());
+        if !self.verifies {
+            arguments.push("-disable-verify".into());
+        }
         if scope == Scope::Function {
             arguments.extend(ISOLATING_ARGUMENTS.map(String::from));
         }

@@ -37,7 +37,7 @@ pub fn hide_induction_variables(function: &mut Function, env: Environment<'_>) -
         }
     }
     if !hidden.is_empty() {
-        freeze_phis(function, &hidden);
+        freeze_values(function, &hidden);
     }
     !hidden.is_empty()
 }
@@ -60,17 +60,22 @@ pub fn freezable_phis(function: &Function, block: BlockId) -> impl Iterator<Item
     })
 }
 
-/// Has the users of each of `phis` use a `freeze` of it.
-pub fn freeze_phis(function: &mut Function, phis: &EntitySet<InstId>) {
+/// Has the users of each of `chosen` use a `freeze` of it. They are PHIs and operations.
+pub fn freeze_values(function: &mut Function, chosen: &EntitySet<InstId>) {
     let mut freezes = SecondaryMap::<InstId, Option<InstId>>::new();
-    for phi in phis.iter() {
-        let freeze = Inst::new(Kind::Pure(Op::Int(IntOp::Freeze)), function[phi].ty, [phi.into()]);
-        freezes[phi] = Some(function.insts.push(freeze));
+    for inst in chosen.iter() {
+        let freeze = Inst::new(Kind::Pure(Op::Int(IntOp::Freeze)), function[inst].ty, [inst.into()]);
+        freezes[inst] = Some(function.insts.push(freeze));
     }
     function.map_operands(|value| value.as_inst().and_then(|inst| freezes[inst]).map_or(value, Value::Inst));
     for block in function.layout.clone() {
-        let new: Vec<_> = function.phis(block).filter_map(|phi| freezes[phi]).collect();
-        let start = function.phis(block).count();
-        function[block].insts.splice(start..start, new);
+        let (phis, others) = function[block].insts.split_at(function.phis(block).count());
+        let mut insts = phis.to_vec();
+        insts.extend(phis.iter().filter_map(|&phi| freezes[phi]));
+        for &inst in others {
+            insts.push(inst);
+            insts.extend(freezes[inst]);
+        }
+        function[block].insts = insts;
     }
 }

@@ -25,7 +25,7 @@ pub use checks::remove_checks;
 pub use dead_code::{remove_dead_code, remove_unneeded};
 pub use direct_calls::repair_direct_calls;
 pub use hints::lower_hints;
-pub use induction::{freezable_phis, freeze_phis, hide_induction_variables};
+pub use induction::{freezable_phis, freeze_values, hide_induction_variables};
 pub use memory::{promote_allocas, simplify_memory, sink_loads};
 pub use recompute::{can_recompute, recompute_addresses, recompute_at_uses, recompute_cheap_values};
 pub use replacements::Replacements;

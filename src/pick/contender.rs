@@ -2,27 +2,20 @@
 
 use std::cmp::Ordering;
 
-use cranelift_entity::{EntityRef as _, EntitySet};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::record::Records;
-use super::step::{Step, Variation};
+use super::groups::Groups;
+use super::report::Records;
+use super::step::{Extraction, Step, Variation, models};
 use crate::driver::Context;
 use crate::driver::pipeline::Optimized;
 use crate::host::digest;
-use crate::ir::{Function, InstId};
-use crate::variants::neutral::Change;
-
-/// A change is first made at this part of its sites. It starts over once all sites have been tried.
-const FIRST_SHARE: f64 = 0.3;
+use crate::ir::Function;
 
 /// The work of compiling a function however short it is, in instructions.
 const WORK_PER_FUNCTION: usize = 8;
-
-/// After so many attempts in a row that give nothing new, a function is done.
-const MAX_REPEATS: usize = 8;
 
 pub struct Attempt {
     step: Step,
@@ -37,14 +30,6 @@ pub struct Recipe {
     pub records: Records,
 }
 
-/// How far one kind of change has got through a function.
-#[derive(Clone)]
-struct Sweep {
-    tried: EntitySet<InstId>,
-    /// The part of the sites that the next attempt takes. It takes at least one.
-    share: f64,
-}
-
 pub struct Contender {
     /// Its place among the functions of the module.
     pub index: usize,
@@ -52,34 +37,32 @@ pub struct Contender {
     winner: Option<Optimized>,
     pub recipe: Recipe,
     /// Of the best version. None if the function is not emitted, or not searched.
-    size: Option<u64>,
-    work: usize,
+    pub size: Option<u64>,
+    /// What it takes to compile one version, in instructions.
+    pub work: usize,
     seen: FxHashSet<u64>,
-    repeats: usize,
-    sweeps: [Sweep; Change::ALL.len()],
+    /// Those that are yet to be tried. They come before the groups.
+    extractions: &'static [Extraction],
+    groups: Groups,
     random: Rng,
 }
 
 impl Contender {
     pub fn new(function: Function, context: Context<'_>) -> Self {
         let printed = context.printer().of(&function).function();
+        let work = WORK_PER_FUNCTION + function.code().count();
         Self {
             index: 0,
             winner: None,
             recipe: Recipe::default(),
             size: None,
-            work: WORK_PER_FUNCTION + function.code().count(),
+            work,
             seen: [digest(printed.text())].into_iter().collect(),
-            repeats: 0,
-            sweeps: std::array::from_fn(|_| Sweep { tried: EntitySet::new(), share: FIRST_SHARE }),
+            extractions: &Extraction::ALL,
+            groups: Groups::new(work),
             random: Rng::with_seed(context.options.seed),
             input: Optimized { function, printed },
         }
-    }
-
-    /// Takes the size of the input.
-    pub fn begin(&mut self, size: Option<u64>) {
-        self.size = size;
     }
 
     /// Comes to the best version of an earlier search, without measuring anything.
@@ -95,91 +78,42 @@ impl Contender {
         self.winner.as_ref().unwrap_or(&self.input)
     }
 
-    /// What it takes to compile one version, in instructions.
-    pub fn work(&self) -> usize {
-        self.work
-    }
-
-    /// Whether it gets another attempt. `effort` is the number of versions that each function gets, with the input.
-    pub fn is_open(&self, effort: usize) -> bool {
-        self.size.is_some() && self.seen.len() < effort && self.repeats < MAX_REPEATS
-    }
-
-    /// What the optimizer makes of the input under the starting model with this index, unless that has been seen.
-    pub fn start(&mut self, model: usize, context: Context<'_>) -> anyhow::Result<Option<Attempt>> {
-        let step = Step::start(model);
-        let version = step.take(&self.input, context)?;
-        Ok(self.admit(step, version))
-    }
-
-    /// A new version of the best one, by a variation that is drawn by what it has gained.
-    pub fn vary(&mut self, context: Context<'_>) -> anyhow::Result<Option<Attempt>> {
-        // This is a random order in which each comes first with a chance in proportion to its odds.
-        let odds = self.recipe.records.odds().into_iter();
-        let mut order: Vec<_> =
-            odds.map(|(variation, odds)| (-self.random.f64().ln() / odds, variation)).collect();
-        order.sort_by(|first, second| first.0.total_cmp(&second.0));
-        self.repeats += 1;
-        for (_, variation) in order {
-            let mut step = Step { variation, seed: self.random.u64(..), sites: Vec::new() };
-            if let Variation::Neutral(change) = variation {
-                step.sites = self.next_sites(change, context);
-                if step.sites.is_empty() {
-                    continue;
-                }
-            }
-            let version = step.take(self.best(), context)?;
-            if let Some(attempt) = self.admit(step, version) {
-                return Ok(Some(attempt));
+    /// A version that has not been seen. None if there is nothing left to try.
+    pub fn attempt(&mut self, context: Context<'_>) -> anyhow::Result<Option<Attempt>> {
+        while let Some(variation) = self.next_variation(context) {
+            let step = Step { variation, seed: self.random.u64(..) };
+            let from = if step.starts_from_input() { &self.input } else { self.best() };
+            let version = step.take(from, context)?;
+            if self.seen.insert(digest(version.printed.text())) {
+                return Ok(Some(Attempt { step, version }));
+            } else if let Variation::Changes(group) = &step.variation {
+                self.groups.learn(group, Ordering::Equal);
             }
         }
         Ok(None)
     }
 
-    /// Some of the sites of `change` in the best version that are yet to be tried.
-    fn next_sites(&mut self, change: Change, context: Context<'_>) -> Vec<usize> {
-        let mut sites = change.sites(&self.best().function, context.module);
-        if sites.is_empty() {
-            return Vec::new();
+    fn next_variation(&mut self, context: Context<'_>) -> Option<Variation> {
+        while let Some(&extraction) = self.extractions.split_off_first() {
+            let (given, for_size) = models(&self.input, context);
+            if extraction != Extraction::ForSize || !std::ptr::eq(given, for_size) {
+                return Some(Variation::Extraction(extraction));
+            }
         }
-        let sweep = &mut self.sweeps[change as usize];
-        if sites.iter().all(|&site| sweep.tried.contains(site)) {
-            sweep.tried.clear();
-        }
-        sweep.share = sweep.share.clamp(1.0 / sites.len() as f64, 1.0);
-        let count = (sweep.share * sites.len() as f64).round() as usize;
-        sites.retain(|&site| !sweep.tried.contains(site));
-        self.random.shuffle(&mut sites);
-        sites.truncate(count);
-        sweep.tried.extend(sites.iter().copied());
-        sites.into_iter().map(InstId::index).collect()
-    }
-
-    /// The attempt to measure, if `version` is new. It then counts as seen.
-    fn admit(&mut self, step: Step, version: Optimized) -> Option<Attempt> {
-        if !self.seen.insert(digest(version.printed.text())) {
-            return None;
-        }
-        self.repeats = 0;
-        Some(Attempt { step, version })
+        let best = self.winner.as_ref().unwrap_or(&self.input);
+        let group = self.groups.next(&best.function, context.printer(), &mut self.random);
+        (!group.is_empty()).then_some(Variation::Changes(group))
     }
 
     /// Keeps `attempt` if it is smaller than the best.
-    ///
-    /// Sites that lose together may hide some that gain, so the next attempt takes fewer, down to one at a time.
-    /// After sites that make no difference, it takes more.
     pub fn judge(&mut self, Attempt { step, version }: Attempt, size: Option<u64>) {
         let Some((new, old)) = size.zip(self.size) else { return };
-        if let Variation::Neutral(change) = step.variation {
-            self.sweeps[change as usize].share *= match new.cmp(&old) {
-                Ordering::Less => 1.25,
-                Ordering::Equal => 2.0,
-                Ordering::Greater => 0.5,
-            };
+        if let Variation::Changes(group) = &step.variation {
+            self.groups.learn(group, new.cmp(&old));
         }
-        self.recipe.records.note(step.variation, old.saturating_sub(new));
+        self.recipe.records.note(&step.names(), old.saturating_sub(new));
         if new < old {
-            if let Variation::Start(_) = step.variation {
+            if step.starts_from_input() {
                 self.recipe.steps.clear();
             }
             self.recipe.steps.push(step);

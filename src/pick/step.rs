@@ -8,99 +8,133 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::cost::{Cost, CostModel, Shrinking};
+use super::groups::Group;
+use crate::cost::{Cost, CostModel, Sharing, Shrinking};
 use crate::driver::Context;
 use crate::driver::pipeline::{self, Optimized};
 use crate::ir::InstId;
-use crate::variants::neutral::Change;
 use crate::variants::weights;
 
 /// How far the costs of a perturbed model may be from the given ones, as a factor.
 const SPREAD: f64 = 2.5;
 
-/// How a version came about.
+/// A run of the optimizer under a model of its own. All but the first vary the target's model for size.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Variation {
-    /// It was extracted from the input: under the given model for 0, and else under a [variation](starting_model) of that for size.
-    Start(usize),
-    /// It was extracted from the best version, under perturbed costs.
+pub enum Extraction {
+    Given,
+    ForSize,
+    NoMargins,
+    NoShrinking,
+    OnlyTails,
+    MoreSharing,
+    MoreTails,
     Perturbed,
-    Neutral(Change),
 }
 
-impl Variation {
+impl Extraction {
+    /// In the order in which they are tried.
+    pub const ALL: [Self; 9] = [
+        Self::Given,
+        Self::ForSize,
+        Self::NoMargins,
+        Self::NoShrinking,
+        Self::OnlyTails,
+        Self::MoreSharing,
+        Self::MoreTails,
+        Self::Perturbed,
+        Self::Perturbed,
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
-            Self::Start(0) => "the given model",
-            Self::Start(1) => "the model for size",
-            Self::Start(2) => "no margins",
-            Self::Start(3 | 4) => "less shrinking",
-            Self::Start(_) => "other sharing",
+            Self::Given => "the given model",
+            Self::ForSize => "the model for size",
+            Self::NoMargins => "no margins",
+            Self::NoShrinking => "no shrinking",
+            Self::OnlyTails => "only tails",
+            Self::MoreSharing => "more sharing",
+            Self::MoreTails => "more merged tails",
             Self::Perturbed => "perturbed costs",
-            Self::Neutral(change) => change.name(),
+        }
+    }
+
+    /// The others only add to what was done before, and so start from the best version.
+    pub fn starts_from_input(self) -> bool {
+        !matches!(self, Self::MoreSharing | Self::MoreTails | Self::Perturbed)
+    }
+
+    fn model(self, given: &CostModel, for_size: &CostModel, random: &mut Rng) -> CostModel {
+        let bold = weights::without_margins(for_size);
+        let all_tails = Shrinking { tail_margin: Some(Cost(0)), ..Shrinking::default() };
+        match self {
+            Self::Given => given.clone(),
+            Self::ForSize => for_size.clone(),
+            Self::NoMargins => bold,
+            Self::NoShrinking => weights::without_shrinking(&bold),
+            // The best version keeps its frozen variables, and the input gets none.
+            Self::OnlyTails | Self::MoreTails => weights::edited(&bold, |it| it.shrinking = all_tails),
+            Self::MoreSharing => weights::edited(&bold, |it| it.placement.sharing = Sharing::Cheaper),
+            Self::Perturbed => weights::perturbed(&bold, SPREAD, random),
         }
     }
 }
 
-/// The versions that are extracted from the input.
-pub const STARTS: usize = 7;
-
-/// The model of each start but the first, in the order of [`Variation::name`].
-fn starting_model(start: usize, for_size: &CostModel) -> CostModel {
-    let bold = weights::without_margins(for_size);
-    let mut sharings =
-        weights::SHARINGS.into_iter().filter(|&other| other != bold.description.placement.sharing);
-    match start {
-        1 => for_size.clone(),
-        3 => weights::without_shrinking(&bold),
-        4 => weights::edited(&bold, |description| {
-            description.shrinking = Shrinking { tail_margin: Some(Cost(0)), ..Shrinking::default() };
-        }),
-        5.. if let Some(sharing) = sharings.nth(start - 5) => weights::with_sharing(&bold, sharing),
-        _ => bold,
-    }
+#[derive(Serialize, Deserialize)]
+pub enum Variation {
+    Extraction(Extraction),
+    Changes(Group),
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Step {
     pub variation: Variation,
     pub seed: u64,
-    /// The numbers of the instructions at which a neutral change is made.
-    pub sites: Vec<usize>,
 }
 
 impl Step {
-    pub fn start(model: usize) -> Self {
-        Self { variation: Variation::Start(model), seed: 0, sites: Vec::new() }
+    pub fn starts_from_input(&self) -> bool {
+        matches!(self.variation, Variation::Extraction(extraction) if extraction.starts_from_input())
+    }
+
+    /// What the report calls its parts.
+    pub fn names(&self) -> Vec<&'static str> {
+        match &self.variation {
+            Variation::Extraction(extraction) => vec![extraction.name()],
+            Variation::Changes(changes) => changes.iter().map(|(change, _)| change.name()).collect(),
+        }
     }
 
     pub fn take(&self, from: &Optimized, context: Context<'_>) -> anyhow::Result<Optimized> {
         let (mut function, mut random) = (from.function.clone(), Rng::with_seed(self.seed));
-        let for_size = context.cost.for_size().unwrap_or(context.cost).on(&context.platform_of(&function));
-        let mut version = match self.variation {
-            Variation::Start(0) => return pipeline::optimize_function(function, context),
-            Variation::Start(model) => {
-                return pipeline::optimize_function(
-                    function,
-                    context.with_cost(&starting_model(model, for_size)),
-                );
-            }
-            Variation::Perturbed => {
-                let model = weights::perturbed(&weights::without_margins(for_size), SPREAD, &mut random);
+        let mut version = match &self.variation {
+            Variation::Extraction(extraction) => {
+                let (given, for_size) = models(from, context);
+                let model = extraction.model(given, for_size, &mut random);
                 pipeline::optimize_function(function, context.with_cost(&model))?
             }
-            Variation::Neutral(change) => {
-                let allowed: FxHashSet<_> = change.sites(&function, context.module).into_iter().collect();
-                let sites = self.sites.iter().map(|&site| InstId::new(site));
-                let sites: Vec<_> = sites.filter(|site| allowed.contains(site)).collect();
-                change.make(&mut function, context.module, &sites, &mut random);
+            Variation::Changes(changes) => {
+                for (change, sites) in changes {
+                    // An earlier change may have taken a site away.
+                    let allowed: FxHashSet<_> = change.sites(&function, context.module).into_iter().collect();
+                    let sites = sites.iter().map(|&site| InstId::new(site));
+                    let sites: Vec<_> = sites.filter(|site| allowed.contains(site)).collect();
+                    change.make(&mut function, context.module, &sites, &mut random);
+                }
                 pipeline::check(&function, context.printer())?;
                 Optimized { printed: context.printer().of(&function).function(), function }
             }
         };
-        version.printed.inherit(&from.printed);
-        let called = context.printer().undeclared_intrinsics(&version.function);
-        version.printed.new_intrinsics.retain(|name, _| called.contains_key(name));
+        if !self.starts_from_input() {
+            version.printed.inherit(&from.printed);
+            let called = context.printer().undeclared_intrinsics(&version.function);
+            version.printed.new_intrinsics.retain(|name, _| called.contains_key(name));
+        }
         Ok(version)
     }
+}
+
+/// The model that a function gets without picking, and the one for size, both for its processor.
+pub fn models<'a>(version: &Optimized, context: Context<'a>) -> (&'a CostModel, &'a CostModel) {
+    let for_size = context.cost.for_size().unwrap_or(context.cost);
+    (context.for_function(&version.function).cost, for_size.on(&context.platform_of(&version.function)))
 }

@@ -3,12 +3,10 @@
 use fastrand::Rng;
 
 use crate::cost::{
-    Charge, ContextCosts, Cost, CostModel, Description, Margin, OperationCost, OperationName, Shape, Sharing,
+    Charge, ContextCosts, Cost, CostModel, Description, Margin, OperationCost, OperationName, Shape,
     Shrinking,
 };
 use crate::ir::IntOp;
-
-pub const SHARINGS: [Sharing; 3] = [Sharing::NoMoreOften, Sharing::Never, Sharing::Cheaper];
 
 pub fn context_entries(costs: &mut ContextCosts) -> impl Iterator<Item = (Charge, &mut Option<Cost>)> {
     let ContextCosts {
@@ -63,10 +61,6 @@ pub fn edited(model: &CostModel, edit: impl FnOnce(&mut Description)) -> CostMod
     CostModel::new(model.name(), description)
 }
 
-pub fn with_sharing(model: &CostModel, sharing: Sharing) -> CostModel {
-    edited(model, |description| description.placement.sharing = sharing)
-}
-
 /// A model that takes any gain, however small.
 pub fn without_margins(model: &CostModel) -> CostModel {
     edited(model, |description| description.margin = Margin::default())
@@ -93,7 +87,9 @@ pub fn set_entry(description: &mut Description, charge: Charge, cost: Cost) {
         Charge::Pattern(text) => _ = description.patterns.insert(text.into(), cost),
         _ => {
             let own = context_entries(&mut description.context).find(|&(own, _)| own == charge);
-            own.and_then(|(_, entry)| entry.as_mut()).into_iter().for_each(|entry| *entry = cost);
+            if let Some((_, Some(entry))) = own {
+                *entry = cost;
+            }
         }
     }
 }

@@ -145,6 +145,33 @@ fn picking_never_grows_an_object_with_outlined_code() {
     assert_says(&stderr, &format!("bytes of the object: {before} -> {after} "));
 }
 
+/// The noise is measured in a module in which the other functions are declared wherever that is valid.
+#[test]
+fn a_function_is_measured_beside_others_of_every_kind() {
+    let others = r#"$c = comdat any
+        @address = global ptr blockaddress(@jumping, %there)
+        declare i32 @unwind(...)
+        define internal fastcc void @local(ptr byval(i32) %0) unnamed_addr section ".text.a" align 8 { ret void }
+        define private dso_local void @0() prefix i32 1 prologue i8 144 { ret void }
+        define weak hidden void @unwinding() nounwind personality ptr @unwind { ret void }
+        define linkonce_odr void @c() comdat { ret void }
+        define void @described() "a b"="comdat" !dbg !2 { ret void }
+        define void @jumping() { br label %there  there: ret void }
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!3}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
+        !1 = !DIFile(filename: "a.c", directory: "")
+        !2 = distinct !DISubprogram(name: "described", unit: !0, type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition)
+        !3 = !{i32 2, !"Debug Info Version", i32 3}
+    "#;
+    for alias in ["", "@other = alias void (), ptr @described\n"] {
+        let ir = module("x86_64-linux-gnu", &format!("{others}{alias}{}", storing("void @f", 1)));
+        let outcome = compare(&ir, &[]);
+        assert_eq!(outcome.stderr, "");
+        assert_says(&outcome.success(), "\"noise\"");
+    }
+}
+
 #[test]
 fn a_function_in_wasm_has_the_bytes_of_its_body() {
     let report = report(&module("wasm32", &(storing("void @short", 1) + &storing("private void @long", 11))));

@@ -10,19 +10,19 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::spelling::{swap, swapped};
-use crate::ir::{Function, InstId, Module};
-use crate::passes::{can_recompute, freeze_phis, recompute_at_uses};
+use crate::ir::{Function, InstId, IntOp, Kind, Module, Op};
+use crate::passes::{can_recompute, freezable_phis, freeze_values, recompute_at_uses};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
     SwapOperands,
     InvertCondition,
-    Respell,
-    DropFlags,
-    Freeze,
+    FreezePhi,
+    FreezeAddress,
     Delay,
     Advance,
     Hoist,
+    HoistAddress,
     Recompute,
     MoveBlock,
     MovePhi,
@@ -32,12 +32,12 @@ impl Change {
     pub const ALL: [Self; 11] = [
         Self::SwapOperands,
         Self::InvertCondition,
-        Self::Respell,
-        Self::DropFlags,
-        Self::Freeze,
+        Self::FreezePhi,
+        Self::FreezeAddress,
         Self::Delay,
         Self::Advance,
         Self::Hoist,
+        Self::HoistAddress,
         Self::Recompute,
         Self::MoveBlock,
         Self::MovePhi,
@@ -47,16 +47,22 @@ impl Change {
         match self {
             Self::SwapOperands => "swapped operands",
             Self::InvertCondition => "inverted conditions",
-            Self::Respell => "other opcodes",
-            Self::DropFlags => "dropped flags",
-            Self::Freeze => "frozen loop variables",
+            Self::FreezePhi => "frozen PHIs",
+            Self::FreezeAddress => "frozen addresses",
             Self::Delay => "delayed instructions",
             Self::Advance => "advanced instructions",
             Self::Hoist => "hoisted operations",
+            Self::HoistAddress => "hoisted addresses",
             Self::Recompute => "recomputed operations",
             Self::MoveBlock => "moved blocks",
             Self::MovePhi => "moved PHIs",
         }
+    }
+
+    /// Whether this release of LLVM can read its result.
+    pub fn is_readable_by(self, llvm_version: u32) -> bool {
+        !matches!(self, Self::FreezePhi | Self::FreezeAddress)
+            || Op::Int(IntOp::Freeze).since_llvm() <= llvm_version
     }
 
     /// Where it can be made.
@@ -65,15 +71,24 @@ impl Change {
             return Vec::new();
         }
         let all = function.code().map(|(_, inst)| inst);
+        let is_address = |inst: InstId| matches!(function[inst].kind, Kind::Pure(Op::Gep(_)));
         match self {
             Self::SwapOperands => all.filter(|&inst| spelling::swapped(&function[inst]).is_some()).collect(),
             Self::InvertCondition => spelling::invertible(function),
-            Self::Respell => all.filter(|&inst| spelling::respelled(&function[inst]).is_some()).collect(),
-            Self::DropFlags => all.filter(|&inst| spelling::has_flags(&function[inst])).collect(),
-            Self::Freeze => spelling::loop_variables(function),
+            Self::FreezePhi => {
+                let phis = function.layout.iter().flat_map(|&block| freezable_phis(function, block));
+                spelling::freezable(phis, function)
+            }
+            Self::FreezeAddress => {
+                let uses = function.use_counts();
+                spelling::freezable(all.filter(|&inst| is_address(inst) && uses[inst] > 1), function)
+            }
             Self::Delay => order::shiftable(function, module, order::Direction::Later),
             Self::Advance => order::shiftable(function, module, order::Direction::Earlier),
-            Self::Hoist => order::hoistable(function).into_iter().map(|(inst, _)| inst).collect(),
+            Self::Hoist | Self::HoistAddress => {
+                let hoistable = order::hoistable(function).into_iter().map(|(inst, _)| inst);
+                hoistable.filter(|&inst| is_address(inst) == (self == Self::HoistAddress)).collect()
+            }
             Self::Recompute => used_elsewhere(function),
             Self::MoveBlock => function.layout[1..].iter().map(|&block| function.terminator(block)).collect(),
             Self::MovePhi => function.layout.iter().flat_map(|&block| function.phis(block).skip(1)).collect(),
@@ -87,12 +102,10 @@ impl Change {
         match self {
             Self::SwapOperands => sites.iter().for_each(|&site| spelling::swap(&mut function[site])),
             Self::InvertCondition => sites.iter().for_each(|&site| spelling::invert(function, site)),
-            Self::Respell => sites.iter().for_each(|&site| spelling::respell(&mut function[site])),
-            Self::DropFlags => sites.iter().for_each(|&site| function[site].flags = Default::default()),
-            Self::Freeze => freeze_phis(function, &chosen),
+            Self::FreezePhi | Self::FreezeAddress => freeze_values(function, &chosen),
             Self::Delay => order::shift(function, module, &chosen, order::Direction::Later),
             Self::Advance => order::shift(function, module, &chosen, order::Direction::Earlier),
-            Self::Hoist => order::hoist(function, &chosen),
+            Self::Hoist | Self::HoistAddress => order::hoist(function, &chosen),
             Self::Recompute => recompute_at_uses(function, module, &chosen),
             Self::MoveBlock => order::move_blocks(function, &chosen, random),
             Self::MovePhi => order::move_phis(function, &chosen),

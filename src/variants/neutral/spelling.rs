@@ -2,8 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::ir::{ControlFlow, Flags, Function, Inst, InstId, IntOp, Kind, Op};
-use crate::passes::freezable_phis;
+use crate::ir::{Function, Inst, InstId, IntOp, Kind, Op};
 
 /// The operation that gives the same with its operands exchanged. The back end moves a constant to the right anyway.
 pub fn swapped(inst: &Inst) -> Option<IntOp> {
@@ -15,26 +14,6 @@ pub fn swap(inst: &mut Inst) {
         inst.kind = Kind::Pure(Op::Int(op));
         inst.operands.swap(0, 1);
     }
-}
-
-/// What an instruction's flags make it equal to: `or disjoint` adds, and `zext nneg` extends the sign.
-pub fn respelled(inst: &Inst) -> Option<(IntOp, Flags)> {
-    match inst.int_op()? {
-        IntOp::Or if inst.flags.contains(Flags::DISJOINT) => Some((IntOp::Add, Flags::NUW | Flags::NSW)),
-        IntOp::ZExt if inst.flags.contains(Flags::NNEG) => Some((IntOp::SExt, Flags::empty())),
-        _ => None,
-    }
-}
-
-pub fn respell(inst: &mut Inst) {
-    if let Some((op, flags)) = respelled(inst) {
-        (inst.kind, inst.flags) = (Kind::Pure(Op::Int(op)), flags);
-    }
-}
-
-/// Whether it is an integer operation with flags, which only add poison.
-pub fn has_flags(inst: &Inst) -> bool {
-    inst.int_op().is_some() && inst.ty.int_width().is_some() && !inst.flags.is_empty()
 }
 
 /// The branches and selects on a compare that nothing else names, not even a debug record.
@@ -65,13 +44,49 @@ pub fn invert(function: &mut Function, user: InstId) {
     }
 }
 
-/// The integer and pointer PHIs in the headers of loops, unless they are frozen already.
-pub fn loop_variables(function: &Function) -> Vec<InstId> {
-    let loops = ControlFlow::new(function).loops;
-    let freezes =
-        function.code().map(|(_, inst)| &function[inst]).filter(|inst| inst.int_op() == Some(IntOp::Freeze));
-    let mut frozen = EntitySet::new();
-    frozen.extend(freezes.filter_map(|freeze| freeze.operands[0].as_inst()));
-    let phis = loops.all().flat_map(|id| freezable_phis(function, loops.header(id)));
-    phis.filter(|&phi| !frozen.contains(phi)).collect()
+/// Those of `insts` that may be frozen, and are not yet. A back end does not look through a `freeze`, so it folds no
+/// frozen address into a load, and takes no frozen PHI for an induction variable.
+///
+/// Nor would it find the alloca of a lifetime marker, which older releases let lie behind GEPs, casts and PHIs. With
+/// one marker lost, it might give the place of a live alloca to another.
+pub fn freezable(insts: impl Iterator<Item = InstId>, function: &Function) -> Vec<InstId> {
+    let operands = |inst: InstId| function[inst].operands.iter().filter_map(|operand| operand.as_inst());
+    let all = || function.code().map(|(_, inst)| inst);
+    let is_marker =
+        |&inst: &InstId| function[inst].intrinsic().is_some_and(|name| name.starts_with("lifetime"));
+    let (mut excluded, mut pending) = (EntitySet::new(), Vec::from_iter(all().filter(is_marker)));
+    while let Some(inst) = pending.pop() {
+        pending.extend(operands(inst).filter(|&operand| excluded.insert(operand)));
+    }
+    excluded.extend(all().filter(|&inst| function[inst].int_op() == Some(IntOp::Freeze)).flat_map(operands));
+    insts.filter(|&inst| !excluded.contains(inst)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::source::Source;
+    use crate::text::Program;
+    use crate::variants::neutral::Change;
+
+    #[test]
+    fn no_address_is_frozen_twice_or_on_the_way_to_a_lifetime_marker() {
+        let text = "declare void @llvm.lifetime.start.p0i8(i64, i8*)
+            define void @f() {
+              %m = alloca [4 x i16]
+              %marked = getelementptr [4 x i16], [4 x i16]* %m, i64 0, i64 0
+              %frozen = getelementptr i16, i16* %marked, i64 1
+              %free = getelementptr i16, i16* %frozen, i64 1
+              %bytes = bitcast i16* %marked to i8*
+              call void @llvm.lifetime.start.p0i8(i64 8, i8* %bytes)
+              %hidden = freeze i16* %frozen
+              store i16 1, i16* %free
+              store i16 2, i16* %free
+              ret void
+            }";
+        let source = Source::new("marked", text);
+        let program = Program::read(&source).unwrap();
+        let function = program.function(0).unwrap();
+        let sites = Change::FreezeAddress.sites(&function, program.module());
+        assert_eq!(Vec::from_iter(sites.iter().map(|&site| function[site].name.unwrap().as_str())), ["free"]);
+    }
 }
