@@ -1,5 +1,5 @@
 ; The fields of an exception pass through a chain of PHIs, and are put together again for the `resume`.
-; ARGS: --cost size
+; ARGS: --cost size --rounds 1
 
 ; CHECK-LABEL: define void @three_clean_ups(
 ; CHECK-NOT: {{extractvalue|insertvalue}}

@@ -72,11 +72,12 @@ fn only_a_far_reaching_change_waives_the_margin() {
 
 #[test]
 fn a_phi_in_a_crowded_block_does_not_become_a_select() {
-    let last = "  store volatile i64 %x, ptr %p";
+    // The division that goes would pay for the select.
+    let first = "  %one = udiv i64 %x, %x\n  store volatile i64 %one, ptr %p";
     let join = "end:\n  %m = phi i64 [ %x, %0 ], [ 7, %call ]\n  store volatile i64 %m, ptr %p\n";
-    let ir = crowded(40, "", last).replace("end:\n", join);
+    let ir = crowded(40, first, "").replace("end:\n", join);
     let output = optimize(&ir, &["--cost", "x86-64", "--passes", "saturate"]);
-    assert!(output.contains("phi i64") && !output.contains("select"), "{output}");
+    assert!(output.contains("phi i64") && !output.contains("udiv"), "{output}");
 }
 
 #[test]
