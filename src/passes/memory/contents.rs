@@ -13,6 +13,9 @@ use crate::ir::{
     Predicate, State, Type, Value, count_steps,
 };
 
+/// The accesses and edges that a look back may pass on top of its fuel once it is at a join. To get round a loop it has
+/// to pass all of that.
+const STEPS_BEYOND_A_JOIN: usize = 64;
 /// How often the merges are gone through for those that merge nothing. Each time settles one more level of loops.
 const MAX_SWEEPS: usize = 8;
 /// The dominators that are searched for a test of two values, and the cases that a switch may have for that.
@@ -149,6 +152,7 @@ impl Reuse<'_> {
     pub(super) fn look_back(&mut self, web: &mut Web, place: &Place) -> Option<Content> {
         self.look_backs += 1;
         let root = self.walk(web, place, self.states.found_by(web.access)?)?;
+        web.fuel += STEPS_BEYOND_A_JOIN;
         let mut done = 0;
         while let Some(&Merge { block, key: (state, ..), place, .. }) = web.merges.get(done) {
             let Predecessor::Join(_, edges) = self.states.predecessor(state) else { return None };

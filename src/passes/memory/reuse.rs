@@ -18,8 +18,8 @@ use crate::ir::{
 };
 use crate::rules::Native;
 
-/// The accesses and edges that one look back may pass.
-const MAX_STEPS: usize = 128;
+/// The accesses that one look back may pass before its first join.
+const MAX_STEPS: usize = 64;
 /// Those that the loads of variables may pass beyond that, all together, for each instruction of the function.
 const SPARE_STEPS: usize = 16;
 /// The PHIs of a block that are searched for one that a load can use.
