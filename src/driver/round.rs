@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::tiling::savings;
+use super::tiling::savings_in;
 use super::trip::Trip;
 use super::{Context, Round};
 use crate::cost::{Environment, FlowAnalysis, item_of};
@@ -48,7 +48,8 @@ pub fn saturate_in_rounds(
     let mut changed = tidy(function, analysis, context, true, clean_up);
     for rounds_left in (0..budgets.rounds).rev() {
         analysis.update(function, context.cost, context.module);
-        let outcome = saturate(function, analysis, context, carryover, rounds_left > 0);
+        let may_end_early = rounds_left > 0 && context.options.schedule != Schedule::Eager;
+        let outcome = saturate(function, analysis, context, carryover, may_end_early);
         if outcome == Outcome::Unchanged {
             break;
         }
@@ -122,7 +123,7 @@ fn saturate(
         if may_end_early { 2 * function.code().count() + NODES_BEFORE_FIRST_LOOK } else { usize::MAX };
     let (extraction, patch) = loop {
         let mut can_grow = true;
-        while can_grow && (options.schedule == Schedule::Eager || trip.saturated.graph.size() < next_look) {
+        while can_grow && trip.saturated.graph.size() < next_look {
             can_grow = trip.iterate();
         }
         trip.settle();
@@ -183,9 +184,11 @@ fn apply(patch: &mut Patch, function: &mut Function, analysis: &FlowAnalysis, co
         return false;
     }
     let Environment { cost, module, .. } = context.env();
+    let mut tiled = if cost.patterns().is_empty() { Vec::new() } else { patch.touched_blocks(function) };
+    tiled.retain(|&block| analysis.flow.cfg.is_reachable(block));
     let measure = |function: &Function, insts: &[(BlockId, InstId)]| {
         let price = cost.price_instructions(insts.iter().copied(), function, &analysis.frequencies, module);
-        let (mut spared, mut decided) = (savings(function, analysis, context), 0);
+        let (mut spared, mut decided) = (savings_in(&tiled, function, analysis, context), 0);
         for block in decided_branches(function) {
             let branch = item_of(&function[function.terminator(block)], function, module);
             spared += cost.price(&branch, module) * u64::from(analysis.frequencies.of(block));

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Context;
 use super::apply::Written;
 use crate::cost::{Charge, Estimate, FlowAnalysis, Pattern, item_of};
-use crate::ir::{Function, InstId, Kind};
+use crate::ir::{BlockId, Function, InstId, Kind};
 use crate::rewrite::{Tile, Tiler};
 
 impl Context<'_> {
@@ -25,22 +25,33 @@ impl Context<'_> {
 
 /// In hundredths.
 pub fn savings(function: &Function, analysis: &FlowAnalysis, context: Context<'_>) -> u64 {
+    savings_in(&analysis.flow.cfg.order, function, analysis, context)
+}
+
+/// The same for some of the reachable blocks.
+pub fn savings_in(
+    blocks: &[BlockId],
+    function: &Function,
+    analysis: &FlowAnalysis,
+    context: Context<'_>,
+) -> u64 {
     let mut total = 0.0;
-    correct_charges(function, analysis, context, &mut |charge, count| {
+    correct_charges(blocks, function, analysis, context, &mut |charge, count| {
         total -= context.cost.amount(charge) as f64 * count;
     });
     total as u64
 }
 
-/// Calls `pay` with each pattern that is used, and with a negative count for what its instructions would have paid.
+/// Calls `pay` with each pattern that `blocks` use, and with a negative count for what its instructions would have paid.
 pub fn correct_charges(
+    blocks: &[BlockId],
     function: &Function,
     analysis: &FlowAnalysis,
     context: Context<'_>,
     pay: &mut impl FnMut(Charge, f64),
 ) {
     let Context { cost, module, .. } = context;
-    let Some(near) = near_patterns(function, cost.patterns()) else { return };
+    let Some(near) = near_patterns(blocks, function, cost.patterns()) else { return };
     let mut written = Written::new(function, analysis, context, false);
     let order = &analysis.flow.cfg.order;
     for &inst in order.iter().flat_map(|&block| &function[block].insts).filter(|&&inst| near.contains(inst)) {
@@ -49,7 +60,7 @@ pub fn correct_charges(
     let item = |inst: InstId| item_of(&function[inst], function, module);
     let (homes, mut tiler, mut is_covered) =
         (function.inst_blocks(), Tiler::new(written.scope()), EntitySet::new());
-    for &block in order {
+    for &block in blocks {
         let branch = function.terminator(block);
         for &root in function[block].insts.iter().rev().filter(|&&inst| near.contains(inst)) {
             let Some(node) = written.known_node(root.into()).filter(|_| !is_covered.contains(root)) else {
@@ -88,15 +99,20 @@ pub fn correct_charges(
     }
 }
 
-/// The instructions at which a pattern may start, and those that it may reach from there. None if there are none.
-fn near_patterns(function: &Function, patterns: &[&Pattern]) -> Option<EntitySet<InstId>> {
+/// The instructions of `blocks` at which a pattern may start, and those that it may reach from there. None if there
+/// are none.
+fn near_patterns(
+    blocks: &[BlockId],
+    function: &Function,
+    patterns: &[&Pattern],
+) -> Option<EntitySet<InstId>> {
     if patterns.is_empty() {
         return None;
     }
     let name = |inst: InstId| function[inst].as_pure().map(|pure| pure.op.name());
     let operands = |inst: InstId| function[inst].operands.iter().filter_map(|operand| operand.as_inst());
     let mut near = EntitySet::new();
-    for (_, root) in function.code() {
+    for &root in blocks.iter().flat_map(|&block| &function[block].insts) {
         let Some(own) = name(root) else { continue };
         let has_operand = |&wanted: &&str| operands(root).any(|operand| name(operand) == Some(wanted));
         let possible = patterns.iter().filter(|it| it.root == own && it.operands.iter().all(has_operand));

@@ -32,6 +32,19 @@ impl Patch {
         !self.added.iter().all(is_gep) || self.edited.iter().any(is_rewritten)
     }
 
+    /// The blocks of `function` in which it changes an instruction, or the uses of one.
+    pub fn touched_blocks(&self, function: &Function) -> Vec<BlockId> {
+        let homes = function.inst_blocks();
+        let old = self.leaving.iter().map(|&(_, inst)| &function[inst]);
+        let insts = old.chain(&self.added).chain(self.edited.iter().map(|(_, inst)| inst));
+        let used = insts.flat_map(|inst| &inst.operands).filter_map(|operand| homes[operand.as_inst()?]);
+        let changed = self.leaving.iter().chain(&self.arriving).map(|&(block, _)| block);
+        let mut blocks: Vec<_> = changed.chain(used).collect();
+        blocks.sort_unstable();
+        blocks.dedup();
+        blocks
+    }
+
     /// Exchanges the parts that it has with those of the function. It then has the old ones, so a second call
     /// undoes the first.
     pub fn exchange(&mut self, function: &mut Function) {

@@ -165,6 +165,6 @@ fn features(function: &Function, basis: &CostModel, context: Context<'_>) -> Fea
     let mut pay = |charge, count| *features.entry(charge).or_default() += count;
     basis.function_charges(function, context.module, &mut pay);
     let analysis = FlowAnalysis::new(function, basis, context.module);
-    correct_charges(function, &analysis, context.with_cost(basis), &mut pay);
+    correct_charges(&analysis.flow.cfg.order, function, &analysis, context.with_cost(basis), &mut pay);
     features
 }
