@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, entity_impl};
 use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::prices::Prices;
+use super::prices::{PricedTile, Prices};
 use crate::egraph::{Graph, Head, Table};
 use crate::lower::{Role, Saturated};
-use crate::rewrite::Tile;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ChoiceId(u32);
@@ -20,9 +19,8 @@ pub struct Choice {
     pub class: Id,
     /// None for an edge, which has its target as the only child.
     pub node: Option<Id>,
-    /// For running it once. It is zero for a forced class, unless all prices were asked for.
+    /// For all the times that it is taken to run. It is zero for a forced class, unless all prices were asked for.
     pub price: u64,
-    pub weight: u32,
     /// Whether the input does not compute it. That decides ties.
     pub is_new: bool,
     pub timing: Timing,
@@ -31,13 +29,6 @@ pub struct Choice {
     is_tile: bool,
     is_possible: bool,
     children: Range<u32>,
-}
-
-impl Choice {
-    /// For all the times that it is taken to run.
-    pub fn total(&self) -> u64 {
-        self.price * u64::from(self.weight)
-    }
 }
 
 /// When the children of a choice are computed.
@@ -50,15 +41,23 @@ pub enum Timing {
     AroundLoop,
 }
 
+#[derive(Clone, Default)]
+struct Class {
+    /// A range of [`Choices::choices`].
+    choices: Range<u32>,
+    /// The choices that have it as a child, as a range of [`Choices::users`].
+    users: Range<u32>,
+    is_reached: bool,
+    is_flexible: bool,
+    /// See [`Choices::is_forced`].
+    is_forced: bool,
+}
+
 pub struct Choices {
     choices: PrimaryMap<ChoiceId, Choice>,
     children: Vec<Id>,
-    by_class: Table<Range<u32>>,
-    /// The choices that have each class as a child, as ranges of `users`.
-    user_ranges: Table<Range<u32>>,
+    by_class: Table<Class>,
     users: Vec<ChoiceId>,
-    /// See [`Self::is_forced`].
-    forced: Table<bool>,
     /// The classes with more than one choice, in the order in which they were added.
     pub flexible: Vec<Id>,
     /// The classes that the roots reach, in the order in which they were added.
@@ -80,41 +79,45 @@ pub enum Pricing {
 impl Choices {
     pub fn new(saturated: &Saturated, prices: &Prices<'_>, pricing: Pricing) -> Self {
         let graph = &saturated.graph;
-        let essential = saturated.roots.iter().filter(|root| saturated.roles[root.inst] == Role::Essential);
         let mut all = Self {
-            choices: PrimaryMap::with_capacity(graph.size()),
+            choices: PrimaryMap::with_capacity(graph.size() + graph.links.len()),
             children: Vec::with_capacity(2 * graph.size()),
             by_class: Table::new(graph.size()),
-            user_ranges: Table::new(graph.size()),
             users: Vec::new(),
-            forced: Table::new(graph.size()),
             flexible: Vec::new(),
-            classes: Vec::new(),
-            roots: essential.map(|root| graph.resolve(root.class)).collect(),
+            classes: Vec::with_capacity(graph.size()),
+            roots: Vec::with_capacity(saturated.roots.len()),
             tiles: Vec::new(),
         };
-        let tiles = prices.tiles();
-        let mut is_reached = Table::<bool>::new(graph.size());
-        let mut pending: Vec<Id> = saturated.roots.iter().map(|root| graph.resolve(root.class)).collect();
-        while let Some(class) = pending.pop() {
-            if !std::mem::replace(&mut is_reached[class], true) {
-                let known = all.children.len();
-                all.add_class(class, graph, prices, &tiles);
-                pending.extend(all.children[known..].iter().filter(|&&child| !is_reached[child]));
+        let mut pending = Vec::with_capacity(graph.size());
+        for root in &saturated.roots {
+            let class = graph.resolve(root.class);
+            pending.push(class);
+            if saturated.roles[root.inst] == Role::Essential {
+                all.roots.push(class);
             }
         }
-        all.classes = (0..graph.size()).map(Id::from).filter(|&class| is_reached[class]).collect();
+        let tiles = prices.tiles();
+        while let Some(class) = pending.pop() {
+            if !std::mem::replace(&mut all.by_class[class].is_reached, true) {
+                let known = all.children.len();
+                all.add_class(class, graph, prices, &tiles);
+                pending.extend_from_slice(&all.children[known..]);
+            }
+        }
+        all.classes.extend(graph.ids().filter(|&class| all.by_class[class].is_reached));
         all.index_users();
         all.rule_out_impossible();
-        all.flexible = all.classes.iter().copied().filter(|&class| all.is_flexible(class)).collect();
-        all.find_forced();
+        all.find_flexible();
+        all.find_forced(pending);
         for choice in all.choices.values_mut() {
-            if let Some(node) = choice.node
+            if (pricing == Pricing::All || !all.by_class[choice.class].is_forced)
+                && let Some(node) = choice.node
                 && !choice.is_tile
-                && (pricing == Pricing::All || !all.forced[choice.class])
             {
-                choice.price = prices.of(node);
-                choice.is_new = choice.price > 0 && graph.class(node).original != Some(node);
+                let class = graph.class(choice.class);
+                choice.price = prices.of(node) * u64::from(class.weight);
+                choice.is_new = choice.price > 0 && class.original != Some(node);
             }
         }
         all
@@ -135,15 +138,24 @@ impl Choices {
         }
     }
 
-    fn find_forced(&mut self) {
-        let mut pending = self.roots.clone();
-        while let Some(class) = pending.pop() {
-            if self.forced[class] || self.is_flexible(class) {
-                continue;
+    fn find_flexible(&mut self) {
+        for &class in &self.classes {
+            if self.by_class[class].choices.len() > 1 && self.of(class).nth(1).is_some() {
+                self.by_class[class].is_flexible = true;
+                self.flexible.push(class);
             }
-            self.forced[class] = true;
-            for only in self.of(class) {
-                pending.extend_from_slice(self.children(only));
+        }
+    }
+
+    /// `pending` is an empty buffer.
+    fn find_forced(&mut self, mut pending: Vec<Id>) {
+        pending.extend_from_slice(&self.roots);
+        while let Some(class) = pending.pop() {
+            if !self.is_forced(class) && !self.is_flexible(class) {
+                self.by_class[class].is_forced = true;
+                if let Some(only) = self.of(class).next() {
+                    pending.extend(self.children(only).iter().copied());
+                }
             }
         }
     }
@@ -151,7 +163,7 @@ impl Choices {
     /// Whether every selection has the class, and computes it in the same way: it has one choice, and so have all
     /// its users on some way up to a root. Most of a function is forced, and no search looks at that part.
     pub fn is_forced(&self, class: Id) -> bool {
-        self.forced[class]
+        self.by_class[class].is_forced
     }
 
     /// The node of the input comes first, then the other nodes, then the edges, then the tiles.
@@ -160,7 +172,7 @@ impl Choices {
         id: Id,
         graph: &Graph,
         prices: &Prices<'_>,
-        tiles: &FxHashMap<Id, Vec<(Tile, u64)>>,
+        tiles: &FxHashMap<Id, Vec<PricedTile>>,
     ) {
         let (class, first) = (graph.class(id), self.choices.len() as u32);
         let mut add = |node, timing, children: &[Id]| {
@@ -172,7 +184,6 @@ impl Choices {
                 class: id,
                 node,
                 price: 0,
-                weight: class.weight,
                 is_new: false,
                 timing,
                 is_tile: false,
@@ -204,29 +215,29 @@ impl Choices {
         if !tiles.is_empty() {
             let own = class.members.iter().filter_map(|member| tiles.get(member)).flatten();
             let added: Vec<_> =
-                own.map(|it| (add(Some(it.0.nodes[0]), Timing::Before, &it.0.operands), it)).collect();
-            for (choice, (tile, price)) in added {
-                let is_new = tile.nodes.iter().any(|&node| graph.class(node).original != Some(node));
+                own.map(|it| (add(Some(it.tile.nodes[0]), Timing::Before, &it.tile.operands), it)).collect();
+            for (choice, &PricedTile { ref tile, price, is_new }) in added {
                 let own = &mut self.choices[choice];
-                (own.is_tile, own.price, own.is_new) = (true, *price, is_new);
+                (own.is_tile, own.price, own.is_new) = (true, price * u64::from(class.weight), is_new);
                 self.tiles.push((choice, tile.nodes.clone()));
             }
         }
-        self.by_class[id] = first..self.choices.len() as u32;
+        self.by_class[id].choices = first..self.choices.len() as u32;
     }
 
     fn index_users(&mut self) {
-        self.children.iter().for_each(|&child| self.user_ranges[child].end += 1);
+        self.children.iter().for_each(|&child| self.by_class[child].users.end += 1);
         let mut next = 0;
         for &class in &self.classes {
-            let count = std::mem::replace(&mut self.user_ranges[class], next..next).end;
+            let count = std::mem::replace(&mut self.by_class[class].users, next..next).end;
             next += count;
         }
         self.users = vec![ChoiceId(0); self.children.len()];
         for (id, choice) in &self.choices {
             for &child in slice(&self.children, &choice.children) {
-                self.users[self.user_ranges[child].end as usize] = id;
-                self.user_ranges[child].end += 1;
+                let users = &mut self.by_class[child].users;
+                self.users[users.end as usize] = id;
+                users.end += 1;
             }
         }
     }
@@ -234,9 +245,9 @@ impl Choices {
     /// A choice is impossible if one of its children has no possible choice.
     fn rule_out_impossible(&mut self) {
         let mut lost: Vec<Id> =
-            self.classes.iter().copied().filter(|&class| self.by_class[class].is_empty()).collect();
+            self.classes.iter().copied().filter(|&class| self.by_class[class].choices.is_empty()).collect();
         while let Some(class) = lost.pop() {
-            for index in self.user_ranges[class].clone() {
+            for index in self.by_class[class].users.clone() {
                 let user = &mut self.choices[self.users[index as usize]];
                 let (was_possible, class) = (std::mem::take(&mut user.is_possible), user.class);
                 if was_possible && self.of(class).next().is_none() {
@@ -254,10 +265,13 @@ impl Choices {
     /// The choices for a class, the input's own first.
     #[inline]
     pub fn of(&self, class: Id) -> impl Iterator<Item = ChoiceId> {
-        self.by_class[class]
-            .clone()
-            .map(|index| ChoiceId::new(index as usize))
-            .filter(|&id| self[id].is_possible)
+        self.by_class[class].choices.clone().map(ChoiceId).filter(|&id| self[id].is_possible)
+    }
+
+    /// The choices for the same class that come after `choice`.
+    pub fn after(&self, choice: ChoiceId) -> impl Iterator<Item = ChoiceId> {
+        let end = self.by_class[self[choice].class].choices.end;
+        (choice.0 + 1..end).map(ChoiceId).filter(|&id| self[id].is_possible)
     }
 
     pub fn has(&self, id: ChoiceId) -> bool {
@@ -265,7 +279,12 @@ impl Choices {
     }
 
     pub fn is_flexible(&self, class: Id) -> bool {
-        self.by_class[class].len() > 1 && self.of(class).nth(1).is_some()
+        self.by_class[class].is_flexible
+    }
+
+    /// Whether a choice needs nothing and costs nothing, as a constant or an argument does.
+    pub fn is_free(&self, choice: ChoiceId) -> bool {
+        self[choice].price == 0 && self[choice].children.is_empty()
     }
 
     pub fn children(&self, choice: ChoiceId) -> &[Id] {
@@ -279,7 +298,7 @@ impl Choices {
 
     /// The choices that have `class` as a child, once for each time that they do.
     pub fn users(&self, class: Id) -> impl Iterator<Item = ChoiceId> {
-        slice(&self.users, &self.user_ranges[class]).iter().copied().filter(|&id| self[id].is_possible)
+        slice(&self.users, &self.by_class[class].users).iter().copied().filter(|&id| self[id].is_possible)
     }
 }
 

@@ -15,11 +15,15 @@ use super::selection::Selection;
 use crate::egraph::{Graph, Table};
 
 /// A region with more classes in use is left to the greedy moves.
-const MAX_CLASSES_IN_USE: usize = 32;
+const MAX_CLASSES_IN_USE: u32 = 32;
 
 /// The choices that the search of a region may try: in any region, and for each of its classes.
 const BASE_STEPS: usize = 256;
 const STEPS_PER_CLASS: usize = 16;
+
+/// The same since it last found something cheaper. Nearly all that a search finds comes early, or soon after another find.
+const BASE_PATIENCE: usize = 192;
+const PATIENCE_PER_CLASS: usize = 2;
 
 /// Bounds the recursion, which takes one level for each class that is chosen.
 const MAX_CHOSEN: usize = 128;
@@ -27,40 +31,61 @@ const MAX_CHOSEN: usize = 128;
 /// How often the classes of a region are priced from their operands. Most operands come before their users.
 const MAX_SWEEPS: usize = 12;
 
+/// A class in a union-find. The counts are those of its set, if it is the root.
+#[derive(Clone, Copy, Default)]
+struct Member {
+    connects: bool,
+    parent: Option<Id>,
+    in_use: u32,
+    flexible: u32,
+}
+
+fn root_of(members: &mut Table<Member>, mut class: Id) -> Id {
+    while let Some(parent) = members[class].parent {
+        members[class].parent = members[parent].parent.or(Some(parent));
+        class = parent;
+    }
+    class
+}
+
 /// The sets of classes whose choices bear on each other, if they have more than one class with a choice to make.
 pub fn regions(choices: &Choices, graph: &Graph, selection: &Selection<'_>) -> Vec<Vec<Id>> {
-    let mut parents = Table::<Option<Id>>::new(choices.id_bound());
-    let find = |parents: &mut Table<Option<Id>>, mut class: Id| {
-        while let Some(parent) = parents[class] {
-            parents[class] = parents[parent].or(Some(parent));
-            class = parent;
+    if choices.flexible.len() < 2 {
+        return Vec::new();
+    }
+    let (mut members, mut open) = (Table::<Member>::new(choices.id_bound()), Vec::new());
+    for &class in choices.classes.iter().filter(|&&class| !choices.is_forced(class)) {
+        let (is_flexible, is_in_use) = (choices.is_flexible(class), selection.chosen(class).is_some());
+        // Constants and loads have many users that have nothing else to do with each other.
+        members[class].connects = is_flexible || graph.node(class).op().is_some();
+        if members[class].connects && (is_flexible || !is_in_use) {
+            (members[class].in_use, members[class].flexible) = (is_in_use.into(), is_flexible.into());
+            open.push((class, class));
         }
-        class
-    };
-    let is_open = |&class: &Id| choices.is_flexible(class) || selection.chosen(class).is_none();
-    // Constants and loads have many users that have nothing else to do with each other.
-    let connects = |&class: &Id| {
-        !choices.is_forced(class) && (choices.is_flexible(class) || graph.node(class).op().is_some())
-    };
-    let mut members = Vec::new();
-    for class in choices.classes.iter().copied().filter(connects).filter(is_open) {
-        members.push(class);
-        for child in choices.of(class).flat_map(|choice| choices.children(choice)).copied().filter(connects) {
-            let (first, second) = (find(&mut parents, class), find(&mut parents, child));
-            if first != second {
-                parents[first.max(second)] = Some(first.min(second));
+    }
+    for &(_, class) in &open {
+        for choice in choices.of(class) {
+            for &child in choices.children(choice) {
+                if !members[child].connects {
+                    continue;
+                }
+                let (first, second) = (root_of(&mut members, class), root_of(&mut members, child));
+                let (kept, lost) = (first.min(second), first.max(second));
+                if kept != lost {
+                    members[lost].parent = Some(kept);
+                    members[kept].in_use += members[lost].in_use;
+                    members[kept].flexible += members[lost].flexible;
+                }
             }
         }
     }
-    let mut members: Vec<_> = members.into_iter().map(|class| (find(&mut parents, class), class)).collect();
-    members.sort_unstable();
-    let is_worth_searching = |region: &&[(Id, Id)]| {
-        let in_use = region.iter().filter(|member| selection.chosen(member.1).is_some()).count();
-        (1..=MAX_CLASSES_IN_USE).contains(&in_use)
-            && region.iter().filter(|member| choices.is_flexible(member.1)).nth(1).is_some()
-    };
-    let regions = members.chunk_by(|first, second| first.0 == second.0).filter(is_worth_searching);
-    regions.map(|region| region.iter().map(|member| member.1).collect()).collect()
+    open.retain_mut(|(root, class)| {
+        *root = root_of(&mut members, *class);
+        (1..=MAX_CLASSES_IN_USE).contains(&members[*root].in_use) && members[*root].flexible > 1
+    });
+    open.sort_by_key(|&(root, _)| root);
+    let regions = open.chunk_by(|first, second| first.0 == second.0);
+    regions.map(|region| region.iter().map(|&(_, class)| class).collect()).collect()
 }
 
 /// What it takes to get a class that is not in use.
@@ -74,12 +99,24 @@ struct Estimate {
     own: u64,
 }
 
+impl Estimate {
+    fn least(self, other: Self) -> Self {
+        Self {
+            tree: self.tree.min(other.tree),
+            path: self.path.min(other.path),
+            own: self.own.min(other.own),
+        }
+    }
+}
+
 const UNREACHABLE: Estimate = Estimate { tree: u64::MAX, path: u64::MAX, own: 0 };
 
 /// What one search knows of a class.
 #[derive(Clone, Default)]
 struct Entry {
     estimate: Estimate,
+    /// Whether the estimate of an operand has fallen since its own was made.
+    is_stale: bool,
     /// Its choices that may pay, in [`Exact::options`], once the search has come to it.
     options: Option<Range<u32>>,
     /// Its index in [`Exact::needed`].
@@ -93,6 +130,9 @@ pub struct Exact<'a> {
     options: Vec<(Estimate, ChoiceId)>,
     opened: Vec<Id>,
     steps: usize,
+    /// The steps that may follow a find, and those that are left when they have.
+    patience: usize,
+    last_step: usize,
     /// The price of the cheapest choices that are known for the region.
     best_price: u64,
     best: Vec<ChoiceId>,
@@ -106,16 +146,31 @@ impl<'a> Exact<'a> {
     pub fn new(choices: &'a Choices) -> Self {
         let entries = Table::new(choices.id_bound());
         let (options, opened, best, taken, needed) = Default::default();
-        Self { choices, entries, options, opened, steps: 0, best_price: 0, best, taken, needed }
+        let (steps, patience, last_step, best_price) = Default::default();
+        Self {
+            choices,
+            entries,
+            options,
+            opened,
+            steps,
+            patience,
+            last_step,
+            best_price,
+            best,
+            taken,
+            needed,
+        }
     }
 
     /// Choices for the classes that `selection` names but lacks, if some bring its total below `price`.
     ///
-    /// `open` has those classes, and the others whose choice is open.
+    /// `open` has those classes, and the others whose choice is open. None of them has a choice.
     pub fn complete(&mut self, open: &[Id], selection: &Selection<'_>, price: u64) -> &[ChoiceId] {
-        self.estimate(open, selection);
+        self.estimate(open);
         self.best_price = price - selection.total.price;
         self.steps = BASE_STEPS + STEPS_PER_CLASS * open.len();
+        self.patience = BASE_PATIENCE + PATIENCE_PER_CLASS * open.len();
+        self.last_step = self.steps - self.patience;
         self.best.clear();
         let named = open.iter().rev().filter(|&&class| selection.references(class) > 0);
         let owed = named.map(|&class| self.need(class, 0)).sum();
@@ -129,24 +184,24 @@ impl<'a> Exact<'a> {
         &self.best
     }
 
-    fn estimate(&mut self, open: &[Id], selection: &Selection<'_>) {
-        let open = open.iter().copied().filter(|&class| selection.chosen(class).is_none());
-        open.clone().for_each(|class| self.entries[class].estimate = UNREACHABLE);
+    fn estimate(&mut self, open: &[Id]) {
+        let choices = self.choices;
+        for &class in open {
+            self.entries[class] = Entry { estimate: UNREACHABLE, is_stale: true, ..Entry::default() };
+        }
         for _ in 0..MAX_SWEEPS {
             let mut has_fallen = false;
-            for class in open.clone() {
-                let before = self.entries[class].estimate;
-                let least =
-                    self.choices.of(class).map(|choice| self.estimate_of(choice)).reduce(|all, next| {
-                        Estimate {
-                            tree: all.tree.min(next.tree),
-                            path: all.path.min(next.path),
-                            own: all.own.min(next.own),
-                        }
-                    });
-                let now = least.unwrap_or(UNREACHABLE);
-                has_fallen |= now.tree < before.tree || now.path < before.path;
-                self.entries[class].estimate = now;
+            for &class in open {
+                if !std::mem::take(&mut self.entries[class].is_stale) {
+                    continue;
+                }
+                let estimates = choices.of(class).map(|choice| self.estimate_of(choice));
+                let now = estimates.reduce(Estimate::least).unwrap_or(UNREACHABLE);
+                let before = std::mem::replace(&mut self.entries[class].estimate, now);
+                if now.tree < before.tree || now.path < before.path {
+                    choices.users(class).for_each(|user| self.entries[choices[user].class].is_stale = true);
+                    has_fallen = true;
+                }
             }
             if !has_fallen {
                 break;
@@ -155,7 +210,7 @@ impl<'a> Exact<'a> {
     }
 
     fn estimate_of(&self, choice: ChoiceId) -> Estimate {
-        let own = self.choices[choice].total();
+        let own = self.choices[choice].price;
         let operands = self.choices.operands(choice).iter().map(|&operand| self.entries[operand].estimate);
         operands.fold(Estimate { tree: own, path: own, own }, |all, operand| Estimate {
             tree: all.tree.saturating_add(operand.tree),
@@ -196,13 +251,13 @@ impl<'a> Exact<'a> {
     /// Chooses for the needed classes that have no choice yet. They cost `owed` at least, and the others `spent`.
     fn search(&mut self, spent: u64, owed: u64, selection: &Selection<'_>) {
         let Some(&(class, above)) = self.needed.get(self.taken.len()) else {
-            self.best_price = spent;
+            (self.best_price, self.last_step) = (spent, self.steps.saturating_sub(self.patience));
             return self.best.clone_from(&self.taken);
         };
         let owed = owed - self.entries[class].estimate.own;
         for index in self.options_of(class) {
             let (estimate, choice) = self.options[index as usize];
-            if self.steps == 0 || self.taken.len() == MAX_CHOSEN {
+            if self.steps == self.last_step || self.taken.len() == MAX_CHOSEN {
                 return;
             } else if estimate.path.saturating_add(above) >= self.best_price {
                 continue;

@@ -1,6 +1,7 @@
 //! Starts from the input and takes each move that lowers the total.
 //!
-//! A move gives up the choices of some classes, and plans anew those of them that are still named.
+//! A move gives up the choices of some classes, and plans anew those of them that are still named. The switch of a
+//! class is tried a second time only if a move has changed something that it would look at.
 
 use egg::Id;
 use smallvec::{SmallVec, smallvec};
@@ -27,6 +28,9 @@ const SHORT_SWEEP: usize = 96;
 /// How deep below a move a cycle is looked for. Placement finds any other, and then keeps the input.
 const MAX_CYCLE_DEPTH: u32 = 16;
 
+/// The users that are looked at for each class that a move has changed, to find the switches that it bears on.
+const USERS_PER_CHANGE: usize = 32;
+
 pub fn choose<'a>(choices: &'a Choices, graph: &'a Graph) -> Option<Selection<'a>> {
     let selection = Selection::new(choices, |class| choices.of(class).next())?;
     let flexible = &choices.flexible;
@@ -37,23 +41,24 @@ pub fn choose<'a>(choices: &'a Choices, graph: &'a Graph) -> Option<Selection<'a
         planner: Planner::new(choices, graph),
         orphans: Vec::new(),
         work: Vec::new(),
-        cycles: CycleSearch::new(choices),
+        is_settled: Table::new(choices.id_bound()),
+        visits: Visits { marks: Table::new(choices.id_bound()), generation: 0 },
+        path: Vec::new(),
     };
     flexible.iter().for_each(|&class| greedy.switch(class));
-    let after_switches = greedy.selection.total;
     greedy.convert_webs(flexible);
     choices.classes.iter().filter(|&&class| !choices.is_forced(class)).for_each(|&class| greedy.evict(class));
-    if greedy.selection.total < after_switches {
-        flexible.iter().for_each(|&class| greedy.switch(class));
-    }
-    let mut exact = Exact::new(choices);
+    flexible.iter().for_each(|&class| greedy.switch(class));
+    let mut exact = None;
     for region in exact::regions(choices, graph, &greedy.selection) {
-        if greedy.search(&region, &mut exact) {
+        if greedy.search(&region, exact.get_or_insert_with(|| Exact::new(choices))) {
             region.iter().for_each(|&class| greedy.switch(class));
         }
     }
     Some(greedy.selection)
 }
+
+type Classes = SmallVec<[Id; 32]>;
 
 struct Greedy<'a> {
     choices: &'a Choices,
@@ -63,18 +68,25 @@ struct Greedy<'a> {
     /// The classes that lost their last reference in this move. Those beyond the limit are still chosen.
     orphans: Vec<Id>,
     work: Vec<Id>,
-    cycles: CycleSearch,
+    /// Whether the other choices of a class were tried, and no move has changed anything below it since.
+    is_settled: Table<bool>,
+    visits: Visits,
+    /// The stack of a search for cycles.
+    path: Vec<(Id, u32, bool)>,
 }
 
 impl Greedy<'_> {
     /// Tries the other choices of one class.
     fn switch(&mut self, class: Id) {
         let Some(current) = self.selection.chosen(class) else { return };
+        if self.is_settled[class] || !self.choices.is_flexible(class) {
+            return;
+        }
         let before = self.give_up(&[class], Avoided::Class(class));
         let open = self.selection.mark();
         let mut best = (before.total, None);
         for choice in self.choices.of(class).filter(|&choice| choice != current) {
-            let is_affordable = open.total.price + self.choices[choice].total() <= best.0.price;
+            let is_affordable = open.total.price + self.choices[choice].price <= best.0.price;
             if (is_affordable || self.orphans.len() > MAX_ORPHANS)
                 && self.take(class, Some(choice))
                 && self.is_better(&[class], best.0)
@@ -85,19 +97,20 @@ impl Greedy<'_> {
         }
         let is_taken = best.1.is_some() && self.take(class, best.1) && self.is_better(&[class], before.total);
         self.conclude(is_taken, before);
+        self.is_settled[class] = true;
     }
 
     /// Gives up a whole region, and takes the cheapest choices for it if they are better.
     fn search(&mut self, region: &[Id], exact: &mut Exact<'_>) -> bool {
-        let in_use: Vec<Id> =
+        let in_use: Classes =
             region.iter().copied().filter(|&class| self.selection.chosen(class).is_some()).collect();
         let before = self.give_up(&in_use, Avoided::Nothing);
-        let mut open: Vec<Id> = region.iter().chain(&self.orphans).copied().collect();
-        open.retain(|&class| self.selection.chosen(class).is_none());
+        let mut open: Classes = region.iter().chain(&self.orphans).copied().collect();
+        open.retain(|&mut class| self.selection.chosen(class).is_none());
         open.sort_unstable();
         open.dedup();
         let found = exact.complete(&open, &self.selection, before.total.price);
-        let chosen: Vec<Id> = found.iter().map(|&choice| self.choices[choice].class).collect();
+        let chosen: Classes = found.iter().map(|&choice| self.choices[choice].class).collect();
         chosen.iter().zip(found).for_each(|(&class, &choice)| _ = self.selection.set(class, Some(choice)));
         let is_taken = !chosen.is_empty() && self.is_better(&chosen, before.total);
         self.conclude(is_taken, before);
@@ -151,8 +164,8 @@ impl Greedy<'_> {
     }
 
     /// The web with the classes that use it, unless switching one class at a time gets as far.
-    fn web_around(&self, start: Id, kind: Avoided, is_seen: &mut Table<bool>) -> Option<Vec<Id>> {
-        let (mut web, mut sinks, mut next) = (vec![start], Vec::new(), 0);
+    fn web_around(&self, start: Id, kind: Avoided, is_seen: &mut Table<bool>) -> Option<Classes> {
+        let (mut web, mut sinks, mut next) = (Classes::from_slice(&[start]), Classes::new(), 0);
         is_seen[start] = true;
         while let Some(&member) = web.get(next) {
             next += 1;
@@ -202,7 +215,7 @@ impl Greedy<'_> {
     /// Plans `classes` anew, and keeps the result if it is better.
     fn replan(&mut self, classes: &[Id], avoided: Avoided) -> bool {
         let before = self.give_up(classes, avoided);
-        let wanted: Vec<Id> =
+        let wanted: Classes =
             classes.iter().copied().filter(|&class| self.selection.references(class) > 0).collect();
         let is_taken =
             wanted.iter().all(|&class| self.take(class, None)) && self.is_better(&wanted, before.total);
@@ -211,7 +224,43 @@ impl Greedy<'_> {
     }
 
     fn conclude(&mut self, is_taken: bool, before: Mark) {
-        if is_taken { self.selection.commit() } else { self.selection.roll_back(before) }
+        if is_taken {
+            self.unsettle();
+            self.selection.commit();
+        } else {
+            self.selection.roll_back(before);
+        }
+    }
+
+    /// Finds the classes whose switch may gain after the current move: a class that it has put in use is free for
+    /// their other choices, and one that has lost a user may now go with their present one.
+    fn unsettle(&mut self) {
+        let Self { choices, selection, visits, work, .. } = self;
+        work.clear();
+        visits.begin();
+        for &(class, before) in selection.changes() {
+            if visits.is_first(class) && selection.chosen(class) != before {
+                work.push(class);
+                work.extend(before.map_or(&[][..], |before| choices.children(before)));
+            }
+        }
+        visits.begin();
+        work.retain(|&class| !choices.of(class).all(|it| choices.is_free(it)) && visits.is_first(class));
+        let (changed, mut next) = (work.len(), 0);
+        let mut fuel = USERS_PER_CHANGE * changed;
+        while let Some(&class) = work.get(next) {
+            self.is_settled[class] = false;
+            // A switch does not look below a class that stays in use.
+            if !choices.is_forced(class) && (next < changed || selection.references(class) < 2) {
+                for user in choices.users(class).take(fuel).map(|user| choices[user].class) {
+                    fuel -= 1;
+                    if visits.is_first(user) {
+                        work.push(user);
+                    }
+                }
+            }
+            next += 1;
+        }
     }
 
     /// Begins a move.
@@ -230,12 +279,10 @@ impl Greedy<'_> {
 
     fn release(&mut self, class: Id) {
         for &child in self.selection.set(class, None) {
-            // A leaf is worth nothing, and need not count against the limit.
-            let is_leaf =
-                |choice| self.choices[choice].price == 0 && self.choices.children(choice).is_empty();
             self.planner.note_released(child);
+            // A leaf is worth nothing, and need not count against the limit.
             if self.selection.references(child) == 0
-                && self.selection.chosen(child).is_some_and(|choice| !is_leaf(choice))
+                && self.selection.chosen(child).is_some_and(|choice| !self.choices.is_free(choice))
             {
                 self.orphans.push(child);
             }
@@ -252,7 +299,7 @@ impl Greedy<'_> {
                     return false;
                 };
                 self.selection.set(class, Some(choice));
-                self.work.extend(self.choices.children(choice));
+                self.work.extend(self.choices.children(choice).iter().copied());
             }
         }
         true
@@ -273,9 +320,8 @@ impl Greedy<'_> {
 
     /// Plans have no cycle among themselves, but may name a class in use that needs a wanted one.
     fn has_cycle(&mut self, wanted: &[Id]) -> bool {
-        let CycleSearch { marks, generation, stack } = &mut self.cycles;
-        *generation += 2;
-        let (entered, left) = (*generation, *generation + 1);
+        let (entered, left) = (self.visits.begin(), self.visits.begin());
+        let (marks, stack) = (&mut self.visits.marks, &mut self.path);
         stack.clear();
         stack.extend(wanted.iter().map(|&class| (class, 0, false)));
         while let Some((class, depth, is_leaving)) = stack.pop() {
@@ -295,15 +341,20 @@ impl Greedy<'_> {
     }
 }
 
-/// The buffers of a search for cycles. A mark below `generation` is from an earlier search.
-struct CycleSearch {
+/// The classes that a walk has come to. A mark below `generation` is from an earlier walk.
+struct Visits {
     marks: Table<u32>,
     generation: u32,
-    stack: Vec<(Id, u32, bool)>,
 }
 
-impl CycleSearch {
-    fn new(choices: &Choices) -> Self {
-        Self { marks: Table::new(choices.id_bound()), generation: 0, stack: Vec::new() }
+impl Visits {
+    /// Returns a mark that no class has yet.
+    fn begin(&mut self) -> u32 {
+        self.generation += 1;
+        self.generation
+    }
+
+    fn is_first(&mut self, class: Id) -> bool {
+        std::mem::replace(&mut self.marks[class], self.generation) != self.generation
     }
 }

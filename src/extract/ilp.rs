@@ -29,14 +29,16 @@ pub fn improve<'a>(choices: &'a Choices, start: Selection<'a>) -> (Selection<'a>
 fn solve(choices: &Choices) -> Option<(Selection<'_>, bool)> {
     let (needed, open) = split_classes(choices);
     let variables = open.iter().flat_map(|&class| choices.of(class)).count();
-    (1..=MAX_OPEN_CHOICES).contains(&variables).then_some(())?;
+    if variables == 0 || variables > MAX_OPEN_CHOICES {
+        return None;
+    }
     let mut problem = Problem::new(OptimizationDirection::Minimize);
     // All the new nodes together must weigh less than the least difference in price.
     let novelty = 0.5 / variables as f64;
     let mut taken = FxHashMap::<ChoiceId, Variable>::default();
     for id in open.iter().flat_map(|&class| choices.of(class)) {
         let choice = &choices[id];
-        let cost = choice.total() as f64 + if choice.is_new { novelty } else { 0.0 };
+        let cost = choice.price as f64 + if choice.is_new { novelty } else { 0.0 };
         taken.insert(id, problem.add_binary_var(cost));
     }
     let sum = |class: Id, sign: f64| {
@@ -85,8 +87,7 @@ fn solve(choices: &Choices) -> Option<(Selection<'_>, bool)> {
 
 /// Whether a class can be had for nothing, as a constant or an argument can.
 fn is_free(choices: &Choices, class: Id) -> bool {
-    !choices.is_flexible(class)
-        && choices.of(class).all(|id| choices[id].price == 0 && choices.children(id).is_empty())
+    !choices.is_flexible(class) && choices.of(class).all(|id| choices.is_free(id))
 }
 
 /// The classes that every selection has, and those about which there is something to decide.

@@ -31,20 +31,37 @@ struct Entry {
     generation: u32,
     /// The references to it that the move gave up, and so is expected to make again.
     released: u32,
-    /// It is infinite while the class is being planned, which keeps plans free of cycles.
-    cost: Option<f64>,
-    plan: Option<ChoiceId>,
+    progress: Progress,
 }
 
-struct Frame {
-    class: Id,
+#[derive(Clone, Copy, Default)]
+enum Progress {
+    #[default]
+    Unseen,
+    /// It is avoided, or is being planned. That keeps plans free of cycles.
+    Barred,
+    /// It had no plan within this room. It may have one within more, or once another class has got a plan.
+    Failed {
+        room: u64,
+        successes: u32,
+    },
+    Planned {
+        choice: ChoiceId,
+        cost: f64,
+    },
+}
+
+/// A class that is being planned.
+struct Frame<'a> {
     /// What the move may spend, less the prices on the way here. A dearer choice cannot gain.
     room: u64,
-    /// The choice that is being priced, the child that is next, and the price so far.
-    choice: ChoiceId,
-    child: usize,
-    sum: f64,
+    /// Its best choice so far, and the cost of that.
+    plan: ChoiceId,
     best: f64,
+    /// The choice that is being priced, its children that are left, and the cost without those.
+    choice: ChoiceId,
+    children: &'a [Id],
+    sum: f64,
 }
 
 pub struct Planner<'a> {
@@ -54,10 +71,12 @@ pub struct Planner<'a> {
     generation: u32,
     /// The classes that it may still look at.
     fuel: usize,
+    /// It counts up whenever a class gets a plan or is put in use.
+    successes: u32,
     /// The total price before the move.
     ceiling: u64,
     avoided: Avoided,
-    stack: Vec<Frame>,
+    stack: Vec<Frame<'a>>,
 }
 
 impl<'a> Planner<'a> {
@@ -68,6 +87,7 @@ impl<'a> Planner<'a> {
             entries: Table::new(choices.id_bound()),
             generation: 0,
             fuel: 0,
+            successes: 0,
             ceiling: 0,
             avoided: Avoided::Nothing,
             stack: Vec::new(),
@@ -79,17 +99,21 @@ impl<'a> Planner<'a> {
         (self.generation, self.fuel, self.ceiling, self.avoided) =
             (self.generation + 1, fuel, ceiling, avoided);
         if let Avoided::Class(class) = avoided {
-            self.entry_mut(class).cost = Some(f64::INFINITY);
+            self.entry_mut(class).progress = Progress::Barred;
         }
     }
 
     fn entry(&self, class: Id) -> Entry {
-        Some(self.entries[class]).filter(|entry| entry.generation == self.generation).unwrap_or_default()
+        let entry = self.entries[class];
+        if entry.generation == self.generation { entry } else { Entry::default() }
     }
 
     fn entry_mut(&mut self, class: Id) -> &mut Entry {
-        self.entries[class] = Entry { generation: self.generation, ..self.entry(class) };
-        &mut self.entries[class]
+        let entry = &mut self.entries[class];
+        if entry.generation != self.generation {
+            *entry = Entry { generation: self.generation, ..Entry::default() };
+        }
+        entry
     }
 
     pub fn note_released(&mut self, class: Id) {
@@ -97,99 +121,96 @@ impl<'a> Planner<'a> {
     }
 
     pub fn has_planned(&self, class: Id) -> bool {
-        self.entry(class).plan.is_some()
+        matches!(self.entry(class).progress, Progress::Planned { .. })
     }
 
     /// The best choice for a class that is not in use. Its children are in use or planned, except around loops.
     pub fn plan(&mut self, class: Id, selection: &Selection<'_>) -> Option<ChoiceId> {
-        self.known_or_begun(class, self.ceiling.checked_sub(selection.total.price)?, selection);
-        while let Some(mut frame) = self.stack.pop() {
-            match self.priced_children(frame.choice).get(frame.child).filter(|_| frame.sum < frame.best) {
-                Some(&child) => {
-                    let (depth, room) = (self.stack.len(), frame.room - self.choices[frame.choice].total());
-                    self.stack.push(frame);
-                    if let Some(cost) = self.known_or_begun(child, room, selection) {
-                        self.add_child(depth, cost / self.sharers(child));
-                    }
+        let (choices, room) = (self.choices, self.ceiling.checked_sub(selection.total.price)?);
+        if let Progress::Planned { choice, .. } = self.entry(class).progress {
+            return Some(choice);
+        }
+        self.successes += 1;
+        let mut frame = self.enter(class, room)?;
+        loop {
+            if let [child, ref rest @ ..] = *frame.children
+                && frame.sum < frame.best
+            {
+                frame.children = rest;
+                if selection.chosen(child).is_some() {
+                    continue;
+                } else if let Progress::Planned { cost, .. } = self.entry(child).progress {
+                    frame.sum += self.share_of(cost, child);
+                } else if let Some(inner) = self.enter(child, frame.room - choices[frame.choice].price) {
+                    self.stack.push(std::mem::replace(&mut frame, inner));
+                } else {
+                    frame.sum = f64::INFINITY;
                 }
-                None => {
-                    if frame.sum < frame.best {
-                        frame.best = frame.sum;
-                        self.entry_mut(frame.class).plan = Some(frame.choice);
-                    }
-                    match self.affordable(frame.class, frame.room).find(|&next| next > frame.choice) {
-                        Some(choice) => {
-                            self.stack.push(Frame { choice, child: 0, sum: self.own_cost(choice), ..frame })
-                        }
-                        None => self.conclude(&frame),
-                    }
-                }
+                continue;
             }
+            if frame.sum < frame.best {
+                (frame.plan, frame.best) = (frame.choice, frame.sum);
+            }
+            if let Some(next) = choices.after(frame.choice).find(|&next| choices[next].price <= frame.room) {
+                frame = Frame { plan: frame.plan, best: frame.best, ..self.frame_for(next, frame.room) };
+                continue;
+            }
+            let (class, Frame { plan: choice, best: cost, room, .. }) = (choices[frame.plan].class, frame);
+            self.entries[class].progress = if cost.is_finite() {
+                self.successes += 1;
+                Progress::Planned { choice, cost }
+            } else {
+                Progress::Failed { room, successes: self.successes }
+            };
+            let Some(outer) = self.stack.pop() else { return cost.is_finite().then_some(choice) };
+            frame = outer;
+            frame.sum += self.share_of(cost, class);
         }
-        self.entry(class).plan
     }
 
-    fn add_child(&mut self, depth: usize, cost: f64) {
-        self.stack[depth].sum += cost;
-        self.stack[depth].child += 1;
-    }
-
-    fn conclude(&mut self, frame: &Frame) {
-        // A class that only failed for want of room, or of one being planned, may succeed another time.
-        self.entry_mut(frame.class).cost = Some(frame.best).filter(|cost| cost.is_finite());
-        if let Some(depth) = self.stack.len().checked_sub(1) {
-            self.add_child(depth, frame.best / self.sharers(frame.class));
+    /// Begins to plan a class, unless it can have no plan within `room` or the fuel is spent.
+    #[inline(always)]
+    fn enter(&mut self, class: Id, room: u64) -> Option<Frame<'a>> {
+        match self.entry(class).progress {
+            Progress::Barred => return None,
+            Progress::Failed { room: tried, successes } if room <= tried && successes == self.successes => {
+                return None;
+            }
+            _ => {}
         }
+        let first = self.choices.of(class).find(|&choice| self.choices[choice].price <= room)?;
+        self.fuel = self.fuel.checked_sub(1)?;
+        self.entry_mut(class).progress = Progress::Barred;
+        Some(self.frame_for(first, room))
     }
 
-    /// The cost of a class if that needs no search; else the search is put on the stack.
-    fn known_or_begun(&mut self, class: Id, room: u64, selection: &Selection<'_>) -> Option<f64> {
-        if selection.chosen(class).is_some() {
-            return Some(0.0);
-        } else if let Some(cost) = self.entry(class).cost {
-            return Some(cost);
-        }
-        let Some(choice) = self.affordable(class, room).next().filter(|_| self.fuel > 0) else {
-            return Some(f64::INFINITY);
-        };
-        self.fuel -= 1;
-        self.entry_mut(class).cost = Some(f64::INFINITY);
-        self.stack.push(Frame {
-            class,
-            room,
-            choice,
-            child: 0,
-            sum: self.own_cost(choice),
-            best: f64::INFINITY,
-        });
-        None
-    }
-
-    fn affordable(&self, class: Id, room: u64) -> impl Iterator<Item = ChoiceId> + use<'a> {
-        let choices = self.choices;
-        choices.of(class).filter(move |&choice| choices[choice].total() <= room)
-    }
-
-    /// What comes around a loop is planned once the PHI is in use.
-    fn priced_children(&self, choice: ChoiceId) -> &'a [Id] {
-        if self.choices[choice].timing == Timing::AroundLoop { &[] } else { self.choices.children(choice) }
-    }
-
-    fn own_cost(&self, id: ChoiceId) -> f64 {
+    #[inline]
+    fn frame_for(&self, id: ChoiceId, room: u64) -> Frame<'a> {
         let choice = &self.choices[id];
         let is_avoided = match self.avoided {
             Avoided::Type(ty) => self.graph.ty(choice.class) == ty,
             Avoided::Copies => self.graph.class(choice.class).traits.contains(Traits::INTO_COPY),
             Avoided::Nothing | Avoided::Class(_) => false,
         };
-        let cost = choice.total() as f64;
-        (if is_avoided { cost * AVOIDANCE } else { cost }) + if choice.is_new { NOVELTY } else { 0.0 }
+        let price = choice.price as f64 * if is_avoided { AVOIDANCE } else { 1.0 };
+        let sum = price + if choice.is_new { NOVELTY } else { 0.0 };
+        // What comes around a loop is planned once the PHI is in use.
+        let children = if choice.timing == Timing::AroundLoop { &[] } else { self.choices.children(id) };
+        Frame { room, plan: id, best: f64::INFINITY, choice: id, children, sum }
     }
 
-    /// A cast of a value is expected to be needed as often as that value was.
-    fn sharers(&self, class: Id) -> f64 {
+    /// The part of a class's cost that one user bears. A cast of a value is expected to be needed as often as that
+    /// value was.
+    #[inline]
+    fn share_of(&self, cost: f64, class: Id) -> f64 {
+        if cost == 0.0 || cost == f64::INFINITY {
+            return cost;
+        }
         let node = self.graph.node(class);
         let inherited = if node.sinks() { self.entry(self.graph.resolve(node.args[0])).released } else { 0 };
-        self.entry(class).released.max(inherited).max(1).into()
+        match self.entry(class).released.max(inherited) {
+            0 | 1 => cost,
+            sharers => cost / f64::from(sharers),
+        }
     }
 }

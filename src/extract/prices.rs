@@ -6,14 +6,20 @@ use rustc_hash::FxHashMap;
 
 use crate::cost::{Environment, Item, Operand, item_of};
 use crate::egraph::{Head, Node, Traits};
-use crate::ir::{Function, InstId, IntOp, Kind, Op};
+use crate::ir::{InstId, IntOp, Kind, Op};
 use crate::lower::{Role, Saturated};
 use crate::rewrite::{Scope, Tile, Tiler};
 
+pub struct PricedTile {
+    pub tile: Tile,
+    /// For running it once.
+    pub price: u64,
+    /// Whether the input lacks one of its nodes.
+    pub is_new: bool,
+}
+
 pub struct Prices<'a> {
     saturated: &'a Saturated,
-    function: &'a Function,
-    env: Environment<'a>,
     scope: Scope<'a>,
     /// What the writes and lifetime markers cost that go when an alloca does.
     upkeep: SecondaryMap<InstId, u64>,
@@ -21,8 +27,7 @@ pub struct Prices<'a> {
 
 impl<'a> Prices<'a> {
     pub fn new(saturated: &'a Saturated, scope: Scope<'a>) -> Self {
-        let Scope { function, env, .. } = scope;
-        let mut prices = Self { saturated, function, env, scope, upkeep: SecondaryMap::new() };
+        let mut prices = Self { saturated, scope, upkeep: SecondaryMap::new() };
         for (inst, role) in saturated.roles.iter().filter(|_| saturated.has_copies) {
             if let Role::Serves(alloca) = *role {
                 prices.upkeep[alloca] += prices.of_inst(inst);
@@ -32,8 +37,8 @@ impl<'a> Prices<'a> {
     }
 
     /// The ways in which the patterns of the model join nodes, by the node on top, and what each costs.
-    pub fn tiles(&self) -> FxHashMap<Id, Vec<(Tile, u64)>> {
-        let (graph, cost, mut all) = (&self.saturated.graph, self.env.cost, FxHashMap::default());
+    pub fn tiles(&self) -> FxHashMap<Id, Vec<PricedTile>> {
+        let (graph, cost, mut all) = (&self.saturated.graph, self.scope.env.cost, FxHashMap::default());
         if cost.patterns().is_empty() {
             return all;
         }
@@ -52,7 +57,7 @@ impl<'a> Prices<'a> {
                     let is_new = !tile.nodes.iter().all(is_original);
                     let margin = if is_new { cost.description.margin.new_operation.0.into() } else { 0 };
                     let price = cost.amount(tile.pattern.charge).saturating_sub(paid) + margin;
-                    all.entry(root).or_insert_with(Vec::new).push((tile, price));
+                    all.entry(root).or_insert_with(Vec::new).push(PricedTile { tile, price, is_new });
                 }
             }
         }
@@ -62,8 +67,10 @@ impl<'a> Prices<'a> {
     /// The classes that may be chosen for the condition of a branch which is its only user, with that branch.
     fn branches(&self) -> FxHashMap<Id, InstId> {
         let (graph, mut branches) = (&self.saturated.graph, FxHashMap::default());
-        if self.env.cost.patterns().iter().any(|pattern| pattern.is_branch) {
-            for root in self.saturated.roots.iter().filter(|root| self.function[root.inst].kind == Kind::Br) {
+        if self.scope.env.cost.patterns().iter().any(|pattern| pattern.is_branch) {
+            for root in
+                self.saturated.roots.iter().filter(|root| self.scope.function[root.inst].kind == Kind::Br)
+            {
                 if !graph.class(root.class).traits.contains(Traits::SHARED) {
                     graph.for_each_alternative(root.class, |it| {
                         _ = branches.insert(graph.find(it.node), root.inst)
@@ -78,15 +85,15 @@ impl<'a> Prices<'a> {
     pub fn is_possible(&self, node: &Node, is_original: bool) -> bool {
         match node.head {
             Head::Pure(Op::Int(IntOp::Overflows(_))) | Head::Given(_) | Head::Relocated => false,
-            Head::Pure(op) => is_original || op.since_llvm() <= self.env.llvm_version,
+            Head::Pure(op) => is_original || op.since_llvm() <= self.scope.env.llvm_version,
             _ => true,
         }
     }
 
     /// For running it once.
     pub fn of(&self, id: Id) -> u64 {
-        let graph = &self.saturated.graph;
-        let (node, is_original) = (graph.node(id), graph.class(id).original == Some(id));
+        let (graph, Environment { cost, module, .. }) = (&self.saturated.graph, self.scope.env);
+        let node = graph.node(id);
         let (name, op) = match node.head {
             Head::Pure(Op::Int(IntOp::AnyExt)) => (IntOp::ZExt.name(), Some(Op::Int(IntOp::ZExt))),
             Head::Pure(op) => (op.name(), Some(op)),
@@ -94,7 +101,7 @@ impl<'a> Prices<'a> {
             Head::Switch(_) => ("switch", None),
             Head::Load { .. } => {
                 let load = Item { name: "load", op: None, ty: node.ty, operands: Default::default() };
-                return self.env.cost.price(&load, self.env.module);
+                return cost.price(&load, module);
             }
             Head::Store(inst) => return self.of_inst(inst),
             Head::Fixed(inst) | Head::Stripped(inst) if self.saturated.roles[inst] == Role::Value => {
@@ -107,14 +114,15 @@ impl<'a> Prices<'a> {
             let class = graph.class(graph.resolve(arg));
             item.operands.push(Operand { ty: class.ty, constant: class.constant, extended: class.extended });
         }
-        let own = self.env.cost.price(&item, self.env.module);
-        let margin = if is_original { 0 } else { self.env.cost.description.margin.new_operation.0.into() };
+        let is_original = graph.class(id).original == Some(id);
+        let margin = if is_original { 0 } else { cost.description.margin.new_operation.0.into() };
         // A PHI also pays for a branch that only it needs.
         let branch = if let Head::Phi(phi) = node.head { graph.phis[phi].sustains } else { None };
-        own + margin + branch.map_or(0, |branch| self.of_inst(branch))
+        cost.price(&item, module) + margin + branch.map_or(0, |branch| self.of_inst(branch))
     }
 
     fn of_inst(&self, inst: InstId) -> u64 {
-        self.env.cost.price(&item_of(&self.function[inst], self.function, self.env.module), self.env.module)
+        let Scope { function, env, .. } = self.scope;
+        env.cost.price(&item_of(&function[inst], function, env.module), env.module)
     }
 }

@@ -67,7 +67,7 @@ impl EGraph<'_> {
 
     /// What the cost model asks for `choice` alone, for all the times that it is taken to run.
     pub fn cost(&self, choice: Choice) -> f64 {
-        self.choices[choice.id()].total() as f64 / 100.0
+        self.choices[choice.id()].price as f64 / 100.0
     }
 
     /// The name of an operation, a constant, `%name` for an argument or an instruction that stays in its place,

@@ -25,7 +25,6 @@ pub struct Selection<'a> {
     /// How many roots and chosen nodes name each class.
     references: Table<u32>,
     pub total: Total,
-    /// Each class that was changed since the last commit, with its choice before.
     changes: Vec<(Id, Option<ChoiceId>)>,
 }
 
@@ -46,7 +45,7 @@ impl<'a> Selection<'a> {
             if selection.chosen[class].is_none() {
                 let choice = pick(class)?;
                 selection.replace(class, Some(choice));
-                pending.extend(choices.children(choice));
+                pending.extend(choices.children(choice).iter().copied());
             }
         }
         Some(selection)
@@ -78,12 +77,12 @@ impl<'a> Selection<'a> {
         count_steps(1);
         let before = std::mem::replace(&mut self.chosen[class], choice);
         if let Some(id) = choice {
-            self.total.price += self.choices[id].total();
+            self.total.price += self.choices[id].price;
             self.total.new_nodes += u32::from(self.choices[id].is_new);
             self.choices.children(id).iter().for_each(|&child| self.references[child] += 1);
         }
         if let Some(id) = before {
-            self.total.price -= self.choices[id].total();
+            self.total.price -= self.choices[id].price;
             self.total.new_nodes -= u32::from(self.choices[id].is_new);
             self.choices.children(id).iter().for_each(|&child| self.references[child] -= 1);
         }
@@ -110,6 +109,11 @@ impl<'a> Selection<'a> {
             let (class, before) = self.changes.pop().expect("there are changes after the mark");
             self.replace(class, before);
         }
+    }
+
+    /// Each change since the last commit, as a class with its choice before.
+    pub fn changes(&self) -> &[(Id, Option<ChoiceId>)] {
+        &self.changes
     }
 
     pub fn commit(&mut self) {

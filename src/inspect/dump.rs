@@ -74,8 +74,7 @@ fn serialized(choices: &Choices, output: &Output<'_>, lines: &Lines<'_>) -> EGra
             }
             let children =
                 operands.iter().filter_map(|&child| choices.of(child).next()).map(node_id).collect();
-            let cost = Cost::new(in_units(choices[choice].price as f64 * f64::from(choices[choice].weight)))
-                .unwrap_or_default();
+            let cost = Cost::new(in_units(choices[choice].price as f64)).unwrap_or_default();
             egraph.add_node(
                 node_id(choice),
                 Node { op, children, eclass: class.to_string().into(), cost, subsumed: false },

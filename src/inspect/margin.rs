@@ -44,12 +44,8 @@ impl<'a> Margins<'a> {
         Some(this)
     }
 
-    fn price(&self, choice: ChoiceId) -> u64 {
-        self.choices[choice].price * u64::from(self.choices[choice].weight)
-    }
-
     fn tree_price(&self, choice: ChoiceId) -> Option<u64> {
-        self.choices.operands(choice).iter().try_fold(self.price(choice), |sum, &operand| {
+        self.choices.operands(choice).iter().try_fold(self.choices[choice].price, |sum, &operand| {
             let price = if self.output.references(operand) > 0 { 0 } else { self.plans[operand]?.0 };
             Some(sum.saturating_add(price))
         })
@@ -102,7 +98,7 @@ impl<'a> Margins<'a> {
         let (mut difference, mut added) = (0, vec![forced.get(&top).copied().unwrap_or(current)]);
         for _ in 0..MAX_CLASSES {
             let Some(choice) = added.pop() else { break };
-            difference += self.price(choice) as i64;
+            difference += self.choices[choice].price as i64;
             for &child in self.choices.children(choice).iter().filter(|&&child| count(child, 1) == 1) {
                 added.push(forced.get(&child).copied().or_else(|| Some(self.plans[child]?.1))?);
             }
@@ -110,7 +106,7 @@ impl<'a> Margins<'a> {
         let mut freed = vec![current];
         for _ in 0..MAX_CLASSES {
             let Some(choice) = freed.pop() else { break };
-            difference -= self.price(choice) as i64;
+            difference -= self.choices[choice].price as i64;
             let orphans = self.choices.children(choice).iter().filter(|&&child| count(child, -1) == 0);
             freed.extend(orphans.filter_map(|&child| self.output.choice(child)));
         }

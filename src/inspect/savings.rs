@@ -32,7 +32,7 @@ pub fn credit(round: Round<'_>, output: &Output<'_>, derivation: &Derivation, ta
     for node in (0..output.graph.size()).map(Id::from).filter(|&node| output.has_node(node)) {
         let choice = output.choices().zip(output.choice(output.graph.find(node))).map(|(all, id)| &all[id]);
         if let Some((change, choice)) = derivation.mentioned_by[node].zip(choice) {
-            gains[change] -= choice.price as f64 * f64::from(choice.weight);
+            gains[change] -= choice.price as f64;
         }
     }
     for (index, change) in changes.iter().enumerate() {
