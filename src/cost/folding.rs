@@ -7,17 +7,14 @@ use cranelift_entity::SecondaryMap;
 
 use super::CostModel;
 use super::price::AddressMode;
-use crate::ir::{Cfg, Function, Inst, InstId, IntOp, Kind, Module, Op, Value, filled_map};
-
-/// How many instructions are looked through from one use.
-const MAX_DEPTH: usize = 6;
+use crate::ir::{Cfg, Function, InstId, IntOp, Kind, Module, Op, Value, filled_map};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Folding {
     #[default]
     Never,
     /// It is this GEP, or a PHI of copies of it, and fits into a load or store.
-    Address(InstId),
+    Address(InstId, AddressMode),
     Compare,
     /// It is its operand's register under another type.
     Alias,
@@ -25,24 +22,11 @@ pub enum Folding {
     Frame,
 }
 
-pub struct Foldings {
-    all: SecondaryMap<InstId, Folding>,
-    /// Of each GEP that fits into a load or store.
-    pub modes: SecondaryMap<InstId, AddressMode>,
-}
-
-/// What an operand needs.
-pub enum Need {
-    /// An instruction is repeated in the user.
-    Repeated(InstId),
-    /// A value has to be in a register, unless it is a constant.
-    Held(Value),
-}
+pub struct Foldings(SecondaryMap<InstId, Folding>);
 
 impl Foldings {
     pub fn new(function: &Function, cfg: &Cfg, cost: &CostModel, module: &Module) -> Self {
         let mut foldings = filled_map(function.insts.len(), Folding::Never);
-        let mut modes = filled_map(function.insts.len(), AddressMode::default());
         for (block, id) in function.body() {
             let inst = &function[id];
             foldings[id] = match inst.kind {
@@ -51,13 +35,8 @@ impl Foldings {
                 Kind::Pure(Op::Gep(source)) => {
                     let indices =
                         inst.operands[1..].iter().map(|&index| (function.type_of(index), index.as_int()));
-                    match cost.address_in_access(source, indices, module) {
-                        Some(mode) => {
-                            modes[id] = mode;
-                            Folding::Address(id)
-                        }
-                        None => Folding::Never,
-                    }
+                    let mode = cost.address_in_access(source, indices, module);
+                    mode.map_or(Folding::Never, |mode| Folding::Address(id, mode))
                 }
                 Kind::Pure(Op::Int(IntOp::ICmp(_))) => Folding::Compare,
                 Kind::Pure(Op::Int(IntOp::Trunc | IntOp::Freeze)) => Folding::Alias,
@@ -65,34 +44,11 @@ impl Foldings {
             };
         }
         fold_phis(&mut foldings, function, cfg);
-        Self { all: foldings, modes }
+        Self(foldings)
     }
 
     pub fn of(&self, inst: InstId) -> Folding {
-        self.all[inst]
-    }
-
-    #[inline]
-    pub fn for_each_need(&self, user: &Inst, index: usize, function: &Function, mut visit: impl FnMut(Need)) {
-        let mut is_address = matches!((&user.kind, index), (Kind::Load(_), 0) | (Kind::Store(_), 1));
-        let mut value = user.operands[index];
-        for _ in 0..MAX_DEPTH {
-            let Some(inst) = value.as_inst() else { break };
-            let repeated = match self.of(inst) {
-                Folding::Address(gep) if is_address => gep,
-                Folding::Compare if !user.is_phi() => {
-                    is_address = false;
-                    inst
-                }
-                Folding::Alias => inst,
-                _ => break,
-            };
-            visit(Need::Repeated(repeated));
-            let operands = &function[repeated].operands;
-            operands[1..].iter().for_each(|&operand| visit(Need::Held(operand)));
-            value = operands[0];
-        }
-        visit(Need::Held(value));
+        self.0[inst]
     }
 }
 
@@ -103,7 +59,7 @@ impl Foldings {
 fn fold_phis(foldings: &mut SecondaryMap<InstId, Folding>, function: &Function, cfg: &Cfg) {
     let address_of =
         |foldings: &SecondaryMap<InstId, Folding>, value: &Value| match foldings[value.as_inst()?] {
-            Folding::Address(gep) => Some(gep),
+            Folding::Address(gep, _) => Some(gep),
             _ => None,
         };
     let mut phis = Vec::new();
@@ -118,7 +74,7 @@ fn fold_phis(foldings: &mut SecondaryMap<InstId, Folding>, function: &Function, 
             };
             if let Some(gep) = first.filter(is_constant).filter(|_| *is_open.get_or_insert_with(|| !is_pad()))
             {
-                foldings[phi] = Folding::Address(gep);
+                foldings[phi] = foldings[gep];
                 phis.push(phi);
             }
         }

@@ -7,7 +7,7 @@ use super::folding::Folding;
 use super::liveness::LiveRange;
 use super::price::{Charge, Extended, Item, Operand};
 use super::{Cost, CostModel, FlowAnalysis, Frequencies, Shape, Usage};
-use crate::ir::{BlockId, Function, Inst, InstId, Kind, Module, Value};
+use crate::ir::{BlockId, Function, Inst, InstId, Kind, Module, Op, Value};
 
 /// What a function costs, in hundredths.
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,19 +81,17 @@ impl CostModel {
         usage: &Usage,
         module: &Module,
     ) -> bool {
-        let Some(range) = usage.variable(inst.into()).map(|variable| &usage.liveness.ranges[variable]) else {
-            return false;
-        };
+        let (liveness, Some(result)) = (&usage.liveness, usage.variable(inst.into())) else { return false };
         let is_there = |variable| {
-            usage.liveness.ranges[variable].registers == 0
-                || range.users.iter().all(|&block| usage.liveness.is_live_in(variable, block))
+            liveness.ranges[variable].registers == 0
+                || liveness.users(result).all(|block| liveness.is_live_in(variable, block))
         };
         if !function[inst].operands.iter().filter_map(|&operand| usage.variable(operand)).all(is_there) {
             return false;
         }
-        let runs = |block| f64::from(usage.frequencies.of(block));
-        let spared = range.home.filter(|_| !range.is_used_at_home).map_or(0.0, runs);
-        let added = range.users.iter().copied().map(runs).sum::<f64>() - spared;
+        let (range, runs) = (&liveness.ranges[result], |block| f64::from(usage.frequencies.of(block)));
+        let spared = if range.is_used_at_home { 0.0 } else { runs(range.home) };
+        let added = liveness.users(result).map(runs).sum::<f64>() - spared;
         let (mut copy, mut holding) = (0, Estimate::default());
         self.standing_charges(inst, function, usage, module, &mut |charge| copy += self.amount(charge));
         holding_charges(range, &usage.frequencies, &mut self.adding_to(&mut holding));
@@ -141,7 +139,7 @@ impl CostModel {
         module: &Module,
         pay: &mut impl FnMut(Charge, f64),
     ) {
-        for (block, inst) in function.body().filter(|&(_, inst)| usage.standing.contains(inst)) {
+        for &(inst, block) in &usage.standing {
             let runs = usage.frequencies.of(block).into();
             self.standing_charges(inst, function, usage, module, &mut |charge| pay(charge, runs));
         }
@@ -149,9 +147,7 @@ impl CostModel {
             let runs = usage.frequencies.of(block).into();
             let mut pay = |charge| pay(charge, runs);
             match usage.foldings.of(inst) {
-                Folding::Address(_) if self.custom.is_none() => {
-                    self.charge_address(usage.foldings.modes[inst], &mut pay);
-                }
+                Folding::Address(_, mode) if self.custom.is_none() => self.charge_address(mode, &mut pay),
                 _ => self.charge(&item_of(&function[inst], function, module), module, &mut pay),
             }
         }
@@ -171,7 +167,7 @@ impl CostModel {
         let is_jump = matches!(inst.kind, Kind::Br) && inst.operands.is_empty();
         match usage.foldings.of(id) {
             // An address that is needed as a value takes an instruction, although it would fit into an access.
-            Folding::Address(_) if self.custom.is_none() => {
+            Folding::Address(..) if self.custom.is_none() => {
                 pay(Charge::Operation("getelementptr", Shape::Default))
             }
             _ if is_jump && self.custom.is_none() && self.description.context.jump.is_some() => {
@@ -183,22 +179,21 @@ impl CostModel {
 }
 
 /// What a value pays for being held from its definition to its uses.
+#[inline]
 fn holding_charges(range: &LiveRange, frequencies: &Frequencies, pay: &mut impl FnMut(Charge, f64)) {
-    let Some(runs) = range.home.filter(|_| range.registers > 0).map(|home| frequencies.of(home).into())
-    else {
-        return;
-    };
-    if !range.users.is_empty() {
+    let runs = frequencies.of(range.home).into();
+    if range.leaves_home() {
         pay(Charge::LiveAcrossBlocks, runs);
     }
     if range.crosses_call {
         pay(Charge::LiveAcrossCall, runs);
     }
-    if range.is_spilled() {
-        pay(Charge::Spill, range.spills(frequencies));
+    if range.spills > 0 {
+        pay(Charge::Spill, range.spills as f64);
     }
 }
 
+#[inline]
 pub fn item_of(inst: &Inst, function: &Function, module: &Module) -> Item {
     let pure = inst.as_pure();
     let (name, operands) = match (&pure, &inst.kind) {
@@ -215,9 +210,10 @@ pub fn item_of(inst: &Inst, function: &Function, module: &Module) -> Item {
         _ => ("default", &[][..]),
     };
     let mut item = Item { name, op: pure.map(|pure| pure.op), ty: inst.ty, operands: SmallVec::new() };
+    let is_on_integers = matches!(item.op, Some(Op::Int(_))) || matches!(inst.kind, Kind::Switch);
     for &value in operands {
-        let (ty, extended) = (function.type_of(value), extension_of(value, function, module));
-        item.operands.push(Operand { ty, constant: value.as_constant(), extended });
+        let extended = if is_on_integers { extension_of(value, function, module) } else { Extended::empty() };
+        item.operands.push(Operand { ty: function.type_of(value), constant: value.as_constant(), extended });
     }
     item
 }

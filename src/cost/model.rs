@@ -6,13 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::bail;
 use elsa::sync::FrozenMap;
-use rustc_hash::FxHashMap;
 use wildmatch::WildMatch;
 
 use super::custom::CustomCost;
-use super::description::{Description, OperationCost, Target};
+use super::description::{Description, Target};
 use super::layers::{BUILT_IN, Layers, built_in_source, built_in_text};
 use super::patterns::Pattern;
+use super::price::OperationCosts;
 use super::processor::{Platform, PlatformKey};
 use crate::source::{Diagnostic, Source};
 
@@ -21,9 +21,7 @@ use crate::source::{Diagnostic, Source};
 pub struct CostModel {
     name: String,
     pub(crate) description: Description,
-    pub(super) operations: FxHashMap<String, OperationCost>,
-    /// The entry `default`, which most instructions pay.
-    pub(super) fallback: Option<OperationCost>,
+    pub(super) operations: OperationCosts,
     pub(super) custom: Option<CustomCost>,
     /// Each is read when it is first needed.
     pub(super) patterns: OnceLock<Vec<&'static Pattern>>,
@@ -85,13 +83,10 @@ impl CostModel {
     }
 
     pub(crate) fn new(name: &str, description: Description) -> Self {
-        let operations: FxHashMap<_, _> =
-            description.operations.iter().map(|(name, cost)| (name.0.clone(), cost.clone())).collect();
         Self {
             name: name.into(),
+            operations: OperationCosts::new(&description),
             description,
-            fallback: operations.get("default").cloned(),
-            operations,
             custom: None,
             patterns: OnceLock::new(),
             for_size: OnceLock::new(),

@@ -1,9 +1,10 @@
 //! What one instruction costs, in the e-graph and in a function alike.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::CostModel;
-use super::description::{Cost, OperationCost, Shape};
+use super::description::{Cost, Description, Shape};
 use super::immediates::fits;
 use crate::ir::{Bits, Constant, IntOp, Module, Op, Type, TypeKind};
 
@@ -43,7 +44,7 @@ impl Operand {
 }
 
 /// The form that an address takes inside a load or store.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct AddressMode {
     is_long: bool,
     is_indexed: bool,
@@ -76,6 +77,33 @@ pub enum Charge {
     Custom(u32),
 }
 
+/// The table `[operations]`, in which the entries of each operation are followed by those of `default`.
+#[derive(Clone, Debug)]
+pub(super) struct OperationCosts {
+    by_name: FxHashMap<String, Entries>,
+    default: Entries,
+}
+
+/// The first that is for a shape, or for any, holds.
+type Entries = SmallVec<[(Shape, Cost); 2]>;
+
+impl OperationCosts {
+    pub fn new(Description { operations, .. }: &Description) -> Self {
+        let entries = |name: &str| operations.get(name).into_iter().flat_map(|costs| costs.0.clone());
+        let with_default = |name: &str| entries(name).chain(entries("default")).collect();
+        let by_name = operations.keys().map(|name| (name.0.clone(), with_default(&name.0))).collect();
+        Self { by_name, default: entries("default").collect() }
+    }
+
+    fn of(&self, name: &str, shape: Shape) -> Cost {
+        let entries = self.by_name.get(name).unwrap_or(&self.default);
+        entries
+            .iter()
+            .find(|entry| entry.0 == Shape::Default || entry.0 == shape)
+            .map_or(Cost::ONE, |it| it.1)
+    }
+}
+
 impl CostModel {
     pub(crate) fn price(&self, item: &Item, module: &Module) -> u64 {
         let mut total = 0;
@@ -83,17 +111,12 @@ impl CostModel {
         total
     }
 
-    /// In hundredths.
+    /// In hundredths. Most callers name the charge, so that inlining leaves one arm.
+    #[inline(always)]
     pub(crate) fn amount(&self, charge: Charge) -> u64 {
         let context = &self.description.context;
         let cost = match charge {
-            Charge::Operation(name, shape) => {
-                let entry = |costs: &OperationCost| {
-                    costs.0.get(&shape).or_else(|| costs.0.get(&Shape::Default)).copied()
-                };
-                let own = self.operations.get(name).and_then(entry);
-                own.or_else(|| entry(self.fallback.as_ref()?)).or(Some(Cost::ONE))
-            }
+            Charge::Operation(name, shape) => Some(self.operations.of(name, shape)),
             Charge::Pattern(text) => self.description.patterns.get(text).copied(),
             Charge::IllegalWidth => context.illegal_width,
             Charge::NarrowOperation => context.narrow_operation,
@@ -139,7 +162,10 @@ impl CostModel {
         let constants = || item.operands.iter().filter_map(Operand::value);
         let extends = int_op == Some(IntOp::And) && constants().any(|mask| self.is_extending_mask(mask));
         let name = if extends { IntOp::ZExt.name() } else { item.name };
-        pay(self.discount(item).unwrap_or(Charge::Operation(name, shape)));
+        match int_op.and_then(|op| self.discount(op, item)) {
+            Some(discount) => pay(discount),
+            None => pay(Charge::Operation(name, shape)),
+        }
         let Shape::Int(width) = shape else { return };
         if int_op.is_none() && !matches!(item.name, "switch" | "phi") {
             return;
@@ -162,27 +188,29 @@ impl CostModel {
     }
 
     /// What `item` pays in place of its operation's cost.
-    fn discount(&self, item: &Item) -> Option<Charge> {
+    fn discount(&self, op: IntOp, item: &Item) -> Option<Charge> {
         let (target, context) = (&self.description.target, &self.description.context);
-        let (charge, cost) = match item.op? {
-            Op::Int(IntOp::ZExt | IntOp::SExt)
+        let (charge, cost) = match op {
+            IntOp::ZExt | IntOp::SExt
                 if context.boolean_extension.is_some()
                     && item.operands[0].ty == Type::bool()
                     && item.operands[0].extended.is_empty() =>
             {
                 (Charge::BooleanExtension, context.boolean_extension)
             }
-            Op::Int(op @ (IntOp::ZExt | IntOp::SExt)) if item.ty.lanes().is_none() => {
+            IntOp::ZExt | IntOp::SExt if item.ty.lanes().is_none() => {
                 let (kind, free) = if op == IntOp::ZExt {
                     (Extended::ZERO, &target.free_zext)
                 } else {
                     (Extended::SIGN, &target.free_sext)
                 };
                 let widths = [item.operands[0].ty.int_width()?, item.ty.int_width()?];
-                (item.operands[0].extended.contains(kind) || free.contains(&widths)).then_some(())?;
+                if !item.operands[0].extended.contains(kind) && !free.contains(&widths) {
+                    return None;
+                }
                 (Charge::FreeExtension, context.free_extension)
             }
-            Op::Int(op) if op.is_division() && item.operands[1].constant.is_some() => {
+            _ if op.is_division() && item.operands[1].constant.is_some() => {
                 (Charge::ConstantDivision, context.constant_division)
             }
             _ => return None,

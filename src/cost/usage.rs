@@ -1,9 +1,9 @@
 //! How a back end is expected to use a function's values: which it folds into their users, and which it holds.
 
-use cranelift_entity::{EntityRef as _, EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef as _, PrimaryMap, SecondaryMap};
 
-use super::folding::{Folding, Foldings, Need};
-use super::liveness::{Event, Events, LiveRange, Liveness, Variable};
+use super::folding::{Folding, Foldings};
+use super::liveness::{LiveRange, Liveness, Variable, Walk};
 use super::{CostModel, FlowAnalysis, Frequencies};
 use crate::ir::{
     BlockId, Cfg, Function, Groups, Inst, InstId, Kind, Module, Type, TypeKind, Value, filled_map,
@@ -12,12 +12,15 @@ use crate::ir::{
 /// No value is taken to fill more registers. A wider one lives in memory anyway.
 const MAX_REGISTERS_PER_VALUE: u32 = 8;
 
+/// How many instructions are looked through from one use.
+const MAX_DEPTH: usize = 6;
+
 pub struct Usage {
     pub(super) frequencies: Frequencies,
     pub(super) foldings: Foldings,
     pub(super) liveness: Liveness,
-    /// The instructions that are computed where they stand.
-    pub(super) standing: EntitySet<InstId>,
+    /// The instructions that are computed where they stand, with their blocks.
+    pub(super) standing: Vec<(InstId, BlockId)>,
     /// Each time that an instruction is repeated inside a user, with the block of that.
     pub(super) repeats: Vec<(InstId, BlockId)>,
     arguments: usize,
@@ -26,23 +29,31 @@ pub struct Usage {
 impl Usage {
     #[inline(never)]
     pub fn new(function: &Function, analysis: &FlowAnalysis, cost: &CostModel, module: &Module) -> Self {
-        let (cfg, frequencies) = (&analysis.flow.cfg, analysis.frequencies.clone());
+        let (cfg, count) = (&analysis.flow.cfg, function.insts.len());
         let foldings = Foldings::new(function, cfg, cost, module);
-        let mut finder = Finder::new(function, &foldings, module);
+        let mut finder = Finder {
+            function,
+            foldings: &foldings,
+            walk: Walk::new(empty_ranges(function, &foldings, module), cfg, &analysis.frequencies),
+            standing: Vec::with_capacity(count),
+            repeats: Vec::with_capacity(count / 2),
+            repeated_in: filled_map(count, None),
+        };
         let phi_uses = phi_uses(function, cfg, &foldings);
         // A user comes before what it uses, so it is known by then whether that is needed.
         for &block in cfg.order.iter().rev() {
             finder.visit(block, phi_uses.of(block));
         }
-        let Finder { ranges, events, standing, repeats, .. } = finder;
-        let liveness = Liveness::new(ranges, &events, cfg, &frequencies, &cost.description.registers);
+        let Finder { walk, standing, repeats, .. } = finder;
+        let (liveness, frequencies) =
+            (walk.finish(&cost.description.registers), analysis.frequencies.clone());
         Self { frequencies, foldings, liveness, standing, repeats, arguments: function.parameters.len() }
     }
 
     /// The GEP that `phi` merges copies of, if it merges nothing else.
     pub fn merged_address(&self, phi: InstId) -> Option<InstId> {
         match self.foldings.of(phi) {
-            Folding::Address(gep) if gep != phi => Some(gep),
+            Folding::Address(gep, _) if gep != phi => Some(gep),
             _ => None,
         }
     }
@@ -50,15 +61,15 @@ impl Usage {
     /// The results that another block needs in a register, and that may be spilled or outlast a call.
     pub fn held_values(&self) -> impl Iterator<Item = InstId> {
         let results = self.liveness.ranges.values().skip(self.arguments).enumerate();
-        let is_costly = |range: &LiveRange| range.crosses_call || range.is_spilled();
+        let is_costly = |range: &LiveRange| range.crosses_call || range.spills > 0;
         results
-            .filter(move |(_, range)| !range.users.is_empty() && is_costly(range))
+            .filter(move |(_, range)| is_costly(range) && range.leaves_home())
             .map(|(index, _)| InstId::new(index))
     }
 
     /// The part of the values in `block` that find no register.
     pub fn excess(&self, block: BlockId) -> f64 {
-        self.liveness.excess[block]
+        self.liveness.excess(block)
     }
 
     pub(super) fn variable(&self, value: Value) -> Option<Variable> {
@@ -85,71 +96,63 @@ fn phi_uses(function: &Function, cfg: &Cfg, foldings: &Foldings) -> Groups<Block
     Groups::new(function.blocks.len(), &uses)
 }
 
+/// The range of each argument and each result, before any use is known.
+fn empty_ranges(
+    function: &Function,
+    foldings: &Foldings,
+    module: &Module,
+) -> PrimaryMap<Variable, LiveRange> {
+    let word = module.layout.index_width(0).max(1);
+    let registers = |ty: Type| match *ty.kind() {
+        TypeKind::Int(width) if width > word => width.div_ceil(word).min(MAX_REGISTERS_PER_VALUE) as u8,
+        TypeKind::Int(_) | TypeKind::Pointer { .. } => 1,
+        _ => 0,
+    };
+    let arguments = function.parameters.len();
+    let mut ranges = vec![LiveRange::new(function.entry(), 0); arguments + function.insts.len()];
+    for (range, parameter) in ranges.iter_mut().zip(&function.parameters) {
+        range.registers = registers(parameter.ty);
+    }
+    function.body().filter(|&(_, inst)| foldings.of(inst) != Folding::Frame).for_each(|(block, inst)| {
+        ranges[arguments + inst.index()] = LiveRange::new(block, registers(function[inst].ty));
+    });
+    ranges.into()
+}
+
 struct Finder<'a> {
     function: &'a Function,
     foldings: &'a Foldings,
-    ranges: PrimaryMap<Variable, LiveRange>,
-    events: Events,
-    standing: EntitySet<InstId>,
+    walk: Walk<'a>,
+    standing: Vec<(InstId, BlockId)>,
     repeats: Vec<(InstId, BlockId)>,
     /// The block in which each instruction was last repeated. A compare serves all its users in one block.
     repeated_in: SecondaryMap<InstId, Option<BlockId>>,
 }
 
-impl<'a> Finder<'a> {
-    fn new(function: &'a Function, foldings: &'a Foldings, module: &Module) -> Self {
-        let word = module.layout.index_width(0).max(1);
-        let registers = |ty: Type| match *ty.kind() {
-            TypeKind::Int(width) => width.div_ceil(word).min(MAX_REGISTERS_PER_VALUE),
-            TypeKind::Pointer { .. } => 1,
-            _ => 0,
-        };
-        let (arguments, count) = (function.parameters.len(), function.insts.len());
-        let mut ranges = PrimaryMap::with_capacity(arguments + count);
-        for parameter in &function.parameters {
-            ranges.push(LiveRange::new(Some(function.entry()), registers(parameter.ty)));
-        }
-        for (id, inst) in function.insts.iter() {
-            ranges.push(LiveRange::new(
-                None,
-                if foldings.of(id) == Folding::Frame { 0 } else { registers(inst.ty) },
-            ));
-        }
-        for (block, inst) in function.body() {
-            ranges[Variable::new(arguments + inst.index())].home = Some(block);
-        }
-        Self {
-            function,
-            foldings,
-            ranges,
-            events: Events::new(function.blocks.len(), 2 * count),
-            standing: EntitySet::with_capacity(count),
-            repeats: Vec::new(),
-            repeated_in: filled_map(count, None),
-        }
-    }
-
+impl Finder<'_> {
     /// Goes through a block from its end, where `phi_uses` are, to its start.
     fn visit(&mut self, block: BlockId, phi_uses: &[(InstId, u32)]) {
         let function = self.function;
+        self.walk.enter(block);
         for &(phi, index) in phi_uses {
             self.note_use(&function[phi], index as usize, block);
         }
         for &id in function[block].insts.iter().rev() {
+            let result = Variable::new(function.parameters.len() + id.index());
             let inst = match self.foldings.of(id) {
                 Folding::Never if function[id].is_debug() => continue,
                 Folding::Never | Folding::Frame => &function[id],
-                _ if !self.standing.contains(id) => continue,
-                Folding::Address(gep) => &function[gep],
+                _ if !self.walk.is_used(result) => continue,
+                Folding::Address(gep, _) => &function[gep],
                 Folding::Compare | Folding::Alias => &function[id],
             };
-            self.standing.insert(id);
-            self.define(Variable::new(function.parameters.len() + id.index()));
+            self.standing.push((id, block));
+            self.walk.note_definition(result);
             if inst.is_phi() {
                 continue;
             }
             if is_real_call(inst) {
-                self.events.push(Event::Call);
+                self.walk.note_call();
             }
             for (index, operand) in inst.operands.iter().enumerate() {
                 if operand.as_constant().is_none() && !inst.only_mentions(index) {
@@ -158,43 +161,40 @@ impl<'a> Finder<'a> {
             }
         }
         if block == function.entry() {
-            (0..function.parameters.len()).for_each(|index| self.define(Variable::new(index)));
+            (0..function.parameters.len()).for_each(|index| self.walk.note_definition(Variable::new(index)));
         }
-        self.events.end_block(block);
+        self.walk.leave();
     }
 
-    fn define(&mut self, variable: Variable) {
-        if self.ranges[variable].registers > 0 {
-            self.events.push(Event::Define(variable));
-        }
-    }
-
+    /// Looks through the instructions that are repeated in `user`, and holds what those need.
     fn note_use(&mut self, user: &Inst, index: usize, block: BlockId) {
-        let (function, foldings) = (self.function, self.foldings);
-        foldings.for_each_need(user, index, function, |need| match need {
-            Need::Repeated(inst) => {
-                let is_first_here = self.repeated_in[inst].replace(block) != Some(block);
-                if is_first_here || matches!(foldings.of(inst), Folding::Address(_)) {
-                    self.repeats.push((inst, block));
+        let mut is_address = matches!((&user.kind, index), (Kind::Load(_), 0) | (Kind::Store(_), 1));
+        let mut value = user.operands[index];
+        for _ in 0..MAX_DEPTH {
+            let Some(inst) = value.as_inst() else { break };
+            let (repeated, is_shared) = match self.foldings.of(inst) {
+                Folding::Address(gep, _) if is_address => (gep, false),
+                Folding::Compare if !user.is_phi() => {
+                    is_address = false;
+                    (inst, true)
                 }
+                Folding::Alias => (inst, true),
+                _ => break,
+            };
+            if !is_shared || self.repeated_in[repeated].replace(block) != Some(block) {
+                self.repeats.push((repeated, block));
             }
-            Need::Held(value) => self.hold(value, block),
-        });
+            let operands = &self.function[repeated].operands[..];
+            operands[1..].iter().for_each(|&operand| self.hold(operand));
+            value = operands[0];
+        }
+        self.hold(value);
     }
 
-    fn hold(&mut self, value: Value, block: BlockId) {
-        let Some(variable) = variable(value, self.function.parameters.len()) else { return };
-        if let Value::Inst(inst) = value {
-            self.standing.insert(inst);
-        }
-        let range = &mut self.ranges[variable];
-        if range.registers > 0 {
-            self.events.push(Event::Use(variable));
-        }
-        if range.home == Some(block) {
-            range.is_used_at_home = true;
-        } else if range.users.last() != Some(&block) {
-            range.users.push(block);
+    #[inline]
+    fn hold(&mut self, value: Value) {
+        if let Some(variable) = variable(value, self.function.parameters.len()) {
+            self.walk.note_use(variable);
         }
     }
 }
