@@ -1,10 +1,10 @@
 //! All that a function does with an alloca whose address it keeps to itself.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{
     CastOp, Effects, Function, Groups, Inst, InstId, IntOp, Kind, Module, Op, Storage, Value, count_steps,
+    filled_map,
 };
 
 /// The allocas that one pointer may be followed for, so that the walks together take linear time.
@@ -71,46 +71,46 @@ impl AllocaUses {
     /// The uses of each alloca that does not escape.
     pub fn find(function: &Function, module: &Module) -> Vec<Self> {
         let is_plain = |inst: &Inst| matches!(&inst.kind, Kind::Alloca(alloca) if alloca.marker.is_none());
-        let allocas: Vec<InstId> =
-            function.code().map(|(_, inst)| inst).filter(|&inst| is_plain(&function[inst])).collect();
+        let mut allocas = Vec::new();
+        for &block in &function.layout {
+            allocas.extend(function[block].insts.iter().copied().filter(|&inst| is_plain(&function[inst])));
+        }
         if allocas.is_empty() {
             return Vec::new();
         }
         let users = users_of(function);
-        let mut walks = SecondaryMap::new();
-        allocas
-            .into_iter()
-            .filter_map(|alloca| Self::walk(alloca, function, module, &users, &mut walks))
-            .collect()
-    }
-
-    fn walk(
-        alloca: InstId,
-        function: &Function,
-        module: &Module,
-        users: &Users,
-        walks: &mut SecondaryMap<InstId, u8>,
-    ) -> Option<Self> {
-        let mut found = Self { alloca, derived: FxHashMap::default(), uses: Vec::new() };
-        let mut pending = vec![(alloca, Derivation::Start)];
-        while let Some((value, pointer)) = pending.pop() {
-            if found.derived.insert(value, pointer).is_some() {
-                continue;
-            }
-            walks[value] = Some(walks[value] + 1).filter(|&count| count <= MAX_WALKS)?;
-            for &(inst, operand) in users.of(value) {
-                let operand = operand as usize;
-                count_steps(1);
-                match derivation(&function[inst]) {
-                    Some(step) => pending.push((inst, pointer.max(step))),
-                    None => {
-                        let usage = usage(&function[inst], operand, module)?;
-                        found.uses.push(AllocaUse { inst, operand, usage, pointer });
+        let (mut walks, mut pending, mut all) = (filled_map(function.insts.len(), 0), Vec::new(), Vec::new());
+        // Most allocas escape, and leave these buffers to the next.
+        let (mut derived, mut uses) = (Vec::new(), Vec::new());
+        let mut last_walk = filled_map(function.insts.len(), None);
+        'allocas: for alloca in allocas {
+            derived.clear();
+            uses.clear();
+            pending.clear();
+            pending.push((alloca, Derivation::Start));
+            while let Some((value, pointer)) = pending.pop() {
+                derived.push((value, pointer));
+                if last_walk[value].replace(alloca) == Some(alloca) {
+                    continue;
+                } else if walks[value] == MAX_WALKS {
+                    continue 'allocas;
+                }
+                walks[value] += 1;
+                for &(inst, operand) in users.of(value) {
+                    count_steps(1);
+                    let operand = operand as usize;
+                    if let Some(step) = derivation(&function[inst]) {
+                        pending.push((inst, pointer.max(step)));
+                    } else if let Some(usage) = usage(&function[inst], operand, module) {
+                        uses.push(AllocaUse { inst, operand, usage, pointer });
+                    } else {
+                        continue 'allocas;
                     }
                 }
             }
+            all.push(Self { alloca, derived: derived.iter().copied().collect(), uses: uses.clone() });
         }
-        Some(found)
+        all
     }
 
     pub fn with_usage(&self, usage: Usage) -> impl Iterator<Item = &AllocaUse> {

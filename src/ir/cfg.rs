@@ -1,6 +1,7 @@
 //! The edges of a function, and an order of its blocks.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use super::{BlockId, Function, Groups, filled_map};
 
@@ -21,16 +22,18 @@ impl Cfg {
             edges.extend(function.successors(block).iter().map(|&successor| (successor, block)));
         }
         let predecessors = Groups::new(count, &edges);
-        let mut seen = filled_map(count, false);
-        seen[function.entry()] = true;
+        // Until the order is known, a rank only marks the blocks that the search has seen.
+        let mut ranks = filled_map(count, None);
+        ranks[function.entry()] = Some(0);
         let (mut preorder, mut order) = (Vec::with_capacity(count), Vec::with_capacity(count));
         preorder.push((function.entry(), 0));
-        let mut stack = vec![(0, function.successors(function.entry()).iter())];
+        let mut stack = SmallVec::<[_; 32]>::new();
+        stack.push((0, function.successors(function.entry()).iter()));
         while let Some((index, successors)) = stack.last_mut() {
             let index = *index;
-            match successors.rfind(|&&successor| !seen[successor]) {
+            match successors.rfind(|&&successor| ranks[successor].is_none()) {
                 Some(&next) => {
-                    seen[next] = true;
+                    ranks[next] = Some(0);
                     stack.push((preorder.len(), function.successors(next).iter()));
                     preorder.push((next, index));
                 }
@@ -41,7 +44,6 @@ impl Cfg {
             }
         }
         order.reverse();
-        let mut ranks = filled_map(count, None);
         order.iter().zip(0..).for_each(|(&block, rank)| ranks[block] = Some(rank));
         Self { predecessors, order, preorder, ranks }
     }

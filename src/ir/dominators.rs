@@ -25,28 +25,28 @@ struct TreeNode {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        let (entry, count) = (cfg.order[0], cfg.block_count());
-        let mut parents = filled_map(count, entry);
-        for (&(block, _), parent) in cfg.preorder.iter().zip(immediate_dominators(cfg)) {
-            parents[block] = cfg.preorder[parent].0;
+        let entry = cfg.order[0];
+        let mut tree =
+            Self { nodes: filled_map(cfg.block_count(), None), preorder: vec![entry; cfg.order.len()] };
+        for (&(block, _), vertex) in cfg.preorder.iter().zip(search_tree(cfg)) {
+            let parent = cfg.preorder[vertex.dominator].0;
+            tree.nodes[block] = Some(TreeNode { parent, skip: entry, depth: 0, start: 0, size: 1 });
         }
-        let mut sizes = filled_map(count, 1);
-        cfg.order[1..].iter().rev().for_each(|&block| sizes[parents[block]] += sizes[block]);
-
-        let mut tree = Self { nodes: filled_map(count, None), preorder: vec![entry; cfg.order.len()] };
-        tree.nodes[entry] =
-            Some(TreeNode { parent: entry, skip: entry, depth: 0, start: 0, size: sizes[entry] });
-        let mut filled = filled_map(count, 1);
+        // Until the next loop, `start` is counted back from the end of the parent's subtree.
+        for &block in cfg.order[1..].iter().rev() {
+            let node = tree.node(block);
+            let above = tree.node(node.parent);
+            tree.nodes[node.parent] = Some(TreeNode { size: above.size + node.size, ..above });
+            tree.nodes[block] = Some(TreeNode { start: above.size - 1 + node.size, ..node });
+        }
         for &block in &cfg.order[1..] {
-            let parent = parents[block];
-            let above = tree.node(parent);
+            let node = tree.node(block);
+            let above = tree.node(node.parent);
             let skipped = tree.node(above.skip);
             let evenly_spaced = above.depth - skipped.depth == skipped.depth - tree.node(skipped.skip).depth;
-            let skip = if evenly_spaced { skipped.skip } else { parent };
-            let start = above.start + filled[parent];
-            filled[parent] += sizes[block];
-            tree.nodes[block] =
-                Some(TreeNode { parent, skip, depth: above.depth + 1, start, size: sizes[block] });
+            let skip = if evenly_spaced { skipped.skip } else { node.parent };
+            let start = above.start + above.size - node.start;
+            tree.nodes[block] = Some(TreeNode { skip, depth: above.depth + 1, start, ..node });
             tree.preorder[start as usize] = block;
         }
         tree
@@ -84,37 +84,46 @@ impl Dominators {
     }
 }
 
-/// For each index into the search's preorder, that of its immediate dominator.
-fn immediate_dominators(cfg: &Cfg) -> Vec<usize> {
-    let mut indices = filled_map(cfg.block_count(), None);
-    cfg.preorder.iter().enumerate().for_each(|(index, &(block, _))| indices[block] = Some(index));
-    let mut dominators: Vec<usize> = cfg.preorder.iter().map(|&(_, parent)| parent).collect();
-    let mut ancestors = dominators.clone();
-    let mut semis: Vec<usize> = (0..dominators.len()).collect();
-    // The lowest semidominator on the compressed path from each block to its ancestor.
-    let mut lowest = semis.clone();
+/// A block in the tree of the depth-first search. It names others by their indices in the preorder of that.
+#[derive(Clone, Copy)]
+struct Vertex {
+    dominator: usize,
+    ancestor: usize,
+    semidominator: usize,
+    /// The lowest semidominator on the compressed path to its ancestor.
+    lowest: usize,
+}
+
+/// Each vertex with its immediate dominator.
+fn search_tree(cfg: &Cfg) -> Vec<Vertex> {
+    let (mut indices, mut tree) = (filled_map(cfg.block_count(), None), Vec::with_capacity(cfg.order.len()));
+    for (index, &(block, parent)) in cfg.preorder.iter().enumerate() {
+        indices[block] = Some(index);
+        tree.push(Vertex { dominator: parent, ancestor: parent, semidominator: index, lowest: index });
+    }
     let mut path = Vec::new();
-    for current in (1..dominators.len()).rev() {
+    for current in (1..tree.len()).rev() {
         for predecessor in
             cfg.predecessors(cfg.preorder[current].0).iter().filter_map(|&block| indices[block])
         {
             let mut step = predecessor;
-            while step > current && ancestors[step] > current {
+            while step > current && tree[step].ancestor > current {
                 path.push(step);
-                step = ancestors[step];
+                step = tree[step].ancestor;
             }
             while let Some(step) = path.pop() {
-                lowest[step] = lowest[step].min(lowest[ancestors[step]]);
-                ancestors[step] = ancestors[ancestors[step]];
+                let above = tree[tree[step].ancestor];
+                (tree[step].lowest, tree[step].ancestor) =
+                    (tree[step].lowest.min(above.lowest), above.ancestor);
             }
-            semis[current] = semis[current].min(lowest[predecessor]);
+            tree[current].semidominator = tree[current].semidominator.min(tree[predecessor].lowest);
         }
-        lowest[current] = semis[current];
+        tree[current].lowest = tree[current].semidominator;
     }
-    for current in 1..dominators.len() {
-        while dominators[current] > semis[current] {
-            dominators[current] = dominators[dominators[current]];
+    for current in 1..tree.len() {
+        while tree[current].dominator > tree[current].semidominator {
+            tree[current].dominator = tree[tree[current].dominator].dominator;
         }
     }
-    dominators
+    tree
 }

@@ -27,9 +27,11 @@ impl Loops {
         let mut found = Self { loops: PrimaryMap::new(), innermost: SecondaryMap::new() };
         let reachable_predecessors =
             |block| cfg.predecessors(block).iter().copied().filter(|&from| cfg.is_reachable(from));
+        let mut pending = Vec::new();
         for &header in dominators.preorder.iter().rev() {
-            let mut pending: Vec<_> =
-                reachable_predecessors(header).filter(|&from| dominators.dominates(header, from)).collect();
+            let is_latch =
+                |&from: &BlockId| cfg.rank(from) >= cfg.rank(header) && dominators.dominates(header, from);
+            pending.extend(cfg.predecessors(header).iter().copied().filter(is_latch));
             if pending.is_empty() {
                 continue;
             }

@@ -22,7 +22,7 @@ pub struct Groups<K, V> {
 impl<K: EntityRef, V: Copy> Groups<K, V> {
     /// The values of one key keep their order. All keys are below `count`.
     pub fn new(count: usize, pairs: &[(K, V)]) -> Self {
-        let mut starts = vec![0; count + 1];
+        let mut starts = if pairs.is_empty() { Vec::new() } else { vec![0; count + 1] };
         for (key, _) in pairs {
             starts[key.index()] += 1;
         }
@@ -32,7 +32,7 @@ impl<K: EntityRef, V: Copy> Groups<K, V> {
             *start = total;
         }
         // Each entry is now the end of its list, and moves to the start as the list is filled from behind.
-        let mut values: Vec<V> = pairs.iter().map(|&(_, value)| value).collect();
+        let mut values = pairs.first().map_or(Vec::new(), |&(_, any)| vec![any; pairs.len()]);
         for &(key, value) in pairs.iter().rev() {
             starts[key.index()] -= 1;
             values[starts[key.index()] as usize] = value;

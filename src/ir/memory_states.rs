@@ -170,7 +170,7 @@ impl<'a> StateBuilder<'a> {
     /// Adds the chain of shared memory. Beside the writes, each instruction that `is_landmark` starts a state, so
     /// that a look back meets it, and meets a join wherever it lies on only some of the ways in.
     pub fn add_shared(&mut self, effects: impl Fn(InstId) -> Effects, is_landmark: impl Fn(&Inst) -> bool) {
-        let (function, mut events) = (self.function, Vec::new());
+        let (function, mut events) = (self.function, Vec::with_capacity(self.function.insts.len() / 2));
         for &block in &self.flow.cfg.order {
             for &inst in &function[block].insts {
                 if matches!(function[inst].kind, Kind::Pure(_) | Kind::Phi | Kind::Debug(_)) {
@@ -189,13 +189,15 @@ impl<'a> StateBuilder<'a> {
         self.add_chain(&events, Slot::Found, &mut { usize::MAX });
     }
 
-    /// Adds the chain of the state that no pointer reaches.
+    /// Adds the chain of the state that no pointer reaches, if anything reads that.
     pub fn add_hidden(&mut self, effects: impl Fn(InstId) -> Effects) {
+        let reads = |Effects { reads, is_essential, .. }| reads.contains(Storage::HIDDEN) && !is_essential;
+        if !self.function.body().any(|(_, inst)| reads(effects(inst))) {
+            return;
+        }
         let reachable = self.function.body().filter(|&(block, _)| self.flow.cfg.is_reachable(block));
         let events = reachable.filter_map(|(block, inst)| {
-            let Effects { reads, writes, is_essential } = effects(inst);
-            let (finds, writes) =
-                (reads.contains(Storage::HIDDEN) && !is_essential, writes.contains(Storage::HIDDEN));
+            let (finds, writes) = (reads(effects(inst)), effects(inst).writes.contains(Storage::HIDDEN));
             (finds || writes).then_some(Event { block, inst, finds, starts_state: writes, is_opaque: writes })
         });
         self.add_chain(&events.collect::<Vec<_>>(), Slot::FoundHidden, &mut { usize::MAX });
@@ -207,6 +209,7 @@ impl<'a> StateBuilder<'a> {
     fn add_chain(&mut self, events: &[Event], slot: Slot, fuel: &mut usize) -> bool {
         let Self { states, definitions, ends, joins, flow, .. } = self;
         let runs = || events.chunk_by(|first, second| first.block == second.block);
+        states.predecessors.reserve(events.len() + 1);
         let entry = states.predecessors.push(Predecessor::None);
         for event in events.iter().filter(|event| event.starts_state) {
             ends[event.block] = Some(states.predecessors.push(Predecessor::None));

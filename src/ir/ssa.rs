@@ -40,7 +40,8 @@ impl<'a> ReachingDefinitions<'a> {
     pub fn new(cfg: &'a Cfg, dominators: &'a Dominators) -> Self {
         let count = cfg.block_count();
         let (reaching, last_edge) = (filled_map(count, None), filled_map(count, None));
-        Self { cfg, dominators, live: Vec::new(), reaching, edges: Vec::new(), last_edge }
+        let (live, edges) = (Vec::with_capacity(count), Vec::with_capacity(2 * (count - 1)));
+        Self { cfg, dominators, live, reaching, edges, last_edge }
     }
 
     /// Traces a variable that the reachable blocks `uses` need at their start. Each edge of its live range takes

@@ -25,7 +25,9 @@ pub fn remove_cases(function: &mut Function, module: &Module, dead: &[(InstId, V
 /// A switch on a select between two constants, as a branch on its condition.
 pub fn as_branch(switch: &Inst, function: &Function) -> Option<Inst> {
     // With other edges gone, loop metadata could come to describe another loop.
-    (switch.kind == Kind::Switch && switch.attachment("llvm.loop").is_none()).then_some(())?;
+    if !matches!(switch.kind, Kind::Switch) || switch.attachment("llvm.loop").is_some() {
+        return None;
+    }
     let select =
         function.definition(switch.operands[0]).filter(|inst| inst.int_op() == Some(IntOp::Select))?;
     let destination = |arm: usize| switch.destination_for(select.operands[arm].as_int()?);

@@ -1,7 +1,8 @@
 //! Strongly connected components.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 use petgraph::graph::DiGraph;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// Each component comes after those that it reaches, and has its nodes in the order of a depth-first search.
 /// An edge that leaves `nodes` does not count.
@@ -9,13 +10,14 @@ pub fn components<Node: EntityRef, Successors: Iterator<Item = Node>>(
     nodes: &[Node],
     successors: impl Fn(Node) -> Successors,
 ) -> Vec<Vec<Node>> {
-    let (mut graph, mut indices) = (DiGraph::<(), ()>::new(), SecondaryMap::new());
+    let mut graph = DiGraph::<(), ()>::with_capacity(nodes.len(), 2 * nodes.len());
+    let mut indices = FxHashMap::with_capacity_and_hasher(nodes.len(), FxBuildHasher);
     for &node in nodes {
-        indices[node] = Some(graph.add_node(()));
+        indices.insert(node.index(), graph.add_node(()));
     }
     for (&node, from) in nodes.iter().zip(graph.node_indices()) {
-        for to in successors(node).filter_map(|next| indices[next]) {
-            graph.add_edge(from, to, ());
+        for to in successors(node).filter_map(|next| indices.get(&next.index())) {
+            graph.add_edge(from, *to, ());
         }
     }
     // petgraph's other algorithm, Tarjan's, recurses.

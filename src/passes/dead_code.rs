@@ -2,6 +2,14 @@
 
 use crate::ir::{Function, Inst, InstId, Kind, Module, Value, count_steps, filled_map, salvage};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Unseen,
+    /// It may go, and no user that stays is known yet.
+    Passed,
+    Needed,
+}
+
 /// Deletes the PHIs and pure instructions that no effect depends on. Returns whether there were any.
 pub fn remove_dead_code(function: &mut Function, module: &Module) -> bool {
     remove_unneeded(function, module, |function, inst| has_no_effect(&function[inst]))
@@ -13,36 +21,36 @@ pub fn remove_unneeded(
     module: &Module,
     may_go: impl Fn(&Function, InstId) -> bool,
 ) -> bool {
-    let mut live = filled_map(function.insts.len(), false);
-    let mut pending = Vec::new();
-    let (mut total, mut kept) = (0, 0);
-    for &block in &function.layout {
-        for &root in &function[block].insts {
-            if function[root].is_debug() {
-                continue;
+    let mut marks = filled_map(function.insts.len(), Mark::Unseen);
+    let (mut pending, mut passed) = (Vec::new(), 0);
+    // Going backward, most instructions are known to be needed by the time that they are met.
+    for &block in function.layout.iter().rev() {
+        count_steps(function[block].insts.len());
+        for &id in function[block].insts.iter().rev() {
+            if marks[id] == Mark::Unseen {
+                if function[id].is_debug() {
+                    continue;
+                } else if may_go(function, id) {
+                    (marks[id], passed) = (Mark::Passed, passed + 1);
+                    continue;
+                }
             }
-            total += 1;
-            if live[root] || may_go(function, root) {
-                continue;
-            }
-            live[root] = true;
-            pending.push(root);
-            while let Some(inst) = pending.pop() {
-                kept += 1;
-                for operand in &function[inst].operands {
-                    if let Value::Inst(operand) = *operand
-                        && !live[operand]
-                    {
-                        live[operand] = true;
+            marks[id] = Mark::Needed;
+            let mut next = Some(id);
+            while let Some(user) = next {
+                for operand in function[user].operands.iter().filter_map(|operand| operand.as_inst()) {
+                    if std::mem::replace(&mut marks[operand], Mark::Needed) == Mark::Passed {
                         pending.push(operand);
+                        passed -= 1;
                     }
                 }
+                next = pending.pop();
             }
         }
     }
-    count_steps(total);
-    if kept < total {
-        let remaining = |value: Value| value.as_inst().is_none_or(|inst| live[inst]).then_some(value);
+    if passed > 0 {
+        let remaining =
+            |value: Value| value.as_inst().is_none_or(|inst| marks[inst] == Mark::Needed).then_some(value);
         let records = function.body().map(|(_, inst)| inst).filter(|&inst| function[inst].is_debug());
         let loses_value =
             |&record: &InstId| function[record].operands.iter().any(|&value| remaining(value).is_none());
@@ -50,10 +58,12 @@ pub fn remove_unneeded(
             function[record] = salvage(&function[record], function, module, remaining);
         }
         for &block in &function.layout {
-            function.blocks[block].insts.retain(|&inst| live[inst] || function.insts[inst].is_debug());
+            if function.blocks[block].insts.iter().any(|&inst| marks[inst] == Mark::Passed) {
+                function.blocks[block].insts.retain(|&inst| marks[inst] != Mark::Passed);
+            }
         }
     }
-    kept < total
+    passed > 0
 }
 
 fn has_no_effect(inst: &Inst) -> bool {

@@ -27,9 +27,10 @@ impl Replacements {
     }
 
     /// What `value` becomes in the end.
+    #[inline]
     pub fn resolve(&mut self, mut value: Value) -> Value {
-        let mut last = value;
-        while let Some(next) = last.as_inst().and_then(|inst| self.values[inst]) {
+        let Some(mut last) = self.get(value) else { return value };
+        while let Some(next) = self.get(last) {
             last = next;
         }
         while let Some(inst) = value.as_inst().filter(|_| value != last) {
@@ -42,7 +43,10 @@ impl Replacements {
     pub fn apply(mut self, function: &mut Function) -> bool {
         if self.any {
             for &block in &function.layout {
-                function.blocks[block].insts.retain(|&inst| !self.contains(inst));
+                // A block that is written to is logged.
+                if function.blocks[block].insts.iter().any(|&inst| self.contains(inst)) {
+                    function.blocks[block].insts.retain(|&inst| !self.contains(inst));
+                }
             }
             function.map_operands(|value| self.resolve(value));
         }

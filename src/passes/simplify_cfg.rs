@@ -81,12 +81,12 @@ fn bypass_empty_blocks(function: &mut Function) -> bool {
     let mut changed = false;
     for index in 0..function.layout.len() {
         let terminator = function.terminator(function.layout[index]);
-        let terminator = &mut function[terminator];
-        if can_be_redirected(terminator) {
-            for target in &mut terminator.blocks {
-                changed |= destinations[*target].is_some();
+        let is_affected = function[terminator].blocks.iter().any(|&target| destinations[target].is_some());
+        if is_affected && can_be_redirected(&function[terminator]) {
+            for target in &mut function[terminator].blocks {
                 *target = destinations[*target].unwrap_or(*target);
             }
+            changed = true;
         }
     }
     changed
@@ -172,7 +172,8 @@ fn fold_terminators(function: &mut Function) -> bool {
 /// The edges into each block from those that can be reached. The entry counts as having one.
 fn count_edges(function: &Function) -> SecondaryMap<BlockId, u32> {
     let mut edges_into = filled_map(function.blocks.len(), 0);
-    let mut pending = vec![function.entry()];
+    let mut pending = Vec::with_capacity(function.layout.len());
+    pending.push(function.entry());
     edges_into[function.entry()] = 1;
     while let Some(block) = pending.pop() {
         for &next in function.successors(block) {
@@ -264,7 +265,9 @@ fn merge_straight_lines(function: &mut Function, edges_into: &SecondaryMap<Block
     }
     replacements.apply(function);
     for phi in function.layout.iter().flat_map(|&block| function.phis(block)).collect::<Vec<_>>() {
-        function[phi].blocks.iter_mut().for_each(|from| *from = heads[*from].unwrap_or(*from));
+        if function[phi].blocks.iter().any(|&from| heads[from].is_some()) {
+            function[phi].blocks.iter_mut().for_each(|from| *from = heads[*from].unwrap_or(*from));
+        }
     }
     true
 }

@@ -68,8 +68,14 @@ impl Simplifier<'_> {
     /// Replaces each PHI, and each cycle of PHIs, that only one value flows into.
     fn replace_redundant(&mut self) {
         let (function, cfg) = (self.function, self.cfg);
-        let phis = cfg.order.iter().flat_map(|&block| function.phis(block));
-        let suspects: Vec<_> = phis.filter(|&phi| !merges_two_computations(function, cfg, phi)).collect();
+        let (mut suspects, mut staying) = (Vec::new(), EntitySet::with_capacity(function.insts.len()));
+        for phi in cfg.order.iter().flat_map(|&block| function.phis(block)) {
+            if merges_two_values(function, cfg, phi, &staying) {
+                staying.insert(phi);
+            } else {
+                suspects.push(phi);
+            }
+        }
         let operands = |phi| live_operands(function, cfg, phi).filter_map(Value::as_inst);
         let mut cycles = SecondaryMap::<_, Option<InstId>>::new();
         for cycle in &components(&suspects, operands) {
@@ -170,7 +176,7 @@ impl Simplifier<'_> {
             return;
         }
         // Few PHIs have a duplicate, and those that are alone with their fingerprint have none.
-        let mut phis: Vec<_> = function
+        let mut phis: SmallVec<[_; 16]> = function
             .phis(block)
             .zip(0..)
             .map(|(phi, position)| (self.fingerprint(phi, block), position, phi))
@@ -211,10 +217,10 @@ fn live_operands(function: &Function, cfg: &Cfg, phi: InstId) -> impl Iterator<I
     function[phi].incoming().filter(|&(_, from)| cfg.is_reachable(from)).map(|(value, _)| value)
 }
 
-/// Whether two different values that are neither PHIs nor undefined flow into it.
-fn merges_two_computations(function: &Function, cfg: &Cfg, phi: InstId) -> bool {
+/// Whether two different values flow into it that are not undefined, and are no PHIs but those that are `staying`.
+fn merges_two_values(function: &Function, cfg: &Cfg, phi: InstId, staying: &EntitySet<InstId>) -> bool {
     let mut computed = live_operands(function, cfg, phi).filter(|&value| match value {
-        Value::Inst(inst) => !function[inst].is_phi(),
+        Value::Inst(inst) => !function[inst].is_phi() || staying.contains(inst),
         Value::Constant(constant) => !constant.is_undef() && !constant.is_poison(),
         Value::Argument(_) => true,
     });

@@ -53,15 +53,26 @@ impl Placement {
         let placer = Placer { terms, slots, prices, cost, frequencies, earliest };
         let homes = placer.homes(saturated);
         let mut uses = fixed_uses(terms, slots, saturated);
-        let mut placement = Self { instances: Vec::new(), ranges: filled_map(terms.terms.len(), 0..0) };
+        let count = terms.terms.len();
+        let mut placement = Self { instances: Vec::with_capacity(count), ranges: filled_map(count, 0..0) };
         let mut own_uses = Vec::new();
         // Users come first, since an operation is used wherever an instance of a user stands.
         for (id, term) in terms.terms.iter().rev().filter(|&(id, _)| terms.is_operation(id)) {
-            uses.sorted(id, &mut own_uses);
             let start = placement.instances.len();
-            for instance in placer.instances(id, homes.of(id), &own_uses)? {
+            match *homes.of(id) {
+                // Most operations stand in one place in the input, and that still serves.
+                [home] if term.site.is_none() && uses.are_served(id, home.slot, slots) => {
+                    placement.instances.push(home)
+                }
+                _ => {
+                    own_uses.clear();
+                    own_uses.extend(uses.of(id));
+                    own_uses.sort_unstable();
+                    placement.instances.extend(placer.instances(id, homes.of(id), &own_uses)?);
+                }
+            }
+            for instance in &placement.instances[start..] {
                 term.args.iter().for_each(|&arg| uses.add(arg, instance.slot));
-                placement.instances.push(instance);
             }
             placement.ranges[id] = start..placement.instances.len();
         }
@@ -71,6 +82,9 @@ impl Placement {
     /// The index of the instance that a use at `slot` would take.
     pub fn nearest(&self, term: TermId, slot: Slot) -> usize {
         let range = self.ranges[term].clone();
+        if range.len() == 1 {
+            return range.start;
+        }
         range.start
             + self.instances[range].partition_point(|instance| instance.slot <= slot).saturating_sub(1)
     }
@@ -92,14 +106,14 @@ impl Uses<'_> {
         }
     }
 
-    fn sorted(&self, term: TermId, slots: &mut Vec<Slot>) {
-        slots.clear();
-        let mut next = self.last[term];
-        while let Some((slot, earlier)) = next.map(|index| self.all[index as usize]) {
-            slots.push(slot);
-            next = earlier;
-        }
-        slots.sort_unstable();
+    fn of(&self, term: TermId) -> impl Iterator<Item = Slot> {
+        let list = std::iter::successors(self.last[term], |&index| self.all[index as usize].1);
+        list.map(|index| self.all[index as usize].0)
+    }
+
+    /// Whether a term has uses, and an instance at `slot` dominates them all.
+    fn are_served(&self, term: TermId, slot: Slot, slots: &Slots<'_>) -> bool {
+        self.last[term].is_some() && self.of(term).all(|used| slots.dominates(slot, used))
     }
 }
 

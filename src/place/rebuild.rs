@@ -12,7 +12,7 @@ use super::terms::{Term, TermId, Terms};
 use crate::cost::Environment;
 use crate::egraph::Head;
 use crate::ir::{
-    Access, BlockId, Constant, Function, Groups, Inst, InstId, Kind, Motion, Op, POISONING_METADATA, Pure,
+    Access, BlockId, Call, Constant, Function, Inst, InstId, Kind, Motion, Op, POISONING_METADATA, Pure,
     Type, Value, filled_map, salvage,
 };
 use crate::lower::{Role, Root, Saturated};
@@ -22,10 +22,14 @@ use crate::lower::{Role, Root, Saturated};
 struct Fate {
     /// Whether a value is still computed in its place.
     is_kept: bool,
+    /// Whether that is an operation, which has its turn in [`Rebuilder::sequence`].
+    is_listed: bool,
     /// Whether a store goes.
     is_dropped: bool,
     /// The index of its new form among the edits of the patch.
     edit: Option<u32>,
+    /// The last of the instructions that stand before it or in its place, as an index into [`Rebuilder::sequence`].
+    last: Option<u32>,
 }
 
 struct Rebuilder<'a> {
@@ -41,8 +45,8 @@ struct Rebuilder<'a> {
     leaves: SecondaryMap<TermId, Option<Value>>,
     /// The instruction of each instance of the placement.
     computed: Vec<InstId>,
-    /// The operations that stand before an instruction of the input or in its place, operands first.
-    sequence: Vec<(InstId, InstId)>,
+    /// The operations and new instructions, each with the one before it at the same instruction of the input.
+    sequence: Vec<(InstId, Option<u32>)>,
 }
 
 pub fn rebuild(
@@ -67,10 +71,10 @@ pub fn rebuild(
         sequence: Vec::with_capacity(placement.instances.len()),
     };
     terms.terms.iter().for_each(|(id, term)| rebuilder.define(id, term));
-    terms.terms.iter().for_each(|(id, term)| rebuilder.connect_phi(id, term));
+    terms.phis.iter().for_each(|&phi| rebuilder.connect_phi(phi));
     terms.roots.iter().for_each(|&(root, term)| rebuilder.connect_root(root, term));
-    let (sequence, mut buffer) = (Groups::new(old.insts.len(), &rebuilder.sequence), Vec::new());
-    old.layout.iter().for_each(|&block| rebuilder.fill_block(block, &sequence, &mut buffer));
+    let mut buffer = Vec::with_capacity(old.insts.len());
+    old.layout.iter().for_each(|&block| rebuilder.fill_block(block, &mut buffer));
     rebuilder.patch
 }
 
@@ -142,7 +146,7 @@ impl Rebuilder<'_> {
     /// Sets an operand whose class is `class`. Where that is a read of a copy, a new address may lie in the source.
     fn connect(&mut self, inst: InstId, index: usize, class: Id, term: TermId) {
         let value = self.value(term, self.slots.of(inst));
-        if self.saturated.graph.node(class).head == Head::Read && self.old[inst].operands[index] != value {
+        if self.old[inst].operands[index] != value && self.saturated.graph.node(class).head == Head::Read {
             self.edit(inst).note_other_object();
         }
         self.set_operand(inst, index, value);
@@ -200,8 +204,14 @@ impl Rebuilder<'_> {
     fn add_inst(&mut self, inst: Inst, before: InstId) -> InstId {
         let id = InstId::new(self.old.insts.len() + self.patch.added.len());
         self.patch.added.push(inst);
-        self.sequence.push((before, id));
+        self.append(id, before);
         id
+    }
+
+    /// Has `inst` follow the others that stand before `place`. It may be `place` itself.
+    fn append(&mut self, inst: InstId, place: InstId) {
+        let earlier = self.fates[place].last.replace(self.sequence.len() as u32);
+        self.sequence.push((inst, earlier));
     }
 
     fn compute(&mut self, term: &Term, op: Op, Instance { slot, replaces }: Instance) -> InstId {
@@ -230,8 +240,8 @@ impl Rebuilder<'_> {
             self.fates[place].edit = Some(self.patch.edited.len() as u32);
             self.patch.edited.push((place, inst));
         }
-        self.fates[place].is_kept = true;
-        self.sequence.push((place, place));
+        (self.fates[place].is_kept, self.fates[place].is_listed) = (true, true);
+        self.append(place, place);
         place
     }
 
@@ -269,8 +279,8 @@ impl Rebuilder<'_> {
         inst
     }
 
-    fn connect_phi(&mut self, id: TermId, term: &Term) {
-        let (Head::Phi(_), Some(Value::Inst(phi))) = (term.head, self.leaves[id]) else { return };
+    fn connect_phi(&mut self, id: TermId) {
+        let (term, Some(Value::Inst(phi))) = (&self.terms.terms[id], self.leaves[id]) else { return };
         // Several edges from one block must carry one value, and each `undef` is a term of its own.
         let mut by_block = FxHashMap::<BlockId, Value>::default();
         for (index, &arg) in term.args.iter().enumerate() {
@@ -279,7 +289,12 @@ impl Rebuilder<'_> {
                 true => self.value(arg, self.slots.end(from)),
                 false => Constant::poison(term.ty).into(),
             };
-            if self.old.successors(from).len() > 1 {
+            let has_two_edges = match self.old.successors(from) {
+                [_] => false,
+                [first, second] => first == second,
+                _ => true,
+            };
+            if has_two_edges {
                 value = *by_block.entry(from).or_insert(value);
             }
             self.set_operand(phi, index, value);
@@ -307,7 +322,8 @@ impl Rebuilder<'_> {
             _ => id,
         };
         self.connect(inst, operand, class, value);
-        if term.ty.address_space() != self.old.type_of(self.old[inst].operands[operand]).address_space() {
+        let was = self.old.type_of(self.old[inst].operands[operand]);
+        if term.ty != was && term.ty.address_space() != was.address_space() {
             self.retype_argument(inst, operand);
         }
     }
@@ -325,9 +341,9 @@ impl Rebuilder<'_> {
     }
 
     /// Lists the instructions of a block, from its end to its start, and notes how that differs from the input.
-    fn fill_block(&mut self, block: BlockId, sequence: &Groups<InstId, InstId>, insts: &mut Vec<InstId>) {
+    fn fill_block(&mut self, block: BlockId, insts: &mut Vec<InstId>) {
         let is_reachable = self.slots.flow.cfg.is_reachable(block);
-        let mut following = is_reachable.then(|| self.slots.end(block));
+        let mut following = None;
         insts.clear();
         for &inst in self.old[block].insts.iter().rev() {
             if self.old[inst].is_debug() {
@@ -337,25 +353,27 @@ impl Rebuilder<'_> {
             } else if is_reachable {
                 following = Some(self.slots.of(inst));
             }
-            if !is_reachable || self.old[inst].call().is_some() {
+            let has_mentions = |call: &Call| call.arguments.iter().any(|argument| argument.as_metadata);
+            if !is_reachable || self.old[inst].call().is_some_and(has_mentions) {
                 self.update_mentions(inst, following);
             }
-            let (stays, is_edited, before) =
-                (self.stays(inst), self.fates[inst].edit.is_some(), sequence.of(inst));
+            let (stays, is_edited) = (self.stays(inst), self.fates[inst].edit.is_some());
             if !stays || is_edited {
                 self.patch.leaving.push((block, inst));
             }
             if stays && is_edited {
                 self.patch.arriving.push((block, inst));
             }
-            if stays && !before.contains(&inst) {
+            if stays && !self.fates[inst].is_listed {
                 insts.push(inst);
             }
-            for &other in before.iter().rev() {
+            let mut next = self.fates[inst].last;
+            while let Some((other, earlier)) = next.map(|index| self.sequence[index as usize]) {
                 insts.push(other);
                 if other != inst {
                     self.patch.arriving.push((block, other));
                 }
+                next = earlier;
             }
         }
         insts.reverse();

@@ -85,7 +85,8 @@ impl<'a> Slots<'a> {
     }
 
     pub fn dominates(&self, above: Slot, below: Slot) -> bool {
-        above <= below && self.flow.dominators.dominates(self.block(above), self.block(below))
+        let blocks = (self.block(above), self.block(below));
+        above <= below && (blocks.0 == blocks.1 || self.flow.dominators.dominates(blocks.0, blocks.1))
     }
 
     /// The last slot that dominates both.

@@ -28,6 +28,7 @@ pub struct Terms {
     pub terms: PrimaryMap<TermId, Term>,
     /// The node that was first chosen for each.
     pub nodes: PrimaryMap<TermId, Id>,
+    pub phis: Vec<TermId>,
     /// The roots of the instructions that stay.
     pub roots: Vec<(Root, TermId)>,
     of_class: Table<Progress>,
@@ -64,14 +65,15 @@ impl Terms {
             built: Self {
                 terms: PrimaryMap::with_capacity(count),
                 nodes: PrimaryMap::with_capacity(count),
+                phis: Vec::with_capacity(saturated.graph.phis.len()),
                 roots: Vec::with_capacity(saturated.roots.len()),
                 of_class: Table::new(saturated.graph.size()),
             },
             operations: FxHashMap::with_capacity_and_hasher(count / 2, Default::default()),
             upkeep: FxHashMap::default(),
-            pending_roots: Vec::new(),
+            pending_roots: Vec::with_capacity(saturated.roots.len()),
             pending_phis: Vec::new(),
-            stack: Vec::new(),
+            stack: Vec::with_capacity(count),
         };
         for &root in saturated.roots.iter().rev() {
             match saturated.roles[root.inst] {
@@ -154,7 +156,10 @@ impl<'a> Builder<'a> {
                     return first;
                 }
             }
-            Head::Phi(_) => self.pending_phis.push((id, children)),
+            Head::Phi(_) => {
+                self.built.phis.push(id);
+                self.pending_phis.push((id, children));
+            }
             Head::Fixed(inst) if !self.upkeep.is_empty() => {
                 self.pending_roots.extend(self.upkeep.remove(&inst).into_iter().flatten())
             }

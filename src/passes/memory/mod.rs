@@ -47,19 +47,15 @@ pub fn simplify_memory(
 ) -> bool {
     let (module, mut changed) = (env.module, false);
     for _ in 0..ROUNDS {
-        let (mut has_allocas, mut looks_back) = (false, false);
-        for (_, inst) in function.body() {
-            match (&function[inst].kind, &function[inst].operands[..]) {
-                (Kind::Alloca(_), _) => has_allocas = true,
-                (Kind::Load(_) | Kind::Store(_), _) if is_thorough => looks_back = true,
+        let looks_back =
+            function.body().any(|(_, inst)| match (&function[inst].kind, &function[inst].operands[..]) {
+                (Kind::Load(_) | Kind::Store(_), _) if is_thorough => true,
                 (Kind::Store(_), &[Value::Inst(value), address]) => {
-                    looks_back |= matches!(function[value].kind, Kind::Load(_))
-                        && function[value].operands[0] == address;
+                    matches!(function[value].kind, Kind::Load(_)) && function[value].operands[0] == address
                 }
-                _ => {}
-            }
-        }
-        let allocas = if has_allocas { AllocaUses::find(function, module) } else { Vec::new() };
+                _ => false,
+            });
+        let allocas = AllocaUses::find(function, module);
         let mut progress = Progress::None;
         if looks_back || !allocas.is_empty() {
             analysis.update(function, env.cost, module);

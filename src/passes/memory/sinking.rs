@@ -41,6 +41,9 @@ pub fn sink_loads(function: &mut Function, module: &Module) -> bool {
         function[phi] = Inst { operands: [address].into_iter().collect(), ..load };
         new_phis.extend(merged.map(|merged| (phi, merged)));
     }
+    if sunk.is_empty() {
+        return false;
+    }
     for block in blocks {
         let old = std::mem::take(&mut function[block].insts);
         let (head, rest) = old.split_at(old.iter().take_while(|&&inst| is_phi.contains(inst)).count());
@@ -51,7 +54,7 @@ pub fn sink_loads(function: &mut Function, module: &Module) -> bool {
         function[block].insts = phis.chain(loads).chain(rest).copied().collect();
     }
     remove_unneeded(function, module, |_, inst| sunk.contains(inst));
-    !sunk.is_empty()
+    true
 }
 
 /// The PHI of the addresses, and the load, which is yet to get that as its operand.
@@ -72,9 +75,11 @@ fn merged_load(
         let (Kind::Load(access), address) = (&function[id].kind, function[id].operands[0]) else {
             return None;
         };
-        (access.is_plain() && function.type_of(address) == ty && is_worth_merging(address, function))
-            .then_some(())?;
-        if !first.agrees_in_the_unknown(&function[id]) {
+        if !access.is_plain()
+            || function.type_of(address) != ty
+            || !is_worth_merging(address, function)
+            || !first.agrees_in_the_unknown(&function[id])
+        {
             return None;
         }
         align = align.min(access.align.or(module.alignment_of(phi.ty))?);
