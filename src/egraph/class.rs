@@ -68,6 +68,8 @@ bitflags::bitflags! {
         const RELATED = 1 << 8;
         /// A hint: it is computed from a PHI in a loop, or from a twin of one.
         const IN_LOOP = 1 << 9;
+        /// A hint: lowering has made it as another spelling of the input, such as the `select` for a PHI.
+        const SPELLS_INPUT = 1 << 10;
         /// The hints that every operation takes over from its operands.
         const INHERITED = Self::RELATED.bits() | Self::IN_LOOP.bits();
         const HINTS = Self::FROM_TRUNC.bits() | Self::FROM_EXTENSION.bits();
@@ -235,6 +237,11 @@ impl Analysis<Node> for Classes {
 }
 
 impl Class {
+    /// Whether it is there without any rule.
+    pub fn is_from_input(&self) -> bool {
+        self.original.is_some() || self.traits.contains(Traits::SPELLS_INPUT)
+    }
+
     fn absorb(&mut self, other: &mut Self) {
         let rank = |class: &Self| (class.arrival, class.members[0]);
         if rank(other) < rank(self) {

@@ -333,6 +333,7 @@ impl<'a> Lowering<'a> {
             self.graph_mut().class_mut(id).weight = weight;
             self.new_nodes.push(id);
         }
+        self.graph_mut().class_mut(id).traits |= Traits::SPELLS_INPUT;
         self.graph().resolve(id)
     }
 

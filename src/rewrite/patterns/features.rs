@@ -76,7 +76,7 @@ impl Features {
         self.set(Self::FROM_TRUNC, class.traits.contains(Traits::FROM_TRUNC));
         self.set(Self::FROM_EXTENSION, class.traits.contains(Traits::FROM_EXTENSION));
         self.set(Self::UNSHARED, !class.traits.contains(Traits::SHARED));
-        self.set(Self::ORIGINAL, class.original.is_some());
+        self.set(Self::ORIGINAL, class.is_from_input());
         self.set(Self::NARROWABLE, !class.traits.contains(Traits::STAYS_WIDE));
         // Whoever listens is told of each match that a condition refuses, so the matcher has to get that far.
         if scope.listener.is_some() { self | Self::CONDITIONS } else { self }

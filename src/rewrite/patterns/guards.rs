@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::bindings::Match;
 use crate::analysis::Facts;
-use crate::egraph::{Address, Formula, Part, Traits};
+use crate::egraph::{Address, Class, Formula, Part, Traits};
 use crate::ir::{Bits, CastOp, Constant, Flags, IntOp, Op};
 use crate::rules::{Guard, Hint, ScalarType, TermId, TermKind};
 use crate::semantics::{Lane, Operation};
@@ -163,7 +163,7 @@ impl Match<'_> {
             Hint::Variable => {
                 class.is_some_and(|class| class.constant.is_none() && class.facts.constant().is_none())
             }
-            Hint::Original => class.is_none_or(|class| class.original.is_some()),
+            Hint::Original => class.is_none_or(Class::is_from_input),
             Hint::Unshared => class.is_none_or(|class| !class.traits.contains(Traits::SHARED)),
             Hint::Narrowable => class.is_none_or(|class| !class.traits.contains(Traits::STAYS_WIDE)),
             Hint::IntoCopy => class.is_some_and(|class| class.traits.contains(Traits::INTO_COPY)),
