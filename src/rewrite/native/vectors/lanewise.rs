@@ -326,10 +326,10 @@ fn unshuffled(constant: Constant, picks: &[Origin], length: usize, is_divisor: b
     let element = constant.ty().scalar();
     let mut lanes = vec![None; length];
     for (&pick, value) in picks.iter().zip(constant.lanes()?) {
-        if let (Origin::Operand { lane, .. }, false) = (pick, value.is_poison()) {
-            if *lanes[lane].get_or_insert(value) != value {
-                return None;
-            }
+        if let (Origin::Operand { lane, .. }, false) = (pick, value.is_poison())
+            && *lanes[lane].get_or_insert(value) != value
+        {
+            return None;
         }
     }
     let unused = if is_divisor { constant.lane(0)? } else { Constant::poison(element) };
