@@ -4,7 +4,7 @@
 ; CHECK-LABEL: @narrow(
 ; CHECK-NOT: br
 ; CHECK: add i8
-; CHECK-NEXT: select i1 %k, i8
+; CHECK-NEXT: select i1 %2, i8
 ; CHECK-NEXT: ret i8
 define i8 @narrow(i8 %x, i8 %y, i1 %k) {
 entry:
@@ -22,7 +22,7 @@ join:
 
 ; CHECK-LABEL: @hoist(
 ; CHECK-NOT: br
-; CHECK: select i1 %k, i8 %y, i8 %x
+; CHECK: select i1 %2, i8 %1, i8 %0
 ; CHECK-NEXT: zext i8
 ; CHECK-NEXT: ret i32
 define i32 @hoist(i8 %x, i8 %y, i1 %k) {

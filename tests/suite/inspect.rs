@@ -42,8 +42,8 @@ fn statistics_count_each_rule_and_function() {
     let figures = |name| {
         ["matches", "used", "saved"].map(|key| named(&statistics["rules"], name)[key].as_f64().unwrap())
     };
-    // Two sums, each with its operands either way round.
-    assert_eq!(figures("sink-add"), [4.0, 1.0, 1.5]);
+    // Two sums. The rule treats their operands alike, so each matches in one order only.
+    assert_eq!(figures("sink-add"), [2.0, 1.0, 1.5]);
     assert_eq!(figures("cancel-casts"), [2.0, 2.0, 1.5]);
     assert_eq!(figures("cancel-xor"), [1.0, 1.0, 2.0]);
     assert_eq!(figures("never"), [0.0; 3]);

@@ -16,6 +16,7 @@
 //!
 //! A program takes few of the edges, so the part below an edge is built when a walk first gets there.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use cranelift_entity::EntityRef as _;
@@ -74,10 +75,10 @@ struct Path {
 /// The edges that ask about one register.
 struct Fork {
     register: usize,
-    /// For each code, whether an operation with that code takes some edge, perhaps with its operands swapped.
-    takes: [bool; Op::CODES],
+    /// For each code, the number of edges with a lower one.
+    starts: [u8; Op::CODES + 1],
     /// In the order of their codes.
-    operations: Vec<(usize, Operator, Tree)>,
+    operations: Vec<(Operator, Tree)>,
     /// In ascending order.
     integers: Vec<(i128, Tree)>,
 }
@@ -123,12 +124,7 @@ impl Level {
 
     fn fork(&mut self, register: usize) -> &mut Fork {
         let index = self.forks.iter().position(|fork| fork.register == register).unwrap_or_else(|| {
-            self.forks.push(Fork {
-                register,
-                takes: [false; _],
-                operations: Vec::new(),
-                integers: Vec::new(),
-            });
+            self.forks.push(Fork { register, starts: [0; _], operations: Vec::new(), integers: Vec::new() });
             self.forks.len() - 1
         });
         &mut self.forks[index]
@@ -228,7 +224,7 @@ impl Tree {
         found.extend(self.level(rules).endings.iter().map(|ending| ending.found));
         for fork in &self.level(rules).forks {
             let below =
-                fork.operations.iter().map(|edge| &edge.2).chain(fork.integers.iter().map(|edge| &edge.1));
+                fork.operations.iter().map(|edge| &edge.1).chain(fork.integers.iter().map(|edge| &edge.1));
             below.for_each(|tree| tree.give_all(rules, found));
         }
     }
@@ -237,14 +233,13 @@ impl Tree {
 impl Fork {
     fn operation(&mut self, op: Op, operator: Operator) -> &mut Tree {
         let code = op.code();
-        self.takes[code] = true;
-        self.takes[op.commuted().unwrap_or(op).code()] = true;
-        let index = self.operations.iter().position(|edge| edge.1 == operator).unwrap_or_else(|| {
-            let index = self.operations.partition_point(|edge| edge.0 < code);
-            self.operations.insert(index, (code, operator, Tree::default()));
+        let index = self.operations.iter().position(|edge| edge.0 == operator).unwrap_or_else(|| {
+            let index = usize::from(self.starts[code]);
+            self.operations.insert(index, (operator, Tree::default()));
+            self.starts[code + 1..].iter_mut().for_each(|start| *start += 1);
             index
         });
-        &mut self.operations[index].2
+        &mut self.operations[index].1
     }
 
     fn integer(&mut self, value: i128) -> &mut Tree {
@@ -255,15 +250,10 @@ impl Fork {
         &mut self.integers[index].1
     }
 
-    /// The edges that `node` takes as the operation `op`: their indices, and where they lead.
-    fn after(&self, node: &Node, op: Op) -> impl Iterator<Item = (usize, &Tree)> {
-        let code = op.code();
-        let edges =
-            self.operations.iter().enumerate().skip(self.operations.partition_point(|edge| edge.0 < code));
-        edges
-            .take_while(move |(_, edge)| edge.0 == code)
-            .filter(move |(_, edge)| is_instance(node, Some(op), edge.1))
-            .map(|(index, edge)| (index, &edge.2))
+    /// The indices of the edges for operations with the code of `op`.
+    #[inline]
+    fn edges_for(&self, op: Op) -> Range<usize> {
+        self.starts[op.code()].into()..self.starts[op.code() + 1].into()
     }
 }
 
@@ -350,11 +340,12 @@ impl Walk<'_> {
         let mut finished = SmallVec::<[usize; 8]>::new();
         graph.for_each_alternative(self.classes[fork.register], |alternative| {
             let node = graph.node(alternative.node);
-            let Some(op) = node.op().filter(|op| fork.takes[op.code()]) else { return };
+            let Some(op) = node.op() else { return };
             for (op, is_swapped) in [(Some(op), false), (op.commuted(), true)] {
                 let Some(op) = op else { continue };
-                for (edge, tree) in fork.after(node, op) {
-                    if finished.contains(&edge) {
+                for edge in fork.edges_for(op) {
+                    let (operator, tree) = &fork.operations[edge];
+                    if finished.contains(&edge) || !is_instance(node, Some(op), *operator) {
                         continue;
                     }
                     let gives_all = if self.fuel == 0 {
