@@ -182,7 +182,11 @@ impl Simplifier<'_> {
             .map(|(phi, position)| (self.fingerprint(phi, block), position, phi))
             .collect();
         phis.sort_unstable();
-        for alike in phis.chunk_by(|first, second| first.0 == second.0).filter(|alike| alike.len() > 1) {
+        let groups = phis.chunk_by(|first, second| first.0 == second.0);
+        let mut groups: Vec<_> = groups.filter(|alike| alike.len() > 1).collect();
+        // A constant hashes by its address, and what one group finds may decide another.
+        groups.sort_unstable_by_key(|alike| alike[0].1);
+        for alike in groups {
             let mut distinct: SmallVec<[InstId; MAX_CANDIDATES]> = SmallVec::new();
             for &(_, _, phi) in alike {
                 if self.replacements.contains(phi) {
