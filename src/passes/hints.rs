@@ -49,7 +49,8 @@ fn expected_value(function: &Function, value: Value, steps: u32) -> Option<(Inst
     if let (Kind::Call(call), &[actual, expected]) = (&inst.kind, inst.arguments()) {
         // Where nothing can run, a call may take its own result, or that of a call which takes it.
         let is_chained = function.definition(actual).is_some_and(|it| it.intrinsic().is_some_and(is_hint));
-        let is_plain = call.bundles.is_empty() && function.type_of(actual) == inst.ty && !is_chained;
+        let is_well_typed = [actual, expected].iter().all(|&argument| function.type_of(argument) == inst.ty);
+        let is_plain = call.bundles.is_empty() && is_well_typed && !is_chained;
         return if is_plain && is_hint(inst.intrinsic()?) { Some((id, expected.as_int()?)) } else { None };
     }
     let (op, (&variable, others)) = (inst.int_op()?, inst.operands.split_first()?);

@@ -37,6 +37,7 @@ impl Patch {
         let homes = function.inst_blocks();
         let old = self.leaving.iter().map(|&(_, inst)| &function[inst]);
         let insts = old.chain(&self.added).chain(self.edited.iter().map(|(_, inst)| inst));
+        let insts = insts.filter(|inst| !inst.is_debug());
         let used = insts.flat_map(|inst| &inst.operands).filter_map(|operand| homes[operand.as_inst()?]);
         let changed = self.leaving.iter().chain(&self.arriving).map(|&(block, _)| block);
         let mut blocks: Vec<_> = changed.chain(used).collect();

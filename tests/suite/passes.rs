@@ -57,3 +57,36 @@ fn a_load_is_reused_around_a_loop_with_many_ways_round() {
     };
     assert_eq!([loads(""), loads("  store i8 0, ptr %q\n")], [1, 2]);
 }
+
+/// Each pair of PHIs is equal only once the pair before it is, and its steps are too long to compare both at once. So
+/// the pairs have to be taken in the order of the text, and not in one that the addresses of their constants decide.
+#[test]
+fn equal_phis_are_merged_in_the_order_of_the_text() {
+    let (mut phis, mut steps) = (String::new(), String::new());
+    for (pair, name) in (0..16).flat_map(|pair| [(pair, "a"), (pair, "b")]) {
+        let earlier = if pair == 0 { "x".into() } else { format!("{name}{}", pair - 1) };
+        let own = format!("%{name}{pair}");
+        phis += &format!("{own} = phi i32 [ {}, %entry ], [ {own}.40, %loop ]\n", 100 + pair);
+        steps += &format!("call void @use(i32 {own})\n{own}.0 = mul i32 {own}, %{earlier}\n");
+        for step in 0..40 {
+            steps += &format!("{own}.{} = xor i32 {own}.{step}, %x\n", step + 1);
+        }
+    }
+    let module = format!(
+        "declare void @use(i32)\ndefine void @f(i32 %x) {{\nentry: br label %loop\nloop:\n{phis}{steps}br label %loop\n}}"
+    );
+    assert_eq!(optimize(&module, &["--passes", "simplify-phis"]).matches(" phi ").count(), 16);
+}
+
+#[test]
+fn a_hint_of_another_type_than_its_value_stays() {
+    let module = "declare i64 @llvm.expect.i64(i64, i32)
+        define i1 @f(i64 %x) {
+          %hint = call i64 @llvm.expect.i64(i64 %x, i32 0)
+          %test = icmp ne i64 %hint, 0
+          br i1 %test, label %yes, label %no
+        yes: ret i1 true
+        no: ret i1 false
+        }";
+    assert!(optimize(module, &["--cost", "size"]).contains("call i64 @llvm.expect"));
+}

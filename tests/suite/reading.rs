@@ -145,6 +145,7 @@ fn a_copied_statement_answers_for_its_own_names_and_function() {
     assert_eq!(reprint(&module(calls[0], calls[1])).unwrap(), module(calls[0], calls[1]));
     for (first, second, cause) in [
         ("call void @f(i8 %n)", "call void @g(i8 %n)", "in.ll:6:13: `@g` is not defined"),
+        ("%x = call i8 @f()", "%n = call i8 @g()", "in.ll:6:16: `@g` is not defined"),
         ("call void %p()", "call void %n()", "in.ll:6:3: a callee is a pointer"),
         ("ret i8 %n", "ret i8 %n", "in.ll:6:3: what is returned has the type `i8`, not `i16`"),
     ] {

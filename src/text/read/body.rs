@@ -202,6 +202,13 @@ impl<'s> Body<'_, 's> {
         let is_directive = inst.other_opcode() == Some("uselistorder");
         let id = self.function.insts.push(inst.clone());
         self.texts.push(text);
+        // A statement that is parsed has its callee checked first. Which are copied depends on the other threads.
+        if let Some(position) = holes.iter().position(|hole| matches!(hole, Hole::GlobalCallee)) {
+            let global = ConstantKind::Global(self.reader.scope.global(names[position])?);
+            let last = inst.operands.len() - 1;
+            let ty = self.function.type_of(inst.operands[last]);
+            self.function[id].operands[last] = Constant::new(ty, global).into();
+        }
         if !is_well_typed {
             self.suspects.push(id);
         }
@@ -224,13 +231,7 @@ impl<'s> Body<'_, 's> {
         }
         for (&hole, &name) in holes.iter().zip(names) {
             match hole {
-                Hole::Result => {}
-                Hole::GlobalCallee => {
-                    let global = ConstantKind::Global(self.reader.scope.global(name)?);
-                    let last = inst.operands.len() - 1;
-                    let ty = self.function.type_of(inst.operands[last]);
-                    self.function[id].operands[last] = Constant::new(ty, global).into();
-                }
+                Hole::Result | Hole::GlobalCallee => {}
                 _ if self.fill(id, hole, name)? => {}
                 _ => self.forward.push((id, hole, name)),
             }
