@@ -42,6 +42,7 @@ pub fn first_model(options: &Options, machine: &Machine) -> anyhow::Result<First
         options.triple.as_deref().or(of_model).context("give a corpus, or name the target with --mtriple")?;
     let platform = Platform::new(Some(triple), &options.processor);
     let (_, basis) = basis::start_and_basis(options.cost.as_ref(), Some(triple), &platform, machine);
+    let _alive = Progress::new(1, "models");
     FirstModel::new(&basis, triple, Attributes::default(), options, machine)
 }
 
@@ -68,11 +69,11 @@ pub fn tune(
     let triple = context.module.triple.as_deref().or(context.cost.description.target.triple.as_deref());
     let (start, mut basis) =
         basis::start_and_basis(options.cost.as_ref(), triple, &context.platform_of(&function), machine);
+    let progress = Progress::new(Search::steps(rounds) + 2, "models");
     if let Some(triple) = triple.filter(|_| options.cost.is_none()) {
         basis = FirstModel::new(&basis, triple, function.attributes, options, machine)?.model;
     }
 
-    let progress = Progress::new(Search::steps(rounds) + 2, "models");
     let opened = parallel::map(programs.iter().zip(&settings), |((source, program), settings)| {
         Specimen::new(source.name(), program, settings, machine, &basis)
     });

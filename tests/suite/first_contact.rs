@@ -199,8 +199,8 @@ fn stray_characters_are_named() {
 #[test]
 fn a_long_run_shows_signs_of_life_in_a_log() {
     let folder = folder();
-    // The first run of llc lasts until the log has a line.
-    let wait = "for _ in $(seq 600); do test -s log && break; sleep 0.1; done";
+    // The first run of llc lasts until the log has a line, and fails if none comes.
+    let wait = "for _ in $(seq 600); do test -s log && break; sleep 0.1; done; test -s log || exit 1";
     script(&folder, "slow-llc", &format!("{wait}; exec '{}' \"$@\"", llvm("llc").get_program().display()));
     let log = fs::File::create(folder.path().join("log")).unwrap();
     let arguments = ["tune", "both/a.ll", "--iterations=1", "--llc-path=./slow-llc", "-o", "model.toml"];
